@@ -1,0 +1,68 @@
+//! An agent's record: the one pointer that `apply` flips.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::config::AgentConfig;
+use crate::digest::Digest;
+use crate::ids::AgentId;
+use crate::ledger::Head;
+use crate::represent::Kind;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentRecord {
+    pub id: AgentId,
+    pub name: String,
+    pub enabled: bool,
+    /// The chunks of the compiled config. A removed agent has none, and keeps its record for its chain.
+    pub config: Vec<Digest>,
+    /// Counts the configs applied.
+    pub revision: u64,
+    /// The revision that last changed each kind's price. Windows hold this in place of the floor.
+    pub priced_in: BTreeMap<Kind, u64>,
+    pub updated_at: Timestamp,
+    pub head: Head,
+}
+
+impl AgentRecord {
+    /// An agent that has no config yet.
+    pub fn new(id: AgentId, now: Timestamp) -> Self {
+        Self {
+            name: id.to_string(),
+            id,
+            enabled: false,
+            config: Vec::new(),
+            revision: 0,
+            priced_in: BTreeMap::new(),
+            updated_at: now,
+            head: Head::default(),
+        }
+    }
+
+    pub fn is_removed(&self) -> bool {
+        self.config.is_empty()
+    }
+
+    pub fn point_at(&mut self, chunks: Vec<Digest>, new: &AgentConfig, old: Option<&AgentConfig>, now: Timestamp) {
+        self.revision += 1;
+        for (kind, bar) in new.kinds() {
+            let before = old.and_then(|old| old.kinds().find(|(other, _)| *other == kind));
+            if !before.is_some_and(|(_, before)| before.is_priced_like(bar)) {
+                self.priced_in.insert(kind, self.revision);
+            }
+        }
+        self.name.clone_from(&new.name);
+        self.enabled = new.enabled;
+        self.config = chunks;
+        self.updated_at = now;
+    }
+
+    pub fn remove(&mut self, now: Timestamp) {
+        self.enabled = false;
+        self.config.clear();
+        self.updated_at = now;
+    }
+}

@@ -1,0 +1,78 @@
+//! What an agent says about itself. A card claims only what works, and holds nothing of the bar.
+
+pub mod signing;
+
+use serde_json::{Map, Value, json};
+
+use crate::config::AgentConfig;
+use crate::ids::AgentId;
+use crate::public_url::PublicUrl;
+use crate::represent::{self, Bar, TURN_CAP, schema};
+use crate::text::listed;
+
+/// The A2A 1.0 Agent Card, before it is signed.
+// INVARIANT: no required field is empty. Clients drop empty fields before they verify, and the
+// specification keeps required ones, so only then do both readings agree.
+pub fn agent_card(id: &AgentId, config: &AgentConfig, url: &PublicUrl) -> Value {
+    let modes = ["application/json", "text/plain"];
+    let mut card = json!({
+        "name": config.name,
+        "description": description(config),
+        "version": env!("CARGO_PKG_VERSION"),
+        "supportedInterfaces": [{"url": url.agent(id), "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}],
+        "capabilities": {"streaming": false, "pushNotifications": false},
+        "defaultInputModes": modes,
+        "defaultOutputModes": modes,
+        "skills": config.represent.iter().map(represent_skill).collect::<Vec<_>>(),
+        "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}},
+        "securityRequirements": [{"schemes": {"bearer": {"list": ["a2a"]}}}],
+    });
+    if !config.strict_card {
+        // Without the 0.3 spelling, the official JS client loses the scheme and rejects the signature.
+        card["securitySchemes"]["bearer"]["type"] = json!("http");
+        card["securitySchemes"]["bearer"]["scheme"] = json!("Bearer");
+    }
+    card
+}
+
+fn description(config: &AgentConfig) -> &str {
+    if config.description.trim().is_empty() { &config.name } else { &config.description }
+}
+
+fn represent_skill(bar: &Bar) -> Value {
+    let kinds = || bar.kinds.keys().map(ToString::to_string);
+    json!({
+        "id": represent::SKILL,
+        "name": "Make a proposal",
+        "description": format!(
+            "Decides proposals of these kinds: {}. Send one of the examples, with your own terms, as a data part \
+             or as text. Answer a counter on the same task with the arguments {{\"accept\": true}} or \
+             {{\"withdraw\": true}}. A task has at most {TURN_CAP} turns, and an acceptance comes with a signed receipt.",
+            listed(kinds()),
+        ),
+        "tags": std::iter::once(represent::SKILL.to_owned()).chain(kinds()).collect::<Vec<_>>(),
+        "examples": bar.kinds.iter().map(|(kind, bar)| schema::example(*kind, bar).to_string()).collect::<Vec<_>>(),
+    })
+}
+
+/// The represent door's public card, for an agent that has a bar.
+pub fn represent_card(id: &AgentId, config: &AgentConfig, url: &PublicUrl) -> Option<Value> {
+    let bar = config.represent.as_ref()?;
+    let kinds: Map<_, _> = bar
+        .kinds
+        .iter()
+        .map(|(kind, bar)| (kind.to_string(), json!({"currency": bar.currency, "terms": schema::terms(bar)})))
+        .collect();
+    Some(json!({
+        "success": true,
+        "agent": id,
+        "name": config.name,
+        "description": description(config),
+        "archetype": bar.archetype,
+        "kinds": kinds,
+        "movableTerms": bar.archetype.movable_terms(),
+        "turnCap": TURN_CAP,
+        "address": url.represent(),
+        "jwks": url.jwks(),
+    }))
+}

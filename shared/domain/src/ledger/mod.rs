@@ -1,0 +1,133 @@
+//! The ledger: one hash chain for each session, agent, contact and admin key.
+
+pub mod export;
+pub mod verify;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::digest::Digest;
+use crate::ids::{AdminKeyId, AgentId, ContactId, Random, SessionId};
+
+pub const FORMAT: u32 = 1;
+
+/// What a chain is about.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Chain(String);
+
+impl Chain {
+    pub fn session(id: &SessionId) -> Self {
+        Self(id.to_string())
+    }
+
+    pub fn agent(id: &AgentId) -> Self {
+        Self(format!("agent:{id}"))
+    }
+
+    pub fn contact(id: &ContactId) -> Self {
+        Self(format!("contact:{id}"))
+    }
+
+    pub fn admin_key(id: &AdminKeyId) -> Self {
+        Self(format!("admin-key:{id}"))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Who caused an entry.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", content = "id", rename_all = "snake_case")]
+pub enum Actor {
+    Contact(ContactId),
+    Admin(AdminKeyId),
+    /// Someone with direct access to the tables.
+    Bootstrap,
+    Postern,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Turn,
+    OwnerAnswered,
+    SessionExpired,
+    ConfigApplied,
+    AgentRemoved,
+    KeyCreated,
+    KeyRevoked,
+    TierChanged,
+    DatesBlocked,
+    DatesReleased,
+}
+
+/// The end of a chain. It is kept in the item that the chain is about, and the two move together.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    pub seq: u64,
+    pub hash: Option<Digest>,
+}
+
+/// What happened, before it has a place in its chain.
+#[derive(Debug, Clone)]
+pub struct Draft {
+    pub chain: Chain,
+    pub agent: Option<AgentId>,
+    pub actor: Actor,
+    pub event: Event,
+    pub payload: Value,
+}
+
+/// The fields that an entry's hash covers.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    pub format: u32,
+    pub chain: Chain,
+    pub seq: u64,
+    pub at: Timestamp,
+    pub agent: Option<AgentId>,
+    pub actor: Actor,
+    pub event: Event,
+    pub prev: Option<Digest>,
+    pub payload_digest: Digest,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub header: Header,
+    pub hash: Digest,
+    pub salt: String,
+    pub payload: Value,
+}
+
+impl Head {
+    /// Makes the next entry, and moves to it.
+    pub fn append(&mut self, draft: Draft, at: Timestamp, salt: Random) -> Entry {
+        let Draft { chain, agent, actor, event, payload } = draft;
+        let salt = hex::encode(salt);
+        let header = Header {
+            format: FORMAT,
+            chain,
+            seq: self.seq + 1,
+            at,
+            agent,
+            actor,
+            event,
+            prev: self.hash,
+            payload_digest: payload_digest(&salt, &payload),
+        };
+        let hash = Digest::of_json(json!(header));
+        *self = Self { seq: header.seq, hash: Some(hash) };
+        Entry { header, hash, salt, payload }
+    }
+}
+
+/// The salt keeps a withheld payload from being guessed from its digest.
+fn payload_digest(salt: &str, payload: &Value) -> Digest {
+    Digest::of_json(json!({"payload": payload, "salt": salt}))
+}

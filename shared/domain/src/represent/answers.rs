@@ -1,0 +1,66 @@
+//! The owner's answers to an escalated proposal.
+
+use super::calendar::OpenDates;
+use super::rules::{Decision, Facts, Halt};
+use super::{DateRules, Kind, Negotiation, Reason, Slot, Standing, StatedTerms, Terms};
+use crate::dates::today;
+use crate::invalid::Invalid;
+
+pub fn accept(negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Halt> {
+    let mut decision = Decision::of(negotiation);
+    let said = &decision.negotiation;
+    if !said.unclear.is_empty() {
+        return Err(Halt::Conflict("a term of this proposal is unclear, so no receipt could state it; decline it"));
+    }
+    decision.slot = slot_for(said, &said.terms, facts)?;
+    decision.stand(Standing::Accepted(Reason::OwnerDecision), facts);
+    Ok(decision)
+}
+
+pub fn decline(negotiation: Negotiation, facts: &Facts<'_>) -> Decision {
+    let mut decision = Decision::of(negotiation);
+    decision.stand(Standing::Declined(Reason::OwnerDecision), facts);
+    decision
+}
+
+pub fn counter(mut negotiation: Negotiation, terms: &StatedTerms, facts: &Facts<'_>) -> Result<Decision, Halt> {
+    if negotiation.turns_left() == 0 {
+        return Err(Halt::Conflict("the caller has no turn left to take a counter; accept or decline"));
+    }
+    if terms.0.is_empty() {
+        return Err(Invalid::new("terms", "is empty", "name what you would change, as in `--term fee=4500`").into());
+    }
+    let mut offered = negotiation.clone();
+    offered.merge(terms, facts.bar.and_then(|bar| bar.kind(&negotiation.kind)).map(|(_, bar)| bar));
+    if let Some(term) = offered.unclear.first() {
+        let remedy = "write amounts as in 4500, and dates as in 2027-05-08";
+        return Err(Invalid::new(format!("terms.{term}"), "is unclear", remedy).into());
+    }
+    slot_for(&negotiation, &offered.terms, facts)?;
+
+    let differing = offered.terms.0.keys().filter(|term| offered.terms.get(term) != negotiation.terms.get(term));
+    let named = terms.0.keys().chain(differing);
+    let counter =
+        Terms(named.map(|term| (term.clone(), offered.terms.get(term).cloned().unwrap_or_default())).collect());
+    negotiation.owner_offer = Some(offered.terms);
+    let mut decision = Decision::of(negotiation);
+    decision.stand(Standing::Countered(counter), facts);
+    Ok(decision)
+}
+
+/// The slot that `terms` would take, or a conflict if their date is not open.
+pub(super) fn slot_for(said: &Negotiation, terms: &Terms, facts: &Facts<'_>) -> Result<Option<Slot>, Halt> {
+    let Some((kind, date)) = said.kind.parse().ok().and_then(|kind: Kind| Some((kind, terms.date(kind.date_term())?)))
+    else {
+        return Ok(None);
+    };
+    let unrestricted = DateRules::default();
+    let rules = facts.bar.and_then(|bar| bar.kinds.get(&kind)).map_or(&unrestricted, |bar| &bar.dates);
+    let dates = OpenDates { kind, rules, calendar: facts.calendar, today: today(facts.now) };
+    match dates.slot(date).map_err(Halt::NeedsCalendar)? {
+        None => Err(Halt::Conflict(
+            "the date is not open; counter with another, or open it first (see `postern dates list`)",
+        )),
+        slot => Ok(slot),
+    }
+}

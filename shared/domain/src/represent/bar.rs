@@ -1,0 +1,149 @@
+//! The owner's private bar: the `[represent]` table of an agent's config.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::num::NonZeroU16;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::terms::{CURRENCY, TermType, is_same};
+use super::{Archetype, DateRules, Kind, Price};
+use crate::invalid::{Invalid, filled};
+use crate::money::is_currency_code;
+use crate::text::{identifier, listed};
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Bar {
+    pub archetype: Archetype,
+    #[serde(default = "days::<30>")]
+    pub window_days: NonZeroU16,
+    #[serde(default = "days::<14>")]
+    pub expires_days: NonZeroU16,
+    /// Criteria in prose, for a model to judge.
+    #[serde(rename = "bar")]
+    pub prose: Option<String>,
+    pub kinds: BTreeMap<Kind, KindBar>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct KindBar {
+    pub currency: Option<String>,
+    pub required: Vec<String>,
+    pub optional: Vec<String>,
+    pub price: Option<Price>,
+    pub allow: BTreeMap<String, Vec<Value>>,
+    pub dates: DateRules,
+}
+
+pub(super) fn days<const DAYS: u16>() -> NonZeroU16 {
+    const { NonZeroU16::new(DAYS).unwrap() }
+}
+
+impl fmt::Debug for Bar {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Bar(private)")
+    }
+}
+
+impl Bar {
+    pub fn kind(&self, name: &str) -> Option<(Kind, &KindBar)> {
+        self.kinds.get_key_value(&name.parse().ok()?).map(|(kind, bar)| (*kind, bar))
+    }
+
+    pub(crate) fn faults(&self) -> Vec<Invalid> {
+        let remedy = || format!("a {} takes {}", self.archetype, listed(self.archetype.kinds()));
+        let mut faults: Vec<_> = self.prose.iter().filter_map(|prose| filled(8000, "bar", prose).err()).collect();
+        if self.kinds.is_empty() {
+            faults.push(Invalid::new("kinds", "is empty", remedy()));
+        }
+        for (kind, bar) in &self.kinds {
+            let found = if self.archetype.kinds().contains(kind) {
+                bar.faults(self.archetype, *kind)
+            } else {
+                vec![Invalid::new("", "is not a kind of this archetype", remedy())]
+            };
+            faults.extend(found.into_iter().map(|fault| fault.under(&format!("kinds.{kind}"))));
+        }
+        faults
+    }
+}
+
+impl KindBar {
+    /// Every term that a proposal of this kind may carry.
+    pub fn terms(&self) -> impl Iterator<Item = &str> {
+        self.required.iter().chain(&self.optional).map(String::as_str).chain(self.currency.as_ref().map(|_| CURRENCY))
+    }
+
+    pub fn lists(&self, term: &str) -> bool {
+        self.terms().any(|listed| listed == term)
+    }
+
+    /// The allowed value that `value` is a spelling of.
+    pub(super) fn allowed_spelling(&self, term: &str, value: &Value) -> Option<&Value> {
+        self.allow.get(term)?.iter().find(|allowed| is_same(allowed, value))
+    }
+
+    pub(super) fn allows(&self, term: &str, value: &Value) -> bool {
+        let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        !self.allow.contains_key(term) || values.iter().all(|value| self.allowed_spelling(term, value).is_some())
+    }
+
+    pub(crate) fn is_priced_like(&self, other: &Self) -> bool {
+        (&self.price, &self.currency) == (&other.price, &other.currency)
+    }
+
+    fn faults(&self, archetype: Archetype, kind: Kind) -> Vec<Invalid> {
+        let mut faults = self.term_faults();
+        let mut fault = |field: &str, problem: &str, remedy: String| faults.push(Invalid::new(field, problem, remedy));
+        if self.currency.as_ref().is_some_and(|code| !is_currency_code(code)) {
+            fault("currency", "is not a currency code", "use three capital letters, as in \"USD\"".to_owned());
+        }
+        let (price_term, date_term) = (archetype.price_term(), kind.date_term());
+        if self.price.is_some() && self.currency.is_none() {
+            fault("price", "has no currency", "add `currency = \"USD\"`, or yours, to this kind".to_owned());
+        }
+        if self.price.is_some() && !self.required.iter().any(|term| term == price_term) {
+            fault("price", "could be avoided by naming no price", format!("add \"{price_term}\" to `required`"));
+        }
+        if self.dates != DateRules::default() && !self.lists(date_term) {
+            fault("dates", "has no term to apply to", format!("add \"{date_term}\" to `required`"));
+        }
+        faults.extend(self.price.iter().filter_map(Price::fault).map(|fault| fault.under("price")));
+        faults.extend(self.dates.fault().map(|fault| fault.under("dates")));
+        faults
+    }
+
+    fn term_faults(&self) -> Vec<Invalid> {
+        let mut faults = Vec::new();
+        let mut seen = Vec::new();
+        for (list, terms) in [("required", &self.required), ("optional", &self.optional)] {
+            for (index, term) in terms.iter().enumerate() {
+                let (field, clean) = (format!("{list}.{index}"), identifier(term));
+                if clean.is_empty() {
+                    faults.push(Invalid::new(field, "is not a term's name", "use letters, digits and `_`"));
+                } else if clean != *term {
+                    faults.push(Invalid::new(field, "is not in snake_case", format!("write \"{clean}\"")));
+                } else if seen.contains(&term) {
+                    faults.push(Invalid::new(field, "is listed twice", "keep it in one of `required` and `optional`"));
+                }
+                seen.push(term);
+            }
+        }
+        for (term, values) in &self.allow {
+            let field = format!("allow.{term}");
+            let term_type = TermType::of(term);
+            if !self.lists(term) {
+                faults.push(Invalid::new(field, "is not a term of this kind", "add it to `required` or `optional`"));
+            } else if values.is_empty() {
+                faults.push(Invalid::new(field, "allows nothing", "list the values, or remove it to allow all"));
+            } else if let Some(index) = values.iter().position(|value| !term_type.is_clean(value)) {
+                let remedy = format!("write {}", term_type.placeholder());
+                faults.push(Invalid::new(format!("{field}.{index}"), "could never match", remedy));
+            }
+        }
+        faults
+    }
+}

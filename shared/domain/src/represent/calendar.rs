@@ -1,0 +1,139 @@
+//! Which dates are open.
+
+use std::num::NonZeroU16;
+use std::ops::RangeInclusive;
+
+use jiff::ToSpan;
+use jiff::civil::Date;
+use serde::{Deserialize, Serialize};
+
+use super::Kind;
+use crate::dates::WrittenDate;
+use crate::ids::SessionId;
+use crate::invalid::Invalid;
+
+/// A kind's `dates` table.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DateRules {
+    from: Option<WrittenDate>,
+    to: Option<WrittenDate>,
+    except: Vec<WrittenDate>,
+    per_day: Option<NonZeroU16>,
+}
+
+/// A date that is taken or blocked.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hold {
+    pub date: Date,
+    #[serde(flatten)]
+    pub holder: Holder,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum Holder {
+    /// By the owner, for every kind.
+    Blocked {
+        note: Option<String>,
+    },
+    Accepted {
+        kind: Kind,
+        place: Option<u16>,
+        session_id: SessionId,
+    },
+}
+
+/// Room for one more acceptance. Racing callers find the same slot, so only one can commit it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Slot {
+    pub date: Date,
+    pub kind: Kind,
+    /// None where a day has no limit.
+    pub place: Option<u16>,
+}
+
+/// An agent's holds, for the dates that have been read so far.
+#[derive(Debug, Clone, Default)]
+pub struct Calendar {
+    pub read: Option<RangeInclusive<Date>>,
+    pub holds: Vec<Hold>,
+}
+
+/// The calendar must be read for these dates before the question can be answered.
+pub(super) type Unread = RangeInclusive<Date>;
+
+impl Slot {
+    pub fn taken_by(self, session_id: SessionId) -> Hold {
+        Hold { date: self.date, holder: Holder::Accepted { kind: self.kind, place: self.place, session_id } }
+    }
+}
+
+impl DateRules {
+    pub(super) fn fault(&self) -> Option<Invalid> {
+        (self.from? > self.to?).then(|| Invalid::new("to", "is before `from`", "swap or correct them"))
+    }
+}
+
+/// One kind's view of the calendar.
+pub(super) struct OpenDates<'a> {
+    pub kind: Kind,
+    pub rules: &'a DateRules,
+    pub calendar: &'a Calendar,
+    pub today: Date,
+}
+
+impl OpenDates<'_> {
+    fn span(&self) -> RangeInclusive<Date> {
+        self.rules.from.map_or(self.today, |from| from.0.max(self.today))..=self.rules.to.map_or(Date::MAX, |to| to.0)
+    }
+
+    /// A free slot, if `date` is open.
+    pub fn slot(&self, date: Date) -> Result<Option<Slot>, Unread> {
+        if !self.span().contains(&date) || self.rules.except.contains(&WrittenDate(date)) {
+            return Ok(None);
+        }
+        if !self.calendar.read.as_ref().is_some_and(|read| read.contains(&date)) {
+            return Err(date..=date);
+        }
+        let mut taken = Vec::new();
+        for hold in self.calendar.holds.iter().filter(|hold| hold.date == date) {
+            match hold.holder {
+                Holder::Blocked { .. } => return Ok(None),
+                Holder::Accepted { kind, place, .. } if kind == self.kind => taken.push(place),
+                Holder::Accepted { .. } => {}
+            }
+        }
+        let limit = self.rules.per_day.map(NonZeroU16::get).or((self.kind == Kind::Booking).then_some(1));
+        let slot = |place| Slot { date, kind: self.kind, place };
+        Ok(match limit {
+            None => Some(slot(None)),
+            Some(limit) if taken.len() >= limit.into() => None,
+            Some(limit) => (0..limit).map(Some).find(|place| !taken.contains(place)).map(slot),
+        })
+    }
+
+    /// The open date nearest to `wanted`; the later one, of two as near.
+    pub fn nearest(&self, wanted: Date) -> Result<Option<Date>, Unread> {
+        let span = self.span();
+        if span.is_empty() {
+            return Ok(None);
+        }
+        let start = wanted.clamp(*span.start(), *span.end());
+        for distance in 0_i32.. {
+            let candidates = [distance, -distance].map(|days| start.checked_add(days.days()).ok());
+            let candidates: Vec<_> = candidates.into_iter().flatten().filter(|date| span.contains(date)).collect();
+            if candidates.is_empty() {
+                break;
+            }
+            // Reading well past the gap keeps a full calendar to a few round trips.
+            let reach = (distance + 1).saturating_mul(16).min(1_000_000).days();
+            for date in candidates {
+                if self.slot(date).map_err(|_| start.saturating_sub(reach)..=start.saturating_add(reach))?.is_some() {
+                    return Ok(Some(date));
+                }
+            }
+        }
+        Ok(None)
+    }
+}

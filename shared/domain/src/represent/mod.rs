@@ -1,0 +1,24 @@
+//! The represent door: proposals screened against an owner's private bar. Start at [`rules`].
+
+pub mod answers;
+mod bar;
+mod calendar;
+mod kind;
+mod negotiation;
+mod price;
+mod proposal;
+mod recommendation;
+mod reply;
+pub mod rules;
+pub mod schema;
+mod terms;
+
+pub use bar::{Bar, KindBar};
+pub use calendar::{Calendar, DateRules, Hold, Holder, Slot};
+pub use kind::{Archetype, Kind};
+pub use negotiation::{Negotiation, Standing, TURN_CAP};
+pub use price::{FirstOffer, Price, Window};
+pub use proposal::{Move, Proposal, SKILL};
+pub use recommendation::{Advice, Recommendation};
+pub use reply::{Outcome, Reason, Reply};
+pub use terms::{StatedTerms, Terms};

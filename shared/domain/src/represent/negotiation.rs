@@ -1,0 +1,206 @@
+//! What has been said in one represent session. This file takes a turn in; the rules judge it.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::rules::Halt;
+use super::terms::{CURRENCY, Reading, is_same};
+use super::{Bar, KindBar, Move, Proposal, Reason, StatedTerms, Terms};
+use crate::invalid::Invalid;
+use crate::money::{Amount, Currency};
+
+pub const TURN_CAP: u8 = 4;
+
+/// The outcome that stands.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    Accepted(Reason),
+    Declined(Reason),
+    Countered(Terms),
+    NeedsInfo(Vec<String>),
+    /// Waiting for the owner to approve the contact. The caller sees an escalation like any other.
+    Held,
+    Escalated,
+    Closed(Reason),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Negotiation {
+    pub kind: String,
+    pub represents: Option<Value>,
+    pub terms: Terms,
+    /// The caller's messages, oldest first.
+    pub messages: Vec<String>,
+    pub turn: u8,
+    pub standing: Standing,
+    /// When a session that waits for its caller closes.
+    pub expires_at: Option<Timestamp>,
+    pub receipt: Option<String>,
+    /// Terms that were stated, but not clearly.
+    pub(super) unclear: BTreeSet<String>,
+    /// Terms whose value the latest turn replaced or took out.
+    pub(super) changed: Vec<String>,
+    pub(super) only_words: bool,
+    /// The best price for the owner that either side has named in an earlier turn.
+    pub(super) price_to_match: Option<Amount>,
+    pub(super) price_counter: Option<Amount>,
+    /// The whole terms that the owner's counter stands for.
+    pub(super) owner_offer: Option<Terms>,
+}
+
+impl Standing {
+    pub fn has_ended(&self) -> bool {
+        matches!(self, Self::Accepted(_) | Self::Declined(_) | Self::Closed(_))
+    }
+
+    pub fn waits_for_caller(&self) -> bool {
+        matches!(self, Self::Countered(_) | Self::NeedsInfo(_))
+    }
+}
+
+impl Negotiation {
+    /// The negotiation after `proposal`, not yet judged.
+    pub fn hear(earlier: Option<&Self>, proposal: &Proposal, bar: Option<&Bar>) -> Result<Self, Halt> {
+        let mut next = match earlier {
+            Some(earlier) => earlier.admit(proposal).map(|()| earlier.clone())?,
+            None => Self::open(proposal)?,
+        };
+        // A withdrawal after a fourth turn was escalated is no fifth turn.
+        next.turn = TURN_CAP.min(next.turn + 1);
+        next.represents = next.represents.or_else(|| proposal.represents.clone());
+        next.messages.extend(proposal.message.clone());
+        next.only_words = proposal.action == Move::Enquire;
+        next.changed.clear();
+        let kind_bar = bar.and_then(|bar| bar.kind(&next.kind)).map(|(_, bar)| bar);
+        match (proposal.action, next.standing.clone()) {
+            (Move::Withdraw, _) => next.close(Reason::Withdrawn),
+            (Move::Accept, Standing::Countered(counter)) => {
+                let countered = next.terms.with(&counter);
+                next.terms = countered.clone();
+                next.unclear.retain(|term| counter.get(term).is_none());
+                next.merge(&proposal.terms, kind_bar);
+                if next.terms != countered {
+                    let remedy = "send `accept` alone, or other terms without it";
+                    return Err(Invalid::new("terms", "differ from the counter that `accept` takes", remedy).into());
+                }
+            }
+            (Move::Accept, _) => return Err(Halt::Conflict("there is no counter to accept; send the missing terms")),
+            (Move::Offer | Move::Enquire, _) => next.merge(&proposal.terms, kind_bar),
+        }
+        Ok(next)
+    }
+
+    fn open(proposal: &Proposal) -> Result<Self, Invalid> {
+        if matches!(proposal.action, Move::Accept | Move::Withdraw) {
+            return Err(Invalid::new("sessionId", "is missing", "name the session to accept or withdraw in"));
+        }
+        let missing_kind = || Invalid::new("kind", "is missing", "name one of the kinds on the agent's card");
+        Ok(Self {
+            kind: proposal.kind.clone().ok_or_else(missing_kind)?,
+            represents: None,
+            terms: Terms::default(),
+            messages: Vec::new(),
+            turn: 0,
+            standing: Standing::NeedsInfo(Vec::new()),
+            expires_at: None,
+            receipt: None,
+            unclear: BTreeSet::new(),
+            changed: Vec::new(),
+            only_words: false,
+            price_to_match: None,
+            price_counter: None,
+            owner_offer: None,
+        })
+    }
+
+    /// The second half of rule 9: turns that a session does not take.
+    fn admit(&self, proposal: &Proposal) -> Result<(), Halt> {
+        let other_principal = self.represents.as_ref().zip(proposal.represents.as_ref());
+        Err(Halt::Conflict(if self.standing.has_ended() {
+            "this session has ended; start a new one, without `sessionId`"
+        } else if proposal.kind.as_ref().is_some_and(|kind| *kind != self.kind) {
+            "`kind` cannot change within a session; start a new one"
+        } else if other_principal.is_some_and(|(before, now)| !is_same(before, now)) {
+            "`represents` cannot change within a session; start a new one"
+        } else if !self.standing.waits_for_caller() && proposal.action != Move::Withdraw {
+            "this session is with the owner; wait for the decision, or withdraw"
+        } else {
+            return Ok(());
+        }))
+    }
+
+    pub(super) fn merge(&mut self, stated: &StatedTerms, bar: Option<&KindBar>) {
+        let usual_currency = bar.and_then(|bar| bar.currency.as_deref());
+        let stated_currency = match stated.0.get(CURRENCY) {
+            Some(Reading::Currency(currency)) => Some(currency),
+            _ => None,
+        };
+        for (term, reading) in &stated.0 {
+            match reading {
+                Reading::Unclear => drop(self.unclear.insert(term.clone())),
+                Reading::Blank if term == CURRENCY => self.put(term, usual_currency.map(Value::from)),
+                Reading::Currency(currency) => self.put_currency(currency, usual_currency),
+                Reading::Money(money) => match (&money.currency, stated_currency) {
+                    (Some(beside), Some(stated)) if !beside.fits(stated.as_str()) && !stated.fits(beside.as_str()) => {
+                        self.unclear.insert(term.clone());
+                    }
+                    (beside, _) => {
+                        self.put(term, reading.clean());
+                        // A bare `$` says nothing where the kind has no currency to set it against.
+                        if let Some(beside) = beside.as_ref().filter(|mark| usual_currency.is_some() || !mark.is_sign())
+                        {
+                            self.put_currency(beside, usual_currency);
+                        }
+                    }
+                },
+                Reading::Blank | Reading::Clean(_) => {
+                    let spelled =
+                        |value| bar.and_then(|bar| bar.allowed_spelling(term, &value)).cloned().unwrap_or(value);
+                    self.put(term, reading.clean().map(spelled));
+                }
+            }
+        }
+        if let Some(currency) = usual_currency.filter(|_| self.terms.get(CURRENCY).is_none()) {
+            self.terms.set(CURRENCY, currency);
+        }
+    }
+
+    fn put_currency(&mut self, currency: &Currency, usual: Option<&str>) {
+        let current = self.terms.get(CURRENCY).and_then(Value::as_str);
+        let code = current.into_iter().chain(usual).find(|code| currency.fits(code)).unwrap_or(currency.as_str());
+        self.put(CURRENCY, Some(code.into()));
+    }
+
+    fn put(&mut self, term: &str, value: Option<Value>) {
+        self.unclear.remove(term);
+        let before = self.terms.get(term);
+        if before.zip(value.as_ref()).is_some_and(|(before, now)| is_same(before, now)) {
+            return;
+        }
+        if before.is_some() {
+            self.changed.push(term.to_owned());
+        }
+        match value {
+            Some(value) => self.terms.set(term, value),
+            None => drop(self.terms.0.remove(term)),
+        }
+    }
+
+    pub fn turns_left(&self) -> u8 {
+        TURN_CAP - self.turn
+    }
+
+    pub fn is_overdue(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    pub fn close(&mut self, reason: Reason) {
+        self.standing = Standing::Closed(reason);
+        self.expires_at = None;
+    }
+}

@@ -1,0 +1,93 @@
+//! One turn by a caller, read from the body that they sent.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Kind, StatedTerms};
+use crate::ids::SessionId;
+use crate::invalid::{Invalid, at_most, filled};
+use crate::json;
+use crate::text::{excerpt, identifier};
+
+/// The A2A skill whose arguments are a proposal.
+pub const SKILL: &str = "represent";
+const MAX_MESSAGE_CHARS: usize = 4000;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Proposal {
+    pub session: Option<SessionId>,
+    pub request_id: Option<String>,
+    /// Any name: one that the agent does not take is declined, not refused.
+    pub kind: Option<String>,
+    pub represents: Option<Value>,
+    pub message: Option<String>,
+    pub action: Move,
+    pub terms: StatedTerms,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Move {
+    Offer,
+    /// Words that name a kind. They state no terms, so they can never be accepted.
+    Enquire,
+    Accept,
+    Withdraw,
+}
+
+// An ignored `acept` would read as pushing and end the session, so unknown fields are refused.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Body {
+    #[serde(alias = "session_id")]
+    session_id: Option<String>,
+    #[serde(alias = "request_id")]
+    request_id: Option<String>,
+    kind: Option<String>,
+    represents: Option<Value>,
+    terms: Option<Map<String, Value>>,
+    message: Option<String>,
+    accept: Option<bool>,
+    withdraw: Option<bool>,
+}
+
+impl Proposal {
+    pub fn read(body: &Value) -> Result<Self, Invalid> {
+        let body: Body = json::read(body)?;
+        body.request_id.as_deref().map_or(Ok(()), |id| filled(256, "requestId", id))?;
+        body.kind.as_deref().map_or(Ok(()), |kind| filled(100, "kind", kind))?;
+        body.message.as_deref().map_or(Ok(()), |message| at_most(MAX_MESSAGE_CHARS, "message", message))?;
+        let action = match (body.accept.unwrap_or(false), body.withdraw.unwrap_or(false)) {
+            (true, true) => return Err(Invalid::new("withdraw", "is sent with `accept`", "send one of them")),
+            (true, false) => Move::Accept,
+            (false, true) => Move::Withdraw,
+            (false, false) => Move::Offer,
+        };
+        let represents = match body.represents {
+            Some(Value::String(name)) => Some(json!({"name": name})),
+            object @ (None | Some(Value::Object(_))) => object,
+            Some(_) => return Err(Invalid::new("represents", "is not an object", r#"send {"name": "..."}"#)),
+        };
+        let session = body.session_id.filter(|id| !id.trim().is_empty()).map(|id| id.parse());
+        Ok(Self {
+            session: session.transpose().map_err(|fault: Invalid| fault.under("sessionId"))?,
+            request_id: body.request_id,
+            kind: body.kind.as_deref().map(identifier),
+            represents,
+            message: body.message.filter(|message| !message.trim().is_empty()),
+            action,
+            terms: StatedTerms::read(&body.terms.unwrap_or_default())?,
+        })
+    }
+
+    pub fn enquiry(kind: Kind, words: &str) -> Self {
+        Self {
+            session: None,
+            request_id: None,
+            kind: Some(kind.to_string()),
+            represents: None,
+            message: Some(excerpt(words, MAX_MESSAGE_CHARS)),
+            action: Move::Enquire,
+            terms: StatedTerms::default(),
+        }
+    }
+}

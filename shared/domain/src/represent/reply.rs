@@ -1,0 +1,114 @@
+//! What the caller is told. A reply is built from the negotiation alone, so the bar cannot reach it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::terms::TermType;
+use super::{Negotiation, Standing, Terms};
+use crate::ids::SessionId;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Accepted,
+    Declined,
+    Countered,
+    NeedsInfo,
+    Escalated,
+    Closed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    TermsMet,
+    OwnerDecision,
+    KindNotAccepted,
+    NotAFit,
+    OfferStands,
+    CounterOffer,
+    MissingTerms,
+    OwnerReview,
+    Withdrawn,
+    Expired,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reply {
+    pub success: bool,
+    pub session_id: SessionId,
+    pub turn: u8,
+    pub turns_left: u8,
+    pub outcome: Outcome,
+    pub reason: Reason,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counter: Option<Terms>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<Vec<String>>,
+    /// The next turn's body, with blanks to fill in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub template: Option<Value>,
+    /// The terms agreed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub terms: Option<Terms>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<String>,
+    pub next_step: String,
+}
+
+impl Reply {
+    pub fn new(session: &SessionId, negotiation: &Negotiation) -> Self {
+        let (outcome, reason) = match &negotiation.standing {
+            Standing::Accepted(reason) => (Outcome::Accepted, *reason),
+            Standing::Declined(reason) => (Outcome::Declined, *reason),
+            Standing::Countered(_) => (Outcome::Countered, Reason::CounterOffer),
+            Standing::NeedsInfo(_) => (Outcome::NeedsInfo, Reason::MissingTerms),
+            Standing::Held | Standing::Escalated => (Outcome::Escalated, Reason::OwnerReview),
+            Standing::Closed(reason) => (Outcome::Closed, *reason),
+        };
+        let mut reply = Self {
+            success: true,
+            session_id: session.clone(),
+            turn: negotiation.turn,
+            turns_left: negotiation.turns_left(),
+            outcome,
+            reason,
+            counter: None,
+            missing: None,
+            template: None,
+            terms: None,
+            receipt: negotiation.receipt.clone(),
+            next_step: next_step(outcome, reason).to_owned(),
+        };
+        match &negotiation.standing {
+            Standing::Accepted(_) => reply.terms = Some(negotiation.terms.clone()),
+            Standing::Countered(counter) => reply.counter = Some(counter.clone()),
+            Standing::NeedsInfo(missing) => {
+                let blanks: Map<_, _> =
+                    missing.iter().map(|term| (term.clone(), TermType::of(term).placeholder().into())).collect();
+                reply.template = Some(json!({"sessionId": session, "kind": negotiation.kind, "terms": blanks}));
+                reply.missing = Some(missing.clone());
+            }
+            _ => {}
+        }
+        reply
+    }
+}
+
+fn next_step(outcome: Outcome, reason: Reason) -> &'static str {
+    match (outcome, reason) {
+        (Outcome::Accepted, _) => "The terms are agreed. Keep the receipt.",
+        (Outcome::Declined, Reason::KindNotAccepted) => {
+            "This agent does not take this kind of proposal. Its card lists those it does."
+        }
+        (Outcome::Declined, Reason::OfferStands) => "The earlier terms were final. This session has ended.",
+        (Outcome::Declined, _) => "The proposal is declined. This session has ended.",
+        (Outcome::Countered, _) => {
+            "Send `accept: true` to take the counter, or `withdraw: true`. A worse price ends the session."
+        }
+        (Outcome::NeedsInfo, _) => "Fill in the template and send it as the next turn.",
+        (Outcome::Escalated, _) => "The owner will decide. Read this session again later.",
+        (Outcome::Closed, _) => "This session is closed. Start a new one to propose again.",
+    }
+}

@@ -1,0 +1,362 @@
+//! The represent rules, in order. [`judge`] is a pure function of the bar, stored state and the turn.
+
+use std::ops::RangeInclusive;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+
+use super::calendar::OpenDates;
+use super::price::Band;
+use super::terms::CURRENCY;
+use super::{
+    Advice, Bar, Calendar, FirstOffer, Kind, KindBar, Negotiation, Price, Reason, Recommendation, Slot, Standing,
+    Terms, Window, bar,
+};
+use crate::contact::Tier;
+use crate::dates::{days_after, today};
+use crate::invalid::Invalid;
+use crate::money::Amount;
+use crate::text::listed;
+
+/// All that a decision rests on, beside the negotiation itself.
+#[derive(Debug, Clone, Copy)]
+pub struct Facts<'a> {
+    pub now: Timestamp,
+    pub tier: Tier,
+    pub bar: Option<&'a Bar>,
+    pub price_revision: u64,
+    /// This contact's latest window for this kind.
+    pub window: Option<Window>,
+    pub calendar: &'a Calendar,
+    pub verdict: Option<&'a Verdict>,
+}
+
+/// How a proposal stands against a prose bar.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Verdict {
+    Fits,
+    DoesNotFit,
+    /// With the reason, for the owner.
+    Unsure(String),
+}
+
+/// Why there is no decision yet.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Halt {
+    /// Read the calendar for these dates, and ask again.
+    NeedsCalendar(RangeInclusive<Date>),
+    /// Have the prose bar judged, and ask again.
+    NeedsVerdict,
+    Conflict(&'static str),
+    Invalid(Invalid),
+}
+
+/// What to commit.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Decision {
+    pub negotiation: Negotiation,
+    /// Present exactly when this turn met the floor.
+    pub window: Option<Window>,
+    /// The free slot that the decision counted on. An acceptance takes it.
+    pub slot: Option<Slot>,
+    /// Present exactly when the owner is asked.
+    pub recommendation: Option<Recommendation>,
+}
+
+/// A rule's answer. The first rule that has one decides.
+enum Ruling {
+    Tell(Standing),
+    Hold,
+    Escalate(Recommendation),
+}
+
+/// Ends the walk through the rules.
+enum Stop {
+    Ruled(Ruling),
+    Halted(Halt),
+}
+
+type Rule = Result<(), Stop>;
+
+pub fn judge(negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Halt> {
+    let mut decision = Decision::of(negotiation);
+    if decision.negotiation.standing.has_ended() {
+        return Ok(decision);
+    }
+    let mut met_floor_at = None;
+    let ruling = match walk(&decision.negotiation, facts, &mut decision.slot, &mut met_floor_at) {
+        Ok(()) => Ruling::Tell(Standing::Accepted(Reason::TermsMet)),
+        Err(Stop::Ruled(ruling)) => ruling,
+        Err(Stop::Halted(halt)) => return Err(halt),
+    };
+    let ruling = cap_turns(ruling, &decision.negotiation);
+    decision.record(ruling, facts);
+    // After rule 9, so that the window remembers what the caller was told and nothing more.
+    decision.window = met_floor_at.zip(facts.bar).map(|(offer, bar)| Window {
+        ends: days_after(facts.now, bar.window_days.get()),
+        price_revision: facts.price_revision,
+        first_offer: match decision.negotiation.standing {
+            Standing::Accepted(_) => FirstOffer::Accepted(offer),
+            Standing::Countered(_) => FirstOffer::Countered,
+            _ => FirstOffer::Escalated,
+        },
+    });
+    Ok(decision)
+}
+
+fn walk(said: &Negotiation, facts: &Facts<'_>, slot: &mut Option<Slot>, met_floor_at: &mut Option<Amount>) -> Rule {
+    // Rule 1: a stranger waits for the owner, and a kind that is not taken is declined.
+    if facts.tier == Tier::Unknown {
+        return Err(Stop::Ruled(Ruling::Hold));
+    }
+    if let Some(offer) = &said.owner_offer {
+        return owners_counter_is_final(said, offer, facts, slot);
+    }
+    let Some((bar, (kind, kind_bar))) = facts.bar.and_then(|bar| Some((bar, bar.kind(&said.kind)?))) else {
+        return decline(Reason::KindNotAccepted);
+    };
+    let case = Case { said, facts, bar, kind, kind_bar };
+    case.terms_are_complete()?;
+    case.terms_are_familiar_and_allowed()?;
+    case.prose_bar_does_not_object()?;
+    *slot = case.date_is_open()?;
+    let Some((price, offer)) = case.priced_offer() else {
+        return Ok(());
+    };
+    case.caller_is_not_pushing(price, offer)?;
+    if !price.is_worse(offer, price.ask) {
+        return Ok(());
+    }
+    if let Some(window) = facts.window.filter(|window| facts.now < window.ends) {
+        return case.follow_first_offer(price, offer, window);
+    }
+    *met_floor_at = Some(offer);
+    case.meet_floor(price, offer)
+}
+
+struct Case<'a> {
+    said: &'a Negotiation,
+    facts: &'a Facts<'a>,
+    bar: &'a Bar,
+    kind: Kind,
+    kind_bar: &'a KindBar,
+}
+
+impl Case<'_> {
+    /// Rule 2.
+    fn terms_are_complete(&self) -> Rule {
+        let absent = self.kind_bar.required.iter().filter(|term| self.said.terms.get(term).is_none());
+        let mut missing: Vec<String> = absent.filter(|term| !self.said.unclear.contains(*term)).cloned().collect();
+        missing.extend(self.said.unclear.iter().cloned());
+        missing.sort_by_key(|term| self.kind_bar.terms().position(|listed| listed == term));
+        if missing.is_empty() && !self.said.only_words { Ok(()) } else { tell(Standing::NeedsInfo(missing)) }
+    }
+
+    /// Rule 3.
+    fn terms_are_familiar_and_allowed(&self) -> Rule {
+        let terms = &self.said.terms;
+        let unlisted: Vec<_> = terms.0.keys().filter(|term| !self.kind_bar.lists(term)).collect();
+        if !unlisted.is_empty() {
+            let why = format!("A {} does not list {}.", self.kind, listed(&unlisted));
+            return self.escalate(3, Advice::Review, why, &unlisted);
+        }
+        if let Some(currency) = &self.kind_bar.currency
+            && terms.get(CURRENCY).is_some_and(|stated| stated != currency)
+        {
+            let why = format!("The offer is not in {currency}.");
+            return self.escalate(3, Advice::Review, why, &[CURRENCY, self.price_term()]);
+        }
+        let movable = self.bar.archetype.movable_terms();
+        let moved: Vec<_> = self.said.changed.iter().filter(|term| !movable.contains(&term.as_str())).collect();
+        if !moved.is_empty() {
+            let why = format!("The caller changed {}, which cannot move.", listed(&moved));
+            return self.escalate(3, Advice::Review, why, &moved);
+        }
+        if terms.0.iter().all(|(term, value)| self.kind_bar.allows(term, value)) {
+            Ok(())
+        } else {
+            decline(Reason::NotAFit)
+        }
+    }
+
+    /// Rule 4.
+    fn prose_bar_does_not_object(&self) -> Rule {
+        match (&self.bar.prose, self.facts.verdict) {
+            (None, _) | (_, Some(Verdict::Fits)) => Ok(()),
+            (_, None) => Err(Stop::Halted(Halt::NeedsVerdict)),
+            (_, Some(Verdict::DoesNotFit)) => decline(Reason::NotAFit),
+            (_, Some(Verdict::Unsure(why))) => {
+                let why = format!("Your prose bar was not judged: {why}. The date and price are not checked yet.");
+                self.escalate(4, Advice::Review, why, &self.kind_bar.terms().collect::<Vec<_>>())
+            }
+        }
+    }
+
+    /// Rule 5.
+    fn date_is_open(&self) -> Result<Option<Slot>, Stop> {
+        let Some(date) = self.said.terms.date(self.kind.date_term()) else {
+            return Ok(None);
+        };
+        let (rules, calendar) = (&self.kind_bar.dates, self.facts.calendar);
+        let dates = OpenDates { kind: self.kind, rules, calendar, today: today(self.facts.now) };
+        if let Some(slot) = dates.slot(date).map_err(Halt::NeedsCalendar)? {
+            return Ok(Some(slot));
+        }
+        let Some(nearest) = dates.nearest(date).map_err(Halt::NeedsCalendar)? else {
+            return decline(Reason::NotAFit);
+        };
+        let mut counter = Terms::default();
+        counter.set(self.kind.date_term(), nearest.to_string());
+        // An earlier price counter is repeated, or accepting this one would count as pushing.
+        if let (Some((price, offer)), Some(standing)) = (self.priced_offer(), self.said.price_counter)
+            && price.is_worse(offer, standing)
+        {
+            counter.set(self.price_term(), standing);
+        }
+        tell(Standing::Countered(counter))
+    }
+
+    /// Rule 6.
+    fn caller_is_not_pushing(&self, price: &Price, offer: Amount) -> Rule {
+        match self.said.price_to_match {
+            Some(named) if price.is_worse(offer, named) => decline(Reason::OfferStands),
+            _ => Ok(()),
+        }
+    }
+
+    /// Rule 7.
+    fn meet_floor(&self, price: &Price, offer: Amount) -> Rule {
+        match price.meet_floor(offer) {
+            Band::Clears => Ok(()),
+            Band::JustOver => self.escalate_price(7, Advice::Accept, "The price meets your limit, within the margin."),
+            Band::JustUnder => {
+                self.escalate_price(7, Advice::Counter, "The price misses your limit, within the margin.")
+            }
+            Band::FallsShort => self.counter_at_ask(price),
+        }
+    }
+
+    /// Rule 8. The floor is not read here, so no later offer can learn anything about it.
+    fn follow_first_offer(&self, price: &Price, offer: Amount, window: Window) -> Rule {
+        let why = match window.first_offer {
+            _ if window.price_revision != self.facts.price_revision => {
+                "The price is short of your ask, and you have changed your price since this contact's first offer."
+            }
+            FirstOffer::Countered => return self.counter_at_ask(price),
+            FirstOffer::Accepted(accepted) if !price.is_worse(offer, accepted) => return Ok(()),
+            FirstOffer::Accepted(_) => "The price is worse than one that this contact had accepted in this window.",
+            FirstOffer::Escalated => "The price is short of your ask, and this contact's first offer also came to you.",
+        };
+        self.escalate_price(8, Advice::Review, why)
+    }
+
+    fn price_term(&self) -> &'static str {
+        self.bar.archetype.price_term()
+    }
+
+    fn priced_offer(&self) -> Option<(&Price, Amount)> {
+        self.kind_bar.price.as_ref().zip(self.said.terms.amount(self.price_term()))
+    }
+
+    fn counter_at_ask(&self, price: &Price) -> Rule {
+        let mut counter = Terms::default();
+        counter.set(self.price_term(), price.ask);
+        tell(Standing::Countered(counter))
+    }
+
+    fn escalate_price(&self, rule: u8, action: Advice, why: &str) -> Rule {
+        self.escalate(rule, action, why.to_owned(), &[self.price_term(), CURRENCY])
+    }
+
+    fn escalate(&self, rule: u8, action: Advice, why: String, terms: &[impl AsRef<str>]) -> Rule {
+        // With no turn left the caller could not take a counter.
+        let action = if action == Advice::Counter && self.said.turns_left() == 0 { Advice::Decline } else { action };
+        Err(Stop::Ruled(Ruling::Escalate(Recommendation { action, rule, why, terms: self.said.terms.only(terms) })))
+    }
+}
+
+/// Rule 9. Its other half, the turns that a session refuses, is in [`Negotiation::hear`].
+fn cap_turns(ruling: Ruling, said: &Negotiation) -> Ruling {
+    let (open, why): (Vec<&String>, _) = match &ruling {
+        _ if said.turns_left() > 0 => return ruling,
+        Ruling::Tell(Standing::Countered(counter)) => (counter.0.keys().collect(), "would have been countered on"),
+        Ruling::Tell(Standing::NeedsInfo(missing)) => (missing.iter().collect(), "still lacks"),
+        _ => return ruling,
+    };
+    let why = format!("The last turn {why} {}.", listed(&open));
+    Ruling::Escalate(Recommendation { action: Advice::Decline, rule: 9, why, terms: said.terms.only(&open) })
+}
+
+/// After the owner's counter the bar no longer applies: the caller takes it, or is declined.
+fn owners_counter_is_final(said: &Negotiation, offer: &Terms, facts: &Facts<'_>, slot: &mut Option<Slot>) -> Rule {
+    if said.terms != *offer || !said.unclear.is_empty() {
+        return decline(Reason::OfferStands);
+    }
+    match super::answers::slot_for(said, offer, facts) {
+        Ok(free) => *slot = free,
+        Err(Halt::Conflict(_)) => return decline(Reason::NotAFit),
+        Err(halt) => return Err(halt.into()),
+    }
+    tell(Standing::Accepted(Reason::OwnerDecision))
+}
+
+fn tell<T>(standing: Standing) -> Result<T, Stop> {
+    Err(Stop::Ruled(Ruling::Tell(standing)))
+}
+
+fn decline<T>(reason: Reason) -> Result<T, Stop> {
+    tell(Standing::Declined(reason))
+}
+
+impl Decision {
+    pub fn of(negotiation: Negotiation) -> Self {
+        Self { negotiation, window: None, slot: None, recommendation: None }
+    }
+
+    pub(super) fn stand(&mut self, standing: Standing, facts: &Facts<'_>) {
+        let days = facts.bar.map_or_else(bar::days::<14>, |bar| bar.expires_days);
+        self.negotiation.expires_at = standing.waits_for_caller().then(|| days_after(facts.now, days.get()));
+        self.negotiation.standing = standing;
+    }
+
+    fn record(&mut self, ruling: Ruling, facts: &Facts<'_>) {
+        let (standing, recommendation) = match ruling {
+            Ruling::Tell(standing) => (standing, None),
+            Ruling::Escalate(recommendation) => (Standing::Escalated, Some(recommendation)),
+            Ruling::Hold => {
+                let why = "This contact is unknown. Approve them, and your bar decides the proposal.".to_owned();
+                let terms = self.negotiation.terms.clone();
+                (Standing::Held, Some(Recommendation { action: Advice::Review, rule: 1, why, terms }))
+            }
+        };
+        self.recommendation = recommendation;
+        self.stand(standing, facts);
+        self.remember_prices(facts);
+    }
+
+    /// Keeps what rule 6 will hold the next turn to.
+    fn remember_prices(&mut self, facts: &Facts<'_>) {
+        let said = &mut self.negotiation;
+        let Some((bar, price)) = facts.bar.and_then(|bar| Some((bar, bar.kind(&said.kind)?.1.price.as_ref()?))) else {
+            return;
+        };
+        let term = bar.archetype.price_term();
+        if let Standing::Countered(counter) = &said.standing {
+            said.price_counter = counter.amount(term).or(said.price_counter);
+        }
+        let named = [said.price_to_match, said.price_counter, said.terms.amount(term)].into_iter().flatten();
+        said.price_to_match = named.reduce(|best, other| if price.is_worse(best, other) { other } else { best });
+    }
+}
+
+impl From<Halt> for Stop {
+    fn from(halt: Halt) -> Self {
+        Self::Halted(halt)
+    }
+}
+
+impl From<Invalid> for Halt {
+    fn from(invalid: Invalid) -> Self {
+        Self::Invalid(invalid)
+    }
+}
