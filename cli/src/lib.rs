@@ -1,1 +1,8 @@
+//! The `postern` command, and the local stack behind `postern dev`.
 
+mod client;
+pub mod commands;
+mod config;
+mod files;
+pub mod local;
+mod output;

@@ -1,1 +1,43 @@
+//! The represent function: proposals as plain JSON.
 
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::routing::{get, post};
+use postern_domain::ids::SessionId;
+use postern_domain::keys::Scope;
+use postern_domain::represent::{Proposal, Reply};
+use postern_service::gates::Caller;
+use postern_service::http::{PathId, credential, read_json};
+use postern_service::sessions::Heard;
+use postern_service::{Error, Routes, Service};
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route("/api/a2a/v1/represent", post(take_turn))
+        .route("/api/a2a/v1/represent/{session}", get(get_outcome))
+}
+
+async fn admit(service: &Service, headers: &HeaderMap) -> Result<Caller, Error> {
+    service.admit(None, credential(headers).as_ref(), &[Scope::Mcp]).await
+}
+
+async fn take_turn(State(service): State<Arc<Service>>, headers: HeaderMap, body: Body) -> Result<Json<Reply>, Error> {
+    let caller = admit(&service, &headers).await?;
+    let body = read_json(body).await?;
+    let proposal = Proposal::read(&body)?;
+    let heard = Heard::request(body, proposal.request_id.as_deref());
+    Ok(Json(service.propose(&caller, &proposal, &heard).await?.step.step.reply))
+}
+
+async fn get_outcome(
+    State(service): State<Arc<Service>>,
+    PathId(session): PathId<SessionId>,
+    headers: HeaderMap,
+) -> Result<Json<Reply>, Error> {
+    let caller = admit(&service, &headers).await?;
+    Ok(Json(service.session(&caller, &session.ok_or(Error::NoSession)?).await?.reply()))
+}

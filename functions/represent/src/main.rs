@@ -1,1 +1,4 @@
-fn main() {}
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> Result<(), postern_platform::lambda::Error> {
+    postern_service::run_on_lambda(postern_represent::routes()).await
+}

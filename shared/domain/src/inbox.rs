@@ -4,9 +4,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::contact::Tier;
+use crate::contact::{Contact, Tier};
 use crate::ids::{AgentId, ContactId, InboxId, SessionId};
-use crate::represent::{Recommendation, Terms};
+use crate::invalid::Invalid;
+use crate::represent::{Recommendation, Standing, Terms};
+use crate::session::Session;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -52,4 +54,46 @@ pub enum Answer {
     Accept,
     Decline,
     Counter { terms: Map<String, Value> },
+}
+
+impl InboxItem {
+    /// The item for the step that `session` has just recorded.
+    pub fn about(session: &Session, contact: &Contact, recommendation: Recommendation) -> Self {
+        let said = &session.negotiation;
+        Self {
+            id: InboxId::new(&session.id, session.head.seq),
+            agent: contact.id.agent(),
+            kind: if said.standing == Standing::Held { ItemKind::Approval } else { ItemKind::Escalation },
+            session_id: session.id.clone(),
+            contact: contact.id.clone(),
+            contact_name: contact.name.clone(),
+            created_at: session.updated_at,
+            recommendation,
+            proposal: HeldProposal {
+                kind: said.kind.clone(),
+                represents: said.represents.clone(),
+                terms: said.terms.clone(),
+                messages: said.messages.clone(),
+                turns_left: said.turns_left(),
+            },
+        }
+    }
+}
+
+impl Answer {
+    /// The tier that this answer leaves a contact in.
+    pub fn tier_after(&self, tier: Tier) -> Result<Tier, Invalid> {
+        match (self, tier) {
+            (Self::Approve { tier: Some(Tier::Unknown | Tier::Blocked) }, _) => {
+                Err(Invalid::new("tier", "would not let the contact in", "use `known` or `trusted`"))
+            }
+            (Self::Approve { tier: None }, Tier::Blocked) => {
+                Err(Invalid::new("tier", "is missing, and this contact is blocked", "name a tier to unblock them"))
+            }
+            (Self::Approve { tier: Some(tier) }, _) => Ok(*tier),
+            (Self::Approve { tier: None }, Tier::Unknown) => Ok(Tier::Known),
+            (Self::Block, _) => Ok(Tier::Blocked),
+            _ => Ok(tier),
+        }
+    }
 }

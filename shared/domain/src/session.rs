@@ -2,13 +2,13 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::dates::days_after;
 use crate::digest::Digest;
-use crate::ids::{ContactId, InboxId, SessionId};
+use crate::ids::{ContactId, InboxId, Random, SessionId};
 use crate::inbox::Answer;
-use crate::ledger::Head;
+use crate::ledger::{Actor, Chain, Draft, Entry, Event, Head};
 use crate::represent::{Negotiation, Reply};
 
 /// How long a finished session can be read, and a request replayed.
@@ -29,6 +29,38 @@ pub struct Session {
 }
 
 impl Session {
+    pub fn open(
+        id: SessionId,
+        contact: ContactId,
+        context_id: Option<&str>,
+        negotiation: Negotiation,
+        now: Timestamp,
+    ) -> Self {
+        Self {
+            context_id: context_id.unwrap_or(id.as_str()).to_owned(),
+            id,
+            contact,
+            opened_at: now,
+            updated_at: now,
+            head: Head::default(),
+            inbox_item: None,
+            negotiation,
+        }
+    }
+
+    /// Makes the ledger entry for the step that brought the session to its present state.
+    pub fn record(&mut self, actor: Actor, cause: Cause, now: Timestamp, salt: Random) -> Entry {
+        let event = match cause {
+            Cause::Request(_) | Cause::Message(_) => Event::Turn,
+            Cause::Answer(_) => Event::OwnerAnswered,
+            Cause::ExpiredAt(_) => Event::SessionExpired,
+        };
+        let payload = json!(Step { cause, reply: self.reply() });
+        let draft = Draft { chain: Chain::session(&self.id), agent: Some(self.contact.agent()), actor, event, payload };
+        self.updated_at = now;
+        self.head.append(draft, now, salt)
+    }
+
     pub fn kept_until(&self) -> Option<Timestamp> {
         self.negotiation.standing.has_ended().then(|| days_after(self.updated_at, RETENTION_DAYS))
     }

@@ -1,1 +1,39 @@
+//! What Postern runs on: DynamoDB, KMS, the clock, logs and the Lambda runtime.
 
+pub mod aws;
+pub mod clock;
+pub mod lambda;
+pub mod logs;
+pub mod settings;
+pub mod signer;
+pub mod store;
+
+use postern_domain::ids::Random;
+
+/// Something that Postern depends on has failed. The text is for the log, never for a caller.
+#[derive(Debug, thiserror::Error)]
+#[error("{doing}: {cause}")]
+pub struct Outage {
+    doing: &'static str,
+    cause: String,
+}
+
+impl Outage {
+    pub fn new(doing: &'static str, cause: impl std::fmt::Display) -> Self {
+        Self { doing, cause: cause.to_string() }
+    }
+
+    /// With the error's whole chain of sources. The SDK's own `Debug` would add request bodies.
+    pub fn caused_by(doing: &'static str, error: &(dyn std::error::Error + 'static)) -> Self {
+        let chain: Vec<_> =
+            std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
+        Self::new(doing, chain.join(": "))
+    }
+}
+
+#[expect(clippy::expect_used, clippy::missing_panics_doc, reason = "no key or id can be made safely without it")]
+pub fn random() -> Random {
+    let mut bytes = Random::default();
+    getrandom::fill(&mut bytes).expect("the system has a source of randomness");
+    bytes
+}

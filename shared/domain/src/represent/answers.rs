@@ -1,12 +1,26 @@
 //! The owner's answers to an escalated proposal.
 
 use super::calendar::OpenDates;
-use super::rules::{Decision, Facts, Halt};
-use super::{DateRules, Kind, Negotiation, Reason, Slot, Standing, StatedTerms, Terms};
+use super::rules::{Decision, Facts, Halt, judge};
+use super::{DateRules, Negotiation, Reason, Slot, Standing, StatedTerms, Terms};
 use crate::dates::today;
+use crate::inbox::Answer;
 use crate::invalid::Invalid;
 
-pub fn accept(negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Halt> {
+pub fn apply(answer: &Answer, negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Halt> {
+    match (answer, negotiation.standing == Standing::Held) {
+        (Answer::Approve { .. }, true) => judge(negotiation, facts),
+        (Answer::Approve { .. }, false) => Err(Halt::Conflict("this item is an escalation; answer it with `decide`")),
+        (Answer::Block | Answer::Dismiss | Answer::Decline, _) => Ok(decline(negotiation, facts)),
+        (Answer::Accept | Answer::Counter { .. }, true) => {
+            Err(Halt::Conflict("this contact is unknown; `approve` them first, and your bar decides the proposal"))
+        }
+        (Answer::Accept, false) => accept(negotiation, facts),
+        (Answer::Counter { terms }, false) => counter(negotiation, &StatedTerms::read(terms)?, facts),
+    }
+}
+
+fn accept(negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Halt> {
     let mut decision = Decision::of(negotiation);
     let said = &decision.negotiation;
     if !said.unclear.is_empty() {
@@ -17,13 +31,13 @@ pub fn accept(negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, H
     Ok(decision)
 }
 
-pub fn decline(negotiation: Negotiation, facts: &Facts<'_>) -> Decision {
+fn decline(negotiation: Negotiation, facts: &Facts<'_>) -> Decision {
     let mut decision = Decision::of(negotiation);
     decision.stand(Standing::Declined(Reason::OwnerDecision), facts);
     decision
 }
 
-pub fn counter(mut negotiation: Negotiation, terms: &StatedTerms, facts: &Facts<'_>) -> Result<Decision, Halt> {
+fn counter(mut negotiation: Negotiation, terms: &StatedTerms, facts: &Facts<'_>) -> Result<Decision, Halt> {
     if negotiation.turns_left() == 0 {
         return Err(Halt::Conflict("the caller has no turn left to take a counter; accept or decline"));
     }
@@ -50,8 +64,7 @@ pub fn counter(mut negotiation: Negotiation, terms: &StatedTerms, facts: &Facts<
 
 /// The slot that `terms` would take, or a conflict if their date is not open.
 pub(super) fn slot_for(said: &Negotiation, terms: &Terms, facts: &Facts<'_>) -> Result<Option<Slot>, Halt> {
-    let Some((kind, date)) = said.kind.parse().ok().and_then(|kind: Kind| Some((kind, terms.date(kind.date_term())?)))
-    else {
+    let Some((kind, date)) = said.known_kind().and_then(|kind| Some((kind, terms.date(kind.date_term())?))) else {
         return Ok(None);
     };
     let unrestricted = DateRules::default();

@@ -63,6 +63,14 @@ pub struct Calendar {
 /// The calendar must be read for these dates before the question can be answered.
 pub(super) type Unread = RangeInclusive<Date>;
 
+impl Calendar {
+    /// The dates to read so as to have `wanted` as well as those read already.
+    pub fn widened(&self, wanted: &RangeInclusive<Date>) -> RangeInclusive<Date> {
+        let read = self.read.as_ref().unwrap_or(wanted);
+        *read.start().min(wanted.start())..=*read.end().max(wanted.end())
+    }
+}
+
 impl Slot {
     pub fn taken_by(self, session_id: SessionId) -> Hold {
         Hold { date: self.date, holder: Holder::Accepted { kind: self.kind, place: self.place, session_id } }
@@ -129,7 +137,11 @@ impl OpenDates<'_> {
             // Reading well past the gap keeps a full calendar to a few round trips.
             let reach = (distance + 1).saturating_mul(16).min(1_000_000).days();
             for date in candidates {
-                if self.slot(date).map_err(|_| start.saturating_sub(reach)..=start.saturating_add(reach))?.is_some() {
+                if self
+                    .slot(date)
+                    .map_err(|_| start.saturating_sub(reach).max(self.today)..=start.saturating_add(reach))?
+                    .is_some()
+                {
                     return Ok(Some(date));
                 }
             }

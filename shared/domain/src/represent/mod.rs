@@ -7,6 +7,7 @@ mod kind;
 mod negotiation;
 mod price;
 mod proposal;
+pub mod receipt;
 mod recommendation;
 mod reply;
 pub mod rules;

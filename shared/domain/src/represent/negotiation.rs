@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::rules::Halt;
 use super::terms::{CURRENCY, Reading, is_same};
-use super::{Bar, KindBar, Move, Proposal, Reason, StatedTerms, Terms};
+use super::{Bar, Kind, KindBar, Move, Proposal, Reason, StatedTerms, Terms};
 use crate::invalid::Invalid;
 use crate::money::{Amount, Currency};
 
@@ -189,6 +190,14 @@ impl Negotiation {
             Some(value) => self.terms.set(term, value),
             None => drop(self.terms.0.remove(term)),
         }
+    }
+
+    pub fn known_kind(&self) -> Option<Kind> {
+        self.kind.parse().ok()
+    }
+
+    pub fn date(&self) -> Option<Date> {
+        self.terms.date(self.known_kind()?.date_term())
     }
 
     pub fn turns_left(&self) -> u8 {

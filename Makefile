@@ -1,0 +1,47 @@
+# `run` and `test` need Rust and a C compiler. The others also need Python 3.10+ (and `interop`,
+# Node 20+), and install their own tools under target/tools.
+
+PORT ?= 7878
+STACK ?= postern
+ARCH ?= x86_64
+FUNCTIONS := $(notdir $(wildcard functions/*))
+TOOLS := $(CURDIR)/target/tools
+
+.PHONY: build run test lint interop package deploy
+
+# Always the whole workspace, so that every target shares one build of the dependencies.
+build:
+	cargo build --locked --workspace --bins
+
+run:
+	cargo run --locked --bin postern -- dev --config examples --port $(PORT) --try ada
+
+# The end-to-end tests start the binaries, which `cargo test` alone does not build.
+test: build
+	cargo test --locked --workspace
+
+lint: $(TOOLS)/lint/ready
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(TOOLS)/lint/bin/cfn-lint infra/template.yaml
+	$(MAKE) -C tests/interop lint
+
+interop: build
+	$(MAKE) -C tests/interop test
+
+package: $(TOOLS)/package/ready
+	PATH="$(TOOLS)/package/bin:$$PATH" cargo lambda build --locked --release --$(subst _,-,$(ARCH)) \
+		--output-format zip --lambda-dir target/lambda $(FUNCTIONS:%=--package postern-%)
+	mkdir -p dist
+	for name in $(FUNCTIONS); do cp target/lambda/postern-$$name/bootstrap.zip dist/$$name.zip; done
+
+# Further template parameters go in PARAMETERS, as in PARAMETERS="DefaultAgent=ada".
+deploy: package $(TOOLS)/deploy/ready
+	SAM_CLI_TELEMETRY=0 $(TOOLS)/deploy/bin/sam deploy --template-file infra/template.yaml \
+		--stack-name $(STACK) --resolve-s3 --capabilities CAPABILITY_IAM --no-fail-on-empty-changeset \
+		--parameter-overrides Architecture=$(ARCH) $(PARAMETERS)
+
+$(TOOLS)/%/ready: infra/%.requirements.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@

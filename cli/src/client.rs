@@ -1,0 +1,127 @@
+//! Calls a deployment's owner API.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use postern_domain::agent::AgentRecord;
+use postern_domain::ids::AgentId;
+use postern_domain::keys::Credential;
+use postern_domain::public_url::PublicUrl;
+use postern_platform::settings::optional;
+use postern_platform::store::Page;
+use reqwest::{Method, RequestBuilder, redirect};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::local::{DEFAULT_DATA_DIR, DevFile};
+use crate::output::inert;
+
+pub struct Client {
+    http: reqwest::Client,
+    url: PublicUrl,
+    token: Credential,
+}
+
+/// It follows no redirect, so a key goes only where it was sent.
+pub fn http_client(url: &str) -> Result<reqwest::Client> {
+    let client = reqwest::Client::builder().redirect(redirect::Policy::none()).timeout(Duration::from_secs(40));
+    // Plain HTTP is the local stack, which needs neither a proxy nor root certificates.
+    Ok(if url.starts_with("http:") { client.no_proxy().tls_certs_only([]) } else { client }.build()?)
+}
+
+/// The JSON of a success, or else the server's own words as an error.
+pub async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
+    let response = request.send().await.context("cannot reach the server; is it running, and is the URL right?")?;
+    let (status, url) = (response.status(), response.url().clone());
+    if status.is_success() {
+        return response.json().await.with_context(|| format!("`{url}` did not answer with the JSON expected"));
+    }
+    match response.json::<Value>().await.unwrap_or_default()["error"].as_str() {
+        Some(error) => bail!("{} ({status})", inert(error)),
+        None => bail!("`{url}` answered {status}; check the URL"),
+    }
+}
+
+impl Client {
+    pub fn new(url: PublicUrl, token: Credential) -> Result<Self> {
+        Ok(Self { http: http_client(&url.to_string())?, url, token })
+    }
+
+    pub fn from_env() -> Result<Self> {
+        let token = optional("POSTERN_TOKEN").map(|token| Credential::presented(&token));
+        match (optional("POSTERN_URL"), token) {
+            (Some(url), Some(token)) => Self::new(url.parse().context("POSTERN_URL")?, token),
+            (Some(_), None) => bail!("POSTERN_URL is set without POSTERN_TOKEN; set that to an admin key"),
+            (None, token) => {
+                let local = DevFile::read(Path::new(DEFAULT_DATA_DIR)).context(
+                    "no deployment to talk to; run `postern dev` here, or set POSTERN_URL and POSTERN_TOKEN",
+                )?;
+                Self::new(local.url.parse()?, token.unwrap_or(local.admin_key))
+            }
+        }
+    }
+
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        self.http.request(method, format!("{}/api/owner/v1/{path}", self.url)).bearer_auth(self.token.reveal())
+    }
+
+    pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        send(self.request(Method::GET, path)).await
+    }
+
+    pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        send(self.request(Method::POST, path).json(body)).await
+    }
+
+    pub async fn put<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
+        send(self.request(Method::PUT, path).json(body)).await
+    }
+
+    pub async fn delete<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        send(self.request(Method::DELETE, path)).await
+    }
+
+    pub async fn for_each<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        mut visit: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let mut after = None;
+        loop {
+            let page: Page<T> = send(self.request(Method::GET, path).query(&[("after", after)])).await?;
+            page.items.into_iter().try_for_each(&mut visit)?;
+            after = page.next;
+            if after.is_none() {
+                return Ok(());
+            }
+        }
+    }
+
+    pub async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        self.for_each(path, |item| {
+            items.push(item);
+            Ok(())
+        })
+        .await?;
+        Ok(items)
+    }
+
+    /// One agent's `collection`, or every agent's. Each item says whose it is.
+    pub async fn list_by_agent(&self, only: Option<AgentId>, collection: &str) -> Result<Vec<Value>> {
+        let agents = match only {
+            Some(agent) => vec![agent],
+            None => self.list::<AgentRecord>("agents").await?.into_iter().map(|agent| agent.id).collect(),
+        };
+        let mut items = Vec::new();
+        for agent in agents {
+            for mut item in self.list::<serde_json::Map<_, _>>(&format!("agents/{agent}/{collection}")).await? {
+                item.insert("agent".to_owned(), agent.as_str().into());
+                items.push(item.into());
+            }
+        }
+        Ok(items)
+    }
+}

@@ -1,0 +1,89 @@
+//! `postern dates`.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use jiff::ToSpan;
+use postern_domain::dates::{WrittenDate, require_date};
+use postern_domain::ids::{AgentId, SessionId};
+use postern_domain::invalid::Invalid;
+use postern_domain::represent::Hold;
+use postern_service::owner::wire::{Block, MAX_DATES, Release};
+
+use crate::client::Client;
+use crate::output::{Column, Output};
+
+const COLUMNS: [Column; 6] = [
+    ("agent", "/agent"),
+    ("date", "/date"),
+    ("status", "/status"),
+    ("kind", "/kind"),
+    ("session", "/sessionId"),
+    ("note", "/note"),
+];
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// List accepted and blocked dates, from today on
+    List {
+        #[arg(long)]
+        agent: Option<AgentId>,
+    },
+    /// Close dates to every kind of proposal
+    Block {
+        #[command(flatten)]
+        which: Which,
+        /// A reminder for yourself. Callers never see it
+        #[arg(long)]
+        note: Option<String>,
+    },
+    /// Open dates again, whether blocked or accepted. The other party is not told
+    Release {
+        #[command(flatten)]
+        which: Which,
+        /// Release only this session's acceptance
+        #[arg(long)]
+        session: Option<SessionId>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Which {
+    #[arg(long)]
+    agent: AgentId,
+    /// A date, or a range such as 2027-08-01..2027-08-14
+    #[arg(required = true, value_name = "DATE", value_parser = span)]
+    dates: Vec<BTreeSet<WrittenDate>>,
+}
+
+fn span(text: &str) -> Result<BTreeSet<WrittenDate>, Invalid> {
+    let (first, last) = text.split_once("..").unwrap_or((text, text));
+    let (first, last) = (require_date(first)?, require_date(last)?);
+    let dates: BTreeSet<_> =
+        first.series(1.day()).take_while(|date| *date <= last).take(MAX_DATES + 1).map(WrittenDate).collect();
+    if dates.is_empty() || dates.len() > MAX_DATES {
+        return Err(Invalid::new("", "this range is backwards or too long", format!("give 1 to {MAX_DATES} days")));
+    }
+    Ok(dates)
+}
+
+pub async fn run(command: Command, output: Output) -> Result<()> {
+    let client = Client::from_env()?;
+    match command {
+        Command::List { agent } => {
+            output.table(&client.list_by_agent(agent, "dates").await?, &COLUMNS, "No dates are taken.")?;
+        }
+        Command::Block { which: Which { agent, dates }, note } => {
+            let block = Block { dates: dates.into_iter().flatten().collect(), note };
+            let blocked: Vec<Hold> = client.post(&format!("agents/{agent}/dates/block"), &block).await?;
+            output.table(&blocked, &[("blocked", "/date"), ("note", "/note")], "Those dates were blocked already.")?;
+        }
+        Command::Release { which: Which { agent, dates }, session } => {
+            let release = Release { dates: dates.into_iter().flatten().collect(), session_id: session };
+            let released: Vec<Hold> = client.post(&format!("agents/{agent}/dates/release"), &release).await?;
+            let columns = [("released", "/date"), ("was", "/status"), ("kind", "/kind"), ("session", "/sessionId")];
+            output.table(&released, &columns, "Nothing was held on those dates.")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! `postern key`.
+
+use anyhow::Result;
+use postern_domain::contact::Tier;
+use postern_domain::ids::{AgentId, KeyId};
+use postern_domain::keys::Scope;
+use postern_service::owner::wire::{IssuedKey, KeyView, NewKey};
+
+use super::one_of;
+use crate::client::Client;
+use crate::output::{Column, Output};
+
+const COLUMNS: [Column; 5] =
+    [("id", "/id"), ("name", "/name"), ("scopes", "/scopes"), ("created", "/createdAt"), ("revoked", "/revokedAt")];
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Make a key and print it, once. A name already in use adds a key to that contact
+    Create {
+        #[arg(long)]
+        agent: AgentId,
+        /// Who will hold the key
+        #[arg(long)]
+        name: String,
+        /// [default: known, for a new contact]
+        #[arg(long, value_parser = one_of::<Tier>(), ignore_case = true)]
+        tier: Option<Tier>,
+        /// [default: a2a and mcp:*]
+        #[arg(long = "scope", value_name = "SCOPE", value_parser = one_of::<Scope>(), ignore_case = true, value_delimiter = ',')]
+        scopes: Vec<Scope>,
+    },
+    /// List keys, without their secrets
+    List {
+        #[arg(long)]
+        agent: Option<AgentId>,
+    },
+    /// Make a key fail from its next request on
+    Revoke { id: KeyId },
+}
+
+pub async fn run(command: Command, output: Output) -> Result<()> {
+    let client = Client::from_env()?;
+    match command {
+        Command::Create { agent, name, tier, scopes } => {
+            let new = NewKey { name, tier, scopes: Some(scopes.into_iter().collect()) };
+            let issued: IssuedKey = client.post(&format!("agents/{agent}/keys"), &new).await?;
+            output.record(
+                &issued,
+                &[("key", "/key"), ("contact", "/contact"), ("tier", "/tier"), ("scopes", "/scopes")],
+            )?;
+        }
+        Command::List { agent } => {
+            let mut keys = client.list_by_agent(agent.clone(), "keys").await?;
+            let contacts = client.list_by_agent(agent, "contacts").await?;
+            let names: std::collections::HashMap<_, _> =
+                contacts.iter().map(|contact| (&contact["id"], &contact["name"])).collect();
+            for key in &mut keys {
+                key["name"] = names.get(&key["contact"]).copied().cloned().unwrap_or_default();
+            }
+            output.table(&keys, &COLUMNS, "No keys yet. `postern key create` makes one.")?;
+        }
+        Command::Revoke { id } => output.record(&client.delete::<KeyView>(&format!("keys/{id}")).await?, &COLUMNS)?,
+    }
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! The command line. It exits with 0 for success, 1 for failure and 2 for wrong usage.
+
+mod admin_key;
+mod apply;
+mod bootstrap;
+mod card;
+mod contact;
+mod dates;
+mod dev;
+mod inbox;
+mod init;
+mod key;
+mod ledger;
+
+use std::process::ExitCode;
+use std::str::FromStr;
+
+use anyhow::Result;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+use postern_domain::ledger::verify::Flaw;
+use serde_json::json;
+use strum::VariantNames;
+
+use crate::config::Faults;
+use crate::output::Output;
+
+/// The door where other people's AI agents meet yours.
+///
+/// Commands reach a deployment through `POSTERN_URL` and `POSTERN_TOKEN`, or else the local stack
+/// in `.postern/dev.json`.
+#[derive(Parser)]
+#[command(name = "postern", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print JSON in place of a table
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Write a commented starter config
+    Init(init::Args),
+    /// Check a config, with no deployment or credentials
+    Check(apply::Folder),
+    /// Run the whole stack on this machine
+    Dev(dev::Args),
+    /// Show what a config changes, and store it
+    Apply(apply::Args),
+    /// Keys for callers
+    #[command(subcommand)]
+    Key(key::Command),
+    /// Keys for owners and pipelines
+    #[command(subcommand)]
+    AdminKey(admin_key::Command),
+    /// Contacts and their tiers
+    #[command(subcommand)]
+    Contact(contact::Command),
+    /// What waits for you, and your answers
+    #[command(subcommand)]
+    Inbox(inbox::Command),
+    /// An agent's taken dates
+    #[command(subcommand)]
+    Dates(dates::Command),
+    /// Export and verify the ledger
+    #[command(subcommand)]
+    Ledger(ledger::Command),
+    /// Check an Agent Card's signature
+    #[command(subcommand)]
+    Card(card::Command),
+    /// Make an admin key with AWS credentials
+    Bootstrap(bootstrap::Args),
+}
+
+pub async fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let output = Output { json: cli.json };
+    match Box::pin(run(cli.command, output)).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => report(&error, output),
+    }
+}
+
+async fn run(command: Command, output: Output) -> Result<()> {
+    match command {
+        Command::Init(args) => init::run(&args, output),
+        Command::Check(folder) => apply::check(&folder, output),
+        Command::Dev(args) => dev::run(args, output).await,
+        Command::Apply(args) => apply::run(args, output).await,
+        Command::Key(command) => key::run(command, output).await,
+        Command::AdminKey(command) => admin_key::run(command, output).await,
+        Command::Contact(command) => contact::run(command, output).await,
+        Command::Inbox(command) => inbox::run(command, output).await,
+        Command::Dates(command) => dates::run(command, output).await,
+        Command::Ledger(command) => ledger::run(command, output).await,
+        Command::Card(command) => card::run(command, output).await,
+        Command::Bootstrap(args) => bootstrap::run(args, output).await,
+    }
+}
+
+fn report(error: &anyhow::Error, output: Output) -> ExitCode {
+    // The reader has seen enough, as `head` has.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    eprintln!("error: {error:#}");
+    if output.json {
+        let body = match (error.downcast_ref::<Faults>(), error.downcast_ref::<Flaw>()) {
+            (Some(faults), _) => json!({"success": false, "error": "the config has mistakes", "faults": faults}),
+            (_, Some(flaw)) => json!({"success": false, "error": flaw.to_string(), "flaw": flaw}),
+            _ => json!({"success": false, "error": format!("{error:#}")}),
+        };
+        _ = output.either(&body, "");
+    }
+    ExitCode::FAILURE
+}
+
+/// Lists an enum's names in the help and in errors.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) =
+        text.split_once('=').filter(|(name, _)| !name.trim().is_empty()).ok_or("write it as NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}

@@ -1,0 +1,141 @@
+//! One agent's TOML file: its values with `${NAME}` filled in, and where each of them stands.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use postern_domain::config::AgentConfig;
+use postern_domain::invalid::Invalid;
+use postern_domain::json;
+use serde_json::{Map, Value};
+use toml::de::{DeTable, DeValue};
+
+use super::Vars;
+use super::fault::Fault;
+use crate::files::read_text;
+
+pub struct Source {
+    path: PathBuf,
+    text: String,
+}
+
+/// Turns TOML into JSON, keeping each field's place by its dotted path.
+struct Reader<'a> {
+    vars: &'a Vars,
+    spans: HashMap<String, Range<usize>>,
+    /// Fields that hold a variable, and so may stand for a number or a boolean.
+    filled: Vec<String>,
+    faults: Vec<Invalid>,
+}
+
+impl Source {
+    pub fn read(path: &Path) -> anyhow::Result<Self> {
+        Ok(Self { path: path.to_owned(), text: read_text(path)? })
+    }
+
+    pub fn agent(&self, vars: &Vars) -> Result<AgentConfig, Vec<Fault>> {
+        let table = DeTable::parse(&self.text).map_err(|error| vec![self.syntax_fault(&error)])?;
+        let mut reader = Reader { vars, spans: HashMap::new(), filled: Vec::new(), faults: Vec::new() };
+        let fields = reader.table("", table.get_ref());
+        reader.config(fields).map_err(|faults| {
+            faults
+                .into_iter()
+                .map(|fault| Fault::new(&self.path, &self.text, reader.span(&fault.field), fault))
+                .collect()
+        })
+    }
+
+    fn syntax_fault(&self, error: &toml::de::Error) -> Fault {
+        let span = error.span().unwrap_or_default();
+        let line = self.text.get(span.start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
+        let remedy = if line.trim_start_matches('$').starts_with('{') && self.text.contains("${") {
+            r#"put a variable in quotes, as in "${NAME}""#
+        } else {
+            "mend the TOML: text takes straight quotes, and numbers take no commas"
+        };
+        Fault::new(&self.path, &self.text, span, Invalid::new("", error.message(), remedy))
+    }
+}
+
+impl Reader<'_> {
+    fn config(&mut self, mut fields: Value) -> Result<AgentConfig, Vec<Invalid>> {
+        if !self.faults.is_empty() {
+            return Err(std::mem::take(&mut self.faults));
+        }
+        let config: AgentConfig = loop {
+            match json::read(&fields) {
+                Ok(config) => break config,
+                Err(fault) => self.unquote(&mut fields, &fault.field).ok_or_else(|| vec![fault])?,
+            }
+        };
+        let faults = config.faults();
+        if faults.is_empty() { Ok(config) } else { Err(faults) }
+    }
+
+    /// A variable is always text. Where text was refused, `"true"` and `"30"` lose their quotes.
+    fn unquote(&self, fields: &mut Value, field: &str) -> Option<()> {
+        self.filled.iter().find(|filled| *filled == field)?;
+        let value = fields.pointer_mut(&format!("/{}", field.replace('.', "/")))?;
+        *value = value.as_str()?.parse().ok().filter(|bare: &Value| bare.is_number() || bare.is_boolean())?;
+        Some(())
+    }
+
+    /// The place of `field` or, if it is missing, of the nearest table around it.
+    fn span(&self, field: &str) -> Range<usize> {
+        let mut outwards = std::iter::successors(Some(field), |path| path.rsplit_once('.').map(|(parent, _)| parent));
+        outwards.find_map(|path| self.spans.get(path).cloned()).unwrap_or_default()
+    }
+
+    fn table(&mut self, path: &str, table: &DeTable<'_>) -> Value {
+        let mut fields = Map::new();
+        for (key, value) in table {
+            let name = key.get_ref().to_string();
+            let path = if path.is_empty() { name.clone() } else { format!("{path}.{name}") };
+            fields.insert(name, self.value(&path, key.span(), value.get_ref()));
+        }
+        fields.into()
+    }
+
+    fn value(&mut self, path: &str, span: Range<usize>, value: &DeValue<'_>) -> Value {
+        self.spans.insert(path.to_owned(), span);
+        let number = match value {
+            DeValue::String(text) => return self.fill(path, text).into(),
+            DeValue::Boolean(flag) => return (*flag).into(),
+            DeValue::Datetime(date) => return date.to_string().into(),
+            DeValue::Table(table) => return self.table(path, table),
+            DeValue::Array(items) => {
+                let items = items.iter().enumerate();
+                return items
+                    .map(|(index, item)| self.value(&format!("{path}.{index}"), item.span(), item.get_ref()))
+                    .collect();
+            }
+            DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix()).ok().map(Value::from),
+            DeValue::Float(number) => {
+                number.as_str().parse().ok().and_then(serde_json::Number::from_f64).map(Value::from)
+            }
+        };
+        number.unwrap_or_else(|| {
+            self.faults.push(Invalid::new(path, "is out of range", "use an ordinary number"));
+            Value::Null
+        })
+    }
+
+    fn fill(&mut self, path: &str, mut text: &str) -> String {
+        let mut filled = String::new();
+        while let Some((before, (name, after))) = text.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?)))
+        {
+            filled.push_str(before);
+            match self.vars.get(name) {
+                Some(value) => filled.push_str(value),
+                None => self.faults.push(Invalid::new(
+                    path,
+                    format!("`${{{name}}}` has no value"),
+                    format!("pass `--var {name}=VALUE`"),
+                )),
+            }
+            self.filled.push(path.to_owned());
+            text = after;
+        }
+        filled + text
+    }
+}

@@ -1,0 +1,100 @@
+//! One loopback endpoint that answers as DynamoDB and as KMS.
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use axum::Router;
+use axum::body::Bytes;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use dynoxide::Database;
+use postern_domain::public_url::PublicUrl;
+use postern_platform::settings::Settings;
+use postern_platform::store::Tables;
+use tokio::task::JoinSet;
+
+use super::kms::Kms;
+use super::{STACK, listen, serve, tables};
+use crate::client::http_client;
+
+/// Stops when it is dropped.
+pub struct LocalAws {
+    pub endpoint: String,
+    kms: Arc<Kms>,
+    _tasks: JoinSet<()>,
+    _lock: File,
+}
+
+impl LocalAws {
+    /// Keeps its database and keys in `data`.
+    pub async fn start(data: &Path) -> Result<Self> {
+        let lock = claim(data)?;
+        let kms = Arc::new(Kms::open(data)?);
+        let database = Database::new(&data.join("dynamodb.sqlite").to_string_lossy())?;
+        let mut tasks = JoinSet::new();
+
+        let (listener, dynamodb) = listen(0).await?;
+        let server = dynoxide::server::serve_with_shutdown(listener, database.clone(), std::future::pending());
+        tasks.spawn(async { _ = server.await });
+        tasks.spawn(sweep_expired(database));
+
+        let (listener, endpoint) = listen(0).await?;
+        let (http, keys) = (http_client(&dynamodb)?, kms.clone());
+        let dispatch = async move |headers: HeaderMap, body: Bytes| {
+            let target = headers.get("x-amz-target").and_then(|target| target.to_str().ok()).unwrap_or_default();
+            match target.strip_prefix("TrentService.") {
+                Some(action) => keys.respond(action, &body),
+                None => relay(http.post(dynamodb).headers(headers).body(body)).await,
+            }
+        };
+        let router = Router::new().route("/", post(dispatch)).layer(DefaultBodyLimit::disable());
+        tasks.spawn(async { _ = serve(listener, router).await });
+        Ok(Self { endpoint, kms, _tasks: tasks, _lock: lock })
+    }
+
+    /// Does what the template does on AWS: makes the tables, and gives the functions' settings.
+    pub async fn provision(&self, public_url: PublicUrl) -> Result<Settings> {
+        let tables = Tables::of_stack(STACK);
+        let dynamodb = aws_sdk_dynamodb::Client::new(&postern_platform::aws::at_endpoint(&self.endpoint));
+        tables::create(&dynamodb, &tables, &public_url).await?;
+        Ok(Settings { public_url, tables, signing_key: self.kms.signing_key_arn(), default_agent: None })
+    }
+}
+
+fn claim(data: &Path) -> Result<File> {
+    let prepare = || {
+        let is_new = !data.exists();
+        std::fs::create_dir_all(data)?;
+        if is_new {
+            std::fs::write(data.join(".gitignore"), "*\n")?;
+        }
+        File::create(data.join("lock"))
+    };
+    let lock = prepare().with_context(|| format!("cannot write in `{}`", data.display()))?;
+    lock.try_lock()
+        .map_err(|_| anyhow!("another `postern dev` is using `{}`; stop it, or pass `--data`", data.display()))?;
+    Ok(lock)
+}
+
+async fn relay(request: reqwest::RequestBuilder) -> Response {
+    let relayed = async {
+        let response = request.send().await?;
+        Ok::<_, reqwest::Error>((response.status(), response.headers().clone(), response.bytes().await?))
+    };
+    relayed.await.map_err(|_| StatusCode::SERVICE_UNAVAILABLE).into_response()
+}
+
+/// The embedded DynamoDB does not expire items by itself.
+async fn sweep_expired(database: Database) {
+    loop {
+        tokio::time::sleep(Duration::from_mins(10)).await;
+        if let Err(error) = database.sweep_ttl() {
+            tracing::warn!(%error, "expired items were not removed");
+        }
+    }
+}

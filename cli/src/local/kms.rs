@@ -1,0 +1,82 @@
+//! A stand-in for the KMS calls that Postern makes, within KMS's documented limits. Its key is a file.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use p256::ecdsa::signature::hazmat::PrehashSigner;
+use p256::ecdsa::{Signature, SigningKey};
+use p256::pkcs8::EncodePublicKey;
+use postern_domain::digest::Digest;
+use serde_json::{Value, json};
+
+use crate::files::write_private;
+
+const MAX_RAW_BYTES: usize = 4096;
+const ALGORITHM: &str = "ECDSA_SHA_256";
+
+pub struct Kms {
+    key: SigningKey,
+    public_key: Vec<u8>,
+}
+
+/// KMS's name for the error, and its message.
+type Refusal = (&'static str, &'static str);
+
+impl Kms {
+    pub fn open(data: &Path) -> Result<Self> {
+        let path = data.join("signing.key");
+        if !path.exists() {
+            write_private(&path, &Digest::of(postern_platform::random()).0)?;
+        }
+        let key = SigningKey::from_slice(&std::fs::read(&path)?)
+            .with_context(|| format!("`{}` is damaged", path.display()))?;
+        Ok(Self { public_key: key.verifying_key().to_public_key_der()?.into_vec(), key })
+    }
+
+    pub fn signing_key_arn(&self) -> String {
+        format!("arn:aws:kms:us-east-1:000000000000:key/local-{}", Digest::of(&self.public_key).short())
+    }
+
+    pub fn respond(&self, action: &str, body: &[u8]) -> Response {
+        let (status, body) = match self.call(action, &serde_json::from_slice(body).unwrap_or_default()) {
+            Ok(output) => (StatusCode::OK, output),
+            Err((name, message)) => (StatusCode::BAD_REQUEST, json!({"__type": name, "message": message})),
+        };
+        (status, [(CONTENT_TYPE, "application/x-amz-json-1.1")], body.to_string()).into_response()
+    }
+
+    fn call(&self, action: &str, input: &Value) -> Result<Value, Refusal> {
+        let arn = self.signing_key_arn();
+        if !input["KeyId"].as_str().is_some_and(|id| id == arn || arn.ends_with(&format!("/{id}"))) {
+            return Err(("NotFoundException", "no such key"));
+        }
+        match action {
+            "Sign" => Ok(json!({"KeyId": arn, "SigningAlgorithm": ALGORITHM, "Signature": self.sign(input)?})),
+            "GetPublicKey" => Ok(json!({
+                "KeyId": arn, "KeySpec": "ECC_NIST_P256", "KeyUsage": "SIGN_VERIFY", "SigningAlgorithms": [ALGORITHM],
+                "PublicKey": STANDARD.encode(&self.public_key),
+            })),
+            _ => Err(("UnsupportedOperationException", "the local stack does not have this action")),
+        }
+    }
+
+    fn sign(&self, input: &Value) -> Result<String, Refusal> {
+        if input["SigningAlgorithm"] != ALGORITHM {
+            return Err(("InvalidKeyUsageException", "this key signs with ECDSA_SHA_256"));
+        }
+        let invalid = ("ValidationException", "a DIGEST has 32 bytes, and a RAW message 1 to 4096");
+        let message = STANDARD.decode(input["Message"].as_str().unwrap_or_default()).map_err(|_| invalid)?;
+        let digest = match (input["MessageType"].as_str(), message.len()) {
+            (Some("DIGEST"), 32) => message,
+            (Some("RAW") | None, 1..=MAX_RAW_BYTES) => Digest::of(message).0.to_vec(),
+            _ => return Err(invalid),
+        };
+        let signature: Signature = self.key.sign_prehash(&digest).map_err(|_| invalid)?;
+        Ok(STANDARD.encode(signature.to_der()))
+    }
+}

@@ -1,0 +1,67 @@
+//! The local stack: the functions' own routers on one loopback port, in front of a stand-in for AWS.
+
+mod aws;
+mod kms;
+mod tables;
+
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use axum::Router;
+use postern_domain::keys::Credential;
+use postern_service::Routes;
+use serde::{Deserialize, Serialize};
+use tokio::net::TcpListener;
+
+use crate::files::{read_text, write_private};
+pub use aws::LocalAws;
+pub(crate) use tables::arn;
+pub use tables::{STACK, URL_TAG};
+
+pub(crate) const DEFAULT_DATA_DIR: &str = ".postern";
+
+/// Every function's routes. On AWS, API Gateway does this merging.
+pub fn routes() -> Routes {
+    postern_card::routes()
+        .merge(postern_message::routes())
+        .merge(postern_owner::routes())
+        .merge(postern_represent::routes())
+}
+
+/// A listener on loopback, with its URL. Port 0 picks a free one.
+pub async fn listen(port: u16) -> Result<(TcpListener, String)> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+    let listener = listener.with_context(|| format!("cannot listen on port {port}; choose another with `--port`"))?;
+    let url = format!("http://{}", listener.local_addr()?);
+    Ok((listener, url))
+}
+
+pub async fn serve(listener: TcpListener, router: Router) -> std::io::Result<()> {
+    use axum::serve::ListenerExt;
+    // Nagle's algorithm would hold some replies back for 40 ms.
+    axum::serve(listener.tap_io(|connection| _ = connection.set_nodelay(true)), router).await
+}
+
+/// `dev.json`: how to reach a stack that is ready.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct DevFile {
+    pub url: String,
+    pub admin_key: Credential,
+    pub aws_endpoint: String,
+}
+
+impl DevFile {
+    pub fn path(data: &Path) -> PathBuf {
+        data.join("dev.json")
+    }
+
+    pub fn read(data: &Path) -> Result<Self> {
+        Ok(serde_json::from_str(&read_text(&Self::path(data))?)?)
+    }
+
+    pub(crate) fn write(&self, data: &Path) -> Result<()> {
+        write_private(&Self::path(data), &serde_json::to_vec_pretty(self)?)
+    }
+}

@@ -1,0 +1,72 @@
+//! Prints results: a table for people, or JSON for programs.
+
+use std::io::{self, Write};
+
+use comfy_table::Table;
+use comfy_table::presets::NOTHING;
+use postern_domain::text::excerpt;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+/// A heading, and a JSON pointer to the value under it.
+pub type Column = (&'static str, &'static str);
+
+#[derive(Debug, Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// `data` as JSON, or else `text`.
+    pub fn either(self, data: &impl Serialize, text: &str) -> io::Result<()> {
+        if self.json { writeln!(io::stdout(), "{:#}", json!(data)) } else { writeln!(io::stdout(), "{text}") }
+    }
+
+    pub fn table(self, rows: &[impl Serialize], columns: &[Column], when_empty: &str) -> io::Result<()> {
+        if rows.is_empty() {
+            return self.either(&rows, when_empty);
+        }
+        let mut table = Table::new();
+        table.load_preset(NOTHING).set_header(columns.iter().map(|(heading, _)| heading.to_uppercase()));
+        for row in rows.iter().map(|row| json!(row)) {
+            table.add_row(columns.iter().map(|(_, pointer)| excerpt(&cell(&row, pointer), 160)));
+        }
+        table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+        self.either(&rows, &table.trim_fmt())
+    }
+
+    pub fn record(self, data: &impl Serialize, fields: &[Column]) -> io::Result<()> {
+        self.either(data, &record_text(data, fields))
+    }
+}
+
+/// One field a line, leaving out those with no value.
+pub fn record_text(data: &impl Serialize, fields: &[Column]) -> String {
+    let data = json!(data);
+    let width = fields.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    let cells = fields.iter().map(|(name, pointer)| (name, cell(&data, pointer))).filter(|(_, text)| !text.is_empty());
+    cells.map(|(name, text)| format!("{name:width$}  {text}")).collect::<Vec<_>>().join("\n")
+}
+
+fn cell(row: &Value, pointer: &str) -> String {
+    inert(&row.pointer(pointer).map(phrase).unwrap_or_default())
+}
+
+fn phrase(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(phrase).collect::<Vec<_>>().join(", "),
+        // Quoted, so that a caller's text cannot pass for another term.
+        Value::Object(fields) => {
+            fields.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
+        }
+        other => other.to_string(),
+    }
+}
+
+/// A caller's text must not move the cursor, recolour the terminal or reverse a line.
+pub fn inert(text: &str) -> String {
+    let is_active = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
+}

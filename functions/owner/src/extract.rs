@@ -1,0 +1,54 @@
+//! Extractors that refuse in Postern's own error format.
+
+use axum::extract::{FromRequest, FromRequestParts, Query, Request};
+use axum::http::request::Parts;
+use postern_domain::invalid::Invalid;
+use postern_service::Error;
+use postern_service::http::{PathId, read_as};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+/// The id in the path.
+pub struct Id<T>(pub T);
+
+/// The JSON body.
+pub struct Sent<T>(pub T);
+
+/// The `after` query parameter: the `next` of the page before.
+#[derive(Deserialize)]
+pub struct After {
+    after: Option<String>,
+}
+
+impl After {
+    pub fn cursor(&self) -> Option<&str> {
+        self.after.as_deref().filter(|cursor| !cursor.is_empty())
+    }
+}
+
+impl<T: TryFrom<String, Error = Invalid>, S: Send + Sync> FromRequestParts<S> for Id<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Error> {
+        let Ok(PathId(text)) = PathId::<String>::from_request_parts(parts, state).await;
+        Ok(Self(text.unwrap_or_default().try_into()?))
+    }
+}
+
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Sent<T> {
+    type Rejection = Error;
+
+    async fn from_request(request: Request, _: &S) -> Result<Self, Error> {
+        read_as(request.into_body()).await.map(Self)
+    }
+}
+
+impl<S: Send + Sync> FromRequestParts<S> for After {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
+        let Query(after) = Query::try_from_uri(&parts.uri)
+            .map_err(|_| Invalid::new("after", "is not one cursor", "use `next` from the page before"))?;
+        Ok(after)
+    }
+}

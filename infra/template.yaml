@@ -1,0 +1,365 @@
+AWSTemplateFormatVersion: "2010-09-09"
+Transform: AWS::Serverless-2016-10-31
+Description: Postern, the door where other people's AI agents meet yours.
+
+Parameters:
+  Architecture:
+    Type: String
+    AllowedValues: [x86_64, arm64]
+    Default: x86_64
+    Description: What the zips were built for.
+  PublicUrl:
+    Type: String
+    AllowedPattern: ^(https://[^\s?#]+)?$
+    Default: ""
+    Description: The URL that cards advertise, if you put your own domain in front of the API.
+  DefaultAgent:
+    Type: String
+    AllowedPattern: ^([a-z0-9][a-z0-9_-]{0,63})?$
+    Default: ""
+    Description: The agent whose card is served at /.well-known/agent-card.json.
+  LogRetentionDays:
+    Type: Number
+    AllowedValues: [7, 14, 30, 90, 180, 365]
+    Default: 30
+
+Conditions:
+  HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
+
+Globals:
+  Function:
+    Runtime: provided.al2023
+    Handler: bootstrap
+    Architectures: [!Ref Architecture]
+    MemorySize: 256
+    Timeout: 28
+    Environment:
+      Variables:
+        POSTERN_PUBLIC_URL: !If
+          - HasPublicUrl
+          - !Ref PublicUrl
+          - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+        POSTERN_STATE_TABLE: !Ref StateTable
+        POSTERN_LEDGER_TABLE: !Ref LedgerTable
+        POSTERN_SIGNING_KEY: !GetAtt SigningKey.Arn
+        POSTERN_DEFAULT_AGENT: !Ref DefaultAgent
+
+Resources:
+  # The functions need the API's URL, so the API cannot refer to them, as `Events` would make it.
+  # It names them instead.
+  Api:
+    Type: AWS::Serverless::Api
+    Properties:
+      StageName: live
+      OpenApiVersion: 3.0.1
+      EndpointConfiguration: { Type: REGIONAL }
+      GatewayResponses:
+        # This is how API Gateway reports a route that it does not have.
+        MISSING_AUTHENTICATION_TOKEN:
+          StatusCode: "404"
+          ResponseTemplates:
+            application/json: '{"success":false,"error":"no such route","code":"NOT_FOUND"}'
+        REQUEST_TOO_LARGE:
+          ResponseTemplates:
+            application/json: '{"success":false,"error":"the body has more than 1048576 bytes; send less","code":"TOO_LARGE"}'
+        DEFAULT_5XX:
+          StatusCode: "503"
+          ResponseTemplates:
+            application/json: '{"success":false,"error":"Postern cannot answer just now; send the same request again","code":"UNAVAILABLE"}'
+      DefinitionBody:
+        openapi: 3.0.1
+        info:
+          title: !Ref AWS::StackName
+          version: "1"
+        paths:
+          /.well-known/agent-card.json:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
+          /.well-known/agent.json:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
+          /a2a/.well-known/jwks.json:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
+          /a2a/p/{agent}/.well-known/agent-card.json:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
+          /a2a/p/{agent}/.well-known/agent.json:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
+          /api/a2a/v1/card/{agent}:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
+          /a2a/p/{agent}:
+            post:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/invocations
+          /api/a2a/v1/represent:
+            post:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-represent/invocations
+          /api/a2a/v1/represent/{session}:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-represent/invocations
+          /api/owner/v1/{proxy+}:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
+          /healthz:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
+
+  StateTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${AWS::StackName}-state
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - { AttributeName: pk, AttributeType: S }
+        - { AttributeName: sk, AttributeType: S }
+      KeySchema:
+        - { AttributeName: pk, KeyType: HASH }
+        - { AttributeName: sk, KeyType: RANGE }
+      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+      TimeToLiveSpecification: { AttributeName: expires, Enabled: true }
+      Tags:
+        # `postern bootstrap` finds the table by the stack's name, and the URL here.
+        - Key: postern:url
+          Value: !If
+            - HasPublicUrl
+            - !Ref PublicUrl
+            - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+
+  LedgerTable:
+    Type: AWS::DynamoDB::Table
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      TableName: !Sub ${AWS::StackName}-ledger
+      BillingMode: PAY_PER_REQUEST
+      AttributeDefinitions:
+        - { AttributeName: pk, AttributeType: S }
+        - { AttributeName: sk, AttributeType: S }
+      KeySchema:
+        - { AttributeName: pk, KeyType: HASH }
+        - { AttributeName: sk, KeyType: RANGE }
+      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+
+  # Kept with the tables: without it, no receipt already given could be verified.
+  SigningKey:
+    Type: AWS::KMS::Key
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Description: !Sub Signs the cards, receipts and ledger exports of ${AWS::StackName}.
+      KeySpec: ECC_NIST_P256
+      KeyUsage: SIGN_VERIFY
+
+  GatesPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Identify a caller and count the request.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:BatchGetItem]
+            Resource: !GetAtt StateTable.Arn
+          - Effect: Allow
+            Action: dynamodb:UpdateItem
+            Resource: !GetAtt StateTable.Arn
+            Condition:
+              ForAllValues:StringLike:
+                dynamodb:LeadingKeys: ["contact#*"]
+
+  SessionsPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Commit a turn. Agents, contacts and keys cannot be written, and the ledger has no update or delete.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:Query
+            Resource: !GetAtt StateTable.Arn
+          - Effect: Allow
+            Action: [dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+            Resource: !GetAtt StateTable.Arn
+            Condition:
+              ForAllValues:StringLike:
+                dynamodb:LeadingKeys: ["session#*", "replay#*", "contact#*", "inbox#*", "dates#*", "chunk#*"]
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
+            Resource: !GetAtt LedgerTable.Arn
+          - Effect: Allow
+            Action: kms:Sign
+            Resource: !GetAtt SigningKey.Arn
+
+  CardFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-card
+      Description: Signed Agent Cards and the JWKS.
+      CodeUri: ../dist/card.zip
+      LoggingConfig: { LogGroup: !Ref CardLogs }
+      Policies:
+        - !Ref GatesPolicy
+        - Statement:
+            - Effect: Allow
+              Action: dynamodb:PutItem
+              Resource: !GetAtt StateTable.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["signature#*"]
+            - Effect: Allow
+              Action: [kms:Sign, kms:GetPublicKey]
+              Resource: !GetAtt SigningKey.Arn
+
+  CardLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  CardPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref CardFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  MessageFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-message
+      Description: A2A messages and tasks.
+      CodeUri: ../dist/message.zip
+      LoggingConfig: { LogGroup: !Ref MessageLogs }
+      Policies:
+        - !Ref GatesPolicy
+        - !Ref SessionsPolicy
+
+  MessageLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  MessagePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref MessageFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  RepresentFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-represent
+      Description: Proposals, screened against the owner's bar.
+      CodeUri: ../dist/represent.zip
+      LoggingConfig: { LogGroup: !Ref RepresentLogs }
+      Policies:
+        - !Ref GatesPolicy
+        - !Ref SessionsPolicy
+
+  RepresentLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  RepresentPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref RepresentFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  OwnerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-owner
+      Description: Config, keys, the inbox and the ledger's export.
+      CodeUri: ../dist/owner.zip
+      LoggingConfig: { LogGroup: !Ref OwnerLogs }
+      Policies:
+        - Statement:
+            - Effect: Allow
+              Action:
+                - dynamodb:GetItem
+                - dynamodb:Query
+                - dynamodb:PutItem
+                - dynamodb:DeleteItem
+                - dynamodb:ConditionCheckItem
+              Resource: !GetAtt StateTable.Arn
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:Scan, dynamodb:PutItem]
+              Resource: !GetAtt LedgerTable.Arn
+            - Effect: Allow
+              Action: kms:Sign
+              Resource: !GetAtt SigningKey.Arn
+
+  OwnerLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  OwnerPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref OwnerFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+Outputs:
+  Url:
+    Description: The value for POSTERN_URL.
+    Value: !If
+      - HasPublicUrl
+      - !Ref PublicUrl
+      - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+  ApiId:
+    Description: The REST API, for mapping a custom domain to its stage `live`.
+    Value: !Ref Api

@@ -1,0 +1,144 @@
+//! The one transaction. A [`Commit`] cannot be made without a ledger entry, so no change goes unrecorded.
+
+use aws_sdk_dynamodb::error::BuildError;
+use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
+use aws_sdk_dynamodb::types::{ConditionCheck, Delete, Put, TransactWriteItem};
+use jiff::Timestamp;
+use postern_domain::ledger::Entry;
+use serde::Serialize;
+use serde_json::json;
+
+use super::layout::{Address, Place};
+use super::row::{EXPIRES, Row, VERSION, Version, number};
+use super::{Store, ledger};
+use crate::Outage;
+
+const DOING: &str = "committing";
+const ABSENT: &str = "attribute_not_exists(pk)";
+
+pub struct Commit<'a> {
+    entry: &'a Entry,
+    writes: Vec<(Address, Write)>,
+}
+
+enum Write {
+    Put { json: String, read: Option<Version>, expires: Option<Timestamp> },
+    Delete,
+    RequireAbsent,
+}
+
+#[must_use]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Committed {
+    Yes,
+    /// Something that the decision rested on has changed. Nothing was written: read and decide again.
+    Overtaken,
+}
+
+impl<'a> Commit<'a> {
+    pub fn new(entry: &'a Entry) -> Self {
+        Self { entry, writes: Vec::new() }
+    }
+
+    /// Writes `value` if its place is still as it was read: at that version, or empty.
+    pub fn put<T: Serialize>(&mut self, place: Place<T>, value: &T, read: Option<Version>) -> &mut Self {
+        self.writes.push((place.address, Write::Put { json: json!(value).to_string(), read, expires: place.expires }));
+        self
+    }
+
+    pub fn delete<T>(&mut self, place: Place<T>) -> &mut Self {
+        self.writes.push((place.address, Write::Delete));
+        self
+    }
+
+    pub fn require_absent<T>(&mut self, place: Place<T>) -> &mut Self {
+        self.writes.push((place.address, Write::RequireAbsent));
+        self
+    }
+}
+
+impl Store {
+    pub async fn commit(&self, commit: Commit<'_>) -> Result<Committed, Outage> {
+        let Commit { entry, writes } = commit;
+        let address = ledger::address(&entry.header.chain, entry.header.seq);
+        let row = self.encode(&self.tables.ledger, &address, json!(entry).to_string()).await?;
+        let mut items = vec![put(&self.tables.ledger, row, None)];
+        for (address, write) in writes {
+            items.push(self.transact_item(&address, write).await?);
+        }
+        let items = items.into_iter().collect::<Result<_, _>>().map_err(|error| Outage::caused_by(DOING, &error))?;
+
+        let Err(error) = self.dynamo.transact_write_items().set_transact_items(Some(items)).send().await else {
+            return Ok(Committed::Yes);
+        };
+        // A write can be stored and still be reported as failed, or collide with its own retry.
+        // Our entry has a random salt, so finding it settles the matter.
+        let stored = self.entry(&entry.header.chain, entry.header.seq).await?;
+        if stored.is_some_and(|stored| stored.hash == entry.hash) {
+            Ok(Committed::Yes)
+        } else if error.as_service_error().is_some_and(is_contention) {
+            Ok(Committed::Overtaken)
+        } else {
+            Err(Outage::caused_by(DOING, &error))
+        }
+    }
+
+    /// Keeps something that could be computed again. It is not state, so it has no ledger entry.
+    pub async fn cache<T: Serialize>(&self, place: &Place<T>, value: &T) -> Result<(), Outage> {
+        let row = self.encode(&self.tables.state, &place.address, json!(value).to_string()).await?;
+        self.put_row(&self.tables.state, row).await
+    }
+
+    pub(super) async fn put_row(&self, table: &str, row: Row) -> Result<(), Outage> {
+        let request = self.dynamo.put_item().table_name(table).set_item(Some(row));
+        request.send().await.map(drop).map_err(|error| Outage::caused_by("writing an item", &error))
+    }
+
+    async fn transact_item(
+        &self,
+        address: &Address,
+        write: Write,
+    ) -> Result<Result<TransactWriteItem, BuildError>, Outage> {
+        let (table, item) = (&self.tables.state, TransactWriteItem::builder());
+        Ok(match write {
+            Write::Put { json, read, expires } => {
+                let mut row = self.encode(table, address, json).await?;
+                row.insert(VERSION.to_owned(), number(read.map_or(1, |read| read.0 + 1)));
+                row.extend(expires.map(|expires| (EXPIRES.to_owned(), number(expires.as_second()))));
+                put(table, row, read)
+            }
+            Write::Delete => {
+                let delete = Delete::builder().table_name(table).set_key(Some(address.key()));
+                delete.build().map(|delete| item.delete(delete).build())
+            }
+            Write::RequireAbsent => {
+                let check = ConditionCheck::builder().table_name(table).set_key(Some(address.key()));
+                check.condition_expression(ABSENT).build().map(|check| item.condition_check(check).build())
+            }
+        })
+    }
+}
+
+fn put(table: &str, row: Row, read: Option<Version>) -> Result<TransactWriteItem, BuildError> {
+    let put = Put::builder().table_name(table).set_item(Some(row));
+    let put = match read {
+        None => put.condition_expression(ABSENT),
+        Some(Version(read)) => put
+            .condition_expression("#version = :read")
+            .expression_attribute_names("#version", VERSION)
+            .expression_attribute_values(":read", number(read)),
+    };
+    Ok(TransactWriteItem::builder().put(put.build()?).build())
+}
+
+/// The SDK does not retry a cancelled transaction, whatever cancelled it.
+fn is_contention(error: &TransactWriteItemsError) -> bool {
+    const PASSING: [&str; 5] =
+        ["None", "ConditionalCheckFailed", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"];
+    match error {
+        TransactWriteItemsError::TransactionCanceledException(cancelled) => {
+            cancelled.cancellation_reasons().iter().all(|reason| PASSING.contains(&reason.code().unwrap_or("None")))
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,146 @@
+//! The key design of the `state` table. Every read is by key or by a range within one partition.
+
+use std::marker::PhantomData;
+use std::ops::RangeInclusive;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use postern_domain::agent::AgentRecord;
+use postern_domain::contact::Contact;
+use postern_domain::digest::Digest;
+use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, SessionId};
+use postern_domain::inbox::InboxItem;
+use postern_domain::keys::{AdminKey, Key};
+use postern_domain::represent::{Hold, Holder, Kind, Window};
+use postern_domain::session::{Replay, Session};
+use serde_json::Value;
+
+/// Where one `T` is kept.
+pub struct Place<T> {
+    pub(super) address: Address,
+    pub(super) expires: Option<Timestamp>,
+    holds: PhantomData<fn() -> T>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Address {
+    pub(super) partition: String,
+    pub(super) sort: String,
+}
+
+/// A range of places in one partition.
+pub struct Shelf<T> {
+    pub(super) partition: String,
+    pub(super) sort: RangeInclusive<String>,
+    holds: PhantomData<fn() -> T>,
+}
+
+impl<T> Place<T> {
+    fn new(partition: impl Into<String>, sort: impl Into<String>) -> Self {
+        Self { address: Address { partition: partition.into(), sort: sort.into() }, expires: None, holds: PhantomData }
+    }
+
+    pub fn address(&self) -> &Address {
+        &self.address
+    }
+
+    /// DynamoDB removes the item some days after this, so readers check the time themselves.
+    pub fn until(mut self, expires: impl Into<Option<Timestamp>>) -> Self {
+        self.expires = expires.into();
+        self
+    }
+}
+
+impl<T> Shelf<T> {
+    /// Every sort key from the prefix `first` through the prefix `last`. Ids hold nothing above `~`.
+    pub(super) fn new(partition: impl Into<String>, first: &str, last: &str) -> Self {
+        Self { partition: partition.into(), sort: first.to_owned()..=format!("{last}~"), holds: PhantomData }
+    }
+
+    fn all(partition: impl Into<String>) -> Self {
+        Self::new(partition, "!", "")
+    }
+}
+
+pub fn agent(id: &AgentId) -> Place<AgentRecord> {
+    Place::new("agents", id.as_str())
+}
+
+pub fn agents() -> Shelf<AgentRecord> {
+    Shelf::all("agents")
+}
+
+pub fn admin_key(id: &AdminKeyId) -> Place<AdminKey> {
+    Place::new("admin-keys", id.as_str())
+}
+
+pub fn admin_keys() -> Shelf<AdminKey> {
+    Shelf::all("admin-keys")
+}
+
+pub fn contact(id: &ContactId) -> Place<Contact> {
+    Place::new(format!("contacts#{}", id.agent()), id.as_str())
+}
+
+pub fn contacts(agent: &AgentId) -> Shelf<Contact> {
+    Shelf::all(format!("contacts#{agent}"))
+}
+
+pub fn key(id: &KeyId) -> Place<Key> {
+    Place::new(format!("keys#{}", id.contact().agent()), id.as_str())
+}
+
+pub fn keys(agent: &AgentId) -> Shelf<Key> {
+    Shelf::all(format!("keys#{agent}"))
+}
+
+pub fn session(id: &SessionId) -> Place<Session> {
+    Place::new(format!("session#{id}"), "session")
+}
+
+pub fn window(contact: &ContactId, kind: Kind) -> Place<Window> {
+    Place::new(format!("contact#{contact}"), format!("window#{kind}"))
+}
+
+pub fn replay(contact: &ContactId, request: Digest) -> Place<Replay> {
+    Place::new(format!("replay#{contact}#{request}"), "replay")
+}
+
+pub fn rate(contact: &ContactId) -> Address {
+    Address { partition: format!("contact#{contact}"), sort: "rate".to_owned() }
+}
+
+/// Under the contact's id, so that approving a contact finds all that they have waiting.
+pub fn inbox_item(contact: &ContactId, id: &InboxId) -> Place<InboxItem> {
+    Place::new(format!("inbox#{}", contact.agent()), format!("{contact}#{id}"))
+}
+
+pub fn inbox(agent: &AgentId) -> Shelf<InboxItem> {
+    Shelf::all(format!("inbox#{agent}"))
+}
+
+pub fn inbox_from(contact: &ContactId) -> Shelf<InboxItem> {
+    Shelf::new(format!("inbox#{}", contact.agent()), contact.as_str(), contact.as_str())
+}
+
+pub fn hold(agent: &AgentId, hold: &Hold) -> Place<Hold> {
+    let holder = match &hold.holder {
+        Holder::Blocked { .. } => "blocked".to_owned(),
+        Holder::Accepted { kind, place: Some(place), .. } => format!("{kind}#{place}"),
+        Holder::Accepted { kind, place: None, session_id } => format!("{kind}#{session_id}"),
+    };
+    Place::new(format!("dates#{agent}"), format!("{}#{holder}", hold.date))
+}
+
+pub fn block(agent: &AgentId, date: Date) -> Place<Hold> {
+    hold(agent, &Hold { date, holder: Holder::Blocked { note: None } })
+}
+
+pub fn holds(agent: &AgentId, dates: &RangeInclusive<Date>) -> Shelf<Hold> {
+    Shelf::new(format!("dates#{agent}"), &dates.start().to_string(), &dates.end().to_string())
+}
+
+/// A card's signature, by the digest of the signing key's id and the signed text.
+pub fn card_signature(signed: Digest) -> Place<Value> {
+    Place::new(format!("signature#{signed}"), "signature")
+}

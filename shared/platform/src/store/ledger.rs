@@ -1,0 +1,53 @@
+//! The `ledger` table: a partition for each chain, in order of `seq`.
+
+use postern_domain::ledger::{Chain, Entry};
+
+use super::chunks::CHUNK_SORT_KEY;
+use super::layout::{Address, Shelf};
+use super::row::text;
+use super::{Page, Store};
+use crate::Outage;
+
+pub(super) fn address(chain: &Chain, seq: u64) -> Address {
+    Address { partition: chain.as_str().to_owned(), sort: sort_key(seq) }
+}
+
+fn sort_key(seq: u64) -> String {
+    format!("{seq:010}")
+}
+
+impl Store {
+    pub async fn entry(&self, chain: &Chain, seq: u64) -> Result<Option<Entry>, Outage> {
+        match self.get_row(&self.tables.ledger, &address(chain, seq)).await? {
+            Some(row) => Ok(Some(self.decode(&self.tables.ledger, row).await?.value)),
+            None => Ok(None),
+        }
+    }
+
+    pub async fn entries(&self, chain: &Chain, seqs: std::ops::RangeInclusive<u64>) -> Result<Vec<Entry>, Outage> {
+        if seqs.is_empty() {
+            return Ok(Vec::new());
+        }
+        let shelf = Shelf::new(chain.as_str(), &sort_key(*seqs.start()), &sort_key(*seqs.end()));
+        self.all_in(&self.tables.ledger, &shelf).await
+    }
+
+    /// One page of the whole table, for an export. Nothing else scans.
+    pub async fn ledger_page(&self, after: Option<&str>) -> Result<Page<Entry>, Outage> {
+        let start = after.and_then(|cursor| cursor.rsplit_once('/'));
+        let start = start.map(|(partition, sort)| Address { partition: partition.to_owned(), sort: sort.to_owned() });
+        let output = self
+            .dynamo
+            .scan()
+            .table_name(&self.tables.ledger)
+            .consistent_read(true)
+            .filter_expression("sk <> :chunk")
+            .expression_attribute_values(":chunk", text(CHUNK_SORT_KEY))
+            .set_exclusive_start_key(start.as_ref().map(Address::key))
+            .send()
+            .await
+            .map_err(|error| Outage::caused_by("scanning the ledger", &error))?;
+        let (items, next) = self.fill_page(&self.tables.ledger, output.items, output.last_evaluated_key).await?;
+        Ok(Page { items, next: next.map(|address| format!("{}/{}", address.partition, address.sort)) })
+    }
+}

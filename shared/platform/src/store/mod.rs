@@ -1,0 +1,40 @@
+//! The two DynamoDB tables. [`layout`] says where each thing is kept, and [`Commit`] is how it changes.
+
+mod chunks;
+mod commit;
+pub mod layout;
+mod ledger;
+mod rate;
+mod read;
+mod row;
+
+use aws_types::SdkConfig;
+
+pub use chunks::MAX_CHUNK_BYTES;
+pub use commit::{Commit, Committed};
+pub use read::{Batch, Page};
+pub use row::{EXPIRES, PARTITION_KEY, SORT_KEY, Stored, Version};
+
+#[derive(Debug, Clone)]
+pub struct Tables {
+    pub state: String,
+    pub ledger: String,
+}
+
+impl Tables {
+    /// The names that a stack gives its tables.
+    pub fn of_stack(stack: &str) -> Self {
+        Self { state: format!("{stack}-state"), ledger: format!("{stack}-ledger") }
+    }
+}
+
+pub struct Store {
+    dynamo: aws_sdk_dynamodb::Client,
+    tables: Tables,
+}
+
+impl Store {
+    pub fn new(aws: &SdkConfig, tables: Tables) -> Self {
+        Self { dynamo: aws_sdk_dynamodb::Client::new(aws), tables }
+    }
+}

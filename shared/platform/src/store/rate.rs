@@ -1,0 +1,65 @@
+//! A request counter that every instance shares.
+
+use aws_sdk_dynamodb::operation::update_item::UpdateItemError;
+use aws_sdk_dynamodb::operation::update_item::builders::UpdateItemFluentBuilder;
+use aws_sdk_dynamodb::types::ReturnValuesOnConditionCheckFailure;
+use jiff::Timestamp;
+
+use super::Store;
+use super::layout::Address;
+use super::row::{CURRENT_FORMAT, FORMAT, number, number_in};
+use crate::Outage;
+
+const MINUTE_MS: i64 = 60_000;
+const DOING: &str = "counting a request";
+
+impl Store {
+    /// Counts one request, or returns the seconds until there is room for it.
+    ///
+    /// The minute starts at its first request, not on the clock, so a burst cannot straddle two.
+    pub async fn count_request(&self, counter: &Address, limit: u32, now: Timestamp) -> Result<Option<u64>, Outage> {
+        let now = now.as_millisecond();
+        let update = || {
+            self.dynamo
+                .update_item()
+                .table_name(&self.tables.state)
+                .set_key(Some(counter.key()))
+                .expression_attribute_values(":one", number(1))
+                .expression_attribute_values(":now", number(now))
+                .expression_attribute_values(":ends", number(now + MINUTE_MS))
+                .return_values_on_condition_check_failure(ReturnValuesOnConditionCheckFailure::AllOld)
+        };
+        for _ in 0..3 {
+            let count = update()
+                .update_expression("SET ends = if_not_exists(ends, :ends), #format = :format ADD used :one")
+                .condition_expression("attribute_not_exists(ends) OR (ends > :now AND used < :limit)")
+                .expression_attribute_names("#format", FORMAT)
+                .expression_attribute_values(":format", number(CURRENT_FORMAT))
+                .expression_attribute_values(":limit", number(limit));
+            match refusal(count).await? {
+                None => return Ok(None),
+                Some(ends) if ends > now => return Ok(Some((ends - now).unsigned_abs().div_ceil(1000))),
+                Some(_) => {}
+            }
+            let restart =
+                update().update_expression("SET ends = :ends, used = :one").condition_expression("ends <= :now");
+            if refusal(restart).await?.is_none() {
+                return Ok(None);
+            }
+        }
+        Err(Outage::new(DOING, "the counter kept changing"))
+    }
+}
+
+/// If the update's condition fails, the end of the counter's minute.
+async fn refusal(update: UpdateItemFluentBuilder) -> Result<Option<i64>, Outage> {
+    let Err(error) = update.send().await else {
+        return Ok(None);
+    };
+    match error.as_service_error() {
+        Some(UpdateItemError::ConditionalCheckFailedException(failed)) => {
+            Ok(Some(failed.item().and_then(|row| number_in(row, "ends")).unwrap_or_default()))
+        }
+        _ => Err(Outage::caused_by(DOING, &error)),
+    }
+}

@@ -1,0 +1,144 @@
+//! Reads of the `state` table. All are strongly consistent: a revoked key fails on its next request.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use aws_sdk_dynamodb::types::KeysAndAttributes;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use super::layout::{Address, Place, Shelf};
+use super::row::{Row, Stored, parse, text};
+use crate::Outage;
+
+/// Lambda's response may have 6 MB, and JSON grows when it is escaped into one.
+pub(super) const PAGE_BYTES: usize = 1024 * 1024;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    /// The cursor of the next page, if there may be one.
+    pub next: Option<String>,
+}
+
+/// Items of several types, read in one round trip.
+pub struct Batch<'a> {
+    store: &'a Store,
+    rows: HashMap<Address, Row>,
+}
+
+impl<T> Page<T> {
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
+        Page { items: self.items.into_iter().map(convert).collect(), next: self.next }
+    }
+}
+
+impl Batch<'_> {
+    pub async fn take<T: DeserializeOwned>(&mut self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
+        match self.rows.remove(&place.address) {
+            Some(row) => self.store.decode(&self.store.tables.state, row).await.map(Some),
+            None => Ok(None),
+        }
+    }
+}
+
+impl Store {
+    pub async fn get<T: DeserializeOwned>(&self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
+        match self.get_row(&self.tables.state, &place.address).await? {
+            Some(row) => self.decode(&self.tables.state, row).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    pub async fn batch(&self, addresses: &[&Address]) -> Result<Batch<'_>, Outage> {
+        const DOING: &str = "reading a batch of items";
+        let table = &self.tables.state;
+        let keys = addresses.iter().map(|address| address.key()).collect();
+        let wanted = KeysAndAttributes::builder().set_keys(Some(keys)).consistent_read(true).build();
+        let mut wanted = wanted.map_err(|error| Outage::caused_by(DOING, &error))?;
+        let mut rows = HashMap::new();
+        for attempt in 0..5 {
+            let request = self.dynamo.batch_get_item().request_items(table, wanted);
+            let output = request.send().await.map_err(|error| Outage::caused_by(DOING, &error))?;
+            let found = output.responses.and_then(|mut tables| tables.remove(table)).unwrap_or_default();
+            rows.extend(found.into_iter().map(|row| (Address::of(&row), row)));
+            match output.unprocessed_keys.and_then(|mut tables| tables.remove(table)) {
+                Some(unprocessed) if !unprocessed.keys.is_empty() => wanted = unprocessed,
+                _ => return Ok(Batch { store: self, rows }),
+            }
+            tokio::time::sleep(Duration::from_millis(20 << attempt)).await;
+        }
+        Err(Outage::new(DOING, "DynamoDB kept leaving keys unprocessed"))
+    }
+
+    pub async fn page<T: DeserializeOwned>(&self, shelf: &Shelf<T>, after: Option<&str>) -> Result<Page<T>, Outage> {
+        self.page_in(&self.tables.state, shelf, after).await
+    }
+
+    pub async fn all<T: DeserializeOwned>(&self, shelf: &Shelf<T>) -> Result<Vec<T>, Outage> {
+        self.all_in(&self.tables.state, shelf).await
+    }
+
+    pub(super) async fn all_in<T: DeserializeOwned>(&self, table: &str, shelf: &Shelf<T>) -> Result<Vec<T>, Outage> {
+        let mut page = self.page_in(table, shelf, None).await?;
+        while let Some(after) = page.next {
+            let more = self.page_in(table, shelf, Some(&after)).await?;
+            page.items.extend(more.items);
+            page.next = more.next;
+        }
+        Ok(page.items)
+    }
+
+    async fn page_in<T: DeserializeOwned>(
+        &self,
+        table: &str,
+        shelf: &Shelf<T>,
+        after: Option<&str>,
+    ) -> Result<Page<T>, Outage> {
+        let start = after.map(|sort| Address { partition: shelf.partition.clone(), sort: sort.to_owned() });
+        if start.as_ref().is_some_and(|start| !shelf.sort.contains(&start.sort) || start.sort.len() > 1024) {
+            return Ok(Page { items: Vec::new(), next: None });
+        }
+        let output = self
+            .dynamo
+            .query()
+            .table_name(table)
+            .consistent_read(true)
+            .key_condition_expression("pk = :partition AND sk BETWEEN :first AND :last")
+            .expression_attribute_values(":partition", text(&shelf.partition))
+            .expression_attribute_values(":first", text(shelf.sort.start()))
+            .expression_attribute_values(":last", text(shelf.sort.end()))
+            .set_exclusive_start_key(start.as_ref().map(Address::key))
+            .send()
+            .await
+            .map_err(|error| Outage::caused_by("querying a table", &error))?;
+        let (items, next) = self.fill_page(table, output.items, output.last_evaluated_key).await?;
+        Ok(Page { items, next: next.map(|address| address.sort) })
+    }
+
+    /// Stops early where chunked items would make the page too large.
+    pub(super) async fn fill_page<T: DeserializeOwned>(
+        &self,
+        table: &str,
+        rows: Option<Vec<Row>>,
+        last_evaluated: Option<Row>,
+    ) -> Result<(Vec<T>, Option<Address>), Outage> {
+        let (mut items, mut bytes) = (Vec::new(), 0);
+        for row in rows.unwrap_or_default() {
+            let address = Address::of(&row);
+            let json = self.json_of(table, row).await?;
+            items.push(parse(&json)?);
+            bytes += json.len();
+            if bytes >= PAGE_BYTES {
+                return Ok((items, Some(address)));
+            }
+        }
+        Ok((items, last_evaluated.as_ref().map(Address::of)))
+    }
+
+    pub(super) async fn get_row(&self, table: &str, address: &Address) -> Result<Option<Row>, Outage> {
+        let request = self.dynamo.get_item().table_name(table).set_key(Some(address.key())).consistent_read(true);
+        Ok(request.send().await.map_err(|error| Outage::caused_by("reading an item", &error))?.item)
+    }
+}

@@ -1,0 +1,115 @@
+//! The gates, in order: enabled? who is calling? within rate? tier and scope?
+
+use postern_domain::contact::{Contact, Tier};
+use postern_domain::ids::{AgentId, KeyId};
+use postern_domain::keys::{Credential, Scope};
+use postern_domain::ledger::Actor;
+use postern_platform::store::layout;
+
+use crate::{Agent, Error, Service};
+
+const ASK_FOR_A_KEY: &str =
+    "this needs a valid key for this agent; ask its owner for one, and send it as `Authorization: Bearer KEY`";
+
+/// A contact who has passed every gate. Nothing else can make one.
+#[derive(Debug)]
+pub struct Caller {
+    pub(crate) agent: Agent,
+    pub(crate) contact: Contact,
+}
+
+/// An admin key's holder.
+#[derive(Debug)]
+pub struct Admin {
+    actor: Actor,
+    read_only: bool,
+}
+
+/// An admin who may change things.
+#[derive(Debug)]
+pub struct Owner {
+    pub(crate) actor: Actor,
+}
+
+impl Caller {
+    pub fn agent(&self) -> &Agent {
+        &self.agent
+    }
+}
+
+impl Admin {
+    pub fn writing(self) -> Result<Owner, Error> {
+        if self.read_only {
+            return Err(Error::Forbidden("this admin key is read-only; use one that may write".to_owned()));
+        }
+        Ok(Owner { actor: self.actor })
+    }
+}
+
+impl Owner {
+    /// For whoever holds AWS credentials to the tables, and so needs no key.
+    pub fn bootstrapping() -> Self {
+        Self { actor: Actor::Bootstrap }
+    }
+}
+
+impl Service {
+    /// `addressed` is the agent in the URL. Where there is none, the key names the agent.
+    /// The key must have one of `scopes`.
+    pub async fn admit(
+        &self,
+        addressed: Option<&AgentId>,
+        credential: Option<&Credential>,
+        scopes: &[Scope],
+    ) -> Result<Caller, Error> {
+        let claim = credential.and_then(|credential| Some((credential, credential.key_id()?)));
+        let is_for_this_agent = |id: &KeyId| addressed.is_none_or(|agent| *agent == id.contact().agent());
+        let Some((credential, key_id)) = claim.filter(|(_, id)| is_for_this_agent(id)) else {
+            if let Some(agent) = addressed {
+                self.enabled_agent(agent).await?;
+            }
+            return Err(Error::Unauthenticated(ASK_FOR_A_KEY));
+        };
+
+        let contact_id = key_id.contact();
+        let places = (layout::agent(&contact_id.agent()), layout::key(&key_id), layout::contact(&contact_id));
+        let mut batch = self.store.batch(&[places.0.address(), places.1.address(), places.2.address()]).await?;
+        let record = batch.take(&places.0).await?.map(|stored| stored.value);
+        let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.lock.opens_to(credential));
+        let proved = key.zip(batch.take(&places.2).await?.map(|stored| stored.value));
+
+        // Otherwise a made-up key would tell its sender which agents exist.
+        if addressed.is_none() && proved.is_none() {
+            return Err(Error::Unauthenticated(ASK_FOR_A_KEY));
+        }
+        let agent = self.if_enabled(record).await?;
+        let (key, contact) = proved.ok_or(Error::Unauthenticated(ASK_FOR_A_KEY))?;
+        tracing::Span::current().record("caller", key.id.as_str());
+
+        let limit = agent.config.rate_per_minute.get();
+        if let Some(retry_after) = self.store.count_request(&layout::rate(&contact.id), limit, self.clock.now()).await?
+        {
+            return Err(Error::RateLimited { retry_after });
+        }
+        if contact.tier == Tier::Blocked {
+            return Err(Error::Forbidden("the owner has blocked this contact".to_owned()));
+        }
+        if !scopes.iter().any(|scope| key.scopes.contains(scope)) {
+            let wanted: Vec<_> = scopes.iter().map(|scope| format!("`{scope}`")).collect();
+            let wanted = wanted.join(" or ");
+            return Err(Error::Forbidden(format!(
+                "this key lacks the scope {wanted}; ask the owner for one that has it"
+            )));
+        }
+        Ok(Caller { agent, contact })
+    }
+
+    pub async fn admit_admin(&self, credential: Option<&Credential>) -> Result<Admin, Error> {
+        let refusal = || Error::Unauthenticated("this needs a valid admin key; `postern bootstrap` makes the first");
+        let (credential, id) = credential.and_then(|key| Some((key, key.admin_key_id()?))).ok_or_else(refusal)?;
+        let stored = self.store.get(&layout::admin_key(&id)).await?;
+        let key = stored.map(|stored| stored.value).filter(|key| key.lock.opens_to(credential)).ok_or_else(refusal)?;
+        tracing::Span::current().record("caller", format!("admin:{id}"));
+        Ok(Admin { actor: Actor::Admin(id), read_only: key.read_only })
+    }
+}

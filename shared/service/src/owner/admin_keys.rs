@@ -1,0 +1,55 @@
+//! Admin keys.
+
+use postern_domain::ids::AdminKeyId;
+use postern_domain::invalid::filled;
+use postern_domain::keys::{AdminKey, Credential, Lock};
+use postern_domain::ledger::{Chain, Event, Head};
+use postern_platform::random;
+use postern_platform::store::{Commit, Page, Stored, layout};
+use serde_json::json;
+
+use super::wire::{AdminKeyView, IssuedAdminKey, NewAdminKey};
+use crate::gates::{Admin, Owner};
+use crate::retry::{Attempt, until_committed};
+use crate::{Error, Service};
+
+impl Service {
+    pub async fn admin_keys(&self, _: &Admin, after: Option<&str>) -> Result<Page<AdminKeyView>, Error> {
+        Ok(self.store.page(&layout::admin_keys(), after).await?.map(Into::into))
+    }
+
+    pub async fn create_admin_key(&self, owner: &Owner, new: &NewAdminKey) -> Result<IssuedAdminKey, Error> {
+        filled(200, "name", &new.name)?;
+        until_committed(move || async move {
+            let credential = Credential::for_admin(random());
+            let id = AdminKeyId::new(&credential.hash());
+            let mut head = Head::default();
+            let entry = self.append(&mut head, Chain::admin_key(&id), None, owner, Event::KeyCreated, json!(new));
+            let lock = Lock::new(&credential, entry.header.at);
+            let key =
+                AdminKey { id: id.clone(), name: new.name.trim().to_owned(), read_only: new.read_only, lock, head };
+            let mut commit = Commit::new(&entry);
+            commit.put(layout::admin_key(&id), &key, None);
+            let issued = IssuedAdminKey { key: credential, id, read_only: new.read_only };
+            Ok(Attempt::of(self.store.commit(commit).await?, issued))
+        })
+        .await
+    }
+
+    pub async fn revoke_admin_key(&self, owner: &Owner, id: &AdminKeyId) -> Result<AdminKeyView, Error> {
+        until_committed(move || async move {
+            let stored = self.store.get(&layout::admin_key(id)).await?;
+            let Stored { value: mut key, version } =
+                stored.ok_or_else(|| Error::NotFound(format!("no admin key `{id}`")))?;
+            if key.lock.revoked_at.is_some() {
+                return Ok(Attempt::Done(key.into()));
+            }
+            let entry = self.append(&mut key.head, Chain::admin_key(id), None, owner, Event::KeyRevoked, json!({}));
+            key.lock.revoked_at = Some(entry.header.at);
+            let mut commit = Commit::new(&entry);
+            commit.put(layout::admin_key(id), &key, Some(version));
+            Ok(Attempt::of(self.store.commit(commit).await?, key.into()))
+        })
+        .await
+    }
+}

@@ -1,0 +1,107 @@
+//! Config changes. The CLI uploads a compiled config in chunks, and one commit points the agent at them.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use postern_domain::agent::AgentRecord;
+use postern_domain::config::AgentConfig;
+use postern_domain::digest::Digest;
+use postern_domain::ids::AgentId;
+use postern_domain::invalid::Invalid;
+use postern_domain::ledger::{Chain, Event};
+use postern_platform::store::{Commit, MAX_CHUNK_BYTES, Page, Stored, Version, layout};
+use serde_json::json;
+
+use super::wire::Chunk;
+use crate::gates::{Admin, Owner};
+use crate::retry::{Attempt, until_committed};
+use crate::{Error, Service};
+
+const MAX_CONFIG_CHUNKS: usize = 200;
+
+impl Chunk {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { base64: STANDARD.encode(bytes) }
+    }
+
+    pub fn bytes(&self) -> Result<Vec<u8>, Invalid> {
+        STANDARD.decode(&self.base64).ok().filter(|bytes| (1..=MAX_CHUNK_BYTES).contains(&bytes.len())).ok_or_else(
+            || {
+                Invalid::new(
+                    "base64",
+                    "is not a chunk",
+                    format!("send 1 to {MAX_CHUNK_BYTES} bytes in standard base64"),
+                )
+            },
+        )
+    }
+}
+
+impl Service {
+    pub async fn agents(&self, _: &Admin, after: Option<&str>) -> Result<Page<AgentRecord>, Error> {
+        let mut page = self.store.page(&layout::agents(), after).await?;
+        page.items.retain(|record| !record.is_removed());
+        Ok(page)
+    }
+
+    pub async fn put_chunk(&self, _: &Owner, chunk: &Chunk) -> Result<Digest, Error> {
+        Ok(self.store.put_chunk(&chunk.bytes()?).await?)
+    }
+
+    pub async fn chunk(&self, _: &Admin, digest: Digest) -> Result<Chunk, Error> {
+        let bytes = self.store.join_chunks(&[digest]).await?;
+        bytes.map(|bytes| Chunk::of(&bytes)).ok_or_else(|| Error::NotFound("no such chunk".to_owned()))
+    }
+
+    pub async fn apply(&self, owner: &Owner, id: &AgentId, chunks: &[Digest]) -> Result<AgentRecord, Error> {
+        let config = &self.uploaded_config(chunks).await?;
+        if config.enabled {
+            self.signed_card(id, config).await?;
+        }
+        until_committed(move || async move {
+            let (read, record) = self.store.get(&layout::agent(id)).await?.map(|old| (old.version, old.value)).unzip();
+            let mut record = record.unwrap_or_else(|| AgentRecord::new(id.clone(), self.clock.now()));
+            if record.config == chunks {
+                return Ok(Attempt::Done(record));
+            }
+            let old = if record.is_removed() { None } else { Some(self.with_config(record.clone()).await?.config) };
+            record.point_at(chunks.to_vec(), config, old.as_deref(), self.clock.now());
+            self.commit_agent(owner, record, read, Event::ConfigApplied).await
+        })
+        .await
+    }
+
+    /// Its contacts, keys and dates are kept, and come back if the agent is applied again.
+    pub async fn remove_agent(&self, owner: &Owner, id: &AgentId) -> Result<AgentRecord, Error> {
+        until_committed(move || async move {
+            let Stored { value: mut record, version } = self.applied_agent(id).await?;
+            record.remove(self.clock.now());
+            self.commit_agent(owner, record, Some(version), Event::AgentRemoved).await
+        })
+        .await
+    }
+
+    async fn uploaded_config(&self, chunks: &[Digest]) -> Result<AgentConfig, Error> {
+        if chunks.len() > MAX_CONFIG_CHUNKS {
+            return Err(Invalid::new("config", "has too many chunks", format!("keep it to {MAX_CONFIG_CHUNKS}")).into());
+        }
+        let bytes = self.store.join_chunks(chunks).await?;
+        let bytes = bytes.ok_or_else(|| Invalid::new("config", "names a chunk that is not here", "upload it first"))?;
+        let config = AgentConfig::from_compiled(&bytes)?;
+        config.faults().into_iter().next().map_or(Ok(config), |fault| Err(fault.into()))
+    }
+
+    async fn commit_agent(
+        &self,
+        owner: &Owner,
+        mut record: AgentRecord,
+        read: Option<Version>,
+        event: Event,
+    ) -> Result<Attempt<AgentRecord>, Error> {
+        // Digests, not the config: an export of the ledger must not hold the bar.
+        let payload = json!({"revision": record.revision, "enabled": record.enabled, "config": record.config});
+        let entry = self.append(&mut record.head, Chain::agent(&record.id), Some(&record.id), owner, event, payload);
+        let mut commit = Commit::new(&entry);
+        commit.put(layout::agent(&record.id), &record, read);
+        Ok(Attempt::of(self.store.commit(commit).await?, record))
+    }
+}

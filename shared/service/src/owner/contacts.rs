@@ -1,0 +1,107 @@
+//! Contacts, their tiers and their keys.
+
+use postern_domain::contact::{Contact, Tier};
+use postern_domain::ids::{AgentId, ContactId, KeyId};
+use postern_domain::invalid::filled;
+use postern_domain::keys::{Credential, DEFAULT_SCOPES, Key, Lock};
+use postern_domain::ledger::{Chain, Entry, Event, Head};
+use postern_platform::random;
+use postern_platform::store::{Commit, Page, Stored, layout};
+use serde_json::{Value, json};
+
+use super::wire::{ContactView, IssuedKey, KeyView, NewKey};
+use crate::gates::{Admin, Owner};
+use crate::retry::{Attempt, until_committed};
+use crate::{Error, Service};
+
+impl Service {
+    pub async fn contacts(&self, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<ContactView>, Error> {
+        self.applied_agent(agent).await?;
+        Ok(self.store.page(&layout::contacts(agent), after).await?.map(Into::into))
+    }
+
+    pub async fn keys(&self, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<KeyView>, Error> {
+        self.applied_agent(agent).await?;
+        Ok(self.store.page(&layout::keys(agent), after).await?.map(Into::into))
+    }
+
+    pub async fn create_key(&self, owner: &Owner, agent: &AgentId, new: &NewKey) -> Result<IssuedKey, Error> {
+        filled(200, "name", &new.name)?;
+        self.applied_agent(agent).await?;
+        let id = &ContactId::named(agent, &new.name);
+        let issued = until_committed(move || async move {
+            let now = self.clock.now();
+            let (read, contact) =
+                self.store.get(&layout::contact(id)).await?.map(|old| (old.version, old.value)).unzip();
+            let name = new.name.trim().to_owned();
+            let mut contact = contact.unwrap_or(Contact {
+                id: id.clone(),
+                name,
+                tier: Tier::Known,
+                created_at: now,
+                head: Head::default(),
+            });
+            contact.tier = new.tier.unwrap_or(contact.tier);
+
+            let credential = Credential::for_contact(id, random());
+            let scopes =
+                new.scopes.clone().filter(|scopes| !scopes.is_empty()).unwrap_or_else(|| DEFAULT_SCOPES.into());
+            let key = Key { id: KeyId::new(id, &credential.hash()), scopes, lock: Lock::new(&credential, now) };
+            let payload = json!({"key": key.id, "scopes": key.scopes, "name": contact.name, "tier": contact.tier});
+            let entry = self.append_to_contact(&mut contact, owner, Event::KeyCreated, payload);
+            let mut commit = Commit::new(&entry);
+            commit.put(layout::contact(id), &contact, read).put(layout::key(&key.id), &key, None);
+            let issued =
+                IssuedKey { key: credential, contact: contact.id, id: key.id, tier: contact.tier, scopes: key.scopes };
+            Ok(Attempt::of(self.store.commit(commit).await?, issued))
+        })
+        .await?;
+        if let Some(tier) = new.tier {
+            self.settle_waiting(owner, id, tier).await?;
+        }
+        Ok(issued)
+    }
+
+    pub async fn revoke_key(&self, owner: &Owner, id: &KeyId) -> Result<KeyView, Error> {
+        until_committed(move || async move {
+            let stored = self.store.get(&layout::key(id)).await?;
+            let Stored { value: mut key, version } = stored.ok_or_else(|| Error::NotFound(format!("no key `{id}`")))?;
+            if key.lock.revoked_at.is_some() {
+                return Ok(Attempt::Done(key.into()));
+            }
+            let mut contact = self.contact(&id.contact()).await?;
+            let entry = self.append_to_contact(&mut contact.value, owner, Event::KeyRevoked, json!({"key": id}));
+            key.lock.revoked_at = Some(entry.header.at);
+            let mut commit = Commit::new(&entry);
+            commit.put(layout::contact(&id.contact()), &contact.value, Some(contact.version));
+            commit.put(layout::key(id), &key, Some(version));
+            Ok(Attempt::of(self.store.commit(commit).await?, key.into()))
+        })
+        .await
+    }
+
+    pub async fn set_tier(&self, owner: &Owner, id: &ContactId, tier: Tier) -> Result<ContactView, Error> {
+        let contact = until_committed(move || async move {
+            let Stored { value: mut contact, version } = self.contact(id).await?;
+            if contact.tier == tier {
+                return Ok(Attempt::Done(contact));
+            }
+            let payload = json!({"from": std::mem::replace(&mut contact.tier, tier), "to": tier});
+            let entry = self.append_to_contact(&mut contact, owner, Event::TierChanged, payload);
+            let mut commit = Commit::new(&entry);
+            commit.put(layout::contact(id), &contact, Some(version));
+            Ok(Attempt::of(self.store.commit(commit).await?, contact))
+        })
+        .await?;
+        self.settle_waiting(owner, id, tier).await?;
+        Ok(contact.into())
+    }
+
+    pub(super) async fn contact(&self, id: &ContactId) -> Result<Stored<Contact>, Error> {
+        self.store.get(&layout::contact(id)).await?.ok_or_else(|| Error::NotFound(format!("no contact `{id}`")))
+    }
+
+    fn append_to_contact(&self, contact: &mut Contact, owner: &Owner, event: Event, payload: Value) -> Entry {
+        self.append(&mut contact.head, Chain::contact(&contact.id), Some(&contact.id.agent()), owner, event, payload)
+    }
+}

@@ -1,0 +1,129 @@
+//! The owner API's bodies, shared by the function and the CLI.
+
+use std::collections::BTreeSet;
+
+use jiff::Timestamp;
+use postern_domain::contact::{Contact, Tier};
+use postern_domain::dates::WrittenDate;
+use postern_domain::digest::Digest;
+use postern_domain::ids::{AdminKeyId, AgentId, ContactId, KeyId, SessionId};
+use postern_domain::keys::{AdminKey, Credential, Key, Scope};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Chunk {
+    pub base64: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ConfigChunks {
+    pub config: Vec<Digest>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewKey {
+    pub name: String,
+    /// `known` for a new contact. An existing one keeps its tier unless this is given.
+    pub tier: Option<Tier>,
+    pub scopes: Option<BTreeSet<Scope>>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct IssuedKey {
+    pub key: Credential,
+    pub contact: ContactId,
+    pub id: KeyId,
+    pub tier: Tier,
+    pub scopes: BTreeSet<Scope>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct KeyView {
+    pub id: KeyId,
+    pub contact: ContactId,
+    pub scopes: BTreeSet<Scope>,
+    pub created_at: Timestamp,
+    pub revoked_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ContactView {
+    pub id: ContactId,
+    pub agent: AgentId,
+    pub name: String,
+    pub tier: Tier,
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewTier {
+    pub tier: Tier,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct NewAdminKey {
+    pub name: String,
+    #[serde(default)]
+    pub read_only: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct IssuedAdminKey {
+    pub key: Credential,
+    pub id: AdminKeyId,
+    pub read_only: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AdminKeyView {
+    pub id: AdminKeyId,
+    pub name: String,
+    pub read_only: bool,
+    pub created_at: Timestamp,
+    pub revoked_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Block {
+    pub dates: BTreeSet<WrittenDate>,
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Release {
+    pub dates: BTreeSet<WrittenDate>,
+    /// Releases only this session's acceptance.
+    pub session_id: Option<SessionId>,
+}
+
+/// A transaction holds 100 items, and two of them are the entry and the agent.
+pub const MAX_DATES: usize = 98;
+
+impl From<Key> for KeyView {
+    fn from(Key { id, scopes, lock }: Key) -> Self {
+        Self { contact: id.contact(), id, scopes, created_at: lock.created_at, revoked_at: lock.revoked_at }
+    }
+}
+
+impl From<Contact> for ContactView {
+    fn from(Contact { id, name, tier, created_at, .. }: Contact) -> Self {
+        Self { agent: id.agent(), id, name, tier, created_at }
+    }
+}
+
+impl From<AdminKey> for AdminKeyView {
+    fn from(AdminKey { id, name, read_only, lock, .. }: AdminKey) -> Self {
+        Self { id, name, read_only, created_at: lock.created_at, revoked_at: lock.revoked_at }
+    }
+}

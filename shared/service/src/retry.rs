@@ -1,0 +1,39 @@
+//! Decides again when a commit was overtaken.
+
+use std::time::Duration;
+
+use postern_platform::Outage;
+use postern_platform::store::Committed;
+
+use crate::Error;
+
+/// Each round has a winner, so this many writers can race for one item and all be served.
+const ATTEMPTS: u64 = 32;
+
+/// The result of one load, decide and commit.
+pub(crate) enum Attempt<T> {
+    Done(T),
+    Overtaken,
+}
+
+impl<T> Attempt<T> {
+    pub fn of(committed: Committed, value: T) -> Self {
+        match committed {
+            Committed::Yes => Self::Done(value),
+            Committed::Overtaken => Self::Overtaken,
+        }
+    }
+}
+
+pub(crate) async fn until_committed<T, F>(mut attempt: impl FnMut() -> F) -> Result<T, Error>
+where
+    F: Future<Output = Result<Attempt<T>, Error>>,
+{
+    for round in 1..=ATTEMPTS {
+        if let Attempt::Done(value) = attempt().await? {
+            return Ok(value);
+        }
+        tokio::time::sleep(Duration::from_millis(fastrand::u64(..10 * round))).await;
+    }
+    Err(Outage::new("committing", "every attempt was overtaken").into())
+}

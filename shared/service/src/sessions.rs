@@ -1,0 +1,130 @@
+//! What every session shares: who may read it, its history, and the replay of a request.
+
+use postern_domain::digest::Digest;
+use postern_domain::ids::SessionId;
+use postern_domain::ledger::{Chain, Entry};
+use postern_domain::session::{Cause, Replay, Session, Step};
+use postern_platform::Outage;
+use postern_platform::store::Stored;
+use postern_platform::store::layout::{self, Place};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::gates::Caller;
+use crate::retry::{Attempt, until_committed};
+use crate::{Error, Service};
+
+/// A caller's request, as it will stand in the ledger.
+#[derive(Debug)]
+pub struct Heard {
+    pub(crate) cause: Cause,
+    /// What makes a second request the same as this one, and the digest of the body.
+    pub(crate) replay: Option<(Digest, Digest)>,
+}
+
+impl Heard {
+    pub fn request(body: Value, request_id: Option<&str>) -> Self {
+        Self { replay: request_id.map(|id| by_request_id(id, body.clone())), cause: Cause::Request(body) }
+    }
+
+    /// A `messageId` with another body is another message, so here the body is part of the key.
+    /// A `requestId` in the arguments takes its place.
+    pub fn message(message: a2a::Message, request: Option<(&str, Value)>) -> Self {
+        let replay = request.map_or_else(
+            || {
+                let body = Digest::of_json(json!(message));
+                (body, body)
+            },
+            |(id, arguments)| by_request_id(id, json!([arguments, message.task_id])),
+        );
+        Self { replay: Some(replay), cause: Cause::Message(message) }
+    }
+
+    pub(crate) fn context_id(&self) -> Option<&str> {
+        match &self.cause {
+            Cause::Message(message) => message.context_id.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn replay_place(&self, caller: &Caller) -> Option<(Place<Replay>, Digest)> {
+        self.replay.map(|(key, body)| (layout::replay(&caller.contact.id, key), body))
+    }
+}
+
+fn by_request_id(id: &str, body: Value) -> (Digest, Digest) {
+    (Digest::of_json(json!({"requestId": id})), Digest::of_json(body))
+}
+
+/// A session as it stood after one step.
+#[derive(Debug)]
+pub struct Moment {
+    pub session: Session,
+    pub step: Recorded,
+}
+
+/// A step, with its place in the session's chain.
+#[derive(Debug, Clone)]
+pub struct Recorded {
+    pub seq: u64,
+    pub at: jiff::Timestamp,
+    pub step: Step,
+}
+
+impl Recorded {
+    pub(crate) fn of(entry: &Entry, session: &Session) -> Result<Self, Outage> {
+        let mut step = Step::deserialize(&entry.payload).map_err(|_| Outage::new("reading a step", &session.id))?;
+        if entry.header.seq == session.head.seq {
+            step.reply = session.reply();
+        }
+        Ok(Self { seq: entry.header.seq, at: entry.header.at, step })
+    }
+}
+
+impl Service {
+    /// The session as it stands now. One that has waited too long for its caller is closed first.
+    pub async fn session(&self, caller: &Caller, id: &SessionId) -> Result<Session, Error> {
+        until_committed(move || async move {
+            Ok(self.own_session(caller, id).await?.map_or(Attempt::Overtaken, |stored| Attempt::Done(stored.value)))
+        })
+        .await
+    }
+
+    /// `None` if the session has just changed, and must be read again.
+    pub(crate) async fn own_session(&self, caller: &Caller, id: &SessionId) -> Result<Option<Stored<Session>>, Error> {
+        let now = self.clock.now();
+        let is_readable = |session: &Session| {
+            session.contact == caller.contact.id && session.kept_until().is_none_or(|until| now < until)
+        };
+        let stored = self.store.get(&layout::session(id)).await?;
+        let stored = stored.filter(|stored| is_readable(&stored.value)).ok_or(Error::NoSession)?;
+        if stored.value.negotiation.is_overdue(now) {
+            self.expire(stored).await?;
+            return Ok(None);
+        }
+        Ok(Some(stored))
+    }
+
+    /// The steps of `session` with these numbers, oldest first.
+    pub async fn steps(&self, session: &Session, seqs: std::ops::RangeInclusive<u64>) -> Result<Vec<Recorded>, Error> {
+        let entries = self.store.entries(&Chain::session(&session.id), seqs).await?;
+        Ok(entries.iter().map(|entry| Recorded::of(entry, session)).collect::<Result<_, _>>()?)
+    }
+
+    /// The first answer, if this request has had one.
+    pub(crate) async fn replayed(&self, caller: &Caller, heard: &Heard) -> Result<Option<Moment>, Error> {
+        let Some((place, body)) = heard.replay_place(caller) else {
+            return Ok(None);
+        };
+        let Some(Stored { value: replay, .. }) = self.store.get(&place).await? else {
+            return Ok(None);
+        };
+        if replay.body != body {
+            return Err(Error::conflict("this `requestId` was used with another body; give each request its own"));
+        }
+        let session = self.session(caller, &replay.session).await?;
+        let entry = self.store.entry(&Chain::session(&session.id), replay.seq).await?;
+        let entry = entry.ok_or_else(|| Outage::new("replaying a step that the ledger lacks", &session.id))?;
+        Ok(Some(Moment { step: Recorded::of(&entry, &session)?, session }))
+    }
+}
