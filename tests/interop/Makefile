@@ -1,0 +1,30 @@
+# Other people's clients against the built binary. Needs Python 3.10+ and Node 20+.
+
+POSTERN ?= ../../target/debug/postern
+VENV := ../../target/tools/interop
+WITH_STACK := $(VENV)/bin/python with_stack.py $(POSTERN)
+
+.PHONY: test test-python test-js lint
+
+test: test-python test-js
+
+test-python: $(VENV)/ready
+	$(WITH_STACK) $(VENV)/bin/pytest
+
+# A stack for each file: Node gives each its own process, so they cannot share out the free dates.
+test-js: $(VENV)/ready node_modules/.ready
+	for file in js/*.test.js; do $(WITH_STACK) node --test --test-reporter=spec $$file || exit; done
+
+lint: $(VENV)/ready node_modules/.ready
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	node_modules/.bin/biome ci --error-on-warnings
+
+$(VENV)/ready: requirements.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --requirement $<
+	touch $@
+
+node_modules/.ready: package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	touch $@

@@ -1,0 +1,164 @@
+"""The official Python SDK as a caller, and PyJWT as the reader of a receipt."""
+
+import uuid
+
+import httpx
+import jwt
+import pytest
+from a2a.client import A2ACardResolver, AgentCardResolutionError, ClientConfig, create_client
+from a2a.client.auth import AuthInterceptor, CredentialService
+from a2a.helpers import get_data_parts, new_data_message
+from a2a.types import GetTaskRequest, Role, SendMessageRequest, TaskState
+from a2a.utils.errors import TaskNotFoundError
+from a2a.utils.signing import InvalidSignaturesError, create_signature_verifier
+from jwt.utils import base64url_decode, base64url_encode
+from stack import JWKS_URL, URL, agent_url, free_date, new_key, postern
+
+pytestmark = pytest.mark.anyio
+
+
+class BearerKey(CredentialService):
+    """The SDK sends the key only if it understands the card's security scheme."""
+
+    def __init__(self, key):
+        self.key = key
+
+    async def get_credentials(self, security_scheme_name, context):
+        return self.key
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+async def http():
+    async with httpx.AsyncClient(timeout=30, trust_env=False) as client:
+        yield client
+
+
+@pytest.fixture
+async def jwks(http):
+    return jwt.PyJWKSet.from_dict((await http.get(JWKS_URL)).json())
+
+
+@pytest.fixture
+def verify_card(jwks):
+    return create_signature_verifier(lambda kid, _jku: jwks[kid], ["ES256"])
+
+
+@pytest.fixture
+async def ada(http, verify_card):
+    return await create_client(
+        agent_url("ada"),
+        ClientConfig(httpx_client=http, streaming=False),
+        interceptors=[AuthInterceptor(BearerKey(new_key("ada")))],
+        signature_verifier=verify_card,
+    )
+
+
+async def represent(client, arguments, task_id=None):
+    message = new_data_message({"skill": "represent", "arguments": arguments}, task_id=task_id, role=Role.ROLE_USER)
+    [response] = [each async for each in client.send_message(SendMessageRequest(message=message))]
+    return response.task
+
+
+def booking(fee, date):
+    terms = {"fee": fee, "date": date, "city": "Lisbon"}
+    return {"represents": {"name": "Tagus Festival"}, "kind": "booking", "terms": terms}
+
+
+def data_of(message_or_artifact):
+    [data] = get_data_parts(message_or_artifact.parts)
+    return data
+
+
+def verify_receipt(receipt, jwks):
+    return jwt.decode(receipt, jwks[jwt.get_unverified_header(receipt)["kid"]], algorithms=["ES256"], issuer=URL)
+
+
+async def test_a_public_card_verifies_and_an_altered_copy_does_not(http, verify_card):
+    card = await A2ACardResolver(http, agent_url("ada")).get_agent_card(signature_verifier=verify_card)
+    assert card.name == "Ada's desk"
+
+    card.supported_interfaces[0].url = agent_url("harbor")
+    with pytest.raises(InvalidSignaturesError):
+        verify_card(card)
+
+
+async def test_a_private_card_needs_a_key(http, verify_card):
+    resolver = A2ACardResolver(http, agent_url("noor"))
+    with pytest.raises(AgentCardResolutionError) as refusal:
+        await resolver.get_agent_card()
+    assert refusal.value.status_code == 401
+
+    headers = {"Authorization": f"Bearer {new_key('noor')}"}
+    card = await resolver.get_agent_card(http_kwargs={"headers": headers}, signature_verifier=verify_card)
+    assert card.name == "Noor's desk"
+
+
+async def test_a_long_card_with_accents_and_emoji_verifies(http, verify_card, tmp_path):
+    # KMS signs at most 4,096 raw bytes, and JSON writers disagree on escaping what is not ASCII.
+    description = "Café " + "🎻" * 1024
+    (tmp_path / "agents").mkdir()
+    (tmp_path / "agents/cafe.toml").write_text(
+        f"""
+        name = "Café 🎻"
+        description = "{description}"
+        enabled = true
+        card = "public"
+        represent.archetype = "business"
+        represent.kinds.intro.required = ["person"]
+        """,
+        encoding="utf-8",
+    )
+    postern("apply", tmp_path)
+
+    card = await A2ACardResolver(http, agent_url("cafe")).get_agent_card(signature_verifier=verify_card)
+    assert (card.name, card.description) == ("Café 🎻", description)
+
+
+async def test_a_low_offer_is_countered_and_the_counter_accepted(ada, jwks):
+    date = free_date()
+    countered = await represent(ada, booking(3000, date))
+    assert countered.status.state == TaskState.TASK_STATE_INPUT_REQUIRED
+    assert data_of(countered.status.message)["counter"]["fee"] == 5000
+
+    accepted = await represent(ada, {"accept": True}, countered.id)
+    assert accepted.status.state == TaskState.TASK_STATE_COMPLETED
+
+    task = await ada.get_task(GetTaskRequest(id=countered.id))
+    assert task == accepted
+    claims = verify_receipt(data_of(task.artifacts[0])["receipt"], jwks)
+    assert claims["sessionId"] == task.id
+    assert claims["terms"] == {"fee": 5000, "currency": "USD", "date": date, "city": "Lisbon"}
+
+
+async def test_a_receipt_with_an_altered_fee_does_not_verify(ada, jwks):
+    task = await represent(ada, booking(5000, free_date()))
+    receipt = data_of(task.artifacts[0])["receipt"]
+    assert verify_receipt(receipt, jwks)["terms"]["fee"] == 5000
+
+    header, payload, signature = receipt.split(".")
+    altered = base64url_encode(base64url_decode(payload).replace(b'"fee":5000', b'"fee":1000')).decode()
+    with pytest.raises(jwt.InvalidSignatureError):
+        verify_receipt(f"{header}.{altered}.{signature}", jwks)
+
+
+async def test_the_caller_sees_the_owner_accept_an_escalated_offer(ada, jwks):
+    waiting = await represent(ada, booking(3750, free_date()))
+    assert waiting.status.state == TaskState.TASK_STATE_INPUT_REQUIRED
+    assert data_of(waiting.status.message)["outcome"] == "escalated"
+
+    [item] = [item for item in postern("inbox", "list") if item["sessionId"] == waiting.id]
+    postern("inbox", "decide", item["id"], "accept")
+
+    task = await ada.get_task(GetTaskRequest(id=waiting.id))
+    assert task.status.state == TaskState.TASK_STATE_COMPLETED
+    assert verify_receipt(data_of(task.artifacts[0])["receipt"], jwks)["terms"]["fee"] == 3750
+
+
+async def test_an_unknown_task_raises_the_sdks_own_error(ada):
+    with pytest.raises(TaskNotFoundError):
+        await ada.get_task(GetTaskRequest(id=str(uuid.uuid4())))
