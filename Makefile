@@ -7,7 +7,7 @@ ARCH ?= x86_64
 FUNCTIONS := $(notdir $(wildcard functions/*))
 TOOLS := $(CURDIR)/target/tools
 
-.PHONY: build run test lint interop package deploy
+.PHONY: build run test lint interop package test-package deploy
 
 # Always the whole workspace, so that every target shares one build of the dependencies.
 build:
@@ -34,6 +34,13 @@ package: $(TOOLS)/package/ready
 		--output-format zip --lambda-dir target/lambda $(FUNCTIONS:%=--package postern-%)
 	mkdir -p dist
 	for name in $(FUNCTIONS); do cp target/lambda/postern-$$name/bootstrap.zip dist/$$name.zip; done
+
+# Runs the packaged binaries, so ARCH must be this machine's.
+test-package: package build
+	rm -rf target/unzipped
+	for name in $(FUNCTIONS); do python3 -m zipfile --extract dist/$$name.zip target/unzipped/postern-$$name; done
+	chmod +x target/unzipped/*/bootstrap
+	POSTERN_TEST_LAMBDA_DIR=$(CURDIR)/target/unzipped cargo test --locked --workspace --test e2e lambda::
 
 # Further template parameters go in PARAMETERS, as in PARAMETERS="DefaultAgent=ada".
 deploy: package $(TOOLS)/deploy/ready

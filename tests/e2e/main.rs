@@ -1,1 +1,46 @@
+//! Postern from outside: each test is a story told through HTTP and the command line.
 
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a panic fails the test")]
+
+mod a2a;
+mod cards;
+mod config;
+mod faults;
+mod gates;
+mod inbox;
+mod lambda;
+mod ledger;
+mod local_stack;
+mod races;
+mod represent;
+
+const ADA: &str = r#"
+name = "Ada's desk"
+description = "Bookings."
+enabled = true
+
+[represent]
+archetype = "talent"
+
+[represent.kinds.booking]
+currency = "USD"
+required = ["fee", "date", "city"]
+optional = ["venue"]
+price = { floor = 3700, ask = 5000, margin = 100 }
+allow = { city = ["Lisbon", "Porto", "São Paulo"] }
+dates = { from = "2027-01-01", to = "2030-12-31", except = ["2027-03-14"] }
+"#;
+
+const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples");
+
+const ACCEPTED: &str = "accepted terms_met";
+const COUNTERED: &str = "countered counter_offer";
+const ESCALATED: &str = "escalated owner_review";
+const NEEDS_INFO: &str = "needs_info missing_terms";
+const FIRM_NO: &str = "declined offer_stands";
+const CONFLICT: &str = "409 CONFLICT";
+
+/// `ADA`, with more top-level keys.
+fn ada_with(keys: &str) -> String {
+    format!("{keys}\n{ADA}")
+}

@@ -1,1 +1,21 @@
+//! A whole Postern for one test: real HTTP, the real AWS SDK, the embedded DynamoDB and the real CLI.
 
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    clippy::missing_panics_doc,
+    reason = "a panic fails the test"
+)]
+
+mod app;
+mod caller;
+mod cli;
+mod lambda;
+mod tap;
+
+pub use app::{App, TestClock};
+pub use caller::{Answer, Caller, http};
+pub use cli::{Cli, DevProcess, Run, binary};
+pub use lambda::Lambda;
+pub use tap::{Fault, Tap};

@@ -13,6 +13,9 @@ use aws_types::SdkConfig;
 use crate::Outage;
 use crate::settings::{optional, required};
 
+/// How often the SDK tries one call.
+pub const ATTEMPTS: u32 = 4;
+
 /// From the variables that Lambda sets, and the SDKs' usual `AWS_ENDPOINT_URL`.
 pub fn from_env() -> Result<SdkConfig, Outage> {
     let (id, secret) = (required("AWS_ACCESS_KEY_ID")?, required("AWS_SECRET_ACCESS_KEY")?);
@@ -35,7 +38,7 @@ fn configure(region: String, credentials: Credentials, endpoint: Option<String>)
     } else {
         client.build_http()
     };
-    // Three attempts fit well within API Gateway's 29 seconds.
+    // All the attempts fit within API Gateway's 29 seconds.
     let timeouts = TimeoutConfig::builder()
         .connect_timeout(Duration::from_secs(2))
         .operation_attempt_timeout(Duration::from_secs(6))
@@ -45,7 +48,9 @@ fn configure(region: String, credentials: Credentials, endpoint: Option<String>)
         .region(Region::new(region))
         .credentials_provider(SharedCredentialsProvider::new(credentials))
         .http_client(client)
-        .retry_config(RetryConfig::standard().with_max_attempts(3).with_initial_backoff(Duration::from_millis(50)))
+        .retry_config(
+            RetryConfig::standard().with_max_attempts(ATTEMPTS).with_initial_backoff(Duration::from_millis(50)),
+        )
         .timeout_config(timeouts);
     config.set_endpoint_url(endpoint);
     config.build()

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::text::identifier;
+use crate::invalid::Invalid;
+use crate::text::{identifier, listed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -14,9 +15,21 @@ pub enum Archetype {
 }
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString,
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
 )]
-#[serde(rename_all = "snake_case")]
+// Read as a string, so that a fault under `kinds.booking` has the kind in its path.
+#[serde(rename_all = "snake_case", try_from = "String")]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {
     Role,
@@ -60,5 +73,14 @@ impl Kind {
     pub fn is_named_in(self, words: &str) -> bool {
         let words = format!("_{}_", identifier(words));
         words.contains(&format!("_{self}_")) || words.contains(&format!("_{self}s_"))
+    }
+}
+
+impl TryFrom<String> for Kind {
+    type Error = Invalid;
+
+    fn try_from(name: String) -> Result<Self, Invalid> {
+        let remedy = || format!("use one of {}", listed(<Self as strum::VariantNames>::VARIANTS));
+        name.parse().map_err(|_| Invalid::new("", "is not a kind of proposal", remedy()))
     }
 }

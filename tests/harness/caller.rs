@@ -1,0 +1,122 @@
+//! Someone outside, with a key.
+
+use std::ops::Index;
+
+use reqwest::header::HeaderMap;
+use reqwest::{Client, RequestBuilder};
+use serde_json::{Value, json};
+
+pub fn http() -> Client {
+    Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Value,
+}
+
+impl Index<&str> for Answer {
+    type Output = Value;
+
+    fn index(&self, field: &str) -> &Value {
+        &self.body[field]
+    }
+}
+
+impl Answer {
+    pub async fn to(request: RequestBuilder) -> Self {
+        let response = request.send().await.unwrap();
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Self { status, headers, body: response.json().await.unwrap_or_default() }
+    }
+
+    /// `countered counter_offer`, or `409 CONFLICT`.
+    pub fn gist(&self) -> String {
+        let text = |field: &str| self[field].as_str().unwrap_or_else(|| panic!("no `{field}` in {}", self.body));
+        match self.status {
+            200 => format!("{} {}", text("outcome"), text("reason")),
+            status => format!("{status} {}", text("code")),
+        }
+    }
+
+    pub fn session(&self) -> &str {
+        self["sessionId"].as_str().unwrap_or_else(|| panic!("no session in {}", self.body))
+    }
+}
+
+#[derive(Clone)]
+pub struct Caller {
+    pub url: String,
+    pub key: String,
+    pub key_id: String,
+    pub contact: String,
+    pub(crate) http: Client,
+}
+
+impl Caller {
+    pub fn at(&self, url: &str) -> Self {
+        Self { url: url.to_owned(), ..self.clone() }
+    }
+
+    pub fn with_key(&self, key: &str) -> Self {
+        Self { key: key.to_owned(), ..self.clone() }
+    }
+
+    pub async fn get(&self, path: &str) -> Answer {
+        Answer::to(self.http.get(format!("{}{path}", self.url)).bearer_auth(&self.key)).await
+    }
+
+    pub async fn post(&self, path: &str, body: impl Into<reqwest::Body>) -> Answer {
+        Answer::to(self.http.post(format!("{}{path}", self.url)).bearer_auth(&self.key).body(body)).await
+    }
+
+    pub async fn send(&self, body: Value) -> Answer {
+        self.post("/api/a2a/v1/represent", body.to_string()).await
+    }
+
+    pub async fn propose(&self, kind: &str, terms: Value) -> Answer {
+        self.send(json!({"represents": {"name": "Northwind Live"}, "kind": kind, "terms": terms})).await
+    }
+
+    /// A booking in Lisbon.
+    pub async fn book(&self, fee: impl Into<Value>, date: &str) -> Answer {
+        self.propose("booking", json!({"fee": fee.into(), "date": date, "city": "Lisbon"})).await
+    }
+
+    /// The next turn in the session of `earlier`.
+    pub async fn then(&self, earlier: &Answer, mut body: Value) -> Answer {
+        body["sessionId"] = earlier.session().into();
+        self.send(body).await
+    }
+
+    pub async fn outcome(&self, of: &Answer) -> Answer {
+        self.get(&format!("/api/a2a/v1/represent/{}", of.session())).await
+    }
+
+    /// A JSON-RPC call to `ada`.
+    pub async fn rpc(&self, method: &str, params: Value) -> Answer {
+        self.post("/a2a/p/ada", json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}).to_string())
+            .await
+    }
+
+    /// Sends one part, on `task` if there is one, and returns the whole JSON-RPC answer.
+    pub async fn message(&self, task: Option<&Value>, part: Value) -> Answer {
+        let id = postern_domain::ids::SessionId::new(postern_platform::random());
+        let message =
+            json!({"messageId": id, "role": "ROLE_USER", "taskId": task.map(|task| &task["id"]), "parts": [part]});
+        self.rpc("SendMessage", json!({"message": message})).await
+    }
+
+    /// Sends one part, and returns the task.
+    pub async fn task(&self, task: Option<&Value>, part: Value) -> Value {
+        let mut answer = self.message(task, part).await;
+        assert!(answer["error"].is_null(), "{}", answer.body);
+        answer.body["result"]["task"].take()
+    }
+
+    pub async fn reread(&self, task: &Value) -> Value {
+        self.rpc("GetTask", json!({"id": task["id"]})).await.body["result"].take()
+    }
+}
