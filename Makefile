@@ -7,14 +7,14 @@ ARCH ?= x86_64
 FUNCTIONS := $(notdir $(wildcard functions/*))
 TOOLS := $(CURDIR)/target/tools
 
-.PHONY: build run test lint interop package test-package deploy
+.PHONY: build run test lint interop test-model test-openapi bench-openapi bench-routing package test-package deploy
 
 # Always the whole workspace, so that every target shares one build of the dependencies.
 build:
 	cargo build --locked --workspace --bins
 
 run:
-	cargo run --locked --bin postern -- dev --config examples --port $(PORT) --try ada
+	cargo run --locked --bin postern -- dev --config examples --port $(PORT) --try shop --try ada
 
 # The end-to-end tests start the binaries, which `cargo test` alone does not build.
 test: build
@@ -25,9 +25,25 @@ lint: $(TOOLS)/lint/ready
 	cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(TOOLS)/lint/bin/cfn-lint infra/template.yaml
 	$(MAKE) -C tests/interop lint
+	$(MAKE) -C tests/openapi lint
 
 interop: build
 	$(MAKE) -C tests/interop test
+
+# Against a real model. MODEL is a GGUF file, and `llama-server` must be on the PATH.
+test-model: build
+	$(MAKE) -C tests/interop test-model MODEL=$(abspath $(MODEL))
+
+# Other people's OpenAPI documents: a corpus of odd ones, and GitHub's large one.
+test-openapi: build
+	$(MAKE) -C tests/openapi test
+
+bench-openapi: build
+	$(MAKE) -C tests/openapi bench
+
+# CASES is a file of labelled requests, as shared/domain/examples/routing.rs describes.
+bench-routing:
+	cargo run --locked --example routing -- $(CASES)
 
 package: $(TOOLS)/package/ready
 	PATH="$(TOOLS)/package/bin:$$PATH" cargo lambda build --locked --release --$(subst _,-,$(ARCH)) \

@@ -18,6 +18,19 @@ Parameters:
     AllowedPattern: ^([a-z0-9][a-z0-9_-]{0,63})?$
     Default: ""
     Description: The agent whose card is served at /.well-known/agent-card.json.
+  Model:
+    Type: String
+    AllowedPattern: ^((bedrock|openai):\S+)?$
+    Default: ""
+    Description: bedrock:MODEL_ID or openai:NAME. Empty for no model.
+  ModelUrl:
+    Type: String
+    Default: ""
+    Description: For an openai model, the endpoint, ending in /v1.
+  ModelSecret:
+    Type: String
+    Default: ""
+    Description: For an openai model, the name of the stored secret that holds its API key.
   LogRetentionDays:
     Type: Number
     AllowedValues: [7, 14, 30, 90, 180, 365]
@@ -25,13 +38,14 @@ Parameters:
 
 Conditions:
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
+  UsesBedrock: !Equals [!Select [0, !Split [":", !Ref Model]], bedrock]
 
 Globals:
   Function:
     Runtime: provided.al2023
     Handler: bootstrap
     Architectures: [!Ref Architecture]
-    MemorySize: 256
+    MemorySize: 512
     Timeout: 28
     Environment:
       Variables:
@@ -42,7 +56,11 @@ Globals:
         POSTERN_STATE_TABLE: !Ref StateTable
         POSTERN_LEDGER_TABLE: !Ref LedgerTable
         POSTERN_SIGNING_KEY: !GetAtt SigningKey.Arn
+        POSTERN_SEALING_KEY: !GetAtt SealingKey.Arn
         POSTERN_DEFAULT_AGENT: !Ref DefaultAgent
+        POSTERN_MODEL: !Ref Model
+        POSTERN_MODEL_URL: !Ref ModelUrl
+        POSTERN_MODEL_SECRET: !Ref ModelSecret
 
 Resources:
   # The functions need the API's URL, so the API cannot refer to them, as `Events` would make it.
@@ -114,6 +132,30 @@ Resources:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/invocations
+          /a2a/p/{agent}/knock:
+            post:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/invocations
+          /a2a/p/{agent}/a2a/v1/{proxy+}:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/invocations
+          /a2a/v1/{proxy+}:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/invocations
+          /mcp/p/{agent}:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-mcp/invocations
           /api/a2a/v1/represent:
             post:
               x-amazon-apigateway-integration:
@@ -187,6 +229,36 @@ Resources:
       KeySpec: ECC_NIST_P256
       KeyUsage: SIGN_VERIFY
 
+  SealingKey:
+    Type: AWS::KMS::Key
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      Description: !Sub Seals the secrets of ${AWS::StackName}.
+      EnableKeyRotation: true
+
+  OutboundPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Open the secrets for APIs and the model, and ask Bedrock.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: kms:Decrypt
+            Resource: !GetAtt SealingKey.Arn
+          # An inference profile calls its model in several Regions, under another id than its own.
+          - !If
+            - UsesBedrock
+            - Effect: Allow
+              Action: bedrock:InvokeModel
+              Resource:
+                - !Sub arn:${AWS::Partition}:bedrock:*::foundation-model/*
+                - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:inference-profile/*
+                - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:application-inference-profile/*
+                - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:project/default
+            - !Ref AWS::NoValue
+
   GatesPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -207,7 +279,7 @@ Resources:
   SessionsPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
-      Description: Commit a turn. Agents, contacts and keys cannot be written, and the ledger has no update or delete.
+      Description: Commit a turn. The ledger has no update or delete.
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -219,7 +291,7 @@ Resources:
             Resource: !GetAtt StateTable.Arn
             Condition:
               ForAllValues:StringLike:
-                dynamodb:LeadingKeys: ["session#*", "replay#*", "contact#*", "inbox#*", "dates#*", "chunk#*"]
+                dynamodb:LeadingKeys: ["session#*", "replay#*", "contact#*", "inbox#*", "dates#*", "knocks#*", "chunk#*"]
           - Effect: Allow
             Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
             Resource: !GetAtt LedgerTable.Arn
@@ -272,6 +344,15 @@ Resources:
       Policies:
         - !Ref GatesPolicy
         - !Ref SessionsPolicy
+        - !Ref OutboundPolicy
+        - Statement:
+            # A knock makes a contact and a key.
+            - Effect: Allow
+              Action: [dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+              Resource: !GetAtt StateTable.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["session#*", "inbox#*", "knocks#*", "contacts#*", "keys#*"]
 
   MessageLogs:
     Type: AWS::Logs::LogGroup
@@ -288,6 +369,33 @@ Resources:
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 
+  McpFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-mcp
+      Description: The MCP gateway.
+      CodeUri: ../dist/mcp.zip
+      LoggingConfig: { LogGroup: !Ref McpLogs }
+      Policies:
+        - !Ref GatesPolicy
+        - !Ref SessionsPolicy
+        - !Ref OutboundPolicy
+
+  McpLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  McpPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref McpFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
   RepresentFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -298,6 +406,7 @@ Resources:
       Policies:
         - !Ref GatesPolicy
         - !Ref SessionsPolicy
+        - !Ref OutboundPolicy
 
   RepresentLogs:
     Type: AWS::Logs::LogGroup
@@ -322,7 +431,11 @@ Resources:
       CodeUri: ../dist/owner.zip
       LoggingConfig: { LogGroup: !Ref OwnerLogs }
       Policies:
+        - !Ref OutboundPolicy
         - Statement:
+            - Effect: Allow
+              Action: kms:Encrypt
+              Resource: !GetAtt SealingKey.Arn
             - Effect: Allow
               Action:
                 - dynamodb:GetItem

@@ -38,7 +38,8 @@ pub async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
     if status.is_success() {
         return response.json().await.with_context(|| format!("`{url}` did not answer with the JSON expected"));
     }
-    match response.json::<Value>().await.unwrap_or_default()["error"].as_str() {
+    let body: Value = response.json().await.unwrap_or_default();
+    match body["error"].as_str().or(body["error"]["message"].as_str()) {
         Some(error) => bail!("{} ({status})", inert(error)),
         None => bail!("`{url}` answered {status}; check the URL"),
     }

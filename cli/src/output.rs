@@ -43,9 +43,10 @@ impl Output {
 /// One field a line, leaving out those with no value.
 pub fn record_text(data: &impl Serialize, fields: &[Column]) -> String {
     let data = json!(data);
-    let width = fields.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
     let cells = fields.iter().map(|(name, pointer)| (name, cell(&data, pointer))).filter(|(_, text)| !text.is_empty());
-    cells.map(|(name, text)| format!("{name:width$}  {text}")).collect::<Vec<_>>().join("\n")
+    let cells: Vec<_> = cells.collect();
+    let width = cells.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
+    cells.iter().map(|(name, text)| format!("{name:width$}  {text}")).collect::<Vec<_>>().join("\n")
 }
 
 fn cell(row: &Value, pointer: &str) -> String {

@@ -3,7 +3,7 @@
 use postern_tests::{Answer, App, http};
 use serde_json::{Value, json};
 
-use crate::{ACCEPTED, ADA};
+use crate::{ACCEPTED, ADA, standing};
 
 fn represent(arguments: &Value) -> Value {
     json!({"data": {"skill": "represent", "arguments": arguments}})
@@ -11,13 +11,6 @@ fn represent(arguments: &Value) -> Value {
 
 fn booking(fee: i32) -> Value {
     represent(&json!({"kind": "booking", "terms": {"fee": fee, "date": "2027-05-08", "city": "Lisbon"}}))
-}
-
-fn standing(task: &Value) -> (&str, Option<&str>) {
-    (
-        task["status"]["state"].as_str().unwrap().trim_start_matches("TASK_STATE_"),
-        task["metadata"]["waitingFor"].as_str(),
-    )
 }
 
 fn reply(task: &Value) -> &Value {
@@ -30,7 +23,7 @@ async fn one_task_goes_from_words_to_a_counter_to_a_receipt() {
     let caller = app.caller("N").await;
 
     let task = caller.task(None, json!({"text": "Hello! Could we make a Booking for the spring?"})).await;
-    assert_eq!(standing(&task), ("INPUT_REQUIRED", Some("caller")));
+    assert_eq!(standing(&task), "INPUT_REQUIRED caller");
     assert_eq!(reply(&task)["template"]["terms"], json!({"fee": "<number>", "date": "<YYYY-MM-DD>", "city": "<text>"}));
 
     let countered = caller.task(Some(&task), booking(3000)).await;
@@ -39,7 +32,7 @@ async fn one_task_goes_from_words_to_a_counter_to_a_receipt() {
     assert_eq!(caller.message(Some(&task), json!({"text": "I accept"})).await["error"]["code"], -32602);
 
     let done = caller.task(Some(&task), represent(&json!({"accept": true}))).await;
-    assert_eq!(standing(&done), ("COMPLETED", None));
+    assert_eq!(standing(&done), "COMPLETED autonomous");
     let outcome = &done["artifacts"][0]["parts"][0]["data"];
     assert_eq!(
         (&outcome["sessionId"], &outcome["turn"], outcome["receipt"].is_string()),
@@ -69,17 +62,14 @@ async fn each_outcome_has_its_task_state_and_both_doors_share_the_session() {
     let app = App::with(ADA).await;
     let caller = app.caller("N").await;
     let escalated = caller.task(None, booking(3700)).await;
-    assert_eq!(standing(&escalated), ("INPUT_REQUIRED", Some("owner")));
+    assert_eq!(standing(&escalated), "INPUT_REQUIRED owner");
     app.answer(escalated["id"].as_str().unwrap(), "decide decline").await;
     let declined = caller.reread(&escalated).await;
-    assert_eq!(
-        (standing(&declined), &declined["metadata"]["attribution"]),
-        (("REJECTED", None), &json!("escalated_user_response"))
-    );
+    assert_eq!(standing(&declined), "REJECTED escalated_user_response");
 
     let opened = caller.propose("booking", json!({})).await;
     let withdrawn = caller.task(Some(&json!({"id": opened.session()})), json!({"data": {"withdraw": true}})).await;
-    assert_eq!(standing(&withdrawn), ("CANCELED", None));
+    assert_eq!(standing(&withdrawn), "CANCELED autonomous");
     assert_eq!(caller.outcome(&opened).await.body, *reply(&withdrawn));
 }
 
@@ -114,7 +104,10 @@ async fn every_protojson_spelling_is_read_and_large_integers_keep_their_digits()
     assert_eq!(caller.rpc("SendMessage", next("other")).await["error"]["code"], -32602);
     let done = caller.rpc("SendMessage", next("ours")).await.body["result"]["task"].take();
 
-    assert_eq!((standing(&done).0, &done["contextId"], &done["history"]), ("COMPLETED", &json!("ours"), &Value::Null));
+    assert_eq!(
+        (standing(&done).as_str(), &done["contextId"], &done["history"]),
+        ("COMPLETED autonomous", &json!("ours"), &Value::Null)
+    );
     let heard = &caller.reread(&task).await["history"][0];
     assert_eq!((&heard["metadata"], &heard["parts"][1]["raw"]), (&opening["metadata"], &json!("+/8=")));
 }

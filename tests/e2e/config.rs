@@ -36,6 +36,7 @@ async fn a_mistake_is_shown_with_its_file_line_and_remedy() {
         ("floor = 3700", "floor = -1", 13, "0 or more"),
         ("floor = 3700", "floor = '${FLOOR}'", 13, "--var FLOOR=VALUE"),
         ("ask = 5000, ", "", 13, "add it"),
+        (r#""date", "city""#, r#""show_date", "city""#, 11, r#"call it "date""#),
         ("{ city =", "{ town =", 14, "add it to `required`"),
         ("2027-03-14", "03/04/2027", 15, "as in 2027-05-08"),
         ("2030-12-31", "2020-12-31", 15, "swap or correct"),

@@ -107,7 +107,11 @@ async fn the_owners_counter_is_taken_as_it_stands_or_not_at_all() {
 async fn an_unclear_counter_is_refused_and_the_item_stays() {
     let app = App::with(ADA).await;
     let reply = app.caller("N").await.book(3700, "2027-05-08").await;
-    for (term, said) in [("date=05/09/2027", "`terms.date`: is unclear"), ("fee=-5", "`terms.fee`: is negative")] {
+    for (term, said) in [
+        ("date=05/09/2027", "`terms.date`: is unclear"),
+        ("fe=4500", "`terms.fe`: is not a term"),
+        ("fee=-5", "`terms.fee`: is negative"),
+    ] {
         let refusal =
             app.refusal(&app.answering(reply.session(), &format!("decide counter --term {term}")).await).await;
         assert!(refusal.contains(said), "{refusal}");

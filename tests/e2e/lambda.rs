@@ -9,7 +9,7 @@ use postern_tests::{App, Lambda};
 use serde_json::{Value, json};
 use serde_yaml_ng::Value as Yaml;
 
-use crate::ADA;
+use crate::{ADA, ada_with};
 
 fn template() -> Yaml {
     serde_yaml_ng::from_str(include_str!("../../infra/template.yaml")).unwrap()
@@ -57,7 +57,11 @@ impl Gateway {
             (settings::STATE_TABLE, &app.settings.tables.state),
             (settings::LEDGER_TABLE, &app.settings.tables.ledger),
             (settings::SIGNING_KEY, &app.settings.signing_key),
+            (settings::SEALING_KEY, &app.settings.sealing_key),
             (settings::DEFAULT_AGENT, "ada"),
+            (settings::MODEL, ""),
+            (settings::MODEL_URL, ""),
+            (settings::MODEL_SECRET, ""),
         ]);
         let mut env = vec![("AWS_ENDPOINT_URL".to_owned(), app.cloud.endpoint.clone())];
         for name in template()["Globals"]["Function"]["Environment"]["Variables"].as_mapping().unwrap().keys() {
@@ -77,10 +81,13 @@ impl Gateway {
             routes().into_iter().find(is_route).unwrap_or_else(|| panic!("no route for {path}"));
         self.unused.retain(|unused| *unused != resource);
         let as_sent = format!("{}{path}", if self.base_path.is_empty() { "/live" } else { self.base_path });
+        let headers = json!({
+            "Host": "api.example", "Authorization": format!("Bearer {key}"),
+            "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
+        });
         let event = json!({
             "resource": resource, "path": format!("{}{path}", self.base_path), "httpMethod": method,
-            "headers": {"Host": "api.example", "Authorization": format!("Bearer {key}")},
-            "multiValueHeaders": {"Host": ["api.example"], "Authorization": [format!("Bearer {key}")]},
+            "headers": headers,
             "queryStringParameters": null, "multiValueQueryStringParameters": null, "pathParameters": null, "stageVariables": null,
             "requestContext": {
                 "accountId": "000000000000", "apiId": "abc", "stage": "live", "path": as_sent, "resourcePath": resource,
@@ -103,7 +110,9 @@ impl Gateway {
 #[tokio::test]
 async fn the_binaries_answer_every_route_of_the_template_behind_a_stage() {
     let app = App::with(
-        &ADA.replace(r#", to = "2030-12-31""#, "").replace(r#"from = "2027-01-01", except = ["2027-03-14"]"#, ""),
+        &ada_with("knock = true")
+            .replace(r#", to = "2030-12-31""#, "")
+            .replace(r#"from = "2027-01-01", except = ["2027-03-14"]"#, ""),
     )
     .await;
     let mut api = Gateway::start(&app, "https://api.example/live", "").await;
@@ -139,6 +148,17 @@ async fn the_binaries_answer_every_route_of_the_template_behind_a_stage() {
     let outcome = format!("/api/a2a/v1/represent/{}", countered["sessionId"].as_str().unwrap());
     assert_eq!(api.ok("GET", &outcome, key, None).await["terms"]["city"], "São Paulo");
     assert_eq!(api.call("GET", &outcome, "", None).await.0, 401);
+
+    let knocked = api.ok("POST", "/a2a/p/ada/knock", "", Some(json!({"name": "S", "message": "Hello"}))).await;
+    let (task, stranger) = (knocked["taskId"].as_str().unwrap(), knocked["key"].as_str().unwrap());
+    assert_eq!(
+        api.ok("GET", &format!("/a2a/p/ada/a2a/v1/tasks/{task}"), stranger, None).await["status"],
+        "INPUT_REQUIRED"
+    );
+    let words = json!({"message": {"parts": [{"text": "Hello"}]}});
+    assert_eq!(api.ok("POST", "/a2a/v1/message:send", key, Some(words)).await["waitingFor"], "owner");
+    let list = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"});
+    assert_eq!(api.ok("POST", "/mcp/p/ada", key, Some(list)).await["result"]["tools"][2]["name"], "confirm");
 
     assert_eq!(api.unused, [""; 0]);
     let log = api.functions.remove("represent").unwrap().stop().await;

@@ -70,6 +70,10 @@ async fn verify_names_the_entry_that_was_edited_removed_or_reordered() {
         let run = app.verify(&copy).await;
         assert!(run.code == 1 && run.stderr.contains(&format!("entry {seq} of `{session}` {said}")), "{said}: {run:?}");
     }
+    let doubled =
+        lines.iter().map(|line| line.to_string().replacen(r#""payload":"#, r#""payload":"forged","payload":"#, 1));
+    app.write("ledger.jsonl", doubled.collect::<Vec<_>>().join("\n"));
+    assert!(app.refusal("ledger verify ledger.jsonl --jwks jwks.json").await.contains("has a key twice"));
     for cut in [0, lines.len() - 1] {
         assert!(app.verify(&lines[..cut]).await.stderr.contains("stops before its last manifest"));
     }

@@ -3,16 +3,24 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, reason = "a panic fails the test")]
 
 mod a2a;
+mod amplifier;
 mod cards;
 mod config;
 mod faults;
 mod gates;
 mod inbox;
+mod knocks;
 mod lambda;
 mod ledger;
 mod local_stack;
+mod mcp;
+mod models;
+mod openapi;
 mod races;
 mod represent;
+mod requests;
+mod shop;
+mod writes;
 
 const ADA: &str = r#"
 name = "Ada's desk"
@@ -43,4 +51,15 @@ const CONFLICT: &str = "409 CONFLICT";
 /// `ADA`, with more top-level keys.
 fn ada_with(keys: &str) -> String {
     format!("{keys}\n{ADA}")
+}
+
+/// A task's state, with whom it waits for or else who answered: `INPUT_REQUIRED owner`.
+fn standing(task: &serde_json::Value) -> String {
+    let state = task["status"]["state"].as_str().unwrap_or_else(|| panic!("not a task: {task}"));
+    let attribution = task["metadata"]["attribution"].as_str().expect("every reply has an attribution");
+    format!(
+        "{} {}",
+        state.trim_start_matches("TASK_STATE_"),
+        task["metadata"]["waitingFor"].as_str().unwrap_or(attribution)
+    )
 }

@@ -1,10 +1,17 @@
 //! The represent rules, in their order.
 
 use postern_domain::jws::{Jws, Purpose};
-use postern_tests::App;
+use postern_tests::{Answer, App};
 use serde_json::{Value, json};
 
 use crate::{ACCEPTED, ADA, CONFLICT, COUNTERED, ESCALATED, EXAMPLES, FIRM_NO, NEEDS_INFO};
+
+/// What a verified receipt says.
+async fn claims(app: &App, reply: &Answer) -> Value {
+    let jwks = serde_json::from_value(app.get("/a2a/.well-known/jwks.json").await.body).unwrap();
+    let receipt = Jws::from_compact(reply["receipt"].as_str().unwrap()).unwrap();
+    serde_json::from_slice(&receipt.verify(Purpose::Receipt, &jwks).unwrap().1).unwrap()
+}
 
 #[tokio::test]
 async fn a_low_offer_is_countered_and_taking_the_counter_earns_a_receipt() {
@@ -20,9 +27,7 @@ async fn a_low_offer_is_countered_and_taking_the_counter_earns_a_receipt() {
     assert_eq!(second.gist(), ACCEPTED);
     assert_eq!(caller.outcome(&first).await.body, second.body);
 
-    let jwks = serde_json::from_value(app.get("/a2a/.well-known/jwks.json").await.body).unwrap();
-    let receipt = Jws::from_compact(second["receipt"].as_str().unwrap()).unwrap();
-    let claims: Value = serde_json::from_slice(&receipt.verify(Purpose::Receipt, &jwks).unwrap().1).unwrap();
+    let claims = claims(&app, &second).await;
     assert_eq!(claims["terms"], json!({"fee": 5000, "currency": "USD", "date": "2027-05-08", "city": "Lisbon"}));
     assert_eq!(claims["ledger"]["hash"], app.chain(first.session()).await[1]["hash"]);
     assert!(!claims.to_string().contains("encores"));
@@ -35,7 +40,7 @@ async fn the_examples_decide_all_seven_kinds() {
     let date = "2027-06-01";
     let priced = [
         ("ada", "booking", json!({"fee": 1, "date": date, "city": "Porto"}), json!({"fee": 5000})),
-        ("ada", "deal", json!({"fee": 1, "brand": "B", "usage": ["Web", "print"]}), json!({"fee": 18000})),
+        ("ada", "deal", json!({"fee": 1, "brand": "B", "usage": "Web"}), json!({"fee": 18000})),
         (
             "noor",
             "role",
@@ -125,7 +130,7 @@ async fn unfamiliar_terms_go_to_the_owner_and_disallowed_values_are_declined() {
         ("currency", json!("EUR"), ESCALATED),
         ("fee", json!("£9,000"), ESCALATED),
         ("city", json!("Oslo"), "declined not_a_fit"),
-        ("city", json!(["Lisbon", "Oslo"]), "declined not_a_fit"),
+        ("city", json!(["Lisbon", "Porto"]), "declined not_a_fit"),
     ] {
         let mut terms = json!({"fee": 9000, "date": "2027-05-08", "city": "Lisbon"});
         terms[term] = value;
@@ -337,7 +342,45 @@ async fn whatever_is_within_the_limits_is_stored_whole() {
     let reply = caller.send(json!({"kind": "booking", "terms": terms, "message": "😀".repeat(4000)})).await;
     app.answer(reply.session(), "decide accept").await;
 
-    let agreed = caller.outcome(&reply).await;
+    let agreed = claims(&app, &caller.outcome(&reply).await).await;
     assert!(agreed["terms"]["venue"] == terms["venue"] && agreed["terms"]["rider"] == terms["rider"]);
+    let task = caller.reread(&json!({"id": reply.session()})).await;
+    assert!(json!(task.to_string()).to_string().len() < 6_000_000, "Lambda could send it");
     assert!(app.chain(reply.session()).await[0]["payload"]["request"]["terms"] == terms);
+}
+
+#[tokio::test]
+async fn terms_cannot_grow_past_a_body_over_several_turns() {
+    let app = App::with(ADA).await;
+    let caller = app.caller("N").await;
+    let first = caller.propose("booking", json!({"venue": "v".repeat(600_000)})).await;
+    assert_eq!(caller.then(&first, json!({"terms": {"rider": "r".repeat(600_000)}})).await["field"], "terms");
+}
+
+#[tokio::test]
+async fn an_unclear_term_cannot_carry_a_change_or_a_currency_past_the_rules() {
+    let app = App::with(ADA).await;
+    let caller = app.caller("N").await;
+    let first = caller.book(3000, "2027-05-08").await;
+    assert_eq!(caller.then(&first, json!({"terms": {"fee": "tbd", "city": "Porto"}})).await.gist(), NEEDS_INFO);
+    assert_eq!(caller.then(&first, json!({"terms": {"fee": 5000}})).await.gist(), ESCALATED);
+
+    let pesos = caller
+        .propose("booking", json!({"fee": "$5000", "currency": "pesos", "date": "2027-05-08", "city": "<text>"}))
+        .await;
+    assert_eq!(pesos["missing"], json!(["city", "currency"]));
+    assert_eq!(
+        caller.then(&pesos, json!({"terms": {"fee": "$5000", "city": "Porto"}})).await["missing"],
+        json!(["currency"])
+    );
+}
+
+#[tokio::test]
+async fn releasing_a_blocked_date_leaves_its_booking() {
+    let app = App::with(ADA).await;
+    let caller = app.caller("N").await;
+    caller.book(5000, "2027-05-08").await;
+    app.json("dates block --agent ada 2027-05-08").await;
+    app.json("dates release --agent ada 2027-05-08").await;
+    assert_eq!(caller.book(5000, "2027-05-08").await.gist(), COUNTERED);
 }

@@ -9,6 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use postern::local::{self, LocalAws};
 use postern_platform::aws;
 use postern_platform::clock::Clock;
+use postern_platform::model::Model;
 use postern_platform::settings::Settings;
 use postern_service::gates::Owner;
 use postern_service::owner::wire::NewAdminKey;
@@ -55,6 +56,13 @@ impl Deref for App {
 impl App {
     /// With one agent, `ada`, which is also the default agent.
     pub async fn with(ada: &str) -> Self {
+        let app = Self::start(None).await;
+        app.apply("ada", ada).await;
+        app
+    }
+
+    /// With no agent yet. Like `postern dev --offline`, it dials only loopback.
+    pub async fn start(model: Option<Model>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let cloud = LocalAws::start(&folder.path().join("data")).await.unwrap();
         let tap = Tap::before(&cloud.endpoint).await;
@@ -62,14 +70,13 @@ impl App {
         let (listener, url) = local::listen(0).await.unwrap();
         let mut settings = cloud.provision(url.parse().unwrap()).await.unwrap();
         settings.default_agent = Some("ada".parse().unwrap());
+        (settings.model, settings.offline) = (model.map(Arc::new), true);
 
         let service = Service::new(settings.clone(), &aws::at_endpoint(&tap.endpoint), clock.clone());
         let new = NewAdminKey { name: "test".to_owned(), read_only: false };
         let admin = service.create_admin_key(&Owner::bootstrapping(), &new).await.unwrap();
         tokio::spawn(local::serve(listener, http::app(local::routes(), service)));
-        let app = Self { cli: Cli::new(folder, url, admin.key.reveal()), clock, tap, settings, cloud };
-        app.apply("ada", ada).await;
-        app
+        Self { cli: Cli::new(folder, url, admin.key.reveal()), clock, tap, settings, cloud }
     }
 
     /// The URL of another instance on the same tables, with nothing cached.

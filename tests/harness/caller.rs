@@ -116,6 +116,23 @@ impl Caller {
         answer.body["result"]["task"].take()
     }
 
+    pub async fn say(&self, task: Option<&Value>, words: &str) -> Value {
+        self.task(task, json!({"text": words})).await
+    }
+
+    pub async fn call(&self, skill: &str, arguments: Value) -> Value {
+        self.task(None, json!({"data": {"skill": skill, "arguments": arguments}})).await
+    }
+
+    /// Calls one of the MCP gateway's tools, and returns its structured result.
+    pub async fn mcp(&self, tool: &str, arguments: Value) -> Value {
+        let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
+        let request = self.http.post(format!("{}/mcp/p/ada", self.url)).bearer_auth(&self.key).json(&call);
+        let mut answer = Answer::to(request.header("accept", "application/json, text/event-stream")).await;
+        assert_eq!(answer.status, 200, "{}", answer.body);
+        answer.body["result"]["structuredContent"].take()
+    }
+
     pub async fn reread(&self, task: &Value) -> Value {
         self.rpc("GetTask", json!({"id": task["id"]})).await.body["result"].take()
     }

@@ -93,6 +93,12 @@ impl Cli {
         self.json("apply config").await
     }
 
+    pub async fn set_secret(&self, name: &str, value: &str) {
+        self.write("secret.txt", format!("{value}\r\n"));
+        let input = std::fs::File::open(self.folder.path().join("secret.txt")).unwrap();
+        assert!(self.command(&format!("secret set {name}")).stdin(input).output().await.unwrap().status.success());
+    }
+
     /// A known contact of `ada`.
     pub async fn caller(&self, name: &str) -> Caller {
         self.caller_with(&format!("--agent ada --name {name}")).await

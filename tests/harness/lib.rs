@@ -13,9 +13,11 @@ mod caller;
 mod cli;
 mod lambda;
 mod tap;
+mod upstream;
 
 pub use app::{App, TestClock};
 pub use caller::{Answer, Caller, http};
 pub use cli::{Cli, DevProcess, Run, binary};
 pub use lambda::Lambda;
 pub use tap::{Fault, Tap};
+pub use upstream::{Call, Script, Upstream};

@@ -40,8 +40,8 @@ pub async fn run(Args { stack, region }: Args, output: Output) -> Result<()> {
     let url =
         url.with_context(|| format!("`{}` has no `{URL_TAG}` tag, so it is not a Postern table", tables.state))?;
 
-    // Making a key signs nothing.
-    let settings = Settings { public_url: url.parse()?, tables, signing_key: String::new(), default_agent: None };
+    // Making a key signs and seals nothing.
+    let settings = Settings::new(url.parse()?, tables, String::new(), String::new());
     let service = Service::new(settings, &aws, Arc::new(SystemClock));
     let new = NewAdminKey { name: "bootstrap".to_owned(), read_only: false };
     let issued = match service.create_admin_key(&Owner::bootstrapping(), &new).await {

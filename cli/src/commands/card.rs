@@ -56,10 +56,5 @@ async fn read_json<T: DeserializeOwned>(source: &str, key: Option<&str>) -> Resu
         return serde_json::from_str(&read_text(Path::new(source))?)
             .with_context(|| format!("`{source}` is not the JSON expected"));
     }
-    let request = http_client(source)?.get(source);
-    send(match key {
-        Some(key) => request.bearer_auth(key),
-        None => request,
-    })
-    .await
+    send(key.into_iter().fold(http_client(source)?.get(source), reqwest::RequestBuilder::bearer_auth)).await
 }

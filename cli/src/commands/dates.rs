@@ -37,7 +37,7 @@ pub enum Command {
         #[arg(long)]
         note: Option<String>,
     },
-    /// Open dates again, whether blocked or accepted. The other party is not told
+    /// Lift a date's block or, if it has none, its acceptances. The other party is not told
     Release {
         #[command(flatten)]
         which: Which,

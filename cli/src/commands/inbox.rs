@@ -1,8 +1,13 @@
 //! `postern inbox`.
 
+use std::io::{self, Write};
+use std::time::Duration;
+
 use anyhow::{Result, ensure};
-use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use jiff::{Span, Timestamp};
 use postern_domain::contact::Tier;
+use postern_domain::dates::read_date;
 use postern_domain::ids::{AgentId, InboxId};
 use postern_domain::inbox::Answer;
 use serde_json::Value;
@@ -11,27 +16,42 @@ use super::{assignment, one_of};
 use crate::client::Client;
 use crate::output::{Column, Output, record_text};
 
-const ITEM: [Column; 12] = [
+const WATCH_INTERVAL: Duration = Duration::from_secs(2);
+const ITEM: &[Column] = &[
     ("id", "/id"),
     ("kind", "/kind"),
     ("from", "/contactName"),
     ("contact", "/contact"),
+    ("deferred to", "/deferredUntil"),
     ("proposal", "/proposal/kind"),
     ("represents", "/proposal/represents"),
     ("terms", "/proposal/terms"),
     ("messages", "/proposal/messages"),
     ("turns left", "/proposal/turnsLeft"),
+    ("words", "/request/words"),
+    ("skill", "/request/skill"),
+    ("arguments", "/request/arguments"),
+    ("would run", "/write/skill"),
+    ("with", "/write/arguments"),
+    ("expires", "/write/expiresAt"),
+    ("draft", "/draft/text"),
+    ("its result", "/draft/result"),
     ("advice", "/recommendation/action"),
     ("rule", "/recommendation/rule"),
     ("why", "/recommendation/why"),
 ];
-const REPLY: [Column; 6] = [
+const REPLY: &[Column] = &[
     ("session", "/sessionId"),
     ("outcome", "/outcome"),
     ("reason", "/reason"),
     ("counter", "/counter"),
     ("missing", "/missing"),
     ("terms", "/terms"),
+    ("state", "/state"),
+    ("reply", "/text"),
+    ("result", "/result"),
+    ("in inbox", "/item/id"),
+    ("deferred to", "/item/deferredUntil"),
 ];
 
 #[derive(clap::Subcommand)]
@@ -40,8 +60,14 @@ pub enum Command {
     List {
         #[arg(long)]
         agent: Option<AgentId>,
+        /// Deferred items too
+        #[arg(long)]
+        all: bool,
+        /// Keep running, and show items as they come. With --json, one object a line
+        #[arg(long)]
+        watch: bool,
     },
-    /// Let an unknown contact in. What they sent is then handled
+    /// Let an unknown contact in, so that what they sent is handled; or send a message's draft
     Approve {
         id: InboxId,
         /// [default: known]
@@ -50,6 +76,17 @@ pub enum Command {
     },
     /// Block the contact, and turn down all that they have waiting
     Block { id: InboxId },
+    /// Answer a message in your own words
+    Respond { id: InboxId, text: String },
+    /// Run a write, once, with exactly the arguments shown
+    Confirm { id: InboxId },
+    /// Hide an item for a while. The caller is told nothing
+    Defer {
+        id: InboxId,
+        /// A time, a date (UTC) or a delay such as 2h or 3d [default: 1d]
+        #[arg(long, value_parser = moment)]
+        until: Option<Timestamp>,
+    },
     /// Turn this one item down
     Dismiss { id: InboxId },
     /// Decide an escalated proposal
@@ -73,13 +110,16 @@ pub enum Decision {
 pub async fn run(command: Command, output: Output) -> Result<()> {
     let client = Client::from_env()?;
     let (id, answer) = match command {
-        Command::List { agent } => return list(&client, agent, output).await,
+        Command::List { agent, all, watch } => return list(&client, agent, all, watch, output).await,
+        Command::Respond { id, text } => (id, Answer::Respond { text }),
+        Command::Confirm { id } => (id, Answer::Confirm),
+        Command::Defer { id, until } => (id, Answer::Defer { until }),
         Command::Approve { id, tier } => (id, Answer::Approve { tier }),
         Command::Block { id } => (id, Answer::Block),
         Command::Dismiss { id } => (id, Answer::Dismiss),
         Command::Decide { id, decision, terms } => (id, decided(decision, terms)?),
     };
-    Ok(output.record(&client.post::<Value>(&format!("inbox/{id}"), &answer).await?, &REPLY)?)
+    Ok(output.record(&client.post::<Value>(&format!("inbox/{id}"), &answer).await?, REPLY)?)
 }
 
 fn decided(decision: Decision, terms: Vec<(String, String)>) -> Result<Answer> {
@@ -93,11 +133,40 @@ fn decided(decision: Decision, terms: Vec<(String, String)>) -> Result<Answer> {
     })
 }
 
-async fn list(client: &Client, agent: Option<AgentId>, output: Output) -> Result<()> {
-    let mut items = client.list_by_agent(agent, "inbox").await?;
-    items.sort_by_key(|item| item["createdAt"].as_str().and_then(|at| at.parse::<Timestamp>().ok()));
-    // A block for each item: terms and reasons are too long for a row.
-    let blocks: Vec<_> = items.iter().map(|item| record_text(item, &ITEM)).collect();
-    let text = if blocks.is_empty() { "Nothing is waiting.".to_owned() } else { blocks.join("\n\n") };
-    Ok(output.either(&items, &text)?)
+fn moment(text: &str) -> Result<Timestamp, &'static str> {
+    let after_delay = || Timestamp::now().to_zoned(TimeZone::UTC).checked_add(text.parse::<Span>().ok()?).ok();
+    // A time with no offset could be anywhere, and is refused.
+    let on_date = || read_date(text).filter(|_| !text.contains(':'))?.to_zoned(TimeZone::UTC).ok();
+    let zoned = after_delay().or_else(on_date);
+    text.parse()
+        .ok()
+        .or(zoned.map(|zoned| zoned.timestamp()))
+        .ok_or("write it as in 2h, 3d, 2027-05-08 or 2027-05-08T09:00Z")
+}
+
+async fn list(client: &Client, agent: Option<AgentId>, all: bool, watch: bool, output: Output) -> Result<()> {
+    let read = async || {
+        let mut items = client.list_by_agent(agent.clone(), &format!("inbox?all={all}")).await?;
+        items.sort_by_key(|item| item["createdAt"].as_str().and_then(|at| at.parse::<Timestamp>().ok()));
+        anyhow::Ok(items)
+    };
+    let mut items = read().await?;
+    if !watch {
+        // A block for each item: terms and reasons are too long for a row.
+        let blocks: Vec<_> = items.iter().map(|item| record_text(item, ITEM)).collect();
+        let text = if blocks.is_empty() { "Nothing is waiting.".to_owned() } else { blocks.join("\n\n") };
+        return Ok(output.either(&items, &text)?);
+    }
+    let mut shown = Vec::new();
+    loop {
+        for item in items.iter().filter(|item| !shown.contains(*item)) {
+            writeln!(io::stdout(), "{}", if output.json { item.to_string() } else { record_text(item, ITEM) + "\n" })?;
+        }
+        shown.clone_from(&items);
+        tokio::time::sleep(WATCH_INTERVAL).await;
+        match read().await {
+            Ok(now) => items = now,
+            Err(error) => eprintln!("warning: {error:#}"),
+        }
+    }
 }

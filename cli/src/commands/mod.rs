@@ -11,6 +11,9 @@ mod inbox;
 mod init;
 mod key;
 mod ledger;
+mod secret;
+mod send;
+mod trial;
 
 use std::process::ExitCode;
 use std::str::FromStr;
@@ -70,6 +73,11 @@ enum Command {
     /// Check an Agent Card's signature
     #[command(subcommand)]
     Card(card::Command),
+    /// Credentials for an agent's APIs and the model
+    #[command(subcommand)]
+    Secret(secret::Command),
+    /// Send a message to an agent, as a caller
+    Send(send::Args),
     /// Make an admin key with AWS credentials
     Bootstrap(bootstrap::Args),
 }
@@ -96,6 +104,8 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Dates(command) => dates::run(command, output).await,
         Command::Ledger(command) => ledger::run(command, output).await,
         Command::Card(command) => card::run(command, output).await,
+        Command::Secret(command) => secret::run(command, output).await,
+        Command::Send(args) => send::run(args, output).await,
         Command::Bootstrap(args) => bootstrap::run(args, output).await,
     }
 }

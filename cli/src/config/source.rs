@@ -10,8 +10,8 @@ use postern_domain::json;
 use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
-use super::Vars;
 use super::fault::Fault;
+use super::{Agent, Vars, library};
 use crate::files::read_text;
 
 pub struct Source {
@@ -33,11 +33,16 @@ impl Source {
         Ok(Self { path: path.to_owned(), text: read_text(path)? })
     }
 
-    pub fn agent(&self, vars: &Vars) -> Result<AgentConfig, Vec<Fault>> {
+    pub fn agent(&self, vars: &Vars) -> Result<Agent, Vec<Fault>> {
         let table = DeTable::parse(&self.text).map_err(|error| vec![self.syntax_fault(&error)])?;
         let mut reader = Reader { vars, spans: HashMap::new(), filled: Vec::new(), faults: Vec::new() };
         let fields = reader.table("", table.get_ref());
-        reader.config(fields).map_err(|faults| {
+        let agent = reader.config(fields).and_then(|config| {
+            let (library, skipped) =
+                library::build(&config, self.path.parent().unwrap_or(&self.path)).map_err(|fault| vec![fault])?;
+            Ok(Agent { config, library, skipped })
+        });
+        agent.map_err(|faults| {
             faults
                 .into_iter()
                 .map(|fault| Fault::new(&self.path, &self.text, reader.span(&fault.field), fault))
@@ -50,6 +55,8 @@ impl Source {
         let line = self.text.get(span.start..).and_then(|rest| rest.lines().next()).unwrap_or_default();
         let remedy = if line.trim_start_matches('$').starts_with('{') && self.text.contains("${") {
             r#"put a variable in quotes, as in "${NAME}""#
+        } else if line.starts_with(['\u{a0}', '\r']) {
+            "use ordinary spaces, and LF or CRLF line ends"
         } else {
             "mend the TOML: text takes straight quotes, and numbers take no commas"
         };
@@ -125,7 +132,9 @@ impl Reader<'_> {
         while let Some((before, (name, after))) = text.split_once("${").and_then(|(a, b)| Some((a, b.split_once('}')?)))
         {
             filled.push_str(before);
-            match self.vars.get(name) {
+            let (name, fallback) =
+                name.split_once(":-").map_or((name, None), |(name, fallback)| (name, Some(fallback)));
+            match self.vars.get(name).map(String::as_str).or(fallback) {
                 Some(value) => filled.push_str(value),
                 None => self.faults.push(Invalid::new(
                     path,

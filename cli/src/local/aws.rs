@@ -18,7 +18,7 @@ use postern_platform::settings::Settings;
 use postern_platform::store::Tables;
 use tokio::task::JoinSet;
 
-use super::kms::Kms;
+use super::kms::{self, Kms};
 use super::{STACK, listen, serve, tables};
 use crate::client::http_client;
 
@@ -62,7 +62,7 @@ impl LocalAws {
         let tables = Tables::of_stack(STACK);
         let dynamodb = aws_sdk_dynamodb::Client::new(&postern_platform::aws::at_endpoint(&self.endpoint));
         tables::create(&dynamodb, &tables, &public_url).await?;
-        Ok(Settings { public_url, tables, signing_key: self.kms.signing_key_arn(), default_agent: None })
+        Ok(Settings::new(public_url, tables, self.kms.signing_key_arn(), kms::SEALING_KEY_ARN.to_owned()))
     }
 }
 

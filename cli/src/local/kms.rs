@@ -1,8 +1,9 @@
-//! A stand-in for the KMS calls that Postern makes, within KMS's documented limits. Its key is a file.
+//! A stand-in for the KMS calls that Postern makes, within KMS's documented limits. Its keys are files.
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
@@ -16,12 +17,14 @@ use serde_json::{Value, json};
 
 use crate::files::write_private;
 
+pub const SEALING_KEY_ARN: &str = "arn:aws:kms:us-east-1:000000000000:key/local-sealing";
 const MAX_RAW_BYTES: usize = 4096;
 const ALGORITHM: &str = "ECDSA_SHA_256";
 
 pub struct Kms {
     key: SigningKey,
     public_key: Vec<u8>,
+    sealing_key: RandomizedNonceKey,
 }
 
 /// KMS's name for the error, and its message.
@@ -29,13 +32,17 @@ type Refusal = (&'static str, &'static str);
 
 impl Kms {
     pub fn open(data: &Path) -> Result<Self> {
-        let path = data.join("signing.key");
-        if !path.exists() {
-            write_private(&path, &Digest::of(postern_platform::random()).0)?;
-        }
-        let key = SigningKey::from_slice(&std::fs::read(&path)?)
-            .with_context(|| format!("`{}` is damaged", path.display()))?;
-        Ok(Self { public_key: key.verifying_key().to_public_key_der()?.into_vec(), key })
+        let key_file = |name: &str| {
+            let path = data.join(name);
+            if !path.exists() {
+                write_private(&path, &Digest::of(postern_platform::random()).0)?;
+            }
+            anyhow::Ok(std::fs::read(&path)?)
+        };
+        let key = SigningKey::from_slice(&key_file("signing.key")?).context("`signing.key` is damaged")?;
+        let sealing_key =
+            RandomizedNonceKey::new(&AES_256_GCM, &key_file("sealing.key")?).context("`sealing.key` is damaged")?;
+        Ok(Self { public_key: key.verifying_key().to_public_key_der()?.into_vec(), key, sealing_key })
     }
 
     pub fn signing_key_arn(&self) -> String {
@@ -51,6 +58,9 @@ impl Kms {
     }
 
     fn call(&self, action: &str, input: &Value) -> Result<Value, Refusal> {
+        if input["KeyId"] == SEALING_KEY_ARN {
+            return self.seal_or_open(action, input);
+        }
         let arn = self.signing_key_arn();
         if !input["KeyId"].as_str().is_some_and(|id| id == arn || arn.ends_with(&format!("/{id}"))) {
             return Err(("NotFoundException", "no such key"));
@@ -62,6 +72,31 @@ impl Kms {
                 "PublicKey": STANDARD.encode(&self.public_key),
             })),
             _ => Err(("UnsupportedOperationException", "the local stack does not have this action")),
+        }
+    }
+
+    fn seal_or_open(&self, action: &str, input: &Value) -> Result<Value, Refusal> {
+        let bytes = |field: &str| STANDARD.decode(input[field].as_str().unwrap_or_default()).unwrap_or_default();
+        let context = Aad::from(input["EncryptionContext"].to_string());
+        match action {
+            "Encrypt" => {
+                let invalid = ("ValidationException", "a plaintext has 1 to 4096 bytes");
+                let mut text =
+                    Some(bytes("Plaintext")).filter(|text| (1..=MAX_RAW_BYTES).contains(&text.len())).ok_or(invalid)?;
+                let nonce = self.sealing_key.seal_in_place_append_tag(context, &mut text).map_err(|_| invalid)?;
+                Ok(
+                    json!({"KeyId": SEALING_KEY_ARN, "CiphertextBlob": STANDARD.encode([nonce.as_ref(), &text[..]].concat())}),
+                )
+            }
+            "Decrypt" => {
+                let invalid = ("InvalidCiphertextException", "the ciphertext or its context is wrong");
+                let mut blob = bytes("CiphertextBlob");
+                let (nonce, sealed) = blob.split_first_chunk_mut::<NONCE_LEN>().ok_or(invalid)?;
+                let text =
+                    self.sealing_key.open_in_place(Nonce::from(&*nonce), context, sealed).map_err(|_| invalid)?;
+                Ok(json!({"KeyId": SEALING_KEY_ARN, "Plaintext": STANDARD.encode(text)}))
+            }
+            _ => Err(("InvalidKeyUsageException", "this key only encrypts and decrypts")),
         }
     }
 

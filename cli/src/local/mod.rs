@@ -2,6 +2,7 @@
 
 mod aws;
 mod kms;
+mod sample_api;
 mod tables;
 
 use std::net::Ipv4Addr;
@@ -16,6 +17,7 @@ use tokio::net::TcpListener;
 
 use crate::files::{read_text, write_private};
 pub use aws::LocalAws;
+pub(crate) use sample_api::sample_api;
 pub(crate) use tables::arn;
 pub use tables::{STACK, URL_TAG};
 
@@ -24,6 +26,7 @@ pub(crate) const DEFAULT_DATA_DIR: &str = ".postern";
 /// Every function's routes. On AWS, API Gateway does this merging.
 pub fn routes() -> Routes {
     postern_card::routes()
+        .merge(postern_mcp::routes())
         .merge(postern_message::routes())
         .merge(postern_owner::routes())
         .merge(postern_represent::routes())

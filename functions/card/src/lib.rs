@@ -7,36 +7,56 @@ use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYP
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use postern_domain::card::represent_card;
+use postern_domain::card::{for_amplifier, represent_card};
 use postern_domain::config::CardAccess;
 use postern_domain::digest::Digest;
 use postern_domain::ids::AgentId;
 use postern_service::http::{PathId, credential};
 use postern_service::{Error, Routes, Service};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub fn routes() -> Routes {
     Routes::new()
         .route("/a2a/p/{agent}/.well-known/agent-card.json", get(get_card))
-        .route("/a2a/p/{agent}/.well-known/agent.json", get(get_card))
-        .route("/.well-known/agent-card.json", get(get_default_card))
-        .route("/.well-known/agent.json", get(get_default_card))
+        .route("/a2a/p/{agent}/.well-known/agent.json", get(get_amplifier_card))
+        .route("/.well-known/agent-card.json", get(get_card))
+        .route("/.well-known/agent.json", get(get_amplifier_card))
         .route("/a2a/.well-known/jwks.json", get(get_jwks))
         .route("/api/a2a/v1/card/{agent}", get(get_represent_card))
 }
 
+/// The agent in the path. At the root there is none, and the default agent answers.
+#[derive(Deserialize)]
+struct Addressed {
+    agent: Option<AgentId>,
+}
+
+async fn card_for(
+    service: &Service,
+    route: Option<Addressed>,
+    headers: &HeaderMap,
+) -> Result<(Arc<Value>, CardAccess), Error> {
+    let agent = route.and_then(|route| route.agent.or_else(|| service.settings().default_agent.clone()));
+    service.card(&agent.ok_or(Error::NoAgent)?, credential(headers).as_ref()).await
+}
+
 async fn get_card(
     State(service): State<Arc<Service>>,
-    PathId(agent): PathId<AgentId>,
+    PathId(route): PathId<Addressed>,
     headers: HeaderMap,
 ) -> Result<Response, Error> {
-    let (card, access) = service.card(&agent.ok_or(Error::NoAgent)?, credential(&headers).as_ref()).await?;
+    let (card, access) = card_for(&service, route, &headers).await?;
     Ok(cacheable(&card, access, &headers))
 }
 
-async fn get_default_card(service: State<Arc<Service>>, headers: HeaderMap) -> Result<Response, Error> {
-    let agent = service.settings().default_agent.clone();
-    get_card(service, PathId(agent), headers).await
+async fn get_amplifier_card(
+    State(service): State<Arc<Service>>,
+    PathId(route): PathId<Addressed>,
+    headers: HeaderMap,
+) -> Result<Response, Error> {
+    let (card, access) = card_for(&service, route, &headers).await?;
+    Ok(cacheable(&for_amplifier(Value::clone(&card)), access, &headers))
 }
 
 async fn get_jwks(State(service): State<Arc<Service>>, headers: HeaderMap) -> Result<Response, Error> {
@@ -62,10 +82,10 @@ fn cacheable(body: &Value, access: CardAccess, request: &HeaderMap) -> Response 
         let known = known.trim().trim_start_matches("W/");
         known == tag || known == "*"
     });
-    let caching = match access {
-        CardAccess::Public => [(CACHE_CONTROL, "public, max-age=300"), (ACCESS_CONTROL_ALLOW_ORIGIN, "*")],
-        CardAccess::Key => [(CACHE_CONTROL, "private, max-age=300"), (VARY, "Authorization, X-API-Key")],
-    };
+    // A key can make even a public card list more skills.
+    let vary = (VARY, "Authorization, X-API-Key");
+    let lifetime = if access == CardAccess::Public { "public, max-age=300" } else { "private, max-age=300" };
+    let caching = [(CACHE_CONTROL, lifetime), vary, (ACCESS_CONTROL_ALLOW_ORIGIN, "*")];
     if is_current {
         (StatusCode::NOT_MODIFIED, caching, [(ETAG, tag)]).into_response()
     } else {

@@ -1,102 +1,108 @@
 //! Shows a session as an A2A Task.
 
-use std::collections::HashMap;
-
 use a2a::{Artifact, Message, Part, Role, Task, TaskState, TaskStatus};
 use postern_domain::inbox::Answer;
-use postern_domain::represent::{self, Outcome, Reason, Reply};
-use postern_domain::session::{Cause, Session};
+use postern_domain::represent;
+use postern_domain::request::RequestReply;
+use postern_domain::session::{Cause, Session, Told};
 use postern_platform::Outage;
-use postern_service::sessions::Recorded;
+use postern_service::sessions::{Recorded, user_message};
 use serde_json::{Value, json};
 
-/// The task as it stood after the last of `steps`.
+/// Lambda's response may have 6 MB, and JSON can double when it is escaped into one.
+const MAX_TASK_BYTES: usize = 2_900_000;
+
+/// The task as it stood after the last of `steps`, with as much of its history as is wanted and fits.
 pub fn render(session: &Session, steps: &[Recorded], history_length: Option<u32>) -> Result<Task, Outage> {
     let last = steps.last().ok_or_else(|| Outage::new("showing a session that the ledger lacks", &session.id))?;
-    let reply = &last.step.reply;
-    let (state, waiting_for) = match reply.outcome {
-        Outcome::Accepted => (TaskState::Completed, None),
-        Outcome::Declined => (TaskState::Rejected, None),
-        Outcome::Countered | Outcome::NeedsInfo => (TaskState::InputRequired, Some("caller")),
-        Outcome::Escalated => (TaskState::InputRequired, Some("owner")),
-        Outcome::Closed => (TaskState::Canceled, None),
+    let RequestReply { state, text, attribution, waiting_for, decision, write, result } = last.step.as_task();
+    let expires_at = write.map(|write| write.expires_at);
+    let metadata = [
+        ("attribution", json!(attribution)),
+        ("waitingFor", json!(waiting_for)),
+        ("decision", json!(decision)),
+        ("expiresAt", json!(expires_at)),
+    ];
+    let artifact = match (&last.step.reply, &state) {
+        (Told::Proposal(_), _) if state.is_terminal() => Some(("outcome", result.into_iter().map(part).collect())),
+        // A tool's result stands alone. An answer in words comes first, and then its source.
+        (_, TaskState::Completed) if decision.is_some() && result.is_some() => {
+            Some(("result", result.into_iter().map(part).collect()))
+        }
+        (_, TaskState::Completed) => {
+            Some(("result", std::iter::once(Part::text(text)).chain(result.map(part)).collect()))
+        }
+        _ => None,
     };
-    let by_owner =
-        reply.reason == Reason::OwnerDecision || matches!(&last.step.cause, Cause::Answer(Answer::Counter { .. }));
-    let mut metadata = HashMap::from([(
-        "attribution".to_owned(),
-        json!(if by_owner { "escalated_user_response" } else { "autonomous" }),
-    )]);
-    metadata.extend(waiting_for.map(|party| ("waitingFor".to_owned(), json!(party))));
-
-    let mut history: Vec<_> =
-        steps.iter().flat_map(|step| heard(session, step).into_iter().chain([said(session, step)])).collect();
-    history.drain(..history_length.map_or(0, |length| history.len().saturating_sub(length as usize)));
-    let outcome = Artifact {
-        artifact_id: "outcome".to_owned(),
-        name: Some("outcome".to_owned()),
-        description: None,
-        parts: vec![data(json!(reply))],
-        metadata: None,
-        extensions: None,
-    };
-    Ok(Task {
+    let mut task = Task {
         id: session.id.to_string(),
         context_id: session.context_id.clone(),
-        artifacts: state.is_terminal().then(|| vec![outcome]),
+        artifacts: artifact.map(|(name, parts)| {
+            vec![Artifact {
+                artifact_id: name.to_owned(),
+                name: Some(name.to_owned()),
+                description: None,
+                parts,
+                metadata: None,
+                extensions: None,
+            }]
+        }),
         status: TaskStatus {
             state,
             message: Some(said(session, last)),
             timestamp: Some(std::time::SystemTime::from(last.at).into()),
         },
-        history: Some(history).filter(|history| !history.is_empty()),
-        metadata: Some(metadata),
-    })
+        history: None,
+        metadata: Some(
+            metadata
+                .into_iter()
+                .filter(|(_, value)| !value.is_null())
+                .map(|(name, value)| (name.to_owned(), value))
+                .collect(),
+        ),
+    };
+
+    let is_visible = |step: &&Recorded| !matches!(step.step.cause, Cause::Answer(Answer::Defer { .. }));
+    let messages =
+        steps.iter().filter(is_visible).flat_map(|step| heard(session, step).into_iter().chain([said(session, step)]));
+    let mut bytes = json!(task).to_string().len();
+    let fits = |message: &Message| {
+        bytes += json!(message).to_string().len();
+        bytes <= MAX_TASK_BYTES
+    };
+    let mut history: Vec<_> =
+        messages.rev().take(history_length.map_or(usize::MAX, |length| length as usize)).take_while(fits).collect();
+    history.reverse();
+    task.history = Some(history).filter(|history| !history.is_empty());
+    Ok(task)
 }
 
 fn heard(session: &Session, recorded: &Recorded) -> Option<Message> {
-    match &recorded.step.cause {
-        Cause::Message(sent) => Some(on_task(session, sent.clone())),
+    let message = match &recorded.step.cause {
+        Cause::Message(sent) => sent.clone(),
         Cause::Request(body) => {
-            let request = data(json!({"skill": represent::SKILL, "arguments": body}));
-            Some(message(session, format!("{}-{}-request", session.id, recorded.seq), Role::User, vec![request]))
+            let request = part(json!({"skill": represent::SKILL, "arguments": body}));
+            user_message(Some(format!("{}-{}-request", session.id, recorded.seq)), None, vec![request])
         }
-        Cause::Answer(_) | Cause::ExpiredAt(_) => None,
-    }
+        _ => return None,
+    };
+    Some(on_task(session, message))
 }
 
+/// A proposal's reply is small enough to repeat as data. A tool's result is only in the artifact.
 fn said(session: &Session, recorded: &Recorded) -> Message {
-    let reply = &recorded.step.reply;
-    let parts = vec![Part::text(line(reply)), data(json!(reply))];
-    message(session, format!("{}-{}", session.id, recorded.seq), Role::Agent, parts)
+    let reply = recorded.step.as_task();
+    let data = reply.result.filter(|_| matches!(recorded.step.reply, Told::Proposal(_)));
+    let parts = std::iter::once(Part::text(reply.text)).chain(data.map(part)).collect();
+    let message = user_message(Some(format!("{}-{}", session.id, recorded.seq)), None, parts);
+    on_task(session, Message { role: Role::Agent, ..message })
 }
 
-/// For clients that show only text.
-fn line(reply: &Reply) -> String {
-    let detail = match (&reply.counter, &reply.template) {
-        (Some(counter), _) => format!(" The counter is {}.", json!(counter)),
-        (_, Some(template)) => format!(" The template is {template}."),
-        _ => String::new(),
-    };
-    format!("{}{detail}", reply.next_step)
-}
-
-fn data(value: Value) -> Part {
-    Part::data(value).with_media_type("application/json")
-}
-
-fn message(session: &Session, message_id: String, role: Role, parts: Vec<Part>) -> Message {
-    let message = Message {
-        message_id,
-        context_id: None,
-        task_id: None,
-        role,
-        parts,
-        metadata: None,
-        extensions: None,
-        reference_task_ids: None,
-    };
-    on_task(session, message)
+fn part(value: Value) -> Part {
+    match value {
+        Value::String(text) => Part::text(text),
+        data => Part::data(data).with_media_type("application/json"),
+    }
 }
 
 fn on_task(session: &Session, message: Message) -> Message {

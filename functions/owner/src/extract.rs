@@ -14,13 +14,17 @@ pub struct Id<T>(pub T);
 /// The JSON body.
 pub struct Sent<T>(pub T);
 
-/// The `after` query parameter: the `next` of the page before.
+/// A list's query.
 #[derive(Deserialize)]
-pub struct After {
+pub struct Listing {
+    /// The `next` of the page before.
     after: Option<String>,
+    /// For the inbox: deferred items too.
+    #[serde(default)]
+    pub all: bool,
 }
 
-impl After {
+impl Listing {
     pub fn cursor(&self) -> Option<&str> {
         self.after.as_deref().filter(|cursor| !cursor.is_empty())
     }
@@ -43,12 +47,13 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Sent<T> {
     }
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for After {
+impl<S: Send + Sync> FromRequestParts<S> for Listing {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Error> {
-        let Query(after) = Query::try_from_uri(&parts.uri)
-            .map_err(|_| Invalid::new("after", "is not one cursor", "use `next` from the page before"))?;
-        Ok(after)
+        let Query(listing) = Query::try_from_uri(&parts.uri).map_err(|_| {
+            Invalid::new("", "the query is not valid", "give `after` once, and `all` as `true` or `false`")
+        })?;
+        Ok(listing)
     }
 }

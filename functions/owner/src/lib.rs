@@ -8,15 +8,16 @@ use axum::Json;
 use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::routing::{delete, get, post, put};
+use postern_domain::agent::Chunks;
 use postern_domain::digest::Digest;
-use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId};
+use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, SecretName};
 use postern_domain::inbox::Answer;
 use postern_service::gates::{Admin, Owner};
-use postern_service::owner::wire::{Block, Chunk, ConfigChunks, NewAdminKey, NewKey, NewTier, Release};
+use postern_service::owner::wire::{Block, Chunk, NewAdminKey, NewKey, NewSecret, NewTier, Release};
 use postern_service::{Error, Routes, Service};
 use serde_json::json;
 
-use crate::extract::{After, Id, Sent};
+use crate::extract::{Id, Listing, Sent};
 
 type App = State<Arc<Service>>;
 
@@ -37,23 +38,20 @@ pub fn routes() -> Routes {
         .route("/inbox/{item}", post(answer_item))
         .route("/admin-keys", get(list_admin_keys).post(create_admin_key))
         .route("/admin-keys/{key}", delete(revoke_admin_key))
+        .route("/secrets", get(list_secrets))
+        .route("/secrets/{name}", put(set_secret))
         .route("/ledger", get(export_ledger));
     Routes::new()
         .route("/healthz", get(async || Json(json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}))))
         .nest("/api/owner/v1", api)
 }
 
-async fn list_agents(app: App, admin: Admin, after: After) -> impl IntoResponse {
-    app.agents(&admin, after.cursor()).await.map(Json)
+async fn list_agents(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
+    app.agents(&admin, listing.cursor()).await.map(Json)
 }
 
-async fn apply_agent(
-    app: App,
-    owner: Owner,
-    Id(agent): Id<AgentId>,
-    Sent(chunks): Sent<ConfigChunks>,
-) -> impl IntoResponse {
-    app.apply(&owner, &agent, &chunks.config).await.map(Json)
+async fn apply_agent(app: App, owner: Owner, Id(agent): Id<AgentId>, Sent(chunks): Sent<Chunks>) -> impl IntoResponse {
+    app.apply(&owner, &agent, &chunks).await.map(Json)
 }
 
 async fn remove_agent(app: App, owner: Owner, Id(agent): Id<AgentId>) -> impl IntoResponse {
@@ -68,16 +66,16 @@ async fn get_chunk(app: App, admin: Admin, Id(digest): Id<Digest>) -> impl IntoR
     app.chunk(&admin, digest).await.map(Json)
 }
 
-async fn list_contacts(app: App, admin: Admin, Id(agent): Id<AgentId>, after: After) -> impl IntoResponse {
-    app.contacts(&admin, &agent, after.cursor()).await.map(Json)
+async fn list_contacts(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+    app.contacts(&admin, &agent, listing.cursor()).await.map(Json)
 }
 
 async fn set_tier(app: App, owner: Owner, Id(contact): Id<ContactId>, Sent(new): Sent<NewTier>) -> impl IntoResponse {
     app.set_tier(&owner, &contact, new.tier).await.map(Json)
 }
 
-async fn list_keys(app: App, admin: Admin, Id(agent): Id<AgentId>, after: After) -> impl IntoResponse {
-    app.keys(&admin, &agent, after.cursor()).await.map(Json)
+async fn list_keys(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+    app.keys(&admin, &agent, listing.cursor()).await.map(Json)
 }
 
 async fn create_key(app: App, owner: Owner, Id(agent): Id<AgentId>, Sent(new): Sent<NewKey>) -> impl IntoResponse {
@@ -88,16 +86,36 @@ async fn revoke_key(app: App, owner: Owner, Id(key): Id<KeyId>) -> impl IntoResp
     app.revoke_key(&owner, &key).await.map(Json)
 }
 
-async fn list_inbox(app: App, admin: Admin, Id(agent): Id<AgentId>, after: After) -> impl IntoResponse {
-    app.inbox(&admin, &agent, after.cursor()).await.map(Json)
+async fn list_inbox(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+    app.inbox(&admin, &agent, listing.all, listing.cursor()).await.map(Json)
 }
 
-async fn answer_item(app: App, owner: Owner, Id(item): Id<InboxId>, Sent(answer): Sent<Answer>) -> impl IntoResponse {
-    app.answer(&owner, &item, &answer).await.map(Json)
+async fn answer_item(
+    app: App,
+    owner: Owner,
+    Id(item): Id<InboxId>,
+    Sent(answer): Sent<Answer>,
+) -> Result<impl IntoResponse, Error> {
+    let session = app.answer(&owner, &item, &answer).await?;
+    let mut told = json!(session.told());
+    told["sessionId"] = json!(session.id);
+    told["item"] =
+        json!(session.question.map(
+            |question| json!({"id": question.id, "kind": question.kind, "deferredUntil": question.deferred_until})
+        ));
+    Ok(Json(told))
 }
 
-async fn list_dates(app: App, admin: Admin, Id(agent): Id<AgentId>, after: After) -> impl IntoResponse {
-    app.dates(&admin, &agent, after.cursor()).await.map(Json)
+async fn list_secrets(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
+    app.secrets(&admin, listing.cursor()).await.map(Json)
+}
+
+async fn set_secret(app: App, owner: Owner, Id(name): Id<SecretName>, Sent(new): Sent<NewSecret>) -> impl IntoResponse {
+    app.set_secret(&owner, &name, &new).await.map(Json)
+}
+
+async fn list_dates(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+    app.dates(&admin, &agent, listing.cursor()).await.map(Json)
 }
 
 async fn block_dates(app: App, owner: Owner, Id(agent): Id<AgentId>, Sent(block): Sent<Block>) -> impl IntoResponse {
@@ -113,8 +131,8 @@ async fn release_dates(
     app.release_dates(&owner, &agent, &release).await.map(Json)
 }
 
-async fn list_admin_keys(app: App, admin: Admin, after: After) -> impl IntoResponse {
-    app.admin_keys(&admin, after.cursor()).await.map(Json)
+async fn list_admin_keys(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
+    app.admin_keys(&admin, listing.cursor()).await.map(Json)
 }
 
 async fn create_admin_key(app: App, owner: Owner, Sent(new): Sent<NewAdminKey>) -> impl IntoResponse {
@@ -125,6 +143,6 @@ async fn revoke_admin_key(app: App, owner: Owner, Id(key): Id<AdminKeyId>) -> im
     app.revoke_admin_key(&owner, &key).await.map(Json)
 }
 
-async fn export_ledger(app: App, admin: Admin, after: After) -> impl IntoResponse {
-    app.export(&admin, after.cursor()).await.map(Json)
+async fn export_ledger(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
+    app.export(&admin, listing.cursor()).await.map(Json)
 }

@@ -9,7 +9,8 @@ use axum::http::HeaderMap;
 use axum::routing::{get, post};
 use postern_domain::ids::SessionId;
 use postern_domain::keys::Scope;
-use postern_domain::represent::{Proposal, Reply};
+use postern_domain::represent::Proposal;
+use postern_domain::session::Told;
 use postern_service::gates::Caller;
 use postern_service::http::{PathId, credential, read_json};
 use postern_service::sessions::Heard;
@@ -25,7 +26,7 @@ async fn admit(service: &Service, headers: &HeaderMap) -> Result<Caller, Error> 
     service.admit(None, credential(headers).as_ref(), &[Scope::Mcp]).await
 }
 
-async fn take_turn(State(service): State<Arc<Service>>, headers: HeaderMap, body: Body) -> Result<Json<Reply>, Error> {
+async fn take_turn(State(service): State<Arc<Service>>, headers: HeaderMap, body: Body) -> Result<Json<Told>, Error> {
     let caller = admit(&service, &headers).await?;
     let body = read_json(body).await?;
     let proposal = Proposal::read(&body)?;
@@ -37,7 +38,10 @@ async fn get_outcome(
     State(service): State<Arc<Service>>,
     PathId(session): PathId<SessionId>,
     headers: HeaderMap,
-) -> Result<Json<Reply>, Error> {
+) -> Result<Json<Told>, Error> {
     let caller = admit(&service, &headers).await?;
-    Ok(Json(service.session(&caller, &session.ok_or(Error::NoSession)?).await?.reply()))
+    match service.session(&caller, &session.ok_or(Error::NoSession)?).await?.told() {
+        proposal @ Told::Proposal(_) => Ok(Json(proposal)),
+        Told::Request(_) => Err(Error::NoSession),
+    }
 }

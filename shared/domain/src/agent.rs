@@ -19,6 +19,8 @@ pub struct AgentRecord {
     pub enabled: bool,
     /// The chunks of the compiled config. A removed agent has none, and keeps its record for its chain.
     pub config: Vec<Digest>,
+    /// The chunks of its tools and knowledge.
+    pub library: Vec<Digest>,
     /// Counts the configs applied.
     pub revision: u64,
     /// The revision that last changed each kind's price. Windows hold this in place of the floor.
@@ -27,7 +29,20 @@ pub struct AgentRecord {
     pub head: Head,
 }
 
+/// An uploaded config, by the digests of its chunks.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Chunks {
+    pub config: Vec<Digest>,
+    #[serde(default)]
+    pub library: Vec<Digest>,
+}
+
 impl AgentRecord {
+    pub fn points_at(&self, chunks: &Chunks) -> bool {
+        self.config == chunks.config && self.library == chunks.library
+    }
+
     /// An agent that has no config yet.
     pub fn new(id: AgentId, now: Timestamp) -> Self {
         Self {
@@ -35,6 +50,7 @@ impl AgentRecord {
             id,
             enabled: false,
             config: Vec::new(),
+            library: Vec::new(),
             revision: 0,
             priced_in: BTreeMap::new(),
             updated_at: now,
@@ -46,7 +62,7 @@ impl AgentRecord {
         self.config.is_empty()
     }
 
-    pub fn point_at(&mut self, chunks: Vec<Digest>, new: &AgentConfig, old: Option<&AgentConfig>, now: Timestamp) {
+    pub fn point_at(&mut self, chunks: Chunks, new: &AgentConfig, old: Option<&AgentConfig>, now: Timestamp) {
         self.revision += 1;
         for (kind, bar) in new.kinds() {
             let before = old.and_then(|old| old.kinds().find(|(other, _)| *other == kind));
@@ -56,13 +72,14 @@ impl AgentRecord {
         }
         self.name.clone_from(&new.name);
         self.enabled = new.enabled;
-        self.config = chunks;
+        (self.config, self.library) = (chunks.config, chunks.library);
         self.updated_at = now;
     }
 
     pub fn remove(&mut self, now: Timestamp) {
         self.enabled = false;
         self.config.clear();
+        self.library.clear();
         self.updated_at = now;
     }
 }

@@ -85,6 +85,11 @@ id!(
     |id| id.split_once('.').is_some_and(|(session, seq)| is_session(session) && seq.parse::<u32>().is_ok())
 );
 
+id!(
+    /// As in `orders-token`.
+    SecretName, "a secret's name", "use 1 to 64 letters, digits, `-` and `_`, starting with a letter or digit", is_agent
+);
+
 fn is_agent(id: &str) -> bool {
     id.len() <= 64
         && id.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -111,6 +116,11 @@ impl ContactId {
     /// The same name, however it is spelled, is the same contact.
     pub fn named(agent: &AgentId, name: &str) -> Self {
         Self(format!("{agent}.{}", Digest::of(fold(name)).short()))
+    }
+
+    /// For a stranger, whose name is only their own word and must not lead to another contact.
+    pub fn fresh(agent: &AgentId, random: Random) -> Self {
+        Self(format!("{agent}.{}", Digest::of(random).short()))
     }
 
     pub fn agent(&self) -> AgentId {

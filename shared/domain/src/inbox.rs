@@ -7,31 +7,62 @@ use serde_json::{Map, Value};
 use crate::contact::{Contact, Tier};
 use crate::ids::{AgentId, ContactId, InboxId, SessionId};
 use crate::invalid::Invalid;
-use crate::represent::{Recommendation, Standing, Terms};
-use crate::session::Session;
+use crate::recommendation::Recommendation;
+use crate::represent::Terms;
+use crate::request::{Content, Draft, State, Write};
+use crate::session::{Session, Subject};
+use crate::tools::Arguments;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
 pub enum ItemKind {
     /// An unknown contact asks to be heard.
     Approval,
-    /// The bar could not decide a proposal.
+    /// A message from a tier in mode `ask`.
+    Message,
+    /// The bar could not decide a proposal, or Postern was unsure of an answer.
     Escalation,
+    /// A write waits for a person.
+    Confirmation,
+    /// A write's outcome is not known.
+    Review,
 }
 
+/// What a session has put to the owner.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct InboxItem {
+pub struct Question {
     pub id: InboxId,
-    pub agent: AgentId,
     pub kind: ItemKind,
+    pub created_at: Timestamp,
+    /// Until then, the inbox does not show it.
+    pub deferred_until: Option<Timestamp>,
+    pub recommendation: Recommendation,
+    /// The place that it takes in the queue of knocks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub knock: Option<u16>,
+}
+
+/// A question with all that the owner needs to answer it. It is rewritten whenever its session changes.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InboxItem {
+    #[serde(flatten)]
+    pub question: Question,
+    pub agent: AgentId,
     pub session_id: SessionId,
     pub contact: ContactId,
     pub contact_name: String,
-    pub created_at: Timestamp,
-    pub recommendation: Recommendation,
-    pub proposal: HeldProposal,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<HeldProposal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<HeldRequest>,
+    /// The reply that `approve` would send.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub draft: Option<Content>,
+    /// The call that `confirm` would make.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub write: Option<Write>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,39 +75,72 @@ pub struct HeldProposal {
     pub turns_left: u8,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HeldRequest {
+    pub words: String,
+    pub skill: Option<String>,
+    pub arguments: Arguments,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
-#[strum(serialize_all = "snake_case")]
 pub enum Answer {
     Approve { tier: Option<Tier> },
     Block,
+    Respond { text: String },
     Dismiss,
+    Defer { until: Option<Timestamp> },
+    Confirm,
     Accept,
     Decline,
     Counter { terms: Map<String, Value> },
 }
 
 impl InboxItem {
-    /// The item for the step that `session` has just recorded.
-    pub fn about(session: &Session, contact: &Contact, recommendation: Recommendation) -> Self {
-        let said = &session.negotiation;
-        Self {
-            id: InboxId::new(&session.id, session.head.seq),
+    pub fn about(session: &Session, contact: &Contact) -> Option<Self> {
+        let mut item = Self {
+            question: session.question.clone()?,
             agent: contact.id.agent(),
-            kind: if said.standing == Standing::Held { ItemKind::Approval } else { ItemKind::Escalation },
             session_id: session.id.clone(),
             contact: contact.id.clone(),
             contact_name: contact.name.clone(),
-            created_at: session.updated_at,
-            recommendation,
-            proposal: HeldProposal {
-                kind: said.kind.clone(),
-                represents: said.represents.clone(),
-                terms: said.terms.clone(),
-                messages: said.messages.clone(),
-                turns_left: said.turns_left(),
-            },
+            proposal: None,
+            request: None,
+            draft: None,
+            write: None,
+        };
+        match &session.subject {
+            Subject::Proposal(said) => {
+                item.proposal = Some(HeldProposal {
+                    kind: said.kind.clone(),
+                    represents: said.represents.clone(),
+                    terms: said.terms.clone(),
+                    messages: said.messages.clone(),
+                    turns_left: said.turns_left(),
+                });
+            }
+            Subject::Request(request) => {
+                item.write = request.state.write().cloned();
+                // Beside a write, only the write's own arguments are shown: they are what would run.
+                let (skill, arguments) = match &request.decision {
+                    _ if item.write.is_some() => (None, Arguments::new()),
+                    Some(decision) => (decision.skill.clone(), decision.arguments.clone()),
+                    None => (request.unheard.skill.clone(), request.unheard.arguments.clone()),
+                };
+                item.request = Some(HeldRequest { words: request.words.clone(), skill, arguments });
+                if let State::WithOwner { draft: Some(Draft::Reply(content)), .. } = &request.state {
+                    item.draft = Some(content.clone());
+                }
+            }
         }
+        Some(item)
+    }
+
+    /// Neither deferred nor an expired confirmation.
+    pub fn is_due(&self, now: Timestamp) -> bool {
+        let has_expired = self.question.kind == ItemKind::Confirmation
+            && self.write.as_ref().is_some_and(|write| write.expires_at <= now);
+        !has_expired && self.question.deferred_until.is_none_or(|until| until <= now)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Postern's rules, one module a concept. Nothing here does I/O: time and randomness are passed in.
 
+pub mod advice;
 pub mod agent;
 pub mod card;
 pub mod config;
@@ -12,9 +13,17 @@ pub mod invalid;
 pub mod json;
 pub mod jws;
 pub mod keys;
+pub mod knowledge;
 pub mod ledger;
+pub mod library;
 pub mod money;
+pub mod openapi;
 pub mod public_url;
+pub mod recommendation;
 pub mod represent;
+pub mod request;
+pub mod router;
+pub mod secret;
 pub mod session;
 pub mod text;
+pub mod tools;

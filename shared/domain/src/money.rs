@@ -155,9 +155,14 @@ impl Currency {
     /// The marks on the two sides of a number, the more exact first, if they agree: `$4,000 USD`.
     fn beside(marks: &[String]) -> Option<Vec<Self>> {
         let written = marks.iter().filter(|mark| !mark.trim().is_empty());
-        let mut found: Vec<Self> = written.map(|mark| Self::read(mark)).collect::<Option<_>>()?;
+        let mut found: Vec<Self> = written.map(|mark| Self::read(mark).filter(Self::is_real)).collect::<Option<_>>()?;
         found.sort_by_key(Self::is_sign);
         found.iter().all(|mark| mark.fits(&found[0].0)).then_some(found)
+    }
+
+    /// The `net` of `5000 net` is not.
+    fn is_real(&self) -> bool {
+        self.is_sign() || iso_currency::Currency::from_code(&self.0).is_some()
     }
 
     pub fn is_sign(&self) -> bool {
@@ -251,9 +256,20 @@ mod tests {
 
     #[test]
     fn doubtful_amounts_are_unclear() {
-        for text in
-            ["4.000", "4,0000", "40,00,0", "4000-5000", "about 4000", "$4000 EUR", ".5", "lots", "50%", "NaN", "4 or 5"]
-        {
+        for text in [
+            "4.000",
+            "4,0000",
+            "40,00,0",
+            "4000-5000",
+            "about 4000",
+            "$4000 EUR",
+            ".5",
+            "lots",
+            "5000 net",
+            "50%",
+            "NaN",
+            "4 or 5",
+        ] {
             assert_eq!(read(&json!(text)), "unclear", "{text}");
         }
         assert_eq!(read(&json!([4000])), "unclear");

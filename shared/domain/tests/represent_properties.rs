@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use postern_domain::agent::AgentRecord;
+use postern_domain::agent::{AgentRecord, Chunks};
 use postern_domain::card::{agent_card, represent_card};
 use postern_domain::config::AgentConfig;
 use postern_domain::contact::Tier;
@@ -101,14 +101,17 @@ struct Door {
 impl Door {
     fn new(config: AgentConfig) -> Self {
         let mut record = AgentRecord::new("ada".parse().unwrap(), Timestamp::UNIX_EPOCH);
-        record.point_at(Vec::new(), &config, None, Timestamp::UNIX_EPOCH);
+        record.point_at(Chunks::default(), &config, None, Timestamp::UNIX_EPOCH);
         let calendar = Calendar { read: Some(Date::MIN..=Date::MAX), holds: Vec::new() };
         Self { config, record, window: None, calendar, sessions: BTreeMap::new() }
     }
 
     fn cards(&self) -> Value {
         let url = "https://example.com".parse().unwrap();
-        json!([agent_card(&self.record.id, &self.config, &url), represent_card(&self.record.id, &self.config, &url)])
+        json!([
+            agent_card(&self.record.id, &self.config, &[], &url),
+            represent_card(&self.record.id, &self.config, &url)
+        ])
     }
 
     fn decide(&self, session: usize, turn: Result<&Value, &Answer>, now: Timestamp) -> Result<Decision, Halt> {
@@ -171,7 +174,7 @@ fn check(mut pricing: Pricing, steps: &[Step], met: &mut impl FnMut(&'static str
                 (pricing, repriced) = (*new, true);
                 for (index, door) in doors.iter_mut().enumerate() {
                     let old = std::mem::replace(&mut door.config, new.config(index));
-                    door.record.point_at(Vec::new(), &door.config, Some(&old), now);
+                    door.record.point_at(Chunks::default(), &door.config, Some(&old), now);
                 }
                 continue;
             }
@@ -205,7 +208,7 @@ fn check(mut pricing: Pricing, steps: &[Step], met: &mut impl FnMut(&'static str
         let in_window = compared_at.is_some_and(|at| now < days_after(at, WINDOW_DAYS));
         if decision.window.is_none() {
             assert_eq!(seen[0], seen[1]);
-            if in_window && decision.recommendation.as_ref().is_some_and(|advice| advice.rule == 8) {
+            if in_window && decision.recommendation.as_ref().is_some_and(|advice| advice.rule == Some(8)) {
                 met(if repriced { "a changed price within a window" } else { "an offer within a window" });
             }
             continue;

@@ -1,9 +1,12 @@
-//! What Postern runs on: DynamoDB, KMS, the clock, logs and the Lambda runtime.
+//! What Postern runs on: DynamoDB, KMS, models, outbound HTTP, the clock, logs and the Lambda runtime.
 
 pub mod aws;
 pub mod clock;
 pub mod lambda;
 pub mod logs;
+pub mod model;
+pub mod outbound;
+pub mod sealer;
 pub mod settings;
 pub mod signer;
 pub mod store;

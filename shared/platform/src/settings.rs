@@ -1,37 +1,60 @@
 //! A deployment's settings, which reach a function as environment variables.
 
+use std::fmt::Display;
+use std::str::FromStr;
+use std::sync::Arc;
+
 use postern_domain::ids::AgentId;
 use postern_domain::public_url::PublicUrl;
 
 use crate::Outage;
+use crate::model::Model;
 use crate::store::Tables;
 
 pub const PUBLIC_URL: &str = "POSTERN_PUBLIC_URL";
 pub const STATE_TABLE: &str = "POSTERN_STATE_TABLE";
 pub const LEDGER_TABLE: &str = "POSTERN_LEDGER_TABLE";
 pub const SIGNING_KEY: &str = "POSTERN_SIGNING_KEY";
+pub const SEALING_KEY: &str = "POSTERN_SEALING_KEY";
+pub const MODEL: &str = "POSTERN_MODEL";
+pub const MODEL_URL: &str = "POSTERN_MODEL_URL";
+pub const MODEL_SECRET: &str = "POSTERN_MODEL_SECRET";
+pub const MODEL_TIMEOUT_MS: &str = "POSTERN_MODEL_TIMEOUT_MS";
 pub const DEFAULT_AGENT: &str = "POSTERN_DEFAULT_AGENT";
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Settings {
     pub public_url: PublicUrl,
     pub tables: Tables,
     /// The id or ARN of a KMS P-256 key. Not an alias: signatures name the key by it.
     pub signing_key: String,
+    /// A symmetric KMS key, for secrets.
+    pub sealing_key: String,
     pub default_agent: Option<AgentId>,
+    pub model: Option<Arc<Model>>,
+    /// Whether calls out are kept to loopback.
+    pub offline: bool,
 }
 
 impl Settings {
+    /// With no default agent and no model.
+    pub fn new(public_url: PublicUrl, tables: Tables, signing_key: String, sealing_key: String) -> Self {
+        Self { public_url, tables, signing_key, sealing_key, default_agent: None, model: None, offline: false }
+    }
+
     pub fn from_env() -> Result<Self, Outage> {
+        let public_url = required(PUBLIC_URL)?.parse().map_err(|fault| Outage::new(PUBLIC_URL, fault))?;
+        let tables = Tables { state: required(STATE_TABLE)?, ledger: required(LEDGER_TABLE)? };
         Ok(Self {
-            public_url: required(PUBLIC_URL)?.parse().map_err(|fault| Outage::new(PUBLIC_URL, fault))?,
-            tables: Tables { state: required(STATE_TABLE)?, ledger: required(LEDGER_TABLE)? },
-            signing_key: required(SIGNING_KEY)?,
-            default_agent: optional(DEFAULT_AGENT)
-                .map(|id| id.parse().map_err(|fault| Outage::new(DEFAULT_AGENT, fault)))
-                .transpose()?,
+            default_agent: parsed(DEFAULT_AGENT)?,
+            model: Model::from_env()?.map(Arc::new),
+            ..Self::new(public_url, tables, required(SIGNING_KEY)?, required(SEALING_KEY)?)
         })
     }
+}
+
+pub(crate) fn parsed<T: FromStr<Err: Display>>(name: &'static str) -> Result<Option<T>, Outage> {
+    optional(name).map(|value| value.parse().map_err(|fault| Outage::new(name, fault))).transpose()
 }
 
 /// Templates pass an empty value for a parameter that is not set.

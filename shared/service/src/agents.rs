@@ -1,12 +1,13 @@
 //! Loads agents. The record is read on every request; the config behind it, once for each change.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use postern_domain::agent::AgentRecord;
 use postern_domain::config::AgentConfig;
 use postern_domain::digest::Digest;
 use postern_domain::ids::AgentId;
+use postern_domain::invalid::Invalid;
+use postern_domain::library::Library;
 use postern_platform::Outage;
 use postern_platform::store::layout;
 
@@ -17,12 +18,6 @@ pub struct Agent {
     pub record: AgentRecord,
     pub config: Arc<AgentConfig>,
 }
-
-#[derive(Default)]
-pub(crate) struct Configs(Mutex<HashMap<AgentId, Loaded>>);
-
-/// A config, and the chunks that it was read from.
-type Loaded = (Vec<Digest>, Arc<AgentConfig>);
 
 impl Service {
     /// A disabled agent looks like one that does not exist.
@@ -35,17 +30,20 @@ impl Service {
     }
 
     pub(crate) async fn with_config(&self, record: AgentRecord) -> Result<Agent, Error> {
-        const DOING: &str = "loading an agent's config";
-        let configs = || self.configs.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let cached = configs().get(&record.id).filter(|(chunks, _)| *chunks == record.config).cloned();
-        if let Some((_, config)) = cached {
-            return Ok(Agent { record, config });
-        }
-        let bytes = self.store.join_chunks(&record.config).await?;
-        let bytes = bytes.ok_or_else(|| Outage::new(DOING, "a chunk is missing"))?;
-        // Only the field's name: the rest of the fault could quote the bar.
-        let config = Arc::new(AgentConfig::from_compiled(&bytes).map_err(|fault| Outage::new(DOING, fault.field))?);
-        configs().insert(record.id.clone(), (record.config.clone(), config.clone()));
+        let load = self.compiled(&record.config, AgentConfig::from_compiled);
+        let config = self.configs.get_or_load(record.id.clone(), record.revision, load).await?;
         Ok(Agent { record, config })
+    }
+
+    pub(crate) async fn library(&self, Agent { record, .. }: &Agent) -> Result<Arc<Library>, Error> {
+        let load = self.compiled(&record.library, Library::from_compiled);
+        self.libraries.get_or_load(record.id.clone(), record.revision, load).await
+    }
+
+    async fn compiled<T>(&self, chunks: &[Digest], read: fn(&[u8]) -> Result<T, Invalid>) -> Result<T, Error> {
+        const DOING: &str = "loading an agent's config";
+        let bytes = self.store.join_chunks(chunks).await?.ok_or_else(|| Outage::new(DOING, "a chunk is missing"))?;
+        // Only the field's name: the rest of the fault could quote the bar.
+        Ok(read(&bytes).map_err(|fault| Outage::new(DOING, fault.field))?)
     }
 }

@@ -1,29 +1,36 @@
 //! Signed cards. A card is signed once for each text and key, not each time it is fetched.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
 use postern_domain::card::{agent_card, signing};
 use postern_domain::config::{AgentConfig, CardAccess};
+use postern_domain::contact::Tier;
 use postern_domain::digest::Digest;
 use postern_domain::ids::AgentId;
 use postern_domain::jws::{Jwks, Purpose};
 use postern_domain::keys::{Credential, DEFAULT_SCOPES};
+use postern_domain::library::Library;
 use postern_platform::store::layout;
 use serde_json::{Value, json};
 
 use crate::{Error, Service};
 
-#[derive(Default)]
-pub(crate) struct Signatures(Mutex<HashMap<Digest, Value>>);
-
 impl Service {
-    pub async fn card(&self, id: &AgentId, credential: Option<&Credential>) -> Result<(Value, CardAccess), Error> {
+    /// The card as this reader may see it, and whether anyone else may see the same.
+    pub async fn card(&self, id: &AgentId, credential: Option<&Credential>) -> Result<(Arc<Value>, CardAccess), Error> {
         let agent = self.enabled_agent(id).await?;
-        if agent.config.card == CardAccess::Key {
-            self.admit(Some(id), credential, &DEFAULT_SCOPES).await?;
-        }
-        Ok((self.signed_card(id, &agent.config).await?, agent.config.card))
+        let is_public = agent.config.card == CardAccess::Public;
+        let reader = match credential {
+            None if is_public => None,
+            _ => match self.admit(Some(id), credential, &DEFAULT_SCOPES).await {
+                Err(Error::Unauthenticated(_) | Error::Forbidden(_)) if is_public => None,
+                admitted => Some(admitted?.contact.tier),
+            },
+        };
+        let tier = reader.unwrap_or(Tier::Unknown);
+        let load = async { self.signed_card(id, &agent.config, &*self.library(&agent).await?, tier).await };
+        let card = self.cards.get_or_load((id.clone(), tier), agent.record.revision, load).await?;
+        Ok((card, reader.map_or(CardAccess::Public, |_| CardAccess::Key)))
     }
 
     pub async fn jwks(&self) -> Result<&Jwks, Error> {
@@ -32,29 +39,27 @@ impl Service {
 
     /// `apply` signs ahead of the first fetch. A fetch signs only after the card has changed with no
     /// `apply`: a new public URL, signing key or release.
-    pub(crate) async fn signed_card(&self, id: &AgentId, config: &AgentConfig) -> Result<Value, Error> {
-        let mut card = agent_card(id, config, &self.settings.public_url);
+    pub(crate) async fn signed_card(
+        &self,
+        id: &AgentId,
+        config: &AgentConfig,
+        library: &Library,
+        tier: Tier,
+    ) -> Result<Value, Error> {
+        let rules = config.tiers.of(tier);
+        let mut card =
+            agent_card(id, config, &library.tools_for(&rules).collect::<Vec<_>>(), &self.settings.public_url);
         let text = signing::signed_text(&card);
-        let signed = Digest::of(format!("{}.{text}", self.signer.kid()));
-        let signatures = || self.signatures.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let cached = signatures().get(&signed).cloned();
-        let signature = match cached {
-            Some(signature) => signature,
-            None => self.stored_signature(signed, &text).await?,
+        let place = layout::card_signature(Digest::of(format!("{}.{text}", self.signer.kid())));
+        let signature = if let Some(stored) = self.store.get(&place).await? {
+            stored.value
+        } else {
+            let jws = self.signer.sign(Purpose::Card, &text).await?;
+            let signature = json!({"protected": jws.protected, "signature": jws.signature});
+            self.store.cache(&place, &signature).await?;
+            signature
         };
         card["signatures"] = json!([signature]);
-        signatures().insert(signed, signature);
         Ok(card)
-    }
-
-    async fn stored_signature(&self, signed: Digest, text: &str) -> Result<Value, Error> {
-        let place = layout::card_signature(signed);
-        if let Some(stored) = self.store.get(&place).await? {
-            return Ok(stored.value);
-        }
-        let jws = self.signer.sign(Purpose::Card, text).await?;
-        let signature = json!({"protected": jws.protected, "signature": jws.signature});
-        self.store.cache(&place, &signature).await?;
-        Ok(signature)
     }
 }

@@ -1,14 +1,18 @@
 //! The gates, in order: enabled? who is calling? within rate? tier and scope?
 
+use std::collections::BTreeSet;
+
 use postern_domain::contact::{Contact, Tier};
 use postern_domain::ids::{AgentId, KeyId};
 use postern_domain::keys::{Credential, Scope};
 use postern_domain::ledger::Actor;
-use postern_platform::store::layout;
+use postern_platform::store::layout::{self, Address};
 
 use crate::{Agent, Error, Service};
 
-const ASK_FOR_A_KEY: &str =
+const KNOCK_FOR_A_KEY: &str = "this needs a valid key for this agent; ask its owner for one with a POST of \
+    {\"name\", \"message\"} to `/knock` under the agent's URL, and send it as `Authorization: Bearer KEY`";
+pub(crate) const ASK_FOR_A_KEY: &str =
     "this needs a valid key for this agent; ask its owner for one, and send it as `Authorization: Bearer KEY`";
 
 /// A contact who has passed every gate. Nothing else can make one.
@@ -16,6 +20,7 @@ const ASK_FOR_A_KEY: &str =
 pub struct Caller {
     pub(crate) agent: Agent,
     pub(crate) contact: Contact,
+    scopes: BTreeSet<Scope>,
 }
 
 /// An admin key's holder.
@@ -32,9 +37,27 @@ pub struct Owner {
 }
 
 impl Caller {
+    /// For one who holds no key, and so can only read.
+    pub(crate) fn without_scopes(agent: Agent, contact: Contact) -> Self {
+        Self { agent, contact, scopes: BTreeSet::new() }
+    }
+
     pub fn agent(&self) -> &Agent {
         &self.agent
     }
+
+    /// Any one of `scopes` will do.
+    pub fn require(&self, scopes: &[Scope]) -> Result<(), Error> {
+        if scopes.iter().any(|scope| self.scopes.contains(scope)) {
+            return Ok(());
+        }
+        let wanted = scopes.iter().map(|scope| format!("`{scope}`")).collect::<Vec<_>>().join(" or ");
+        Err(Error::Forbidden(format!("this key lacks the scope {wanted}; ask the owner for one that has it")))
+    }
+}
+
+fn how_to_get_in(agent: &Agent) -> Error {
+    Error::Unauthenticated(if agent.config.knock { KNOCK_FOR_A_KEY } else { ASK_FOR_A_KEY })
 }
 
 impl Admin {
@@ -65,10 +88,10 @@ impl Service {
         let claim = credential.and_then(|credential| Some((credential, credential.key_id()?)));
         let is_for_this_agent = |id: &KeyId| addressed.is_none_or(|agent| *agent == id.contact().agent());
         let Some((credential, key_id)) = claim.filter(|(_, id)| is_for_this_agent(id)) else {
-            if let Some(agent) = addressed {
-                self.enabled_agent(agent).await?;
-            }
-            return Err(Error::Unauthenticated(ASK_FOR_A_KEY));
+            return Err(match addressed {
+                Some(agent) => how_to_get_in(&self.enabled_agent(agent).await?),
+                None => Error::Unauthenticated(ASK_FOR_A_KEY),
+            });
         };
 
         let contact_id = key_id.contact();
@@ -83,25 +106,20 @@ impl Service {
             return Err(Error::Unauthenticated(ASK_FOR_A_KEY));
         }
         let agent = self.if_enabled(record).await?;
-        let (key, contact) = proved.ok_or(Error::Unauthenticated(ASK_FOR_A_KEY))?;
+        let (key, contact) = proved.ok_or_else(|| how_to_get_in(&agent))?;
         tracing::Span::current().record("caller", key.id.as_str());
 
-        let limit = agent.config.rate_per_minute.get();
-        if let Some(retry_after) = self.store.count_request(&layout::rate(&contact.id), limit, self.clock.now()).await?
-        {
-            return Err(Error::RateLimited { retry_after });
-        }
+        self.count(&layout::rate(&contact.id), agent.config.rate_per_minute.get()).await?;
         if contact.tier == Tier::Blocked {
             return Err(Error::Forbidden("the owner has blocked this contact".to_owned()));
         }
-        if !scopes.iter().any(|scope| key.scopes.contains(scope)) {
-            let wanted: Vec<_> = scopes.iter().map(|scope| format!("`{scope}`")).collect();
-            let wanted = wanted.join(" or ");
-            return Err(Error::Forbidden(format!(
-                "this key lacks the scope {wanted}; ask the owner for one that has it"
-            )));
-        }
-        Ok(Caller { agent, contact })
+        let caller = Caller { agent, contact, scopes: key.scopes };
+        caller.require(scopes).map(|()| caller)
+    }
+
+    pub(crate) async fn count(&self, counter: &Address, per_minute: u32) -> Result<(), Error> {
+        let wait = self.store.count_request(counter, per_minute, self.clock.now()).await?;
+        wait.map_or(Ok(()), |retry_after| Err(Error::RateLimited { retry_after }))
     }
 
     pub async fn admit_admin(&self, credential: Option<&Credential>) -> Result<Admin, Error> {

@@ -114,31 +114,42 @@ impl Error {
         }
     }
 
+    /// In the format of every route that has no protocol of its own.
+    pub fn body(&self) -> Value {
+        let mut body = json!({"success": false, "error": self.to_string(), "code": self.status_and_code().1});
+        if let Self::Invalid(invalid) = self
+            && !invalid.field.is_empty()
+        {
+            body["field"] = json!(invalid.field);
+        }
+        body
+    }
+
+    pub fn log(&self) {
+        if let Self::Unavailable(outage) = self {
+            tracing::error!(%outage, "unavailable");
+        } else {
+            // The code alone: the message may quote what was sent.
+            tracing::info!(code = self.status_and_code().1, "refused");
+        }
+    }
+
     /// Logs the refusal, and sends it with its headers. Each wire brings its own status and body.
     pub fn respond(&self, status: StatusCode, body: Value) -> Response {
+        self.log();
         let mut response = (status, Json(body)).into_response();
         let headers = response.headers_mut();
         match self {
             Self::Unauthenticated(_) => drop(headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
             Self::RateLimited { retry_after } => drop(headers.insert(RETRY_AFTER, (*retry_after).into())),
-            Self::Unavailable(outage) => tracing::error!(%outage, "unavailable"),
             _ => {}
         }
-        // The code alone: the message may quote what was sent.
-        tracing::info!(code = self.status_and_code().1, "refused");
         response
     }
 }
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let (status, code) = self.status_and_code();
-        let mut body = json!({"success": false, "error": self.to_string(), "code": code});
-        if let Self::Invalid(invalid) = &self
-            && !invalid.field.is_empty()
-        {
-            body["field"] = json!(invalid.field);
-        }
-        self.respond(status, body)
+        self.respond(self.status_and_code().0, self.body())
     }
 }

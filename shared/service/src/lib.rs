@@ -1,25 +1,40 @@
 //! Postern's use cases. Each one loads, asks the domain to decide, and commits.
 
 mod agents;
-pub mod cards;
+mod cache;
+mod cards;
+mod changes;
 mod error;
 pub mod gates;
 pub mod http;
+pub mod knocks;
+mod messages;
 pub mod owner;
 mod represent;
+mod requests;
 mod retry;
 pub mod sessions;
+mod upstream;
+mod writes;
 
 use std::sync::Arc;
 
 use aws_types::SdkConfig;
 use axum::Router;
+use postern_domain::config::AgentConfig;
+use postern_domain::contact::Tier;
+use postern_domain::ids::AgentId;
+use postern_domain::library::Library;
 use postern_platform::clock::{Clock, SystemClock};
+use postern_platform::outbound::Outbound;
+use postern_platform::sealer::Sealer;
 use postern_platform::settings::Settings;
 use postern_platform::signer::Signer;
 use postern_platform::store::Store;
 use postern_platform::{aws, lambda, logs};
+use serde_json::Value;
 
+use crate::cache::Cache;
 pub use agents::Agent;
 pub use error::Error;
 
@@ -28,8 +43,11 @@ pub struct Service {
     store: Store,
     signer: Signer,
     clock: Arc<dyn Clock>,
-    configs: agents::Configs,
-    signatures: cards::Signatures,
+    sealer: Sealer,
+    outbound: Outbound,
+    configs: Cache<AgentId, AgentConfig>,
+    libraries: Cache<AgentId, Library>,
+    cards: Cache<(AgentId, Tier), Value>,
 }
 
 /// A function's routes.
@@ -40,10 +58,13 @@ impl Service {
         Arc::new(Self {
             store: Store::new(aws, settings.tables.clone()),
             signer: Signer::new(aws, settings.signing_key.clone()),
+            sealer: Sealer::new(aws, settings.sealing_key.clone()),
+            outbound: Outbound::new(settings.offline),
             settings,
             clock,
-            configs: agents::Configs::default(),
-            signatures: cards::Signatures::default(),
+            configs: Cache::new(),
+            libraries: Cache::new(),
+            cards: Cache::new(),
         })
     }
 

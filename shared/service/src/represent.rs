@@ -1,93 +1,61 @@
 //! A represent turn: gather the facts, let the rules judge, and commit it all at once.
 
-use jiff::Timestamp;
-use postern_domain::contact::Contact;
-use postern_domain::dates::days_after;
-use postern_domain::digest::canonical;
-use postern_domain::ids::{InboxId, SessionId};
-use postern_domain::inbox::InboxItem;
-use postern_domain::invalid::Invalid;
-use postern_domain::jws::Purpose;
-use postern_domain::ledger::{Actor, Entry};
-use postern_domain::represent::rules::{self, Decision, Facts, Halt, Verdict};
-use postern_domain::represent::{Calendar, Negotiation, Proposal, Reason, Standing, receipt};
-use postern_domain::session::{Cause, RETENTION_DAYS, Replay, Session};
-use postern_platform::store::{Commit, Stored, Version, layout};
-use postern_platform::{Outage, random};
+use std::ops::RangeInclusive;
 
+use jiff::civil::Date;
+use postern_domain::contact::Contact;
+use postern_domain::inbox::ItemKind;
+use postern_domain::jws::Purpose;
+use postern_domain::ledger::Actor;
+use postern_domain::represent::rules::{self, Decision, Facts, Halt, Verdict};
+use postern_domain::represent::{Calendar, Negotiation, Proposal, Standing, prose, receipt};
+use postern_domain::session::{Cause, Session, Subject};
+use postern_platform::Outage;
+use postern_platform::store::{Commit, Version, layout};
+
+use crate::changes::{Change, Editing};
 use crate::gates::Caller;
-use crate::retry::{Attempt, until_committed};
-use crate::sessions::{Heard, Moment, Recorded};
+use crate::retry::Attempt;
+use crate::sessions::{Heard, Moment};
 use crate::{Agent, Error, Service};
 
 /// A decision, with the version of the window that it read.
 pub(crate) struct Judged {
     decision: Decision,
     window: Option<Version>,
-    now: Timestamp,
-}
-
-/// A judged step with its ledger entry and receipt, ready to commit.
-pub(crate) struct Prepared {
-    pub session: Session,
-    pub entry: Entry,
-    read: Option<Version>,
-    judged: Judged,
-    answered: Option<InboxId>,
-    raised: Option<InboxItem>,
 }
 
 impl Service {
     pub async fn propose(&self, caller: &Caller, proposal: &Proposal, heard: &Heard) -> Result<Moment, Error> {
-        until_committed(move || async move {
-            // The session first: read the other way round, a twin request that committed in between
-            // would show as an ended session with no answer to replay.
-            let earlier = match &proposal.session {
-                Some(id) => match self.own_session(caller, id).await? {
-                    None => return Ok(Attempt::Overtaken),
-                    found => found,
-                },
-                None => None,
-            };
-            match self.replayed(caller, heard).await? {
-                Some(moment) => Ok(Attempt::Done(moment)),
-                None => self.take_turn(caller, earlier, proposal, heard).await,
-            }
+        self.take_turn(caller, proposal.session.as_ref(), heard, |earlier| {
+            self.try_proposal(caller, earlier, proposal, heard)
         })
         .await
     }
 
-    async fn take_turn(
+    pub(crate) async fn try_proposal(
         &self,
         caller: &Caller,
-        earlier: Option<Stored<Session>>,
+        earlier: Option<Editing>,
         proposal: &Proposal,
         heard: &Heard,
     ) -> Result<Attempt<Moment>, Error> {
-        let Caller { agent, contact } = caller;
-        let (read, earlier) = earlier.map(|stored| (stored.version, stored.value)).unzip();
-        if earlier.as_ref().zip(heard.context_id()).is_some_and(|(session, context)| session.context_id != context) {
-            return Err(
-                Invalid::new("message.contextId", "is not this task's", "leave it out, or use the task's").into()
-            );
-        }
-        let before = earlier.as_ref().map(|session| &session.negotiation);
+        let Caller { agent, contact, .. } = caller;
+        let before = match earlier.as_ref().map(|editing| &editing.session.subject) {
+            Some(Subject::Request(_)) => {
+                return Err(Error::conflict("this session is not a proposal; start a new one"));
+            }
+            Some(Subject::Proposal(negotiation)) => Some(negotiation),
+            None => None,
+        };
         let negotiation = Negotiation::hear(before, proposal, agent.config.represent.as_ref()).map_err(refusal)?;
         let judged = self.judge(agent, contact, &negotiation, rules::judge).await?;
-        let session = earlier.unwrap_or_else(|| {
-            Session::open(SessionId::new(random()), contact.id.clone(), heard.context_id(), negotiation, judged.now)
-        });
-        let actor = Actor::Contact(contact.id.clone());
-        let prepared = self.prepare(contact, session, read, judged, actor, heard.cause.clone()).await?;
-
-        let mut commit = prepared.commit();
-        if let Some((place, body)) = heard.replay_place(caller) {
-            let replay = Replay { body, session: prepared.session.id.clone(), seq: prepared.session.head.seq };
-            commit.put(place.until(days_after(prepared.judged.now, RETENTION_DAYS)), &replay, None);
-        }
-        let committed = self.store.commit(commit).await?;
-        let step = Recorded::of(&prepared.entry, &prepared.session)?;
-        Ok(Attempt::of(committed, Moment { session: prepared.session, step }))
+        let editing = earlier.unwrap_or_else(|| self.new_session(contact, heard, Subject::Proposal(negotiation)));
+        let change =
+            self.record_judged(editing, &judged, Actor::Contact(contact.id.clone()), heard.cause.clone()).await?;
+        let mut commit = change.commit_heard(caller, heard);
+        judged.add_to(&mut commit, &change.editing.session);
+        self.finish(&change, commit).await
     }
 
     /// Runs `decide`, fetching whatever it stops to ask for.
@@ -125,88 +93,71 @@ impl Service {
                 verdict: verdict.as_ref(),
             };
             match decide(negotiation.clone(), &facts) {
-                Ok(decision) => {
-                    return Ok(Judged { decision, window: window.map(|stored| stored.version), now: facts.now });
-                }
+                Ok(decision) => return Ok(Judged { decision, window: window.map(|stored| stored.version) }),
                 Err(Halt::NeedsCalendar(dates)) => calendar = self.calendar(agent, calendar.widened(&dates)).await?,
-                Err(Halt::NeedsVerdict) => verdict = Some(Verdict::Unsure("no model is configured".to_owned())),
+                Err(Halt::NeedsVerdict) => {
+                    verdict = Some(
+                        match prose::prompt(bar.and_then(|bar| bar.prose.as_deref()).unwrap_or_default(), negotiation) {
+                            Ok(prompt) => prose::verdict(self.consult(&prompt).await),
+                            Err(unsure) => Verdict::Unsure(unsure),
+                        },
+                    );
+                }
                 Err(halt) => return Err(refusal(halt)),
             }
         }
     }
 
-    async fn calendar(
-        &self,
-        agent: &Agent,
-        dates: std::ops::RangeInclusive<jiff::civil::Date>,
-    ) -> Result<Calendar, Outage> {
+    async fn calendar(&self, agent: &Agent, dates: RangeInclusive<Date>) -> Result<Calendar, Outage> {
         Ok(Calendar { holds: self.store.all(&layout::holds(&agent.record.id, &dates)).await?, read: Some(dates) })
     }
 
-    pub(crate) async fn prepare(
+    /// Records the step, and signs the receipt for an acceptance.
+    pub(crate) async fn record_judged(
         &self,
-        contact: &Contact,
-        mut session: Session,
-        read: Option<Version>,
-        judged: Judged,
+        mut editing: Editing,
+        judged: &Judged,
         actor: Actor,
         cause: Cause,
-    ) -> Result<Prepared, Error> {
-        session.negotiation = judged.decision.negotiation.clone();
-        let entry = session.record(actor, cause, judged.now, random());
-        let raised = judged.decision.recommendation.clone().map(|advice| InboxItem::about(&session, contact, advice));
-        let answered = std::mem::replace(&mut session.inbox_item, raised.as_ref().map(|item| item.id.clone()));
-
-        if matches!(session.negotiation.standing, Standing::Accepted(_)) {
-            let claims = receipt::claims(&session, &entry, &self.settings.public_url);
-            session.negotiation.receipt =
-                Some(self.signer.sign(Purpose::Receipt, &canonical(&claims)).await?.compact());
-        } else if judged.decision.window.is_some() {
+    ) -> Result<Change, Error> {
+        let Decision { negotiation, recommendation, window, .. } = &judged.decision;
+        editing.session.subject = Subject::Proposal(negotiation.clone());
+        editing.session.question = None;
+        if let Some(recommendation) = recommendation {
+            let kind = if negotiation.standing == Standing::Held { ItemKind::Approval } else { ItemKind::Escalation };
+            editing.session.ask_owner(kind, recommendation.clone(), self.clock.now());
+        }
+        let mut change = self.record(editing, actor, cause);
+        let session = &mut change.editing.session;
+        if matches!(negotiation.standing, Standing::Accepted(_)) {
+            let claims = receipt::claims(session, negotiation, &change.entry, &self.settings.public_url);
+            let mut agreed = negotiation.clone();
+            agreed.receipt = Some(self.signer.sign(Purpose::Receipt, &claims.to_string()).await?.compact());
+            session.subject = Subject::Proposal(agreed);
+        } else if window.is_some() {
             // Signed and thrown away. If only acceptances called KMS, its delay or failure would show
             // which side of the floor an offer fell, in an attempt that never uses up the window.
             self.signer.sign(Purpose::Receipt, "{}").await?;
         }
-        Ok(Prepared { session, entry, read, judged, answered, raised })
-    }
-
-    pub(crate) async fn expire(&self, stored: Stored<Session>) -> Result<(), Error> {
-        let mut session = stored.value;
-        let now = self.clock.now();
-        let cause = Cause::ExpiredAt(session.negotiation.expires_at.unwrap_or(now));
-        session.negotiation.close(Reason::Expired);
-        let entry = session.record(Actor::Postern, cause, now, random());
-        let mut commit = Commit::new(&entry);
-        commit.put(layout::session(&session.id).until(session.kept_until()), &session, Some(stored.version));
-        // Whether this or a racing commit won, the caller reads the session again.
-        self.store.commit(commit).await.map(drop).map_err(Error::from)
+        Ok(change)
     }
 }
 
-impl Prepared {
-    pub fn commit(&self) -> Commit<'_> {
-        let (session, decision) = (&self.session, &self.judged.decision);
-        let (contact, agent) = (&session.contact, session.contact.agent());
-        let mut commit = Commit::new(&self.entry);
-        commit.put(layout::session(&session.id).until(session.kept_until()), session, self.read);
-        if let Some(id) = &self.answered {
-            commit.delete(layout::inbox_item(contact, id));
+impl Judged {
+    /// The window that the decision opens, and the date that it takes or counts on.
+    pub fn add_to(&self, commit: &mut Commit<'_>, session: &Session) {
+        let Decision { negotiation, window, slot, .. } = &self.decision;
+        let agent = session.contact.agent();
+        if let Some((window, kind)) = window.as_ref().zip(negotiation.known_kind()) {
+            commit.put(layout::window(&session.contact, kind).until(window.ends), window, self.window);
         }
-        if let Some(item) = &self.raised {
-            commit.put(layout::inbox_item(contact, &item.id), item, None);
+        let Some(hold) = slot.map(|slot| slot.taken_by(session.id.clone())) else { return };
+        if matches!(negotiation.standing, Standing::Accepted(_)) {
+            commit.put(layout::hold(&agent, &hold), &hold, None).require_absent(layout::block(&agent, hold.date));
+        } else if window.is_some() {
+            // Losing a race for the date must not depend on the floor either.
+            commit.require_absent(layout::hold(&agent, &hold)).require_absent(layout::block(&agent, hold.date));
         }
-        if let Some((window, kind)) = decision.window.as_ref().zip(session.negotiation.known_kind()) {
-            commit.put(layout::window(contact, kind).until(window.ends), window, self.judged.window);
-        }
-        if let Some(slot) = decision.slot {
-            let hold = slot.taken_by(session.id.clone());
-            if session.negotiation.receipt.is_some() {
-                commit.put(layout::hold(&agent, &hold), &hold, None).require_absent(layout::block(&agent, slot.date));
-            } else if decision.window.is_some() {
-                // Losing a race for the date must not depend on the floor either.
-                commit.require_absent(layout::hold(&agent, &hold)).require_absent(layout::block(&agent, slot.date));
-            }
-        }
-        commit
     }
 }
 

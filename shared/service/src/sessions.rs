@@ -1,8 +1,10 @@
 //! What every session shares: who may read it, its history, and the replay of a request.
 
+use postern_domain::contact::Contact;
 use postern_domain::digest::Digest;
 use postern_domain::ids::SessionId;
-use postern_domain::ledger::{Chain, Entry};
+use postern_domain::invalid::Invalid;
+use postern_domain::ledger::{Actor, Chain, Entry};
 use postern_domain::session::{Cause, Replay, Session, Step};
 use postern_platform::Outage;
 use postern_platform::store::Stored;
@@ -10,6 +12,7 @@ use postern_platform::store::layout::{self, Place};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::changes::Editing;
 use crate::gates::Caller;
 use crate::retry::{Attempt, until_committed};
 use crate::{Error, Service};
@@ -56,6 +59,20 @@ fn by_request_id(id: &str, body: Value) -> (Digest, Digest) {
     (Digest::of_json(json!({"requestId": id})), Digest::of_json(body))
 }
 
+/// A client's message, for the wires that do not bring their own.
+pub fn user_message(id: Option<String>, task: Option<String>, parts: Vec<a2a::Part>) -> a2a::Message {
+    a2a::Message {
+        message_id: id.unwrap_or_else(|| SessionId::new(postern_platform::random()).to_string()),
+        context_id: None,
+        task_id: task,
+        role: a2a::Role::User,
+        parts,
+        metadata: None,
+        extensions: None,
+        reference_task_ids: None,
+    }
+}
+
 /// A session as it stood after one step.
 #[derive(Debug)]
 pub struct Moment {
@@ -75,34 +92,101 @@ impl Recorded {
     pub(crate) fn of(entry: &Entry, session: &Session) -> Result<Self, Outage> {
         let mut step = Step::deserialize(&entry.payload).map_err(|_| Outage::new("reading a step", &session.id))?;
         if entry.header.seq == session.head.seq {
-            step.reply = session.reply();
+            step.reply = session.told();
         }
         Ok(Self { seq: entry.header.seq, at: entry.header.at, step })
     }
 }
 
 impl Service {
-    /// The session as it stands now. One that has waited too long for its caller is closed first.
+    /// The session as it stands now. One that has waited too long is closed first.
     pub async fn session(&self, caller: &Caller, id: &SessionId) -> Result<Session, Error> {
         until_committed(move || async move {
-            Ok(self.own_session(caller, id).await?.map_or(Attempt::Overtaken, |stored| Attempt::Done(stored.value)))
+            Ok(self.own_session(caller, id).await?.map_or(Attempt::Overtaken, |editing| Attempt::Done(editing.session)))
         })
         .await
     }
 
+    /// The session with its last step.
+    pub async fn latest(&self, caller: &Caller, id: &SessionId) -> Result<Moment, Error> {
+        let session = self.session(caller, id).await?;
+        self.moment(session.head.seq, session).await
+    }
+
+    async fn moment(&self, seq: u64, session: Session) -> Result<Moment, Error> {
+        let entry = self.store.entry(&Chain::session(&session.id), seq).await?;
+        let entry = entry.ok_or_else(|| Outage::new("reading a step that the ledger lacks", &session.id))?;
+        Ok(Moment { step: Recorded::of(&entry, &session)?, session })
+    }
+
     /// `None` if the session has just changed, and must be read again.
-    pub(crate) async fn own_session(&self, caller: &Caller, id: &SessionId) -> Result<Option<Stored<Session>>, Error> {
-        let now = self.clock.now();
+    pub(crate) async fn own_session(&self, caller: &Caller, id: &SessionId) -> Result<Option<Editing>, Error> {
         let is_readable = |session: &Session| {
-            session.contact == caller.contact.id && session.kept_until().is_none_or(|until| now < until)
+            session.contact == caller.contact.id && session.kept_until().is_none_or(|until| self.clock.now() < until)
         };
         let stored = self.store.get(&layout::session(id)).await?;
-        let stored = stored.filter(|stored| is_readable(&stored.value)).ok_or(Error::NoSession)?;
-        if stored.value.negotiation.is_overdue(now) {
-            self.expire(stored).await?;
-            return Ok(None);
-        }
-        Ok(Some(stored))
+        self.unless_overdue(
+            stored.filter(|stored| is_readable(&stored.value)).ok_or(Error::NoSession)?,
+            &caller.contact,
+        )
+        .await
+    }
+
+    /// Closes a session that is past its deadline. Whoever wins that commit, it must be read again.
+    pub(crate) async fn unless_overdue(
+        &self,
+        stored: Stored<Session>,
+        contact: &Contact,
+    ) -> Result<Option<Editing>, Error> {
+        let mut editing = Editing::from(stored);
+        let Some(deadline) = editing.session.deadline().filter(|deadline| *deadline <= self.clock.now()) else {
+            return Ok(Some(editing));
+        };
+        editing.session.expire();
+        let change = self.record(editing, Actor::Postern, Cause::ExpiredAt(deadline));
+        self.finish(&change, change.commit(contact)).await.map(|_| None)
+    }
+
+    /// Runs `attempt` on the caller's session, or on none, unless the request has been answered before.
+    pub(crate) async fn take_turn<F>(
+        &self,
+        caller: &Caller,
+        session: Option<&SessionId>,
+        heard: &Heard,
+        attempt: impl Fn(Option<Editing>) -> F,
+    ) -> Result<Moment, Error>
+    where
+        F: Future<Output = Result<Attempt<Moment>, Error>>,
+    {
+        let attempt = &attempt;
+        until_committed(move || async move {
+            // The session first: read the other way round, a twin request that committed in between
+            // would show as an ended session with no answer to replay.
+            let earlier = match session {
+                Some(id) => match self.own_session(caller, id).await? {
+                    None => return Ok(Attempt::Overtaken),
+                    found => found,
+                },
+                None => None,
+            };
+            if let Some(moment) = self.replayed(caller, heard).await? {
+                return Ok(Attempt::Done(moment));
+            }
+            match (&earlier, heard.context_id()) {
+                (Some(editing), Some(context)) if editing.session.context_id != context => {
+                    return Err(Invalid::new(
+                        "message.contextId",
+                        "is not this task's",
+                        "leave it out, or use the task's",
+                    )
+                    .into());
+                }
+                (Some(_), _) => {}
+                (None, _) => self.check_room_for(&caller.contact).await?,
+            }
+            Box::pin(attempt(earlier)).await
+        })
+        .await
     }
 
     /// The steps of `session` with these numbers, oldest first.
@@ -112,7 +196,7 @@ impl Service {
     }
 
     /// The first answer, if this request has had one.
-    pub(crate) async fn replayed(&self, caller: &Caller, heard: &Heard) -> Result<Option<Moment>, Error> {
+    async fn replayed(&self, caller: &Caller, heard: &Heard) -> Result<Option<Moment>, Error> {
         let Some((place, body)) = heard.replay_place(caller) else {
             return Ok(None);
         };
@@ -122,9 +206,6 @@ impl Service {
         if replay.body != body {
             return Err(Error::conflict("this `requestId` was used with another body; give each request its own"));
         }
-        let session = self.session(caller, &replay.session).await?;
-        let entry = self.store.entry(&Chain::session(&session.id), replay.seq).await?;
-        let entry = entry.ok_or_else(|| Outage::new("replaying a step that the ledger lacks", &session.id))?;
-        Ok(Some(Moment { step: Recorded::of(&entry, &session)?, session }))
+        self.moment(replay.seq, self.session(caller, &replay.session).await?).await.map(Some)
     }
 }

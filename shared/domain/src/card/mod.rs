@@ -9,12 +9,27 @@ use crate::ids::AgentId;
 use crate::public_url::PublicUrl;
 use crate::represent::{self, Bar, TURN_CAP, schema};
 use crate::text::listed;
+use crate::tools::Tool;
 
-/// The A2A 1.0 Agent Card, before it is signed.
+const SCHEMAS_EXTENSION: &str = "urn:postern:input-schemas:1";
+/// More would take a large API's card past what a function can send.
+const MAX_SCHEMA_BYTES: usize = 512 * 1024;
+
+/// The A2A 1.0 Agent Card, before it is signed. `tools` are those that its reader may use.
 // INVARIANT: no required field is empty. Clients drop empty fields before they verify, and the
 // specification keeps required ones, so only then do both readings agree.
-pub fn agent_card(id: &AgentId, config: &AgentConfig, url: &PublicUrl) -> Value {
+pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &PublicUrl) -> Value {
     let modes = ["application/json", "text/plain"];
+    let mut skills: Vec<_> =
+        config.represent.iter().map(represent_skill).chain(tools.iter().map(|tool| tool_skill(tool))).collect();
+    if skills.is_empty() || config.answers.is_some() {
+        skills.push(json!({
+            "id": "words",
+            "name": "Ask in words",
+            "description": "Send a question as text. Its task says whether the agent or its owner answered.",
+            "tags": ["words"],
+        }));
+    }
     let mut card = json!({
         "name": config.name,
         "description": description(config),
@@ -23,10 +38,17 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, url: &PublicUrl) -> Value 
         "capabilities": {"streaming": false, "pushNotifications": false},
         "defaultInputModes": modes,
         "defaultOutputModes": modes,
-        "skills": config.represent.iter().map(represent_skill).collect::<Vec<_>>(),
+        "skills": skills,
         "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}},
         "securityRequirements": [{"schemes": {"bearer": {"list": ["a2a"]}}}],
     });
+    // As text, so that every client verifies a schema as it was signed, empty values and all.
+    let schemas: Map<_, _> = tools.iter().map(|tool| (tool.id.clone(), tool.schema.to_string().into())).collect();
+    if !schemas.is_empty() && json!(schemas).to_string().len() <= MAX_SCHEMA_BYTES {
+        let description = "Each skill's arguments, as the text of a JSON Schema.";
+        card["capabilities"]["extensions"] =
+            json!([{"uri": SCHEMAS_EXTENSION, "description": description, "params": schemas}]);
+    }
     if !config.strict_card {
         // Without the 0.3 spelling, the official JS client loses the scheme and rejects the signature.
         card["securitySchemes"]["bearer"]["type"] = json!("http");
@@ -37,6 +59,24 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, url: &PublicUrl) -> Value 
 
 fn description(config: &AgentConfig) -> &str {
     if config.description.trim().is_empty() { &config.name } else { &config.description }
+}
+
+fn tool_skill(tool: &Tool) -> Value {
+    let names = |required| tool.arguments().map(|(name, _)| name).filter(move |name| tool.requires(name) == required);
+    let arguments = [("Needs", listed(names(true))), ("Also takes", listed(names(false)))];
+    let arguments =
+        arguments.iter().filter(|(_, names)| !names.is_empty()).map(|(lead, names)| format!("{lead} {names}."));
+    let description: Vec<_> =
+        std::iter::once(format!("{}.", tool.purpose().trim_end_matches('.'))).chain(arguments).collect();
+    json!({"id": tool.id, "name": tool.purpose(), "description": description.join(" "), "tags": [tool.effect]})
+}
+
+/// Adds what Amplifier's client reads. None of it is in A2A 1.0, so the signature still holds.
+pub fn for_amplifier(mut card: Value) -> Value {
+    card["url"] = card["supportedInterfaces"][0]["url"].clone();
+    // Any task may come to wait for a person.
+    card["capabilities"]["realtimeResponse"] = json!(false);
+    card
 }
 
 fn represent_skill(bar: &Bar) -> Value {

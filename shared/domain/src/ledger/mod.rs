@@ -1,4 +1,4 @@
-//! The ledger: one hash chain for each session, agent, contact and admin key.
+//! The ledger: one hash chain for each session, agent, contact, admin key and secret.
 
 pub mod export;
 pub mod verify;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::digest::Digest;
-use crate::ids::{AdminKeyId, AgentId, ContactId, Random, SessionId};
+use crate::ids::{AdminKeyId, AgentId, ContactId, Random, SecretName, SessionId};
 
 pub const FORMAT: u32 = 1;
 
@@ -33,6 +33,10 @@ impl Chain {
         Self(format!("admin-key:{id}"))
     }
 
+    pub fn secret(name: &SecretName) -> Self {
+        Self(format!("secret:{name}"))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -54,7 +58,10 @@ pub enum Actor {
 pub enum Event {
     Turn,
     OwnerAnswered,
+    WriteConfirmed,
+    WriteEnded,
     SessionExpired,
+    SecretSet,
     ConfigApplied,
     AgentRemoved,
     KeyCreated,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::export::{Manifest, Runs};
 use super::{Chain, FORMAT, Head, payload_digest};
@@ -31,6 +31,8 @@ pub struct Position {
 pub enum Problem {
     #[error("this is neither an entry nor a manifest")]
     Unreadable,
+    #[error("this line was edited: it has a key twice")]
+    RepeatedKey,
     #[error("has a format that this version cannot read; upgrade postern")]
     NewerFormat,
     #[error("was edited: it does not match its hash")]
@@ -80,6 +82,12 @@ fn at(chain: &Chain, seq: u64, problem: Problem) -> Found {
     (Some(Position { chain: chain.clone(), seq }), problem)
 }
 
+/// The colons outside strings.
+fn count_keys(json: &str) -> usize {
+    let unescaped = json.replace(r"\\", "").replace(r#"\""#, "");
+    unescaped.split('"').step_by(2).map(|outside| outside.matches(':').count()).sum()
+}
+
 impl Verifier {
     pub fn new(jwks: Jwks) -> Self {
         Self { jwks, line: 0, entries: 0, heads: HashMap::new(), page: Runs::default(), cursor: None, ended: false }
@@ -92,6 +100,10 @@ impl Verifier {
             return Ok(());
         }
         match serde_json::from_str::<Map<String, Value>>(line) {
+            // Readers differ on which of two equal keys counts, so only one of them could be checked.
+            Ok(fields) if count_keys(line) != count_keys(&json!(fields).to_string()) => {
+                Err((None, Problem::RepeatedKey))
+            }
             Ok(fields) => match fields.get("manifest") {
                 Some(Value::String(manifest)) if fields.len() == 1 => self.check_manifest(manifest),
                 _ => self.check_entry(fields),
@@ -103,7 +115,7 @@ impl Verifier {
 
     pub fn finish(self) -> Result<Verified, Flaw> {
         if !self.ended {
-            return Err(Flaw { line: self.line, entry: None, problem: Problem::Truncated });
+            return Err(Flaw { line: self.line.max(1), entry: None, problem: Problem::Truncated });
         }
         Ok(Verified { entries: self.entries, chains: self.heads.len() })
     }

@@ -1,11 +1,14 @@
 //! The owner's answers to an escalated proposal.
 
+use std::collections::BTreeSet;
+
 use super::calendar::OpenDates;
 use super::rules::{Decision, Facts, Halt, judge};
 use super::{DateRules, Negotiation, Reason, Slot, Standing, StatedTerms, Terms};
 use crate::dates::today;
 use crate::inbox::Answer;
 use crate::invalid::Invalid;
+use crate::text::listed;
 
 pub fn apply(answer: &Answer, negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Halt> {
     match (answer, negotiation.standing == Standing::Held) {
@@ -14,6 +17,9 @@ pub fn apply(answer: &Answer, negotiation: Negotiation, facts: &Facts<'_>) -> Re
         (Answer::Block | Answer::Dismiss | Answer::Decline, _) => Ok(decline(negotiation, facts)),
         (Answer::Accept | Answer::Counter { .. }, true) => {
             Err(Halt::Conflict("this contact is unknown; `approve` them first, and your bar decides the proposal"))
+        }
+        (Answer::Respond { .. } | Answer::Confirm | Answer::Defer { .. }, _) => {
+            Err(Halt::Conflict("this item is a proposal; answer it with `decide`, or `approve` an unknown contact"))
         }
         (Answer::Accept, false) => accept(negotiation, facts),
         (Answer::Counter { terms }, false) => counter(negotiation, &StatedTerms::read(terms)?, facts),
@@ -44,8 +50,16 @@ fn counter(mut negotiation: Negotiation, terms: &StatedTerms, facts: &Facts<'_>)
     if terms.0.is_empty() {
         return Err(Invalid::new("terms", "is empty", "name what you would change, as in `--term fee=4500`").into());
     }
+    let bar = facts.bar.and_then(|bar| bar.kind(&negotiation.kind)).map(|(_, bar)| bar);
+    // A misspelt `fee` would leave the caller's own price standing.
+    let known: BTreeSet<_> =
+        negotiation.terms.0.keys().map(String::as_str).chain(bar.iter().flat_map(|bar| bar.terms())).collect();
+    if let Some(term) = terms.0.keys().find(|term| !known.contains(term.as_str())) {
+        let remedy = format!("use one of {}", listed(known));
+        return Err(Invalid::new(format!("terms.{term}"), "is not a term of this proposal", remedy).into());
+    }
     let mut offered = negotiation.clone();
-    offered.merge(terms, facts.bar.and_then(|bar| bar.kind(&negotiation.kind)).map(|(_, bar)| bar));
+    offered.merge(terms, bar);
     if let Some(term) = offered.unclear.first() {
         let remedy = "write amounts as in 4500, and dates as in 2027-05-08";
         return Err(Invalid::new(format!("terms.{term}"), "is unclear", remedy).into());

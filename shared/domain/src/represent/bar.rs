@@ -87,8 +87,7 @@ impl KindBar {
     }
 
     pub(super) fn allows(&self, term: &str, value: &Value) -> bool {
-        let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-        !self.allow.contains_key(term) || values.iter().all(|value| self.allowed_spelling(term, value).is_some())
+        !self.allow.contains_key(term) || self.allowed_spelling(term, value).is_some()
     }
 
     pub(crate) fn is_priced_like(&self, other: &Self) -> bool {
@@ -110,6 +109,12 @@ impl KindBar {
         }
         if self.dates != DateRules::default() && !self.lists(date_term) {
             fault("dates", "has no term to apply to", format!("add \"{date_term}\" to `required`"));
+        }
+        if kind == Kind::Booking
+            && !self.lists(date_term)
+            && self.terms().any(|term| TermType::of(term) == TermType::Date)
+        {
+            fault("required", "has a date that the calendar would not see", format!("call it \"{date_term}\""));
         }
         faults.extend(self.price.iter().filter_map(Price::fault).map(|fault| fault.under("price")));
         faults.extend(self.dates.fault().map(|fault| fault.under("dates")));

@@ -7,8 +7,9 @@ mod kind;
 mod negotiation;
 mod price;
 mod proposal;
+pub mod prose;
 pub mod receipt;
-mod recommendation;
+
 mod reply;
 pub mod rules;
 pub mod schema;
@@ -20,6 +21,6 @@ pub use kind::{Archetype, Kind};
 pub use negotiation::{Negotiation, Standing, TURN_CAP};
 pub use price::{FirstOffer, Price, Window};
 pub use proposal::{Move, Proposal, SKILL};
-pub use recommendation::{Advice, Recommendation};
+
 pub use reply::{Outcome, Reason, Reply};
 pub use terms::{StatedTerms, Terms};

@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::rules::Halt;
 use super::terms::{CURRENCY, Reading, is_same};
 use super::{Bar, Kind, KindBar, Move, Proposal, Reason, StatedTerms, Terms};
 use crate::invalid::Invalid;
+use crate::json::MAX_BODY_BYTES;
 use crate::money::{Amount, Currency};
 
 pub const TURN_CAP: u8 = 4;
@@ -44,12 +45,12 @@ pub struct Negotiation {
     pub receipt: Option<String>,
     /// Terms that were stated, but not clearly.
     pub(super) unclear: BTreeSet<String>,
-    /// Terms whose value the latest turn replaced or took out.
-    pub(super) changed: Vec<String>,
+    /// Terms whose value was replaced or taken out, and that rule 3 has yet to see.
+    pub(super) changed: BTreeSet<String>,
     pub(super) only_words: bool,
     /// The best price for the owner that either side has named in an earlier turn.
     pub(super) price_to_match: Option<Amount>,
-    pub(super) price_counter: Option<Amount>,
+
     /// The whole terms that the owner's counter stands for.
     pub(super) owner_offer: Option<Terms>,
 }
@@ -76,7 +77,10 @@ impl Negotiation {
         next.represents = next.represents.or_else(|| proposal.represents.clone());
         next.messages.extend(proposal.message.clone());
         next.only_words = proposal.action == Move::Enquire;
-        next.changed.clear();
+        // Rule 2 comes before rule 3, so a change made beside a missing term has not been judged yet.
+        if !matches!(next.standing, Standing::NeedsInfo(_)) {
+            next.changed.clear();
+        }
         let kind_bar = bar.and_then(|bar| bar.kind(&next.kind)).map(|(_, bar)| bar);
         match (proposal.action, next.standing.clone()) {
             (Move::Withdraw, _) => next.close(Reason::Withdrawn),
@@ -92,6 +96,9 @@ impl Negotiation {
             }
             (Move::Accept, _) => return Err(Halt::Conflict("there is no counter to accept; send the missing terms")),
             (Move::Offer | Move::Enquire, _) => next.merge(&proposal.terms, kind_bar),
+        }
+        if json!([next.terms, next.represents]).to_string().len() > MAX_BODY_BYTES {
+            return Err(Invalid::new("terms", "would pass 1 MiB with those of earlier turns", "shorten them").into());
         }
         Ok(next)
     }
@@ -111,10 +118,10 @@ impl Negotiation {
             expires_at: None,
             receipt: None,
             unclear: BTreeSet::new(),
-            changed: Vec::new(),
+            changed: BTreeSet::new(),
             only_words: false,
             price_to_match: None,
-            price_counter: None,
+
             owner_offer: None,
         })
     }
@@ -141,7 +148,9 @@ impl Negotiation {
             Some(Reading::Currency(currency)) => Some(currency),
             _ => None,
         };
-        for (term, reading) in &stated.0 {
+        // The currency first, so that a mark beside an amount is read against it.
+        let others = stated.0.iter().filter(|(term, _)| *term != CURRENCY);
+        for (term, reading) in stated.0.get_key_value(CURRENCY).into_iter().chain(others) {
             match reading {
                 Reading::Unclear => drop(self.unclear.insert(term.clone())),
                 Reading::Blank if term == CURRENCY => self.put(term, usual_currency.map(Value::from)),
@@ -152,9 +161,9 @@ impl Negotiation {
                     }
                     (beside, _) => {
                         self.put(term, reading.clean());
-                        // A bare `$` says nothing where the kind has no currency to set it against.
-                        if let Some(beside) = beside.as_ref().filter(|mark| usual_currency.is_some() || !mark.is_sign())
-                        {
+                        // A bare `$` says nothing where the kind has no currency, or the stated one is unclear.
+                        let reads_signs = usual_currency.is_some() && !self.unclear.contains(CURRENCY);
+                        if let Some(beside) = beside.as_ref().filter(|mark| reads_signs || !mark.is_sign()) {
                             self.put_currency(beside, usual_currency);
                         }
                     }
@@ -184,7 +193,7 @@ impl Negotiation {
             return;
         }
         if before.is_some() {
-            self.changed.push(term.to_owned());
+            self.changed.insert(term.to_owned());
         }
         match value {
             Some(value) => self.terms.set(term, value),
@@ -202,10 +211,6 @@ impl Negotiation {
 
     pub fn turns_left(&self) -> u8 {
         TURN_CAP - self.turn
-    }
-
-    pub fn is_overdue(&self, now: Timestamp) -> bool {
-        self.expires_at.is_some_and(|expiry| expiry <= now)
     }
 
     pub fn close(&mut self, reason: Reason) {

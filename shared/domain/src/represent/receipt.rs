@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::Negotiation;
 use crate::ledger::Entry;
 use crate::public_url::PublicUrl;
 use crate::session::Session;
@@ -9,7 +10,7 @@ use crate::session::Session;
 const FORMAT: u32 = 1;
 
 /// The terms and the ledger entry. Not `message` or `represents`: nobody has agreed to those.
-pub fn claims(session: &Session, entry: &Entry, issuer: &PublicUrl) -> Value {
+pub fn claims(session: &Session, agreed: &Negotiation, entry: &Entry, issuer: &PublicUrl) -> Value {
     json!({
         "format": FORMAT,
         "iss": issuer.to_string(),
@@ -17,8 +18,8 @@ pub fn claims(session: &Session, entry: &Entry, issuer: &PublicUrl) -> Value {
         "sessionId": session.id,
         "agent": session.contact.agent(),
         "contact": session.contact,
-        "kind": session.negotiation.kind,
-        "terms": session.negotiation.terms,
+        "kind": agreed.kind,
+        "terms": agreed.terms,
         "ledger": {"chain": entry.header.chain, "seq": entry.header.seq, "hash": entry.hash},
     })
 }

@@ -1,11 +1,15 @@
 //! What the caller is told. A reply is built from the negotiation alone, so the bar cannot reach it.
 
+use a2a::TaskState;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::terms::TermType;
 use super::{Negotiation, Standing, Terms};
 use crate::ids::SessionId;
+use crate::request::{Attribution, RequestReply, WaitingFor};
+
+const MAX_REPEATED_BYTES: usize = 16 * 1024;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -49,7 +53,7 @@ pub struct Reply {
     /// The next turn's body, with blanks to fill in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub template: Option<Value>,
-    /// The terms agreed.
+    /// The terms agreed, unless they are too long to repeat beside the receipt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub terms: Option<Terms>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,7 +86,9 @@ impl Reply {
             next_step: next_step(outcome, reason).to_owned(),
         };
         match &negotiation.standing {
-            Standing::Accepted(_) => reply.terms = Some(negotiation.terms.clone()),
+            Standing::Accepted(_) if json!(negotiation.terms).to_string().len() <= MAX_REPEATED_BYTES => {
+                reply.terms = Some(negotiation.terms.clone());
+            }
             Standing::Countered(counter) => reply.counter = Some(counter.clone()),
             Standing::NeedsInfo(missing) => {
                 let blanks: Map<_, _> =
@@ -93,6 +99,35 @@ impl Reply {
             _ => {}
         }
         reply
+    }
+}
+
+impl Reply {
+    /// As a task shows it.
+    pub fn as_task(&self, by_owner: bool) -> RequestReply {
+        let (state, waiting_for) = match self.outcome {
+            Outcome::Accepted => (TaskState::Completed, None),
+            Outcome::Declined => (TaskState::Rejected, None),
+            Outcome::Countered | Outcome::NeedsInfo => (TaskState::InputRequired, Some(WaitingFor::Caller)),
+            Outcome::Escalated => (TaskState::InputRequired, Some(WaitingFor::Owner)),
+            Outcome::Closed => (TaskState::Canceled, None),
+        };
+        // For clients that show only text.
+        let detail = match (&self.counter, &self.template) {
+            (Some(counter), _) => format!(" The counter is {}.", json!(counter)),
+            (_, Some(template)) => format!(" The template is {template}."),
+            _ => String::new(),
+        };
+        let by_owner = by_owner || self.reason == Reason::OwnerDecision;
+        RequestReply {
+            state,
+            text: format!("{}{detail}", self.next_step),
+            attribution: if by_owner { Attribution::EscalatedUserResponse } else { Attribution::Autonomous },
+            waiting_for,
+            decision: None,
+            write: None,
+            result: Some(json!(self)),
+        }
     }
 }
 

@@ -8,14 +8,13 @@ use jiff::civil::Date;
 use super::calendar::OpenDates;
 use super::price::Band;
 use super::terms::CURRENCY;
-use super::{
-    Advice, Bar, Calendar, FirstOffer, Kind, KindBar, Negotiation, Price, Reason, Recommendation, Slot, Standing,
-    Terms, Window, bar,
-};
+use super::{Bar, Calendar, FirstOffer, Kind, KindBar, Negotiation, Price, Reason, Slot, Standing, Terms, Window, bar};
+use crate::advice::Unsure;
 use crate::contact::Tier;
 use crate::dates::{days_after, today};
 use crate::invalid::Invalid;
 use crate::money::Amount;
+use crate::recommendation::{Advice, Recommendation};
 use crate::text::listed;
 
 /// All that a decision rests on, beside the negotiation itself.
@@ -36,8 +35,7 @@ pub struct Facts<'a> {
 pub enum Verdict {
     Fits,
     DoesNotFit,
-    /// With the reason, for the owner.
-    Unsure(String),
+    Unsure(Unsure),
 }
 
 /// Why there is no decision yet.
@@ -207,8 +205,8 @@ impl Case<'_> {
         };
         let mut counter = Terms::default();
         counter.set(self.kind.date_term(), nearest.to_string());
-        // An earlier price counter is repeated, or accepting this one would count as pushing.
-        if let (Some((price, offer)), Some(standing)) = (self.priced_offer(), self.said.price_counter)
+        // A better price named earlier is repeated, or accepting this one would count as pushing.
+        if let (Some((price, offer)), Some(standing)) = (self.priced_offer(), self.said.price_to_match)
             && price.is_worse(offer, standing)
         {
             counter.set(self.price_term(), standing);
@@ -271,7 +269,7 @@ impl Case<'_> {
     fn escalate(&self, rule: u8, action: Advice, why: String, terms: &[impl AsRef<str>]) -> Rule {
         // With no turn left the caller could not take a counter.
         let action = if action == Advice::Counter && self.said.turns_left() == 0 { Advice::Decline } else { action };
-        Err(Stop::Ruled(Ruling::Escalate(Recommendation { action, rule, why, terms: self.said.terms.only(terms) })))
+        Err(Stop::Ruled(Ruling::Escalate(Recommendation::by_rule(rule, action, why, self.said.terms.only(terms)))))
     }
 }
 
@@ -284,7 +282,7 @@ fn cap_turns(ruling: Ruling, said: &Negotiation) -> Ruling {
         _ => return ruling,
     };
     let why = format!("The last turn {why} {}.", listed(&open));
-    Ruling::Escalate(Recommendation { action: Advice::Decline, rule: 9, why, terms: said.terms.only(&open) })
+    Ruling::Escalate(Recommendation::by_rule(9, Advice::Decline, why, said.terms.only(&open)))
 }
 
 /// After the owner's counter the bar no longer applies: the caller takes it, or is declined.
@@ -326,7 +324,7 @@ impl Decision {
             Ruling::Hold => {
                 let why = "This contact is unknown. Approve them, and your bar decides the proposal.".to_owned();
                 let terms = self.negotiation.terms.clone();
-                (Standing::Held, Some(Recommendation { action: Advice::Review, rule: 1, why, terms }))
+                (Standing::Held, Some(Recommendation::by_rule(1, Advice::Review, why, terms)))
             }
         };
         self.recommendation = recommendation;
@@ -341,10 +339,8 @@ impl Decision {
             return;
         };
         let term = bar.archetype.price_term();
-        if let Standing::Countered(counter) = &said.standing {
-            said.price_counter = counter.amount(term).or(said.price_counter);
-        }
-        let named = [said.price_to_match, said.price_counter, said.terms.amount(term)].into_iter().flatten();
+        let countered = if let Standing::Countered(counter) = &said.standing { counter.amount(term) } else { None };
+        let named = [said.price_to_match, countered, said.terms.amount(term)].into_iter().flatten();
         said.price_to_match = named.reduce(|best, other| if price.is_worse(best, other) { other } else { best });
     }
 }

@@ -70,7 +70,11 @@ impl TermType {
 
     fn read(self, value: &Value) -> Result<Reading, Invalid> {
         let text = value.as_str();
-        if value.is_null() || value == &json!([]) || text.is_some_and(|text| fold(text).is_empty()) {
+        if value.is_null()
+            || value == &json!([])
+            || value == &json!({})
+            || text.is_some_and(|text| fold(text).is_empty())
+        {
             return Ok(Reading::Blank);
         }
         let reading = match self {
@@ -78,6 +82,8 @@ impl TermType {
             Self::Currency => text.and_then(Currency::read).map(Reading::Currency),
             Self::Date => text.and_then(read_date).map(|date| Reading::Clean(json!(date))),
             Self::Minutes => minutes(value)?.map(|minutes| Reading::Clean(json!(minutes))),
+            // A template sent back with its blank unfilled.
+            Self::Text if text == Some(self.placeholder()) => None,
             Self::Text => Some(Reading::Clean(text.map_or_else(|| value.clone(), |text| json!(text.trim())))),
         };
         Ok(reading.unwrap_or(Reading::Unclear))

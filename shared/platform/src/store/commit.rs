@@ -23,6 +23,7 @@ pub struct Commit<'a> {
 
 enum Write {
     Put { json: String, read: Option<Version>, expires: Option<Timestamp> },
+    Overwrite(String),
     Delete,
     RequireAbsent,
 }
@@ -43,6 +44,12 @@ impl<'a> Commit<'a> {
     /// Writes `value` if its place is still as it was read: at that version, or empty.
     pub fn put<T: Serialize>(&mut self, place: Place<T>, value: &T, read: Option<Version>) -> &mut Self {
         self.writes.push((place.address, Write::Put { json: json!(value).to_string(), read, expires: place.expires }));
+        self
+    }
+
+    /// For an item that follows from another in the same commit, whose version guards both.
+    pub fn overwrite<T: Serialize>(&mut self, place: Place<T>, value: &T) -> &mut Self {
+        self.writes.push((place.address, Write::Overwrite(json!(value).to_string())));
         self
     }
 
@@ -106,6 +113,10 @@ impl Store {
                 row.insert(VERSION.to_owned(), number(read.map_or(1, |read| read.0 + 1)));
                 row.extend(expires.map(|expires| (EXPIRES.to_owned(), number(expires.as_second()))));
                 put(table, row, read)
+            }
+            Write::Overwrite(json) => {
+                let row = self.encode(table, address, json).await?;
+                Put::builder().table_name(table).set_item(Some(row)).build().map(|put| item.put(put).build())
             }
             Write::Delete => {
                 let delete = Delete::builder().table_name(table).set_key(Some(address.key()));

@@ -8,10 +8,11 @@ use jiff::civil::Date;
 use postern_domain::agent::AgentRecord;
 use postern_domain::contact::Contact;
 use postern_domain::digest::Digest;
-use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, SessionId};
+use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, SecretName, SessionId};
 use postern_domain::inbox::InboxItem;
 use postern_domain::keys::{AdminKey, Key};
 use postern_domain::represent::{Hold, Holder, Kind, Window};
+use postern_domain::secret::SealedSecret;
 use postern_domain::session::{Replay, Session};
 use serde_json::Value;
 
@@ -143,4 +144,31 @@ pub fn holds(agent: &AgentId, dates: &RangeInclusive<Date>) -> Shelf<Hold> {
 /// A card's signature, by the digest of the signing key's id and the signed text.
 pub fn card_signature(signed: Digest) -> Place<Value> {
     Place::new(format!("signature#{signed}"), "signature")
+}
+
+pub fn secret(name: &SecretName) -> Place<SealedSecret> {
+    Place::new("secrets", name.as_str())
+}
+
+pub fn secrets() -> Shelf<SealedSecret> {
+    Shelf::all("secrets")
+}
+
+/// A taken place in the queue of knocks. It holds its own number.
+pub fn knock(agent: &AgentId, place: u16) -> Place<u16> {
+    Place::new(format!("knocks#{agent}"), place.to_string())
+}
+
+pub fn knocks(agent: &AgentId) -> Shelf<u16> {
+    Shelf::all(format!("knocks#{agent}"))
+}
+
+/// All strangers at one agent's door share a counter.
+pub fn knock_rate(agent: &AgentId) -> Address {
+    Address { partition: format!("contact#{agent}"), sort: "rate".to_owned() }
+}
+
+/// The blocked contact who claimed this sender's address.
+pub fn barred(agent: &AgentId, sender: Digest) -> Place<ContactId> {
+    Place::new(format!("barred#{agent}"), sender.to_string())
 }

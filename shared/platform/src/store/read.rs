@@ -124,15 +124,16 @@ impl Store {
         rows: Option<Vec<Row>>,
         last_evaluated: Option<Row>,
     ) -> Result<(Vec<T>, Option<Address>), Outage> {
-        let (mut items, mut bytes) = (Vec::new(), 0);
+        let (mut items, mut bytes, mut last) = (Vec::new(), 0, None);
         for row in rows.unwrap_or_default() {
             let address = Address::of(&row);
             let json = self.json_of(table, row).await?;
-            items.push(parse(&json)?);
             bytes += json.len();
-            if bytes >= PAGE_BYTES {
-                return Ok((items, Some(address)));
+            if bytes > PAGE_BYTES && last.is_some() {
+                return Ok((items, last));
             }
+            items.push(parse(&json)?);
+            last = Some(address);
         }
         Ok((items, last_evaluated.as_ref().map(Address::of)))
     }

@@ -2,12 +2,14 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use postern_domain::agent::AgentRecord;
+use postern_domain::agent::{AgentRecord, Chunks};
 use postern_domain::config::AgentConfig;
+use postern_domain::contact::Tier;
 use postern_domain::digest::Digest;
 use postern_domain::ids::AgentId;
 use postern_domain::invalid::Invalid;
 use postern_domain::ledger::{Chain, Event};
+use postern_domain::library::Library;
 use postern_platform::store::{Commit, MAX_CHUNK_BYTES, Page, Stored, Version, layout};
 use serde_json::json;
 
@@ -16,7 +18,8 @@ use crate::gates::{Admin, Owner};
 use crate::retry::{Attempt, until_committed};
 use crate::{Error, Service};
 
-const MAX_CONFIG_CHUNKS: usize = 200;
+/// About 12 MB, which parsed takes much of a function's memory.
+const MAX_CONFIG_CHUNKS: usize = 40;
 
 impl Chunk {
     pub fn of(bytes: &[u8]) -> Self {
@@ -52,19 +55,21 @@ impl Service {
         bytes.map(|bytes| Chunk::of(&bytes)).ok_or_else(|| Error::NotFound("no such chunk".to_owned()))
     }
 
-    pub async fn apply(&self, owner: &Owner, id: &AgentId, chunks: &[Digest]) -> Result<AgentRecord, Error> {
-        let config = &self.uploaded_config(chunks).await?;
-        if config.enabled {
-            self.signed_card(id, config).await?;
+    pub async fn apply(&self, owner: &Owner, id: &AgentId, chunks: &Chunks) -> Result<AgentRecord, Error> {
+        let config = &AgentConfig::from_compiled(&self.uploaded("config", &chunks.config).await?)?;
+        config.faults().into_iter().next().map_or(Ok(()), Err)?;
+        let library = Library::from_compiled(&self.uploaded("library", &chunks.library).await?)?;
+        for tier in [Tier::Unknown, Tier::Known, Tier::Trusted].into_iter().filter(|_| config.enabled) {
+            self.signed_card(id, config, &library, tier).await?;
         }
         until_committed(move || async move {
             let (read, record) = self.store.get(&layout::agent(id)).await?.map(|old| (old.version, old.value)).unzip();
             let mut record = record.unwrap_or_else(|| AgentRecord::new(id.clone(), self.clock.now()));
-            if record.config == chunks {
+            if record.points_at(chunks) {
                 return Ok(Attempt::Done(record));
             }
             let old = if record.is_removed() { None } else { Some(self.with_config(record.clone()).await?.config) };
-            record.point_at(chunks.to_vec(), config, old.as_deref(), self.clock.now());
+            record.point_at(chunks.clone(), config, old.as_deref(), self.clock.now());
             self.commit_agent(owner, record, read, Event::ConfigApplied).await
         })
         .await
@@ -80,14 +85,13 @@ impl Service {
         .await
     }
 
-    async fn uploaded_config(&self, chunks: &[Digest]) -> Result<AgentConfig, Error> {
+    async fn uploaded(&self, field: &str, chunks: &[Digest]) -> Result<Vec<u8>, Error> {
         if chunks.len() > MAX_CONFIG_CHUNKS {
-            return Err(Invalid::new("config", "has too many chunks", format!("keep it to {MAX_CONFIG_CHUNKS}")).into());
+            let remedy = format!("keep it to {MAX_CONFIG_CHUNKS}, with fewer operations in `include`");
+            return Err(Invalid::new(field, "has too many chunks", remedy).into());
         }
         let bytes = self.store.join_chunks(chunks).await?;
-        let bytes = bytes.ok_or_else(|| Invalid::new("config", "names a chunk that is not here", "upload it first"))?;
-        let config = AgentConfig::from_compiled(&bytes)?;
-        config.faults().into_iter().next().map_or(Ok(config), |fault| Err(fault.into()))
+        Ok(bytes.ok_or_else(|| Invalid::new(field, "names a chunk that is not here", "upload it first"))?)
     }
 
     async fn commit_agent(
@@ -98,7 +102,7 @@ impl Service {
         event: Event,
     ) -> Result<Attempt<AgentRecord>, Error> {
         // Digests, not the config: an export of the ledger must not hold the bar.
-        let payload = json!({"revision": record.revision, "enabled": record.enabled, "config": record.config});
+        let payload = json!({"revision": record.revision, "enabled": record.enabled, "config": record.config, "library": record.library});
         let entry = self.append(&mut record.head, Chain::agent(&record.id), Some(&record.id), owner, event, payload);
         let mut commit = Commit::new(&entry);
         commit.put(layout::agent(&record.id), &record, read);

@@ -1,12 +1,12 @@
 //! Contacts, their tiers and their keys.
 
-use postern_domain::contact::{Contact, Tier};
+use postern_domain::contact::{Contact, Origin, Tier};
 use postern_domain::ids::{AgentId, ContactId, KeyId};
 use postern_domain::invalid::filled;
 use postern_domain::keys::{Credential, DEFAULT_SCOPES, Key, Lock};
-use postern_domain::ledger::{Chain, Entry, Event, Head};
+use postern_domain::ledger::{Chain, Entry, Event};
 use postern_platform::random;
-use postern_platform::store::{Commit, Page, Stored, layout};
+use postern_platform::store::{Commit, Page, Stored, Version, layout};
 use serde_json::{Value, json};
 
 use super::wire::{ContactView, IssuedKey, KeyView, NewKey};
@@ -33,14 +33,8 @@ impl Service {
             let now = self.clock.now();
             let (read, contact) =
                 self.store.get(&layout::contact(id)).await?.map(|old| (old.version, old.value)).unzip();
-            let name = new.name.trim().to_owned();
-            let mut contact = contact.unwrap_or(Contact {
-                id: id.clone(),
-                name,
-                tier: Tier::Known,
-                created_at: now,
-                head: Head::default(),
-            });
+            let mut contact =
+                contact.unwrap_or_else(|| Contact::new(id.clone(), &new.name, Tier::Known, Origin::Invited, now));
             contact.tier = new.tier.unwrap_or(contact.tier);
 
             let credential = Credential::for_contact(id, random());
@@ -89,7 +83,7 @@ impl Service {
             let payload = json!({"from": std::mem::replace(&mut contact.tier, tier), "to": tier});
             let entry = self.append_to_contact(&mut contact, owner, Event::TierChanged, payload);
             let mut commit = Commit::new(&entry);
-            commit.put(layout::contact(id), &contact, Some(version));
+            put_contact(&mut commit, &contact, Some(version));
             Ok(Attempt::of(self.store.commit(commit).await?, contact))
         })
         .await?;
@@ -97,11 +91,19 @@ impl Service {
         Ok(contact.into())
     }
 
-    pub(super) async fn contact(&self, id: &ContactId) -> Result<Stored<Contact>, Error> {
+    pub(crate) async fn contact(&self, id: &ContactId) -> Result<Stored<Contact>, Error> {
         self.store.get(&layout::contact(id)).await?.ok_or_else(|| Error::NotFound(format!("no contact `{id}`")))
     }
 
     fn append_to_contact(&self, contact: &mut Contact, owner: &Owner, event: Event, payload: Value) -> Entry {
         self.append(&mut contact.head, Chain::contact(&contact.id), Some(&contact.id.agent()), owner, event, payload)
+    }
+}
+
+/// For a commit that may have changed the contact's tier.
+pub(super) fn put_contact(commit: &mut Commit<'_>, contact: &Contact, read: Option<Version>) {
+    commit.put(layout::contact(&contact.id), contact, read);
+    if let (Tier::Blocked, Origin::Keyless(Some(sender))) = (contact.tier, contact.origin) {
+        commit.overwrite(layout::barred(&contact.id.agent(), sender), &contact.id);
     }
 }

@@ -35,11 +35,16 @@ impl Service {
         self.change_dates(owner, agent, &block.dates, Event::DatesBlocked, &choose).await
     }
 
-    /// Returns the holds that were lifted. A receipt already given stays valid.
+    /// Returns the holds that were lifted: a date's block if it has one, else its acceptances. A receipt already given stays valid.
     pub async fn release_dates(&self, owner: &Owner, agent: &AgentId, release: &Release) -> Result<Vec<Hold>, Error> {
         let choose = |mut held: Vec<Hold>| {
+            let blocked: Vec<_> = held
+                .iter()
+                .filter(|hold| matches!(hold.holder, Holder::Blocked { .. }))
+                .map(|hold| hold.date)
+                .collect();
             held.retain(|hold| match (&release.session_id, &hold.holder) {
-                (None, _) => true,
+                (None, holder) => matches!(holder, Holder::Blocked { .. }) || !blocked.contains(&hold.date),
                 (Some(wanted), holder) => matches!(holder, Holder::Accepted { session_id, .. } if session_id == wanted),
             });
             held

@@ -1,43 +1,60 @@
 //! The inbox. An answer commits on the session's version, so of two racing answers one wins.
 
-use postern_domain::contact::Tier;
+use postern_domain::contact::{Contact, Tier};
+use postern_domain::dates::days_after;
 use postern_domain::ids::{AgentId, ContactId, InboxId};
 use postern_domain::inbox::{Answer, InboxItem, ItemKind};
-use postern_domain::represent::{Reply, answers};
-use postern_domain::session::Cause;
+use postern_domain::invalid::{Invalid, filled};
+use postern_domain::represent::answers;
+use postern_domain::request::{Attribution, Content, Draft, Request, State};
+use postern_domain::session::{Cause, Session, Subject};
 use postern_platform::store::{Page, Stored, layout};
 
+use super::contacts::put_contact;
+use crate::changes::Editing;
 use crate::gates::{Admin, Owner};
 use crate::retry::{Attempt, until_committed};
-use crate::{Error, Service};
+use crate::sessions::Moment;
+use crate::{Agent, Error, Service};
+
+const MAX_RESPONSE_CHARS: usize = 100_000;
 
 impl Service {
-    pub async fn inbox(&self, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<InboxItem>, Error> {
+    /// With `all`, deferred items too.
+    pub async fn inbox(
+        &self,
+        _: &Admin,
+        agent: &AgentId,
+        all: bool,
+        after: Option<&str>,
+    ) -> Result<Page<InboxItem>, Error> {
         self.applied_agent(agent).await?;
-        Ok(self.store.page(&layout::inbox(agent), after).await?)
+        let mut page = self.store.page(&layout::inbox(agent), after).await?;
+        page.items.retain(|item| all || item.is_due(self.clock.now()));
+        Ok(page)
     }
 
-    /// Returns what the caller will now be told.
-    pub async fn answer(&self, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Reply, Error> {
-        let (contact, tier, reply) = self.answer_one(owner, id, answer).await?;
+    /// Returns the session as the answer leaves it.
+    pub async fn answer(&self, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Session, Error> {
+        let session = self.answer_one(owner, id, answer).await?.session;
         if matches!(answer, Answer::Approve { .. } | Answer::Block) {
-            self.settle_waiting(owner, &contact, tier).await?;
+            self.settle_waiting(owner, &session.contact, self.contact(&session.contact).await?.value.tier).await?;
         }
-        Ok(reply)
+        Ok(session)
     }
 
-    /// After a change of tier: decides what an approved contact had held, and turns down all that a
+    /// After a change of tier: handles what an approved contact had held, and turns down all that a
     /// blocked one had waiting. Each is its own commit, and any left over stays in the inbox.
     pub(super) async fn settle_waiting(&self, owner: &Owner, contact: &ContactId, tier: Tier) -> Result<(), Error> {
         let mut items = self.store.all(&layout::inbox_from(contact)).await?;
-        items.sort_by_key(|item| item.created_at);
+        items.sort_by_key(|item| item.question.created_at);
         for item in items {
-            let answer = match (tier, item.kind) {
-                (Tier::Blocked, _) => Answer::Block,
+            let answer = match (tier, item.question.kind) {
+                (Tier::Blocked, kind) if kind != ItemKind::Review => Answer::Block,
                 (Tier::Known | Tier::Trusted, ItemKind::Approval) => Answer::Approve { tier: None },
                 _ => continue,
             };
-            match self.answer_one(owner, &item.id, &answer).await {
+            match self.answer_one(owner, &item.question.id, &answer).await {
                 Ok(_) | Err(Error::Conflict(_)) => {}
                 Err(error) => return Err(error),
             }
@@ -45,35 +62,105 @@ impl Service {
         Ok(())
     }
 
-    async fn answer_one(
-        &self,
-        owner: &Owner,
-        id: &InboxId,
-        answer: &Answer,
-    ) -> Result<(ContactId, Tier, Reply), Error> {
-        until_committed(move || async move {
-            let stored = self.store.get(&layout::session(&id.session())).await?;
-            let Stored { value: session, version } =
-                stored.ok_or_else(|| Error::NotFound(format!("no inbox item `{id}`")))?;
-            if session.inbox_item.as_ref() != Some(id) {
-                return Err(Error::conflict("this item has been answered or withdrawn; see `postern inbox list`"));
-            }
-            let agent = self.with_config(self.applied_agent(&session.contact.agent()).await?.value).await?;
-            let Stored { value: mut contact, version: contact_version } = self.contact(&session.contact).await?;
-            let tier_before = contact.tier;
-            contact.tier = answer.tier_after(tier_before)?;
+    async fn answer_one(&self, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Moment, Error> {
+        until_committed(|| Box::pin(self.try_answer(owner, id, answer))).await
+    }
 
-            let judged = self
-                .judge(&agent, &contact, &session.negotiation, |said, facts| answers::apply(answer, said, facts))
-                .await?;
-            let cause = Cause::Answer(answer.clone());
-            let prepared = self.prepare(&contact, session, Some(version), judged, owner.actor.clone(), cause).await?;
-            let mut commit = prepared.commit();
-            if contact.tier != tier_before {
-                commit.put(layout::contact(&contact.id), &contact, Some(contact_version));
+    async fn try_answer(&self, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Attempt<Moment>, Error> {
+        let stored = self.store.get(&layout::session(&id.session())).await?;
+        let stored = stored.ok_or_else(|| Error::NotFound(format!("no inbox item `{id}`")))?;
+        let Stored { value: mut contact, version } = self.contact(&stored.value.contact).await?;
+        let Some(mut editing) = self.unless_overdue(stored, &contact).await? else {
+            return Ok(Attempt::Overtaken);
+        };
+        let Some(question) = editing.session.question.as_mut().filter(|question| question.id == *id) else {
+            return Err(Error::conflict(
+                "this item has been answered or withdrawn, or has expired; see `postern inbox list`",
+            ));
+        };
+        let agent = self.with_config(self.applied_agent(&contact.id.agent()).await?.value).await?;
+        let tier_before = contact.tier;
+        contact.tier = answer.tier_after(tier_before)?;
+        let (actor, cause) = (owner.actor.clone(), Cause::Answer(answer.clone()));
+
+        let mut judged = None;
+        let change = match (answer, editing.session.subject.clone()) {
+            (Answer::Defer { until }, _) => {
+                let now = self.clock.now();
+                let until = until.unwrap_or_else(|| days_after(now, 1));
+                let is_past = || Invalid::new("until", "has passed", "give a later time");
+                question.deferred_until = Some(Some(until).filter(|until| *until > now).ok_or_else(is_past)?);
+                self.record(editing, actor, cause)
             }
-            Ok(Attempt::of(self.store.commit(commit).await?, (contact.id, contact.tier, prepared.session.reply())))
-        })
-        .await
+            (_, Subject::Proposal(said)) => {
+                let decided =
+                    self.judge(&agent, &contact, &said, |said, facts| answers::apply(answer, said, facts)).await?;
+                self.record_judged(editing, judged.insert(decided), actor, cause).await?
+            }
+            (Answer::Confirm, Subject::Request(_)) => return self.try_write(&agent, &contact, editing, actor).await,
+            (_, Subject::Request(request)) => {
+                self.answer_request(&agent, &contact, &mut editing, request, answer).await?;
+                self.record(editing, actor, cause)
+            }
+        };
+        let mut commit = change.commit(&contact);
+        if let Some(judged) = judged {
+            judged.add_to(&mut commit, &change.editing.session);
+        }
+        if contact.tier != tier_before {
+            put_contact(&mut commit, &contact, Some(version));
+        }
+        self.finish(&change, commit).await
+    }
+
+    async fn answer_request(
+        &self,
+        agent: &Agent,
+        contact: &Contact,
+        editing: &mut Editing,
+        mut request: Request,
+        answer: &Answer,
+    ) -> Result<(), Error> {
+        let by = match request.state {
+            State::WithOwner { escalated: true, .. } => Attribution::EscalatedUserResponse,
+            _ => Attribution::UserResponse,
+        };
+        request.state = match (answer, request.state.clone()) {
+            (_, State::Running { .. }) => {
+                return Err(Error::conflict("this write is still running; look again in a minute"));
+            }
+            (Answer::Dismiss, ended) if ended.has_ended() => ended,
+            (_, ended) if ended.has_ended() => {
+                return Err(Error::conflict("this task has ended; `dismiss` the item once you have checked"));
+            }
+            (Answer::Approve { .. }, State::Held) => {
+                return self.handle(agent, contact.tier, &mut editing.session, request).await;
+            }
+            (Answer::Approve { .. }, State::WithOwner { draft: Some(Draft::Reply(draft)), .. }) => {
+                State::Completed(draft, by)
+            }
+            (Answer::Approve { .. }, state) if state.write().is_some() => {
+                return Err(Error::conflict("this item is a write; `confirm` runs it"));
+            }
+            (Answer::Approve { .. }, _) => {
+                return Err(Error::conflict("this item has no draft to send; `respond` to it"));
+            }
+            (Answer::Respond { text }, _) => {
+                filled(MAX_RESPONSE_CHARS, "text", text)?;
+                request.decision = None;
+                State::Completed(Content::text(text), by)
+            }
+            (Answer::Dismiss | Answer::Block, _) => {
+                request.decision = None;
+                State::Rejected("The owner has dismissed this request.".to_owned(), Attribution::Dismissed)
+            }
+            _ => {
+                return Err(Error::conflict(
+                    "this item is not a proposal; `respond` to it, `confirm` it or `dismiss` it",
+                ));
+            }
+        };
+        (editing.session.subject, editing.session.question) = (Subject::Request(request), None);
+        Ok(())
     }
 }

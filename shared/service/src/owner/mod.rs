@@ -6,6 +6,7 @@ mod contacts;
 mod dates;
 mod export;
 mod inbox;
+mod secrets;
 pub mod wire;
 
 use postern_domain::agent::AgentRecord;

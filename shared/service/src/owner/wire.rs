@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use jiff::Timestamp;
 use postern_domain::contact::{Contact, Tier};
 use postern_domain::dates::WrittenDate;
-use postern_domain::digest::Digest;
-use postern_domain::ids::{AdminKeyId, AgentId, ContactId, KeyId, SessionId};
+use postern_domain::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName, SessionId};
 use postern_domain::keys::{AdminKey, Credential, Key, Scope};
+use postern_domain::secret::SealedSecret;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -18,8 +18,15 @@ pub struct Chunk {
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct ConfigChunks {
-    pub config: Vec<Digest>,
+pub struct NewSecret {
+    pub value: Credential,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SecretView {
+    pub name: SecretName,
+    pub updated_at: Timestamp,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -125,5 +132,11 @@ impl From<Contact> for ContactView {
 impl From<AdminKey> for AdminKeyView {
     fn from(AdminKey { id, name, read_only, lock, .. }: AdminKey) -> Self {
         Self { id, name, read_only, created_at: lock.created_at, revoked_at: lock.revoked_at }
+    }
+}
+
+impl From<SealedSecret> for SecretView {
+    fn from(SealedSecret { name, updated_at, .. }: SealedSecret) -> Self {
+        Self { name, updated_at }
     }
 }

@@ -1,5 +1,8 @@
 //! An agent's config: the shape of its file, and of the compiled form that is stored.
 
+mod sources;
+mod tiers;
+
 use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
@@ -8,6 +11,9 @@ use serde_json::{Value, json};
 use crate::invalid::{Invalid, filled};
 use crate::json;
 use crate::represent::{Bar, Kind, KindBar};
+
+pub use sources::{Answers, Api, ApiCredential};
+pub use tiers::{Mode, TierRules, Tiers, matches_any};
 
 const FORMAT: u32 = 1;
 
@@ -27,6 +33,14 @@ pub struct AgentConfig {
     pub strict_card: bool,
     #[serde(default = "default_rate")]
     pub rate_per_minute: NonZeroU32,
+    /// Whether strangers may ask to be let in.
+    #[serde(default)]
+    pub knock: bool,
+    #[serde(default)]
+    pub tiers: Tiers,
+    #[serde(default)]
+    pub apis: Vec<Api>,
+    pub answers: Option<Answers>,
     pub represent: Option<Bar>,
 }
 
@@ -50,6 +64,9 @@ impl AgentConfig {
     /// Everything that is wrong, beyond what the types refuse.
     pub fn faults(&self) -> Vec<Invalid> {
         let mut faults: Vec<_> = filled(200, "name", &self.name).err().into_iter().collect();
+        for (index, api) in self.apis.iter().enumerate() {
+            faults.extend(api.faults().into_iter().map(|fault| fault.under(&format!("apis.{index}"))));
+        }
         faults.extend(self.represent.iter().flat_map(Bar::faults).map(|fault| fault.under("represent")));
         faults
     }

@@ -1,0 +1,95 @@
+//! Reads the files that an agent's config names, into its tools and knowledge.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use postern_domain::config::{AgentConfig, Api, matches_any};
+use postern_domain::invalid::Invalid;
+use postern_domain::knowledge::passages;
+use postern_domain::library::Library;
+use postern_domain::openapi::{Document, MAX_DOCUMENT_BYTES, Skipped};
+use postern_domain::tools::Tool;
+use serde_json::Value;
+
+use crate::files::read_text;
+
+/// Drawn on a terminal only.
+pub fn progress(label: String, length: usize) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(length as u64)
+        .with_style(style)
+        .with_message(label)
+        .with_finish(indicatif::ProgressFinish::AndClear)
+}
+
+/// Paths are relative to `folder`. Also returns the operations left out, and why.
+pub fn build(config: &AgentConfig, folder: &Path) -> Result<(Library, Vec<Skipped>), Invalid> {
+    let (mut tools, mut skipped, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
+    for (index, api) in config.apis.iter().enumerate() {
+        for imported in import(api, index, folder).map_err(|fault| fault.under(&format!("apis.{index}")))? {
+            match imported {
+                Ok(tool) if ids.insert(tool.id.clone()) => tools.push(tool),
+                Ok(tool) => skipped
+                    .push(Skipped { operation: tool.id, reason: "an earlier operation has the same id".to_owned() }),
+                Err(left_out) => skipped.push(left_out),
+            }
+        }
+    }
+    let mut knowledge = Vec::new();
+    for (index, name) in config.answers.iter().flat_map(|answers| &answers.knowledge).enumerate() {
+        let text = read(&folder.join(name)).map_err(|fault| fault.under(&format!("answers.knowledge.{index}")))?;
+        // Callers are shown the source, and need not see the folders around it.
+        knowledge.extend(passages(&Path::new(name).file_name().unwrap_or_default().to_string_lossy(), &text));
+    }
+    Ok((Library::new(tools, knowledge), skipped))
+}
+
+fn import(api: &Api, index: usize, folder: &Path) -> Result<Vec<Result<Tool, Skipped>>, Invalid> {
+    let root =
+        read(&folder.join(&api.openapi)).and_then(|text| parse(&text)).map_err(|fault| fault.under("openapi"))?;
+    let document = Document::new(&root).map_err(|fault| fault.under("openapi"))?;
+    let operations = document.operations(api);
+
+    let ids: Vec<_> = operations.iter().flatten().map(|operation| operation.id.clone()).collect();
+    let is_idle =
+        |glob: &&String| !glob.contains('*') && !ids.iter().any(|id| matches_any(std::slice::from_ref(glob), id));
+    // A misspelt name in `act` would let a write run with no person.
+    if let Some(at) = api.act.iter().position(|glob| is_idle(&glob)) {
+        return Err(Invalid::new(
+            format!("act.{at}"),
+            "names no included operation",
+            "use an `operationId`, in its own case",
+        ));
+    }
+    let absent = api.include.iter().chain(&api.read).filter(is_idle);
+    let absent =
+        absent.map(|id| Err(Skipped { operation: id.clone(), reason: "no included operation has this id".to_owned() }));
+    let bar = progress(format!("importing {}", api.openapi), operations.len());
+    Ok(bar
+        .wrap_iter(operations.into_iter())
+        .map(|operation| document.tool(&operation?, api, index))
+        .chain(absent)
+        .collect())
+}
+
+fn read(path: &Path) -> Result<String, Invalid> {
+    if path.metadata().is_ok_and(|file| file.len() > MAX_DOCUMENT_BYTES) {
+        return Err(Invalid::new("", "is larger than 32 MiB", "use the form with `$ref`s, or cut it down"));
+    }
+    read_text(path)
+        .map_err(|error| Invalid::new("", format!("{error:#}"), "give a text file's path, from this file's folder"))
+}
+
+fn parse(text: &str) -> Result<Value, Invalid> {
+    let unreadable = |error: &dyn std::fmt::Display| {
+        Invalid::new("", format!("cannot be read: {error}"), "mend the JSON or YAML there")
+    };
+    if text.trim_start().starts_with('{') {
+        return serde_json::from_str(text).map_err(|error| unreadable(&error));
+    }
+    let mut yaml: serde_yaml_ng::Value = serde_yaml_ng::from_str(text).map_err(|error| unreadable(&error))?;
+    yaml.apply_merge().map_err(|error| unreadable(&error))?;
+    serde_json::to_value(yaml).map_err(|error| unreadable(&error))
+}

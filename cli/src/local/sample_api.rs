@@ -1,0 +1,69 @@
+//! The small orders API behind the `shop` example. It lives in memory, under `/sample`.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Serialize)]
+struct Order {
+    id: u64,
+    item: &'static str,
+    quantity: u32,
+    status: &'static str,
+}
+
+#[derive(Deserialize)]
+struct Filter {
+    status: Option<String>,
+}
+
+#[derive(Clone)]
+struct Orders(Arc<Mutex<Vec<Order>>>);
+
+impl Orders {
+    fn lock(&self) -> MutexGuard<'_, Vec<Order>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub fn sample_api() -> Router {
+    let orders = vec![
+        Order { id: 7, item: "Blue mug", quantity: 2, status: "shipped" },
+        Order { id: 8, item: "Teapot", quantity: 1, status: "open" },
+        Order { id: 9, item: "Espresso cup", quantity: 6, status: "open" },
+    ];
+    Router::new()
+        .route("/sample/orders", get(list))
+        .route("/sample/orders/{id}", get(read))
+        .route("/sample/orders/{id}/cancel", post(cancel))
+        .with_state(Orders(Arc::new(Mutex::new(orders))))
+}
+
+async fn list(State(orders): State<Orders>, Query(Filter { status }): Query<Filter>) -> Json<Vec<Order>> {
+    Json(
+        orders
+            .lock()
+            .iter()
+            .filter(|order| status.as_ref().is_none_or(|status| status == order.status))
+            .cloned()
+            .collect(),
+    )
+}
+
+async fn read(State(orders): State<Orders>, Path(id): Path<u64>) -> Result<Json<Order>, StatusCode> {
+    orders.lock().iter().find(|order| order.id == id).cloned().map(Json).ok_or(StatusCode::NOT_FOUND)
+}
+
+async fn cancel(State(orders): State<Orders>, Path(id): Path<u64>) -> Result<Json<Order>, StatusCode> {
+    let mut orders = orders.lock();
+    let order = orders.iter_mut().find(|order| order.id == id).ok_or(StatusCode::NOT_FOUND)?;
+    if order.status != "open" {
+        return Err(StatusCode::CONFLICT);
+    }
+    order.status = "cancelled";
+    Ok(Json(order.clone()))
+}

@@ -1,0 +1,162 @@
+//! The three tools.
+
+use std::sync::Arc;
+
+use a2a::Part;
+use postern_domain::digest::Digest;
+use postern_domain::ids::SessionId;
+use postern_domain::invalid::{Invalid, filled};
+use postern_domain::json;
+use postern_domain::keys::Scope;
+use postern_domain::tools::Arguments;
+use postern_service::gates::Caller;
+use postern_service::sessions::{Moment, user_message};
+use postern_service::{Error, Service};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult, PaginatedRequestParams,
+    ServerCapabilities, ServerConfig, Tool,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+#[derive(Clone)]
+pub struct Gateway {
+    pub service: Arc<Service>,
+    pub caller: Arc<Caller>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Said {
+    task_id: Option<SessionId>,
+    message: Option<String>,
+    skill: Option<String>,
+    arguments: Option<Arguments>,
+    request_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Confirmed {
+    task_id: SessionId,
+    confirmation: Digest,
+}
+
+fn tools() -> Vec<Tool> {
+    let text = |description: &str| json!({"type": "string", "description": description});
+    let tool = |name, description, properties: Value, required: &[&str]| {
+        let schema =
+            json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
+        Tool::new(name, description, schema.as_object().cloned().unwrap_or_default())
+    };
+    let task = text("The `taskId` of an earlier result.");
+    let ask = json!({
+        "message": text("The request, in words."),
+        "skill": text("A skill's id, in place of words."),
+        "arguments": {"type": "object", "description": "The skill's arguments."},
+        "requestId": text("Makes a retry safe: the same id and input get the first result again."),
+    });
+    let mut answer = ask.clone();
+    answer["taskId"] = task.clone();
+    vec![
+        tool(
+            "ask",
+            "Starts a task. The result is an answer, a question back, or a write that a person must confirm.",
+            ask,
+            &[],
+        ),
+        tool(
+            "answer",
+            "Answers a task's question. With only `taskId`, reads how the task stands. It never confirms.",
+            answer,
+            &["taskId"],
+        ),
+        tool(
+            "confirm",
+            "Runs a task's write. Call it only after the person has seen the skill and its arguments, and has said yes.",
+            json!({"taskId": task, "confirmation": text("The `confirmation` of the result that asked for it.")}),
+            &["taskId", "confirmation"],
+        ),
+    ]
+}
+
+impl Gateway {
+    async fn say(&self, input: &Value, is_answer: bool) -> Result<Moment, Error> {
+        self.caller.require(&[Scope::Mcp])?;
+        let Said { task_id, message, skill, arguments, request_id } = json::read(input)?;
+        if task_id.is_some() != is_answer {
+            let remedy = "`answer` takes one, and `ask` does not";
+            return Err(
+                Invalid::new("taskId", if is_answer { "is missing" } else { "is not for `ask`" }, remedy).into()
+            );
+        }
+        request_id.as_deref().map_or(Ok(()), |id| filled(256, "requestId", id))?;
+        let call = (skill.is_some() || arguments.is_some())
+            .then(|| Part::data(json!({"skill": skill, "arguments": arguments})));
+        let parts: Vec<_> = message.map(Part::text).into_iter().chain(call).collect();
+        match task_id {
+            Some(task) if parts.is_empty() => self.service.latest(&self.caller, &task).await,
+            task => {
+                self.service
+                    .send(&self.caller, user_message(request_id, task.map(|task| task.to_string()), parts))
+                    .await
+            }
+        }
+    }
+
+    async fn confirm(&self, input: &Value) -> Result<Moment, Error> {
+        let Confirmed { task_id, confirmation } = json::read(input)?;
+        self.service.relay_confirmation(&self.caller, &task_id, confirmation).await
+    }
+}
+
+impl ServerHandler for Gateway {
+    fn get_info(&self) -> ServerConfig {
+        let config = &self.caller.agent().config;
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("postern", env!("CARGO_PKG_VERSION")))
+            .with_instructions(format!("{}. {}", config.name, config.description))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let input = Value::from(request.arguments.unwrap_or_default());
+        let moment = match request.name.as_ref() {
+            "ask" => Box::pin(self.say(&input, false)).await,
+            "answer" => Box::pin(self.say(&input, true)).await,
+            "confirm" => Box::pin(self.confirm(&input)).await,
+            _ => return Err(ErrorData::invalid_params("no such tool; use `ask`, `answer` or `confirm`", None)),
+        };
+        Ok(match moment {
+            Ok(Moment { session, step }) => {
+                let mut reply = step.step.as_task();
+                let write = reply.write.take();
+                let mut result = json!(reply);
+                result["taskId"] = json!(session.id);
+                if let Some(write) = write {
+                    (result["confirmation"], result["expiresAt"]) =
+                        (json!(write.confirmation), json!(write.expires_at));
+                }
+                CallToolResult::structured(result)
+            }
+            Err(error) => {
+                error.log();
+                CallToolResult::structured_error(error.body())
+            }
+        }
+        .into())
+    }
+}

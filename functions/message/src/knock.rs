@@ -1,0 +1,37 @@
+//! A stranger asks to be let in, and gets a key that can do nothing until the owner approves.
+
+use std::sync::Arc;
+
+use a2a::Part;
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use postern_domain::contact::Origin;
+use postern_domain::ids::AgentId;
+use postern_domain::invalid::filled;
+use postern_service::http::{PathId, read_as};
+use postern_service::knocks::MAX_KNOCK_CHARS;
+use postern_service::sessions::user_message;
+use postern_service::{Error, Service};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+#[derive(Deserialize)]
+struct Knock {
+    name: String,
+    message: String,
+}
+
+pub async fn serve(
+    State(service): State<Arc<Service>>,
+    PathId(agent): PathId<AgentId>,
+    body: Body,
+) -> Result<Json<Value>, Error> {
+    let doorstep = service.admit_stranger(&agent.ok_or(Error::NoAgent)?).await?;
+    let Knock { name, message } = read_as(body).await?;
+    filled(MAX_KNOCK_CHARS, "message", &message)?;
+    let knocked =
+        service.knock(&doorstep, &name, Origin::Knocked, user_message(None, None, vec![Part::text(message)])).await?;
+    let session = knocked.moment.session;
+    Ok(Json(json!({"success": true, "key": knocked.key, "contact": session.contact, "taskId": session.id})))
+}

@@ -1,0 +1,57 @@
+//! What one message asks for.
+
+use a2a::{Message, PartContent};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::invalid::{Invalid, filled};
+use crate::json;
+use crate::tools::Arguments;
+
+/// Words, a skill call, or both.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ask {
+    pub words: String,
+    pub skill: Option<String>,
+    pub arguments: Arguments,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Call {
+    skill: Option<String>,
+    arguments: Option<Arguments>,
+}
+
+impl Ask {
+    /// A call comes as a data part or, from clients that have only text, as JSON in a text part.
+    pub fn read(message: &Message) -> Result<Self, Invalid> {
+        let is_call = |value: &Value| value.get("skill").is_some() || (message.task_id.is_some() && value.is_object());
+        let (mut words, mut calls) = (Vec::new(), Vec::new());
+        for part in &message.parts {
+            match &part.content {
+                PartContent::Text(text) => match json::parse(text.as_bytes()).ok().filter(is_call) {
+                    Some(call) => calls.push(call),
+                    None => words.push(text.as_str()),
+                },
+                PartContent::Data(data) if is_call(data) => calls.push(data.clone()),
+                _ => {}
+            }
+        }
+        calls.dedup();
+        let words = words.join("\n");
+        let Call { skill, arguments } = match &calls[..] {
+            [] if words.trim().is_empty() => {
+                let remedy = r#"send words, or {"skill": "...", "arguments": {...}}"#;
+                return Err(Invalid::new("message.parts", "holds no request", remedy));
+            }
+            [] => Call { skill: None, arguments: None },
+            [call] if call.get("skill").is_some() || call.get("arguments").is_some() => json::read(call)?,
+            // On a task there is no doubt which skill is meant.
+            [bare] => Call { skill: None, arguments: bare.as_object().cloned() },
+            _ => return Err(Invalid::new("message.parts", "holds more than one request", "send one in each message")),
+        };
+        skill.as_deref().map_or(Ok(()), |skill| filled(300, "skill", skill))?;
+        Ok(Self { words, skill: skill.map(|skill| skill.trim().to_owned()), arguments: arguments.unwrap_or_default() })
+    }
+}

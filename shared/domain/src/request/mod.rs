@@ -1,0 +1,190 @@
+//! A request: a session in words or skill calls, as against a proposal. Start at [`State`].
+
+mod ask;
+mod reply;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::dates::days_after;
+use crate::digest::Digest;
+use crate::router::{Decision, FollowUp, Route, Toolbox};
+use crate::text::excerpt;
+use crate::tools::{Arguments, Tool};
+pub use ask::Ask;
+pub use reply::{Attribution, RequestReply, WaitingFor};
+
+/// How long a question waits for the caller, and a write for a person.
+const QUESTION_DAYS: u16 = 14;
+const CONFIRMATION_DAYS: u16 = 1;
+/// Longer than a function can live, so a write still running by then has lost its function.
+const RUNNING: SignedDuration = SignedDuration::from_secs(60);
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    /// Every message's words, joined by line breaks. Evidence points into this.
+    pub words: String,
+    /// What has been sent but not yet routed.
+    pub unheard: Ask,
+    pub decision: Option<Decision>,
+    pub state: State,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum State {
+    /// The contact is unknown, and nothing has been done.
+    #[default]
+    Held,
+    /// In mode `ask`, or because Postern was unsure.
+    WithOwner {
+        escalated: bool,
+        draft: Option<Draft>,
+    },
+    Asked {
+        question: String,
+        expires_at: Timestamp,
+    },
+    Unconfirmed(Write),
+    /// Recorded before the call is made, so that it is never made twice.
+    Running {
+        until: Timestamp,
+    },
+    Completed(Content, Attribution),
+    Rejected(String, Attribution),
+    Failed(String, Attribution),
+    Expired,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    pub text: String,
+    /// What a tool returned, or where an answer came from.
+    pub result: Option<Value>,
+}
+
+/// What Postern would have done, for the owner to send or confirm.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Draft {
+    Reply(Content),
+    Write(Write),
+}
+
+/// An `act` that waits for a person.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Write {
+    pub skill: String,
+    pub arguments: Arguments,
+    /// Over the exact HTTP request, so that neither the arguments nor the tool can change under it.
+    pub confirmation: Digest,
+    pub expires_at: Timestamp,
+}
+
+impl Write {
+    pub fn new(tool: &Tool, arguments: Arguments, now: Timestamp) -> Self {
+        let expires_at = days_after(now, CONFIRMATION_DAYS);
+        Self { skill: tool.id.clone(), confirmation: Self::digest(tool, &arguments, expires_at), arguments, expires_at }
+    }
+
+    pub fn is_still(&self, tool: &Tool) -> bool {
+        self.confirmation == Self::digest(tool, &self.arguments, self.expires_at)
+    }
+
+    fn digest(tool: &Tool, arguments: &Arguments, expires_at: Timestamp) -> Digest {
+        Digest::of_json(json!([tool.id, tool.http_call(arguments).ok(), expires_at]))
+    }
+}
+
+impl Content {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { text: text.into(), result: None }
+    }
+}
+
+impl State {
+    pub fn asking(question: String, now: Timestamp) -> Self {
+        Self::Asked { question, expires_at: days_after(now, QUESTION_DAYS) }
+    }
+
+    pub fn running(now: Timestamp) -> Self {
+        Self::Running { until: now.checked_add(RUNNING).unwrap_or(now) }
+    }
+
+    pub fn outcome_unknown() -> Self {
+        let text =
+            "It is not known whether the write took effect. It will not be tried again, and the owner has been told.";
+        Self::Failed(text.to_owned(), Attribution::UserResponse)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self, Self::Completed(..) | Self::Rejected(..) | Self::Failed(..) | Self::Expired)
+    }
+
+    /// The write that a person could confirm now.
+    pub fn write(&self) -> Option<&Write> {
+        match self {
+            Self::Unconfirmed(write) | Self::WithOwner { draft: Some(Draft::Write(write)), .. } => Some(write),
+            _ => None,
+        }
+    }
+
+    pub fn deadline(&self) -> Option<Timestamp> {
+        match self {
+            Self::Asked { expires_at, .. } | Self::Unconfirmed(Write { expires_at, .. }) => Some(*expires_at),
+            Self::Running { until } => Some(*until),
+            _ => None,
+        }
+    }
+}
+
+impl Request {
+    pub fn hear(&mut self, ask: &Ask) {
+        self.words = join(&self.words, &ask.words);
+        self.unheard.words = join(&self.unheard.words, &ask.words);
+        if ask.skill.is_some() {
+            self.unheard.skill.clone_from(&ask.skill);
+        }
+        self.unheard.arguments.extend(ask.arguments.clone());
+    }
+
+    /// The route for what is unheard, unless it is fresh words, which a model may have to read.
+    pub fn route_without_words<'a>(&self, toolbox: &Toolbox<'a>) -> Option<Route<'a>> {
+        let Ask { words, skill, arguments } = &self.unheard;
+        match (&self.decision, skill) {
+            (Some(earlier), _) => {
+                Some(toolbox.follow_up(
+                    earlier,
+                    FollowUp { all: &self.words, latest: words, skill: skill.as_deref(), arguments },
+                ))
+            }
+            (None, Some(skill)) => Some(toolbox.explicit(skill, arguments.clone())),
+            (None, None) => None,
+        }
+    }
+
+    /// The same words whether a skill does not exist or is outside the caller's tier.
+    pub fn nothing_fits(&self) -> String {
+        match (&self.unheard.skill, &self.decision) {
+            (Some(skill), _) => {
+                format!("This agent has no skill `{}`. Its card lists those that you may use.", excerpt(skill, 100))
+            }
+            (None, Some(_)) => "Nothing was done. Send a new request when you are ready.".to_owned(),
+            (None, None) => {
+                "None of this agent's skills fits the request. Its card lists those that you may use.".to_owned()
+            }
+        }
+    }
+
+    pub fn expire(&mut self) {
+        self.state =
+            if matches!(self.state, State::Running { .. }) { State::outcome_unknown() } else { State::Expired };
+    }
+}
+
+fn join(earlier: &str, later: &str) -> String {
+    if earlier.is_empty() || later.is_empty() { format!("{earlier}{later}") } else { format!("{earlier}\n{later}") }
+}

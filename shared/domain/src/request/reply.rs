@@ -1,0 +1,89 @@
+//! What the caller is told about a request. A draft is the owner's, and never appears here.
+
+use a2a::TaskState;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Request, State, Write};
+use crate::router::Decision;
+
+/// Who is behind a reply.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Attribution {
+    Autonomous,
+    UserResponse,
+    EscalatedUserResponse,
+    Dismissed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitingFor {
+    Caller,
+    Owner,
+    Confirmation,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RequestReply {
+    pub state: TaskState,
+    pub text: String,
+    pub attribution: Attribution,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting_for: Option<WaitingFor>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Decision>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub write: Option<Write>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<Value>,
+}
+
+impl Request {
+    pub fn reply(&self) -> RequestReply {
+        let told = |state, text: &str, attribution| RequestReply {
+            state,
+            text: text.to_owned(),
+            attribution,
+            waiting_for: None,
+            decision: self.decision.clone(),
+            write: None,
+            result: None,
+        };
+        let waiting = |party, text: &str| RequestReply {
+            waiting_for: Some(party),
+            ..told(TaskState::InputRequired, text, Attribution::Autonomous)
+        };
+        match &self.state {
+            State::Held | State::WithOwner { .. } => RequestReply {
+                decision: None,
+                ..waiting(WaitingFor::Owner, "The owner will answer. Read this task again later.")
+            },
+            State::Asked { question, .. } => waiting(WaitingFor::Caller, question),
+            State::Unconfirmed(write) => {
+                let text = format!(
+                    "`{}` makes a change: confirmation required. A person must give it; no message can.",
+                    write.skill
+                );
+                RequestReply { write: Some(write.clone()), ..waiting(WaitingFor::Confirmation, &text) }
+            }
+            State::Running { .. } => told(
+                TaskState::Working,
+                "A person has confirmed the write, and it is running.",
+                Attribution::UserResponse,
+            ),
+            State::Completed(content, by) => {
+                RequestReply { result: content.result.clone(), ..told(TaskState::Completed, &content.text, *by) }
+            }
+            State::Rejected(why, by) => told(TaskState::Rejected, why, *by),
+            State::Failed(why, by) => told(TaskState::Failed, why, *by),
+            State::Expired => told(
+                TaskState::Canceled,
+                "This task waited too long, and has expired. Nothing was done.",
+                Attribution::Autonomous,
+            ),
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Finds the values that a request states, before it is known which arguments they are for.
+
+use std::ops::Range;
+
+use jiff::civil::Date;
+use rust_decimal::Decimal;
+
+use super::words::{Token, is_in};
+use crate::dates::read_date;
+
+/// Units by what they measure, each with its spellings.
+const UNITS: [&[&str]; 5] = [
+    &[
+        "m meter meters metre metres",
+        "km kilometer kilometers kilometres",
+        "cm centimeter centimeters",
+        "mm millimeter millimeters",
+        "mi mile miles",
+        "ft foot feet",
+        "inch inches",
+    ],
+    &["kg kilogram kilograms", "g gram grams", "lb lbs pound pounds", "oz ounce ounces", "ton tons tonnes"],
+    &[
+        "ms millisecond milliseconds",
+        "sec second seconds",
+        "min mins minute minutes",
+        "h hr hour hours",
+        "day days",
+        "week weeks",
+        "month months",
+        "year years",
+    ],
+    &["celsius °c", "fahrenheit °f", "kelvin"],
+    &["l liter liters litre litres", "ml milliliter milliliters", "gallon gallons"],
+];
+const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve";
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Stated {
+    Number {
+        value: Decimal,
+        is_percent: bool,
+        is_money: bool,
+        unit: String,
+    },
+    Date(Date),
+    Quoted,
+    /// Capitalised words, such as `New York`.
+    Name,
+    /// Letters with digits or marks, such as `A-1042` or an email address.
+    Code,
+}
+
+#[derive(Debug, Clone)]
+pub struct Mention {
+    pub tokens: Range<usize>,
+    pub stated: Stated,
+}
+
+/// What `word` measures, and in which unit.
+pub fn unit_of(word: &str) -> Option<(usize, usize)> {
+    UNITS
+        .iter()
+        .enumerate()
+        .find_map(|(measure, units)| Some((measure, units.iter().position(|unit| is_in(unit, word))?)))
+}
+
+pub fn mentions(tokens: &[Token]) -> Vec<Mention> {
+    let mut found = Vec::new();
+    let mut at = 0;
+    while at < tokens.len() {
+        let here = date(tokens, at).or_else(|| number(tokens, at)).or_else(|| text(tokens, at));
+        let length = here.as_ref().map_or(1, |(length, _)| *length);
+        found.extend(here.map(|(_, stated)| Mention { tokens: at..at + length, stated }));
+        at += length;
+    }
+    found
+}
+
+fn date(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
+    // Eight bare digits are more often an id.
+    let is_edge = |token: &Token| {
+        token.is_word() && !token.is("of the") && !(token.text.len() > 4 && token.text.parse::<u64>().is_ok())
+    };
+    (1..=5).rev().find_map(|length| {
+        let run = tokens.get(at..at + length).filter(|run| is_edge(&run[0]) && is_edge(&run[length - 1]))?;
+        let has_month_name = run.iter().any(|token| token.text.starts_with(char::is_alphabetic));
+        let text = run.iter().map(|token| token.text.as_str()).collect::<Vec<_>>().join(" ");
+        let is_day_only = !text.contains(':') && (length == 1 || has_month_name);
+        is_day_only.then(|| read_date(&text)).flatten().map(|date| (length, Stated::Date(date)))
+    })
+}
+
+fn number(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
+    let token = &tokens[at];
+    let bare = token.lower.replace(['$', '€', '£', '#', ','], "");
+    let next = tokens.get(at + 1).map_or("", |next| next.lower.as_str());
+    let in_words = NUMBER_WORDS.split(' ').position(|word| word == bare.split('-').next().unwrap_or_default());
+    let scientific = bare.contains('e').then(|| Decimal::from_scientific(&bare).ok()).flatten();
+    let digits = bare.find(|c: char| !c.is_ascii_digit() && c != '.').filter(|end| *end > 0 || !bare.starts_with('-'));
+    let digits = digits
+        .or_else(|| bare.get(1..)?.find(|c: char| !c.is_ascii_digit() && c != '.').map(|end| end + 1))
+        .unwrap_or(bare.len());
+    let (value, suffix) = match (in_words, scientific) {
+        (Some(value), _) if !token.is_quoted => (value.into(), bare.split_once('-').map_or("", |(_, unit)| unit)),
+        (_, Some(value)) => (value, ""),
+        _ => (Decimal::from_str_exact(&bare[..digits]).ok()?, &bare[digits..]),
+    };
+    let is_money = token.text.contains(['$', '€', '£']);
+    let unit = suffix.trim_start_matches('-');
+    let is_hyphenated = suffix.starts_with('-') && unit.starts_with(char::is_alphabetic);
+    let (scale, length) = match (suffix, next) {
+        ("k", _) if is_money || token.text.ends_with('k') => (1_000, 1),
+        ("m", _) if is_money => (1_000_000, 1),
+        ("", "thousand") => (1_000, 2),
+        ("", "million") => (1_000_000, 2),
+        ("", "billion") => (1_000_000_000, 2),
+        ("" | "%" | "°", _) => (1, 1),
+        _ if is_hyphenated || in_words.is_some() || unit_of(unit.split('/').next().unwrap_or_default()).is_some() => {
+            (1, 1)
+        }
+        _ => return None,
+    };
+    let unit = if unit.is_empty() { tokens.get(at + length).map_or("", |next| next.lower.as_str()) } else { unit };
+    let is_percent = is_in("% percent", unit);
+    Some((
+        length,
+        Stated::Number {
+            value: value.checked_mul(scale.into())?.normalize(),
+            is_percent,
+            is_money,
+            unit: unit.to_owned(),
+        },
+    ))
+}
+
+fn text(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
+    let token = &tokens[at];
+    if token.is_quoted {
+        return Some((1, Stated::Quoted));
+    }
+    let after_number = at > 0 && tokens[at - 1].text.ends_with(|c: char| c.is_ascii_digit());
+    let is_unit = after_number
+        && token.text.len() <= 7
+        && !token.text.starts_with(|c: char| c.is_ascii_digit())
+        && token.text.contains(['/', '^']);
+    if is_unit {
+        return None;
+    }
+    if token.is_word() && token.text.contains(|c: char| c.is_ascii_digit() || "@/_".contains(c)) {
+        return Some((1, Stated::Code));
+    }
+    let is_capital = |at: usize| {
+        tokens.get(at).is_some_and(|token| {
+            !token.is_quoted && token.text.starts_with(char::is_uppercase) && !token.is("i i'm i'd i've i'll")
+        })
+    };
+    let opens_sentence = at == 0 || (tokens[at - 1].is(". ? !") && !tokens[at - 1].is_word());
+    let has_inner_capital = token.text.chars().skip(1).any(char::is_uppercase);
+    if !is_capital(at) || (opens_sentence && !has_inner_capital) {
+        return (token.text.contains('.') && token.is_word()).then_some((1, Stated::Code));
+    }
+    let mut end = at + 1;
+    loop {
+        let joiners = tokens[end..].iter().take(2).take_while(|token| token.is("of the de da van von &")).count();
+        let is_joined = joiners == 0 || !tokens[end].is("the");
+        if !(is_joined && is_capital(end + joiners)) || date(tokens, end + joiners).is_some() {
+            return Some((end - at, Stated::Name));
+        }
+        end += joiners + 1;
+    }
+}

@@ -1,0 +1,208 @@
+//! Turns a request into a tool and its arguments, or into a question, or into nothing.
+//!
+//! Words are ranked against the tools (`rank`), the values in them are found (`mentions`) and given to
+//! arguments (`bind`). A call is ready only if the schema is met and the whole request is accounted for.
+
+mod bind;
+mod follow_up;
+mod mentions;
+pub mod proposal;
+mod rank;
+mod sentence;
+mod slots;
+mod words;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::{excerpt, listed};
+use crate::tools::{Arguments, Effect, Tool};
+use bind::Binding;
+pub use follow_up::FollowUp;
+pub(crate) use rank::Profile;
+use sentence::Sentence;
+pub(crate) use words::stems;
+
+/// Longer words are prose for a person or a model, and would make binding slow.
+const MAX_CHARS: usize = 1000;
+/// How many of the best-ranked tools are tried against the request's values.
+const FINALISTS: usize = 8;
+/// How much of a tool's name or purpose a request must say, to be asked about it and to run it.
+const COVERAGE_TO_ASK: f64 = 0.2;
+const COVERAGE_TO_RUN: f64 = 0.45;
+/// A runner-up with this share of the best score is a tie.
+const TIE: f64 = 0.93;
+
+/// Where in the request an argument's value stands, in characters.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub argument: String,
+    pub start: usize,
+    pub end: usize,
+}
+
+/// What was understood, as the caller is shown it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decision {
+    pub skill: Option<String>,
+    pub arguments: Arguments,
+    pub missing: Vec<String>,
+    pub why: String,
+    pub evidence: Vec<Evidence>,
+    /// The skills that tie.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Route<'a> {
+    Ready(&'a Tool, Decision),
+    /// With the question for the caller.
+    Ask(String, Decision),
+    NoFit,
+}
+
+/// The tools that one caller may use. To the router, no others exist.
+pub struct Toolbox<'a> {
+    pub(crate) tools: Vec<(&'a Tool, &'a Profile)>,
+}
+
+struct Finalist<'a, 's> {
+    tool: &'a Tool,
+    score: f64,
+    coverage: f64,
+    binding: Binding<'s>,
+}
+
+impl<'a> Toolbox<'a> {
+    pub fn tools(&self) -> impl Iterator<Item = &'a Tool> {
+        self.tools.iter().map(|(tool, _)| *tool)
+    }
+
+    pub fn get(&self, skill: &str) -> Option<&'a Tool> {
+        self.tools().find(|tool| tool.id == skill)
+    }
+
+    pub fn explicit(&self, skill: &str, arguments: Arguments) -> Route<'a> {
+        let decision = Decision { arguments, why: "The request names this skill.".to_owned(), ..Decision::default() };
+        self.get(skill).map_or(Route::NoFit, |tool| checked(tool, decision, None))
+    }
+
+    fn ranked(&self, sentence: &Sentence) -> Vec<(f64, &'a Tool, &'a Profile)> {
+        let profiles: Vec<_> = self.tools.iter().map(|(_, profile)| *profile).collect();
+        let scores = rank::scores(&profiles, &sentence.stems());
+        let mut ranked: Vec<_> =
+            scores.into_iter().zip(&self.tools).map(|(score, (tool, profile))| (score, *tool, *profile)).collect();
+        ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
+        ranked.truncate(FINALISTS);
+        ranked
+    }
+
+    /// Routes words with no model.
+    pub fn route(&self, words: &str) -> Route<'a> {
+        if words.chars().count() > MAX_CHARS {
+            return Route::NoFit;
+        }
+        let sentence = Sentence::new(words);
+        let ranked = self.ranked(&sentence).into_iter();
+        let mut finalists: Vec<_> =
+            ranked.filter_map(|(score, tool, profile)| Finalist::new(score, tool, profile, &sentence)).collect();
+        finalists.sort_by(|one, other| other.score.total_cmp(&one.score));
+        let Some(best) = finalists.first().map(|best| best.score) else {
+            return Route::NoFit;
+        };
+        finalists.retain(|finalist| finalist.score >= best * TIE);
+        if finalists.len() > 1 {
+            let choices: Vec<_> = finalists.iter().map(|finalist| finalist.tool.id.clone()).collect();
+            let question = format!("Which do you mean: {}?", listed(&choices));
+            return Route::Ask(
+                question,
+                Decision { choices, why: "The words fit several skills equally.".to_owned(), ..Decision::default() },
+            );
+        }
+        finalists.pop().map_or(Route::NoFit, |winner| winner.route(&sentence))
+    }
+}
+
+impl<'a: 's, 's> Finalist<'a, 's> {
+    fn new(score: f64, tool: &'a Tool, profile: &'a Profile, sentence: &'s Sentence) -> Option<Self> {
+        let coverage = profile.coverage(&sentence.stems());
+        if coverage < COVERAGE_TO_ASK {
+            return None;
+        }
+        // "Cancel order 7" is no request to read it, and "show order 7" is none to cancel it.
+        let verb = sentence.tokens.iter().find_map(|token| token.stems.first());
+        let asks_for_change = verb.is_some_and(|verb| words::is_change(verb));
+        if asks_for_change
+            && tool.effect == Effect::Read
+            && verb.is_some_and(|verb| profile.weight(verb) == 0.0 && *verb != words::stem("create"))
+        {
+            return None;
+        }
+        let is_unasked_change = profile.changes().any(|change| !sentence.stems().contains(change)) && !asks_for_change;
+        if is_unasked_change && tool.effect == Effect::Act {
+            return None;
+        }
+        let binding = Binding::new(tool, profile, sentence, |_| true);
+        let unmatched = binding.lacks_required() + binding.ignored().len();
+        let fit = rank::share(binding.arguments.len() + 1, binding.arguments.len() + 1 + unmatched);
+        Some(Self { tool, score: score * (1.0 + fit) * profile.wording(&sentence.tokens), coverage, binding })
+    }
+
+    fn route(self, sentence: &Sentence) -> Route<'a> {
+        let (ignored, unexplained, hinted) =
+            (self.binding.ignored(), self.binding.unexplained(), self.binding.hinted());
+        let meaningful = sentence.tokens.iter().filter(|token| !token.stems.is_empty()).count();
+        let strange = rank::share(unexplained.len(), meaningful);
+        if self.coverage < COVERAGE_TO_RUN && strange > 0.5 {
+            return Route::NoFit;
+        }
+        // A strange word matters more where an unfilled argument might have been meant by it.
+        let tolerated = if self.binding.has_open_text() { 0.15 } else { 0.3 };
+        let doubt = if !ignored.is_empty() {
+            Some(format!("I found no place for {}.", listed(ignored.iter().take(5).map(|value| excerpt(value, 60)))))
+        } else if !hinted.is_empty() {
+            Some(format!("I found no value for {}.", listed(hinted)))
+        } else if strange > tolerated || (self.binding.arguments.is_empty() && !unexplained.is_empty()) {
+            Some(format!(
+                "I could not account for {}.",
+                listed(unexplained.iter().take(5).map(|token| excerpt(&token.text, 60)))
+            ))
+        } else {
+            (self.coverage < COVERAGE_TO_RUN).then(|| "The words only partly match it.".to_owned())
+        };
+        let why = format!("The words match `{}` best.", self.tool.id);
+        let decision =
+            Decision { arguments: self.binding.arguments, evidence: self.binding.evidence, why, ..Decision::default() };
+        checked(self.tool, decision, doubt.as_deref())
+    }
+}
+
+/// The checks that every call passes, whoever proposed it.
+fn checked<'a>(tool: &'a Tool, mut decision: Decision, doubt: Option<&str>) -> Route<'a> {
+    let faults = tool.check(&mut decision.arguments);
+    decision.skill = Some(tool.id.clone());
+    decision.choices.clear();
+    decision.evidence.retain(|evidence| decision.arguments.contains_key(&evidence.argument));
+    decision.evidence.sort_by_key(|evidence| evidence.start);
+    decision.missing = faults
+        .iter()
+        .map(|fault| fault.argument.clone())
+        .filter(|name| tool.arguments().any(|(own, _)| own == name))
+        .collect();
+    decision.missing.dedup();
+    let doubted = doubt.map(|doubt| format!(" {doubt}")).unwrap_or_default();
+    if !faults.is_empty() {
+        let problems: Vec<_> = faults.iter().map(|fault| format!("`{}` {}", fault.argument, fault.problem)).collect();
+        return Route::Ask(
+            format!("For `{}`: {}.{doubted} Send what it needs on this task.", tool.id, problems.join("; ")),
+            decision,
+        );
+    }
+    if doubt.is_some() {
+        let arguments = excerpt(&serde_json::json!(decision.arguments).to_string(), 500);
+        let question =
+            format!("Do you mean `{}` with {arguments}?{doubted} Answer yes or no, or send the arguments.", tool.id);
+        return Route::Ask(question, decision);
+    }
+    Route::Ready(tool, decision)
+}

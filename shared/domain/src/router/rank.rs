@@ -1,0 +1,108 @@
+//! How well a request's words match each tool's.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::words::{GET, Token, is_alike, is_change, stems};
+use crate::text::identifier;
+use crate::tools::Tool;
+
+/// A tool's vocabulary, worked out once for each config.
+#[derive(Debug)]
+pub struct Profile {
+    /// What its id names, less the verbs that every read shares.
+    name: Vec<String>,
+    /// What its summary, or else its description's first sentence, says that it does.
+    purpose: Vec<String>,
+    weights: HashMap<String, f64>,
+    /// The words of its id as they are written, where `order` and `orders` differ.
+    spelled: Vec<String>,
+}
+
+impl Profile {
+    pub fn of(tool: &Tool) -> Self {
+        let distinct = |text: &str| {
+            stems(text).into_iter().filter(|stem| stem != GET).collect::<BTreeSet<_>>().into_iter().collect()
+        };
+        let purpose = tool.purpose();
+        let mut weights = HashMap::new();
+        let mut weigh = |text: &str, weight: f64| {
+            for stem in stems(text) {
+                let best = weights.entry(stem).or_insert(weight);
+                *best = best.max(weight);
+            }
+        };
+        weigh(&tool.id, 3.0);
+        weigh(purpose, 2.0);
+        weigh(&tool.description, 1.0);
+        for (name, schema) in tool.arguments() {
+            weigh(name, 1.5);
+            weigh(schema["description"].as_str().unwrap_or_default(), 0.5);
+            weigh(
+                &tool.resolve(schema)["enum"]
+                    .as_array()
+                    .map(|values| serde_json::json!(values).to_string())
+                    .unwrap_or_default(),
+                0.5,
+            );
+        }
+        Self {
+            name: distinct(&tool.id),
+            purpose: distinct(purpose),
+            weights,
+            spelled: identifier(&tool.id).split('_').map(str::to_owned).collect(),
+        }
+    }
+
+    pub fn weight(&self, stem: &str) -> f64 {
+        let shortened = || if self.name.iter().chain(&self.purpose).any(|own| is_alike(own, stem)) { 1.5 } else { 0.0 };
+        self.weights.get(stem).copied().unwrap_or_else(shortened)
+    }
+
+    /// Tells apart tools with the same stems: "my order" is `getOrder`, and "my orders" `listOrders`.
+    pub fn wording(&self, tokens: &[Token]) -> f64 {
+        let is_said = |word: &str| tokens.iter().any(|token| token.lower == word);
+        let other_number = |word: &String| word.strip_suffix('s').map_or_else(|| format!("{word}s"), str::to_owned);
+        let differs = self.spelled.last().is_some_and(|noun| !is_said(noun) && is_said(&other_number(noun)));
+        let verbatim = share(self.spelled.iter().filter(|word| is_said(word)).count(), self.spelled.len());
+        (1.0 + 0.2 * verbatim) * if differs { 0.7 } else { 1.0 }
+    }
+
+    pub fn is_named(&self, stem: &str) -> bool {
+        self.name.iter().any(|own| is_alike(own, stem))
+    }
+
+    /// The verbs of change in its name, such as `cancel`.
+    pub fn changes(&self) -> impl Iterator<Item = &str> {
+        self.name.iter().map(String::as_str).filter(|stem| is_change(stem))
+    }
+
+    /// Whether the tool's id or summary has this word.
+    pub fn is_about(&self, stem: &str) -> bool {
+        self.name.iter().chain(&self.purpose).any(|own| is_alike(own, stem))
+    }
+
+    /// How much of the tool's name, or of its purpose, the request says: from 0 to 1.
+    pub fn coverage(&self, request: &BTreeSet<&str>) -> f64 {
+        let said = |own: &[String]| {
+            share(own.iter().filter(|own| request.iter().any(|stem| is_alike(own, stem))).count(), own.len())
+        };
+        said(&self.name).max(said(&self.purpose))
+    }
+}
+
+pub fn share(part: usize, whole: usize) -> f64 {
+    let count = |n: usize| f64::from(u32::try_from(n).unwrap_or(u32::MAX));
+    count(part) / count(whole.max(1))
+}
+
+/// A score for each profile. A word counts for more the fewer tools have it.
+pub fn scores(profiles: &[&Profile], request: &BTreeSet<&str>) -> Vec<f64> {
+    let mut scores = vec![0.0; profiles.len()];
+    for stem in request {
+        let weights: Vec<f64> = profiles.iter().map(|profile| profile.weight(stem)).collect();
+        let rarity = (1.0 + share(profiles.len(), weights.iter().filter(|weight| **weight >= 1.0).count())).ln();
+        let rarity = if *stem == GET { rarity / 4.0 } else { rarity };
+        scores.iter_mut().zip(weights).for_each(|(score, weight)| *score += weight * rarity);
+    }
+    scores.iter().zip(profiles).map(|(score, profile)| score * (0.5 + profile.coverage(request))).collect()
+}

@@ -1,0 +1,157 @@
+//! Checks arguments against a tool's schema. Every route to a call ends here.
+
+use jsonschema::error::ValidationErrorKind;
+use serde_json::Value;
+
+use super::{Arguments, Tool};
+use crate::dates::read_date;
+use crate::text::{excerpt, fold};
+
+/// What is wrong with one argument.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    pub argument: String,
+    pub problem: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ArgumentType {
+    Integer,
+    Number,
+    Boolean,
+    Text,
+    List,
+    Other,
+}
+
+impl Fault {
+    pub(super) fn new(argument: &str, problem: impl Into<String>) -> Self {
+        Self { argument: excerpt(argument, 100), problem: problem.into() }
+    }
+}
+
+impl ArgumentType {
+    pub fn of(schema: &Value) -> Self {
+        let names = schema["type"].as_array().map_or(std::slice::from_ref(&schema["type"]), Vec::as_slice);
+        match names.iter().filter_map(Value::as_str).filter(|name| *name != "null").collect::<Vec<_>>()[..] {
+            ["integer"] => Self::Integer,
+            ["number"] => Self::Number,
+            ["boolean"] => Self::Boolean,
+            ["string"] => Self::Text,
+            ["array"] => Self::List,
+            _ => Self::Other,
+        }
+    }
+}
+
+impl Tool {
+    /// Follows references and lone `allOf`s to the schema that gives the type.
+    pub fn resolve<'a>(&'a self, mut schema: &'a Value) -> &'a Value {
+        // A bound, since references may go round in a circle.
+        for _ in 0..8 {
+            let referred = schema["$ref"].as_str().and_then(|to| self.schema.pointer(to.strip_prefix('#')?));
+            match referred.or_else(|| schema["allOf"].get(0)).filter(|_| schema["type"].is_null()) {
+                Some(next) => schema = next,
+                None => break,
+            }
+        }
+        schema
+    }
+
+    /// Rewrites `arguments` in their clean forms, takes out those that the tool does not have, and
+    /// returns all that stands in the way of a call.
+    pub fn check(&self, arguments: &mut Arguments) -> Vec<Fault> {
+        let mut faults = Vec::new();
+        arguments.retain(|name, value| {
+            let Some(schema) = self.schema["properties"].get(name) else {
+                faults.push(Fault::new(name, "is not an argument of this skill"));
+                return false;
+            };
+            self.clean(schema, value);
+            if ArgumentType::of(self.resolve(schema)) == ArgumentType::Integer
+                && value.as_f64().is_some_and(is_rounded)
+                && value.is_f64()
+            {
+                faults.push(Fault::new(name, "is too large to have kept its digits; send it as a string"));
+            }
+            // `null` takes an argument out, unless the API gives it a meaning.
+            !value.is_null()
+                || self.resolve(schema)["type"].as_array().is_some_and(|types| types.contains(&"null".into()))
+        });
+        faults.truncate(10);
+        match jsonschema::draft202012::new(&self.schema) {
+            Ok(validator) => faults.extend(validator.iter_errors(&arguments.clone().into()).take(20).map(|error| {
+                let path = error.instance_path().as_str().trim_start_matches('/').to_owned();
+                let (argument, within) = path.split_once('/').unwrap_or((&path, ""));
+                match error.kind() {
+                    ValidationErrorKind::Required { property } if path.is_empty() => {
+                        Fault::new(property.as_str().unwrap_or_default(), "is missing")
+                    }
+                    _ => {
+                        let at = if within.is_empty() { String::new() } else { format!(" at `{within}`") };
+                        let problem = excerpt(&format!("does not fit{at}: {}", error.masked()), 300);
+                        Fault::new(&argument.replace("~1", "/").replace("~0", "~"), problem)
+                    }
+                }
+            })),
+            Err(_) => faults.push(Fault::new("", "cannot be checked")),
+        }
+        if faults.is_empty() {
+            faults.extend(self.http_call(arguments).err());
+        }
+        faults
+    }
+
+    /// `7.0` and `"7"` are the integer 7, and `"Shipped"` is the value `shipped`.
+    fn clean(&self, schema: &Value, value: &mut Value) {
+        let schema = self.resolve(schema);
+        // ProtoJSON clients send every number as a double.
+        if let Some(whole) = value
+            .as_f64()
+            .filter(|number| value.is_f64() && !is_rounded(*number))
+            .and_then(|n| n.to_string().parse::<i64>().ok())
+        {
+            *value = whole.into();
+        }
+        let parsed = || value.as_str().and_then(|text| text.trim().to_lowercase().parse::<Value>().ok());
+        let cleaner = match ArgumentType::of(schema) {
+            ArgumentType::Integer | ArgumentType::Number => parsed().filter(Value::is_number),
+            ArgumentType::Boolean => parsed().filter(Value::is_boolean),
+            ArgumentType::Text if value.is_i64() || value.is_u64() => Some(value.to_string().into()),
+            ArgumentType::Text if schema["format"] == "date" => {
+                value.as_str().and_then(read_date).map(|date| date.to_string().into())
+            }
+            _ => None,
+        };
+        if let Some(cleaner) = cleaner {
+            let was_text = value.is_string() && cleaner.is_number();
+            *value = cleaner;
+            if was_text {
+                return self.clean(schema, value);
+            }
+        }
+        match value {
+            Value::String(text) => {
+                let allowed = schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
+                if let [only] = allowed.filter(|allowed| fold(allowed) == fold(text)).collect::<Vec<_>>()[..] {
+                    only.clone_into(text);
+                }
+            }
+            Value::Array(items) => items.iter_mut().for_each(|item| self.clean(&schema["items"], item)),
+            Value::Object(fields) => {
+                fields.iter_mut().for_each(|(name, field)| self.clean(&schema["properties"][name], field));
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn cleaned(&self, argument: &str, mut value: Value) -> Value {
+        self.clean(&self.schema["properties"][argument], &mut value);
+        value
+    }
+}
+
+/// Past 2^53 a double no longer holds every integer.
+fn is_rounded(number: f64) -> bool {
+    number.abs() >= 9_007_199_254_740_992.0
+}

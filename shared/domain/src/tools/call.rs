@@ -1,0 +1,140 @@
+//! Writes checked arguments as an HTTP request. A caller's value can never change the request's shape.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::{Arguments, Encoding, Fault, Input, Place, Style, Tool};
+
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct HttpCall {
+    pub method: String,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+    pub body: Option<String>,
+}
+
+impl Tool {
+    pub fn http_call(&self, arguments: &Arguments) -> Result<HttpCall, Fault> {
+        let mut call = HttpCall { method: self.method.clone(), url: self.url.clone(), headers: Vec::new(), body: None };
+        let (mut query, mut cookies, mut form) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut fields, mut whole) = (Map::new(), None);
+        for input in &self.inputs {
+            let shared = || Some(self.cleaned(&input.argument, arguments.get(input.defaults_to.as_ref()?)?.clone()));
+            let Some(value) = arguments.get(&input.argument).cloned().or_else(shared) else { continue };
+            match input.place {
+                Place::Path => call.url = call.url.replace(&format!("{{{}}}", input.name), &segment(input, &value)?),
+                Place::Query => query.extend(pairs(input, &value)),
+                Place::Cookie => cookies.extend(pairs(input, &value)),
+                Place::Header => call.headers.push((input.name.clone(), header(input, &value)?)),
+                Place::Body => {
+                    form.extend(pairs(input, &value));
+                    fields.insert(input.name.clone(), value);
+                }
+                Place::WholeBody => {
+                    form.extend(pairs(input, &value));
+                    whole = Some(value);
+                }
+            }
+        }
+        if !query.is_empty() {
+            call.url = format!("{}?{}", call.url, query.join("&"));
+        }
+        if !cookies.is_empty() {
+            call.headers.push(("cookie".to_owned(), cookies.join("; ")));
+        }
+        if let Some(body) = self.body.as_ref().filter(|body| body.required || whole.is_some() || !fields.is_empty()) {
+            let content = whole.unwrap_or(fields.into());
+            call.headers.push(("content-type".to_owned(), body.media_type.clone()));
+            call.body = Some(match body.encoding {
+                Encoding::Json => content.to_string(),
+                Encoding::Form => form.join("&"),
+                Encoding::Text => scalar(&content),
+            });
+        }
+        Ok(call)
+    }
+}
+
+fn scalar(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+fn escape(text: &str) -> String {
+    utf8_percent_encode(text, RESERVED).to_string()
+}
+
+/// A value's pieces: a list's items, or an object's names and values.
+fn pieces(input: &Input, value: &Value, escape: impl Fn(&str) -> String) -> Vec<String> {
+    match value {
+        _ if input.style == Style::Json => vec![escape(&value.to_string())],
+        Value::Array(items) => items.iter().map(|item| escape(&scalar(item))).collect(),
+        Value::Object(fields) => {
+            let between = if input.explode { '=' } else { ',' };
+            fields.iter().map(|(name, field)| format!("{}{between}{}", escape(name), escape(&scalar(field)))).collect()
+        }
+        other => vec![escape(&scalar(other))],
+    }
+}
+
+fn segment(input: &Input, value: &Value) -> Result<String, Fault> {
+    let joined = match input.style {
+        Style::Label => format!(".{}", pieces(input, value, escape).join(if input.explode { "." } else { "," })),
+        Style::Matrix => format!(";{}", pairs(input, value).join(";")),
+        _ => pieces(input, value, escape).join(","),
+    };
+    // Some servers decode `%2F` before they resolve dots, so escaping is not enough.
+    let climbs =
+        joined.replace("%5C", "%2F").split("%2F").any(|part| matches!(part.split("%3B").next(), Some("." | "..")));
+    if joined.is_empty() || climbs {
+        return Err(Fault::new(&input.argument, "cannot be empty or hold a `.` or `..` path step"));
+    }
+    Ok(joined)
+}
+
+fn header(input: &Input, value: &Value) -> Result<String, Fault> {
+    let text = pieces(input, value, str::to_owned).join(",");
+    if text.chars().any(char::is_control) {
+        return Err(Fault::new(&input.argument, "cannot hold a line break or a control character"));
+    }
+    Ok(text)
+}
+
+/// `name=value` pairs, for a query, a form or cookies.
+fn pairs(input: &Input, value: &Value) -> Vec<String> {
+    let name = escape(&input.name);
+    let pieces = pieces(input, value, escape);
+    match (input.style, value) {
+        (_, Value::Null) => Vec::new(),
+        (Style::DeepObject, Value::Object(_) | Value::Array(_)) => nested(&name, value),
+        (style, Value::Object(_)) if input.explode && style != Style::Json => pieces,
+        _ if input.explode => pieces.iter().map(|piece| format!("{name}={piece}")).collect(),
+        (style, _) => {
+            let between = match style {
+                Style::SpaceDelimited => "%20",
+                Style::PipeDelimited => "%7C",
+                Style::TabDelimited => "%09",
+                _ => ",",
+            };
+            vec![format!("{name}={}", pieces.join(",").replace(',', between))]
+        }
+    }
+}
+
+fn nested(name: &str, value: &Value) -> Vec<String> {
+    match value {
+        Value::Object(fields) => {
+            fields.iter().flat_map(|(key, field)| nested(&format!("{name}%5B{}%5D", escape(key)), field)).collect()
+        }
+        Value::Array(items) => {
+            items.iter().enumerate().flat_map(|(index, item)| nested(&format!("{name}%5B{index}%5D"), item)).collect()
+        }
+        other => vec![format!("{name}={}", escape(&scalar(other)))],
+    }
+}

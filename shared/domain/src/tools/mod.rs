@@ -1,0 +1,115 @@
+//! An agent's tools: operations of its owner's APIs, offered as skills.
+
+mod arguments;
+mod call;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub use arguments::{ArgumentType, Fault};
+pub use call::HttpCall;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Effect {
+    Read,
+    /// Runs only after a person confirms it.
+    Act,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Tool {
+    pub id: String,
+    pub summary: String,
+    pub description: String,
+    pub effect: Effect,
+    /// Which of the config's `[[apis]]` it came from.
+    pub api: usize,
+    pub method: String,
+    /// With `{name}` for each path parameter.
+    pub url: String,
+    pub inputs: Vec<Input>,
+    pub body: Option<Body>,
+    /// JSON Schema 2020-12 for the arguments, complete in itself.
+    pub schema: Value,
+}
+
+/// Where one argument goes in the HTTP request.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Input {
+    pub argument: String,
+    /// The API's name for it. It differs from `argument` where two inputs share a name.
+    pub name: String,
+    pub place: Place,
+    pub style: Style,
+    pub explode: bool,
+    /// The argument to use if this one is not given.
+    pub defaults_to: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Place {
+    Path,
+    Query,
+    Header,
+    Cookie,
+    /// One field of the body.
+    Body,
+    WholeBody,
+}
+
+/// OpenAPI's ways of writing a list or an object as text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Style {
+    Simple,
+    Label,
+    Matrix,
+    Form,
+    SpaceDelimited,
+    PipeDelimited,
+    TabDelimited,
+    DeepObject,
+    Json,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Body {
+    pub media_type: String,
+    pub encoding: Encoding,
+    pub required: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Encoding {
+    Json,
+    Form,
+    Text,
+}
+
+pub type Arguments = Map<String, Value>;
+
+impl Tool {
+    /// Each argument's name and schema, in the API's order.
+    pub fn arguments(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.inputs.iter().map(|input| (input.argument.as_str(), &self.schema["properties"][&input.argument]))
+    }
+
+    /// What it does, in a line.
+    pub fn purpose(&self) -> &str {
+        let first_sentence = self.description.split(". ").next().and_then(|text| text.lines().next());
+        [Some(self.summary.as_str()), first_sentence]
+            .into_iter()
+            .flatten()
+            .find(|text| !text.is_empty())
+            .unwrap_or(&self.id)
+    }
+
+    pub fn requires(&self, argument: &str) -> bool {
+        self.schema["required"].as_array().is_some_and(|required| required.iter().any(|name| name == argument))
+    }
+}

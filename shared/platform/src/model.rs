@@ -1,0 +1,179 @@
+//! Asks a model: Bedrock Converse, or any OpenAI-compatible endpoint.
+
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use aws_sdk_bedrockruntime::types::{
+    ContentBlock, ConversationRole, InferenceConfiguration, Message, SystemContentBlock,
+};
+use aws_types::SdkConfig;
+use postern_domain::advice::{Prompt, Unsure};
+use postern_domain::ids::SecretName;
+use postern_domain::keys::Credential;
+use postern_domain::public_url::PublicUrl;
+use postern_domain::tools::HttpCall;
+use serde_json::{Value, json};
+
+use crate::outbound::{Outbound, Unanswered};
+use crate::settings::{MODEL, MODEL_SECRET, MODEL_TIMEOUT_MS, MODEL_URL, optional, parsed, required};
+use crate::{Outage, aws};
+
+const ATTEMPTS: u32 = 3;
+const MAX_OUTPUT_TOKENS: i32 = 1024;
+const FAILED: Unsure = Unsure("the model could not be reached, or answered with an error");
+
+pub struct Model {
+    provider: Provider,
+    /// For one question, retries included.
+    timeout: Duration,
+}
+
+pub enum Provider {
+    Bedrock { model: String, aws: Box<SdkConfig>, client: OnceLock<aws_sdk_bedrockruntime::Client> },
+    OpenAi { model: String, url: PublicUrl, secret: Option<SecretName> },
+}
+
+struct Completion {
+    text: String,
+    input_tokens: Option<i64>,
+    output_tokens: Option<i64>,
+}
+
+impl Provider {
+    pub fn bedrock(model: &str, aws: SdkConfig) -> Self {
+        Self::Bedrock { model: model.to_owned(), aws: Box::new(aws), client: OnceLock::new() }
+    }
+}
+
+impl Model {
+    pub fn new(provider: Provider, timeout: Duration) -> Self {
+        Self { provider, timeout }
+    }
+
+    pub fn from_env() -> Result<Option<Self>, Outage> {
+        let Some(setting) = optional(MODEL) else {
+            return Ok(None);
+        };
+        let provider = match setting.split_once(':').filter(|(_, model)| !model.is_empty()) {
+            Some(("bedrock", model)) => Provider::bedrock(model, aws::from_env()?),
+            Some(("openai", model)) => {
+                let url = required(MODEL_URL)?.parse().map_err(|fault| Outage::new(MODEL_URL, fault))?;
+                Provider::OpenAi { model: model.to_owned(), url, secret: parsed(MODEL_SECRET)? }
+            }
+            _ => return Err(Outage::new(MODEL, "write it as `bedrock:MODEL_ID` or `openai:NAME`")),
+        };
+        Ok(Some(Self::new(provider, Duration::from_millis(parsed(MODEL_TIMEOUT_MS)?.unwrap_or(10_000)))))
+    }
+
+    /// The stored secret that holds the endpoint's API key.
+    pub fn secret(&self) -> Option<&SecretName> {
+        match &self.provider {
+            Provider::OpenAi { secret, .. } => secret.as_ref(),
+            Provider::Bedrock { .. } => None,
+        }
+    }
+
+    pub fn is_on_loopback(&self) -> bool {
+        match &self.provider {
+            Provider::Bedrock { aws, .. } => aws.endpoint_url().is_some_and(crate::outbound::is_loopback),
+            Provider::OpenAi { url, .. } => crate::outbound::is_loopback(&url.to_string()),
+        }
+    }
+
+    pub async fn ask(&self, prompt: &Prompt, outbound: &Outbound, key: Option<&Credential>) -> Result<String, Unsure> {
+        let asked = async {
+            match &self.provider {
+                Provider::Bedrock { model, aws, client } => {
+                    converse(client.get_or_init(|| bedrock_client(aws)), model, prompt).await
+                }
+                Provider::OpenAi { model, url, .. } => self.chat(outbound, &chat_call(model, url, key, prompt)).await,
+            }
+        };
+        match tokio::time::timeout(self.timeout, asked).await.unwrap_or(Err(Unsure("the model did not answer in time")))
+        {
+            Ok(Completion { text, input_tokens, output_tokens }) => {
+                tracing::info!(purpose = prompt.purpose, input_tokens, output_tokens, "asked the model");
+                Ok(text)
+            }
+            Err(unsure) => {
+                tracing::warn!(purpose = prompt.purpose, %unsure, "the model failed");
+                Err(unsure)
+            }
+        }
+    }
+
+    async fn chat(&self, outbound: &Outbound, call: &HttpCall) -> Result<Completion, Unsure> {
+        for attempt in 0..ATTEMPTS {
+            tokio::time::sleep(Duration::from_millis(100) * attempt).await;
+            match outbound.send(call.clone(), self.timeout * 2).await {
+                Ok(response) if response.status == 200 => {
+                    let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
+                    return Ok(Completion {
+                        text: body["choices"][0]["message"]["content"].as_str().unwrap_or_default().to_owned(),
+                        input_tokens: body["usage"]["prompt_tokens"].as_i64(),
+                        output_tokens: body["usage"]["completion_tokens"].as_i64(),
+                    });
+                }
+                Ok(response) => {
+                    tracing::warn!(status = response.status, "the model's endpoint refused");
+                    if !matches!(response.status, 408 | 429 | 500..) {
+                        break;
+                    }
+                }
+                Err(Unanswered::NotSent | Unanswered::BrokeOff) => {}
+                Err(_) => break,
+            }
+        }
+        Err(FAILED)
+    }
+}
+
+fn chat_call(model: &str, url: &PublicUrl, key: Option<&Credential>, prompt: &Prompt) -> HttpCall {
+    let body = json!({
+        "model": model,
+        "messages": [{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}],
+        "max_completion_tokens": MAX_OUTPUT_TOKENS,
+        "response_format": {"type": "json_schema", "json_schema": {"name": prompt.purpose, "schema": prompt.schema}},
+    });
+    let mut headers = vec![("content-type".to_owned(), "application/json".to_owned())];
+    headers.extend(key.map(|key| ("authorization".to_owned(), format!("Bearer {}", key.reveal()))));
+    HttpCall {
+        method: "POST".to_owned(),
+        url: format!("{url}/chat/completions"),
+        headers,
+        body: Some(body.to_string()),
+    }
+}
+
+/// Without the SDK's time limit for one attempt, which is set for DynamoDB.
+fn bedrock_client(aws: &SdkConfig) -> aws_sdk_bedrockruntime::Client {
+    use aws_sdk_bedrockruntime::config::{Builder, retry::RetryConfig, timeout::TimeoutConfig};
+    let retries = RetryConfig::standard().with_max_attempts(ATTEMPTS).with_initial_backoff(Duration::from_millis(100));
+    aws_sdk_bedrockruntime::Client::from_conf(
+        Builder::from(aws).timeout_config(TimeoutConfig::disabled()).retry_config(retries).build(),
+    )
+}
+
+/// Structured output varies by model, so the schema travels in the system prompt.
+async fn converse(client: &aws_sdk_bedrockruntime::Client, model: &str, prompt: &Prompt) -> Result<Completion, Unsure> {
+    use aws_sdk_bedrockruntime::error::ProvideErrorMetadata;
+    let message = Message::builder().role(ConversationRole::User).content(ContentBlock::Text(prompt.user.clone()));
+    let request = client
+        .converse()
+        .model_id(model)
+        .system(SystemContentBlock::Text(prompt.system.clone()))
+        .messages(message.build().map_err(|_| FAILED)?)
+        .inference_config(InferenceConfiguration::builder().max_tokens(MAX_OUTPUT_TOKENS).build());
+    // The code alone: Bedrock's message can quote the prompt, and so the bar.
+    let output = request
+        .send()
+        .await
+        .inspect_err(|error| tracing::warn!(code = error.code(), "Bedrock refused"))
+        .map_err(|_| FAILED)?;
+    let blocks = output.output().and_then(|output| output.as_message().ok()).map(Message::content).unwrap_or_default();
+    Ok(Completion {
+        text: blocks.iter().filter_map(|block| block.as_text().ok()).cloned().collect(),
+        input_tokens: output.usage().map(|usage| usage.input_tokens.into()),
+        output_tokens: output.usage().map(|usage| usage.output_tokens.into()),
+    })
+}

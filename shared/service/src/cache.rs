@@ -1,0 +1,30 @@
+//! What an instance keeps between requests: one value for each key, good for one revision of an agent.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use crate::Error;
+
+pub(crate) struct Cache<K, V>(Mutex<HashMap<K, (u64, Arc<V>)>>);
+
+impl<K: Eq + Hash, V> Cache<K, V> {
+    pub fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    pub async fn get_or_load(
+        &self,
+        key: K,
+        revision: u64,
+        load: impl Future<Output = Result<V, Error>>,
+    ) -> Result<Arc<V>, Error> {
+        let values = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, value)) = values().get(&key).filter(|(known, _)| *known == revision) {
+            return Ok(value.clone());
+        }
+        let value = Arc::new(Box::pin(load).await?);
+        values().insert(key, (revision, value.clone()));
+        Ok(value)
+    }
+}

@@ -1,0 +1,120 @@
+//! Calls to the owner's APIs and to the model. Neither a secret nor an error's body comes back out.
+
+use std::time::Duration;
+
+use postern_domain::advice::{Prompt, Unsure};
+use postern_domain::ids::SecretName;
+use postern_domain::json;
+use postern_domain::keys::Credential;
+use postern_domain::request::Content;
+use postern_domain::tools::{Arguments, HttpCall, Tool};
+use postern_platform::Outage;
+use postern_platform::outbound::{Response, Unanswered};
+use postern_platform::store::layout;
+use serde_json::Value;
+
+use crate::{Agent, Error, Service};
+
+/// All that can fail on Postern's side has been done, so a write's one attempt is not spent on it.
+pub(crate) struct PreparedCall {
+    skill: String,
+    /// An error is the name of a secret that has not been set.
+    call: Result<HttpCall, SecretName>,
+    secret: Option<Credential>,
+    timeout: Duration,
+}
+
+pub(crate) struct Failure {
+    pub told: String,
+    /// The API may have done it all the same.
+    pub is_uncertain: bool,
+}
+
+impl PreparedCall {
+    pub fn missing_secret(&self) -> Option<&SecretName> {
+        self.call.as_ref().err()
+    }
+}
+
+impl Service {
+    pub(crate) async fn prepare_call(
+        &self,
+        agent: &Agent,
+        tool: &Tool,
+        arguments: &Arguments,
+    ) -> Result<PreparedCall, Error> {
+        const DOING: &str = "preparing a tool's call";
+        let api = agent.config.apis.get(tool.api).ok_or_else(|| Outage::new(DOING, "its API is not in the config"))?;
+        let mut call = Ok(tool.http_call(arguments).map_err(|fault| Outage::new(DOING, fault.argument))?);
+        let mut secret = None;
+        if let Some(credential) = &api.credential {
+            secret = self.secret(&credential.secret).await?;
+            call = call.and_then(|mut call| {
+                let value = secret.as_ref().ok_or_else(|| credential.secret.clone())?.reveal().to_owned();
+                call.headers.push((credential.header.clone(), value));
+                Ok(call)
+            });
+        }
+        Ok(PreparedCall { skill: tool.id.clone(), call, secret, timeout: Duration::from_millis(api.timeout_ms.into()) })
+    }
+
+    pub(crate) async fn call(
+        &self,
+        PreparedCall { skill, call, secret, timeout }: PreparedCall,
+    ) -> Result<Content, Failure> {
+        let failure = |what: String, is_uncertain| {
+            tracing::warn!(skill, what, "a tool failed");
+            Failure { told: format!("The API behind `{skill}` {what}."), is_uncertain }
+        };
+        let call = call.map_err(|name| {
+            tracing::warn!(%name, "this secret is not set; use `postern secret set`");
+            failure("is not set up yet".to_owned(), false)
+        })?;
+        match self.outbound.send(call, timeout).await {
+            Ok(Response { status: 200..300, body }) => {
+                let text = String::from_utf8(body)
+                    .map_err(|_| failure("answered with something that is not text".to_owned(), true))?;
+                let mut result = json::parse(text.as_bytes()).unwrap_or_else(|_| text.into());
+                if let Some(secret) = secret {
+                    redact(&mut result, secret.reveal());
+                }
+                Ok(Content { text: format!("`{skill}` has run."), result: Some(result).filter(|result| result != "") })
+            }
+            // A redirect often follows a write that worked.
+            Ok(Response { status, .. }) => Err(failure(format!("answered {status}"), !(400..500).contains(&status))),
+            Err(unanswered) => Err(failure(unanswered.to_string(), unanswered != Unanswered::NotSent)),
+        }
+    }
+
+    pub(crate) async fn consult(&self, prompt: &Prompt) -> Result<String, Unsure> {
+        let model = self.settings.model.as_ref().ok_or(Unsure("no model is configured"))?;
+        let key = match model.secret() {
+            Some(name) => {
+                Some(self.secret(name).await.ok().flatten().ok_or(Unsure("the model's API key could not be read"))?)
+            }
+            None => None,
+        };
+        Box::pin(model.ask(prompt, &self.outbound, key.as_ref())).await
+    }
+
+    async fn secret(&self, name: &SecretName) -> Result<Option<Credential>, Outage> {
+        match self.store.get(&layout::secret(name)).await? {
+            Some(stored) => self.sealer.open(&stored.value).await.map(Some),
+            None => Ok(None),
+        }
+    }
+}
+
+/// Some APIs echo a request's headers. The token is the part after any `Bearer`.
+fn redact(value: &mut Value, secret: &str) {
+    let hide = |text: &str| text.replace(secret.rsplit(' ').next().unwrap_or(secret), "[redacted]");
+    match value {
+        Value::String(text) => *text = hide(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| redact(item, secret)),
+        Value::Object(fields) => {
+            *fields = std::mem::take(fields).into_iter().map(|(name, field)| (hide(&name), field)).collect();
+            fields.values_mut().for_each(|field| redact(field, secret));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,116 @@
+//! Confirmed writes. This is the only place where an `act` runs, and it runs at most once.
+//!
+//! The confirmation is committed first, with a `review` item for the owner. Only the request that
+//! wins that commit makes the call, and a known outcome takes the item away again. So if the
+//! function dies in between, the owner is told, and nothing is retried.
+
+use postern_domain::contact::Contact;
+use postern_domain::digest::Digest;
+use postern_domain::ids::SessionId;
+use postern_domain::inbox::ItemKind;
+use postern_domain::keys::Scope;
+use postern_domain::ledger::Actor;
+use postern_domain::recommendation::{Advice, Recommendation};
+use postern_domain::request::{Attribution, Request, State};
+use postern_domain::session::{Cause, Subject};
+use postern_platform::store::layout;
+
+use crate::changes::Editing;
+use crate::gates::Caller;
+use crate::retry::{Attempt, until_committed};
+use crate::sessions::Moment;
+use crate::{Agent, Error, Service};
+
+impl Service {
+    /// A person at the caller's end has confirmed, and a key with the `confirm` scope relays it.
+    pub async fn relay_confirmation(
+        &self,
+        caller: &Caller,
+        id: &SessionId,
+        confirmation: Digest,
+    ) -> Result<Moment, Error> {
+        caller.require(&[Scope::Confirm])?;
+        until_committed(move || async move {
+            let Some(editing) = self.own_session(caller, id).await? else {
+                return Ok(Attempt::Overtaken);
+            };
+            match &editing.session.subject {
+                Subject::Request(Request { state: State::Unconfirmed(write), .. })
+                    if write.confirmation == confirmation => {}
+                Subject::Request(Request { state: State::Unconfirmed(_), .. }) => {
+                    return Err(Error::conflict(
+                        "this is not the task's `confirmation`; copy it from the reply that asked for it",
+                    ));
+                }
+                _ => return Err(Error::conflict("this task is not waiting for a confirmation")),
+            }
+            self.try_write(&caller.agent, &caller.contact, editing, Actor::Contact(caller.contact.id.clone())).await
+        })
+        .await
+    }
+
+    pub(crate) async fn try_write(
+        &self,
+        agent: &Agent,
+        contact: &Contact,
+        mut editing: Editing,
+        person: Actor,
+    ) -> Result<Attempt<Moment>, Error> {
+        let now = self.clock.now();
+        let nothing_to_confirm = || Error::conflict("this item holds no write to confirm");
+        let Subject::Request(request) = &mut editing.session.subject else {
+            return Err(nothing_to_confirm());
+        };
+        let write = request.state.write().ok_or_else(nothing_to_confirm)?.clone();
+        if write.expires_at <= now {
+            return Err(Error::conflict("this write has expired; the caller must ask again"));
+        }
+        let library = self.library(agent).await?;
+        let rules = agent.config.tiers.of(contact.tier);
+        let tool = library
+            .tools_for(&rules)
+            .find(|tool| agent.record.enabled && tool.id == write.skill && write.is_still(tool));
+        let tool = tool.ok_or_else(|| {
+            Error::conflict(
+                "the tool or the contact's tier has changed since this was asked; the caller must ask again",
+            )
+        })?;
+        let call = self.prepare_call(agent, tool, &write.arguments).await?;
+        if let Some(name) = call.missing_secret() {
+            return Err(Error::conflict(format!(
+                "the owner has yet to run `postern secret set {name}`; confirm again after that"
+            )));
+        }
+
+        request.state = State::running(now);
+        let hidden_until = request.state.deadline();
+        let why = format!(
+            "`{}` was confirmed and sent, but its outcome is not known. Check the API; it is not retried.",
+            write.skill
+        );
+        editing.session.ask_owner(ItemKind::Review, Recommendation::new(Advice::Review, why), now).deferred_until =
+            hidden_until;
+        let change = self.record(editing, person, Cause::Confirmation(write.confirmation));
+        if let Attempt::Overtaken = self.finish(&change, change.commit(contact)).await? {
+            return Ok(Attempt::Overtaken);
+        }
+
+        let (state, is_uncertain) = match self.call(call).await {
+            Ok(content) => (State::Completed(content, Attribution::UserResponse), false),
+            Err(failure) if failure.is_uncertain => (State::outcome_unknown(), true),
+            Err(failure) => (State::Failed(failure.told, Attribution::UserResponse), false),
+        };
+        let (id, state) = (&change.editing.session.id, &state);
+        let ended = until_committed(move || async move {
+            let mut editing = Editing::from(self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?);
+            if let Subject::Request(request) = &mut editing.session.subject {
+                request.state = state.clone();
+            }
+            editing.session.question.take_if(|_| !is_uncertain);
+            editing.session.question.iter_mut().for_each(|review| review.deferred_until = None);
+            let change = self.record(editing, Actor::Postern, Cause::WriteOf(write.confirmation));
+            self.finish(&change, change.commit(contact)).await
+        });
+        ended.await.map(Attempt::Done)
+    }
+}

@@ -1,0 +1,71 @@
+//! A real server that records its calls. It stands for an owner's API, or for a model's endpoint.
+
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use postern::local;
+use serde_json::{Value, json};
+
+#[derive(Debug, Clone)]
+pub struct Call {
+    /// As in `GET /orders/7?verbose=true`, exactly as it was sent.
+    pub line: String,
+    pub headers: HeaderMap,
+    pub body: String,
+}
+
+pub enum Script {
+    Reply(u16, String),
+    Hang,
+}
+
+type Responder = Arc<dyn Fn(&Call) -> Script + Send + Sync>;
+
+pub struct Upstream {
+    pub url: String,
+    calls: Arc<Mutex<Vec<Call>>>,
+    responder: Arc<Mutex<Responder>>,
+}
+
+impl Call {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.body).unwrap()
+    }
+}
+
+impl Upstream {
+    /// It answers `{"served": LINE}` until it is given a script.
+    pub async fn start() -> Self {
+        let echo: Responder = Arc::new(|call| Script::Reply(200, json!({"served": call.line}).to_string()));
+        let (listener, url) = local::listen(0).await.unwrap();
+        let upstream = Self { url, calls: Arc::default(), responder: Arc::new(Mutex::new(echo)) };
+        let (calls, responder) = (upstream.calls.clone(), upstream.responder.clone());
+        let serve = async move |method: Method, uri: Uri, headers: HeaderMap, body: String| {
+            let call = Call { line: format!("{method} {uri}"), headers, body };
+            calls.lock().unwrap().push(call.clone());
+            let script = responder.lock().unwrap()(&call);
+            match script {
+                Script::Reply(status, body) => {
+                    (StatusCode::from_u16(status).unwrap(), [("location", "/elsewhere")], body)
+                }
+                Script::Hang => std::future::pending().await,
+            }
+        };
+        tokio::spawn(local::serve(listener, Router::new().fallback(serve)));
+        upstream
+    }
+
+    pub fn script(&self, responder: impl Fn(&Call) -> Script + Send + Sync + 'static) {
+        *self.responder.lock().unwrap() = Arc::new(responder);
+    }
+
+    /// The calls since the last time this was asked.
+    pub fn take_calls(&self) -> Vec<Call> {
+        std::mem::take(&mut self.calls.lock().unwrap())
+    }
+
+    pub fn take_lines(&self) -> Vec<String> {
+        self.take_calls().into_iter().map(|call| call.line).collect()
+    }
+}
