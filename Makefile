@@ -14,7 +14,7 @@ build:
 	cargo build --locked --workspace --bins
 
 run:
-	cargo run --locked --bin postern -- dev --config examples --port $(PORT) --try shop --try ada
+	cargo run --locked --bin postern -- dev --config examples --port $(PORT) --try ada --try shop
 
 # The end-to-end tests start the binaries, which `cargo test` alone does not build.
 test: build
