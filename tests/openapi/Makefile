@@ -1,0 +1,27 @@
+# Other people's OpenAPI documents against the built binary. Needs Python 3.10+ and Node 20+.
+
+POSTERN ?= ../../target/debug/postern
+WITH_STACK := python3 ../interop/with_stack.py $(POSTERN)
+# Hundreds of megabytes that only `bench` reads, so they are not in package.json.
+GITHUB_VERSION := 24.0.0
+GITHUB := ../../target/tools/github-openapi-$(GITHUB_VERSION)
+
+.PHONY: test bench lint
+
+test: node_modules/.ready
+	$(WITH_STACK) node --test --test-reporter=spec examples.test.js
+
+bench: $(GITHUB)/ready
+	$(WITH_STACK) node bench.js $(GITHUB)/node_modules/@octokit/openapi/generated/api.github.com.json
+
+lint: node_modules/.ready
+	node_modules/.bin/biome ci --error-on-warnings
+
+node_modules/.ready: package.json package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	touch $@
+
+$(GITHUB)/ready:
+	mkdir -p $(@D)
+	npm install --prefix $(@D) --no-save --ignore-scripts --no-audit --no-fund @octokit/openapi@$(GITHUB_VERSION)
+	touch $@
