@@ -1,10 +1,10 @@
-# Other people's clients against the built binary. Needs Python 3.10+ and Node 20+.
+# Other people's clients against the built binary. Needs Python 3.11+ and Node 20+.
 
 POSTERN ?= ../../target/debug/postern
 VENV := ../../target/tools/interop
 WITH_STACK := $(VENV)/bin/python with_stack.py $(POSTERN)
 
-.PHONY: test test-python test-js lint
+.PHONY: test test-python test-js test-model lint
 
 test: test-python test-js
 
@@ -14,6 +14,10 @@ test-python: $(VENV)/ready
 # A stack for each file: Node gives each its own process, so they cannot share out the free dates.
 test-js: $(VENV)/ready node_modules/.ready
 	for file in js/*.test.js; do $(WITH_STACK) node --test --test-reporter=spec $$file || exit; done
+
+# Not part of `test`. MODEL is a GGUF file, and `llama-server` must be on the PATH.
+test-model: $(VENV)/ready
+	$(VENV)/bin/python with_model.py "$(MODEL)" $(POSTERN) $(VENV)/bin/pytest -rP model
 
 lint: $(VENV)/ready node_modules/.ready
 	$(VENV)/bin/ruff check

@@ -93,6 +93,26 @@ test("a long card with accents and emoji verifies", async (t) => {
   assert.deepEqual([card.name, card.description], ["Café 🎻", description]);
 });
 
+test("a trusted caller's card verifies, and a read runs from words", async (t) => {
+  const fetchImpl = fetchWithKey(newKey("shop", "--tier", "trusted"));
+  const card = await verifiedCard("shop", fetchImpl);
+  const skills = card.skills.map(({ id }) => id);
+  assert.deepEqual(skills, ["listOrders", "getOrder", "cancelOrder"]);
+  const [extension] = card.capabilities.extensions;
+  assert.deepEqual(JSON.parse(extension.params.getOrder).required, ["id"]);
+
+  const transports = [new JsonRpcTransportFactory({ fetchImpl })];
+  const shop = await new ClientFactory({ transports }).createFromAgentCard(card);
+  const parts = [{ content: { $case: "text", value: "Get order 7" } }];
+  const task = await shop.sendMessage({ message: { messageId: randomUUID(), role: Role.ROLE_USER, parts } });
+  assert.equal(task.status.state, TaskState.TASK_STATE_COMPLETED);
+  assert.deepEqual(dataOf(task.artifacts[0]), { id: 7, item: "Blue mug", quantity: 2, status: "shipped" });
+
+  t.mock.method(console, "debug", () => {});
+  extension.params.getOrder = "{}";
+  await assert.rejects(verifyCard(card), /No valid signatures/);
+});
+
 test("a low offer is countered, and the counter accepted", async () => {
   const ada = await connect("ada");
   const date = freeDate();

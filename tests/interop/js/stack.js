@@ -16,8 +16,8 @@ export function postern(...args) {
 }
 
 // A key for a new contact, because one contact's offers affect the answers to its later ones.
-export function newKey(agent) {
-  return postern("key", "create", "--agent", agent, "--name", randomUUID()).key;
+export function newKey(agent, ...options) {
+  return postern("key", "create", "--agent", agent, "--name", randomUUID(), ...options).key;
 }
 
 let days = 0;

@@ -21,9 +21,9 @@ def postern(*args):
     return json.loads(subprocess.check_output([os.environ["POSTERN"], "--json", *args], timeout=30))
 
 
-def new_key(agent):
+def new_key(agent, *options):
     """A key for a new contact, because one contact's offers affect the answers to its later ones."""
-    return postern("key", "create", "--agent", agent, "--name", str(uuid.uuid4()))["key"]
+    return postern("key", "create", "--agent", agent, "--name", str(uuid.uuid4()), *options)["key"]
 
 
 def free_date():

@@ -1,5 +1,6 @@
 """The official Python SDK as a caller, and PyJWT as the reader of a receipt."""
 
+import json
 import uuid
 
 import httpx
@@ -7,7 +8,7 @@ import jwt
 import pytest
 from a2a.client import A2ACardResolver, AgentCardResolutionError, ClientConfig, create_client
 from a2a.client.auth import AuthInterceptor, CredentialService
-from a2a.helpers import get_data_parts, new_data_message
+from a2a.helpers import get_data_parts, new_data_message, new_text_message
 from a2a.types import GetTaskRequest, Role, SendMessageRequest, TaskState
 from a2a.utils.errors import TaskNotFoundError
 from a2a.utils.signing import InvalidSignaturesError, create_signature_verifier
@@ -25,11 +26,6 @@ class BearerKey(CredentialService):
 
     async def get_credentials(self, security_scheme_name, context):
         return self.key
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
 
 
 @pytest.fixture
@@ -117,6 +113,27 @@ async def test_a_long_card_with_accents_and_emoji_verifies(http, verify_card, tm
 
     card = await A2ACardResolver(http, agent_url("cafe")).get_agent_card(signature_verifier=verify_card)
     assert (card.name, card.description) == ("Café 🎻", description)
+
+
+async def test_a_trusted_callers_card_verifies_and_a_read_runs_from_words(http, verify_card):
+    key = new_key("shop", "--tier", "trusted")
+    card = await A2ACardResolver(http, agent_url("shop")).get_agent_card(
+        http_kwargs={"headers": {"Authorization": f"Bearer {key}"}}, signature_verifier=verify_card
+    )
+    assert [skill.id for skill in card.skills] == ["listOrders", "getOrder", "cancelOrder"]
+    [extension] = card.capabilities.extensions
+    assert json.loads(extension.params["getOrder"])["required"] == ["id"]
+
+    config = ClientConfig(httpx_client=http, streaming=False)
+    shop = await create_client(card, config, interceptors=[AuthInterceptor(BearerKey(key))])
+    request = SendMessageRequest(message=new_text_message("Get order 7", role=Role.ROLE_USER))
+    [response] = [each async for each in shop.send_message(request)]
+    assert response.task.status.state == TaskState.TASK_STATE_COMPLETED
+    assert data_of(response.task.artifacts[0]) == {"id": 7, "item": "Blue mug", "quantity": 2, "status": "shipped"}
+
+    extension.params["getOrder"] = "{}"
+    with pytest.raises(InvalidSignaturesError):
+        verify_card(card)
 
 
 async def test_a_low_offer_is_countered_and_the_counter_accepted(ada, jwks):
