@@ -1,4 +1,4 @@
-# `run` and `test` need Rust and a C compiler. The others also need Python 3.10+ (and `interop`,
+# `run` and `test` need Rust and a C compiler. The others also need Python 3.11+ (and `interop`,
 # Node 20+), and install their own tools under target/tools.
 
 PORT ?= 7878

@@ -49,3 +49,19 @@ async fn a_kms_outage_does_not_show_which_side_of_the_floor_an_offer_is() {
     }
     assert_eq!(caller.book(1000, "2027-05-08").await.gist(), COUNTERED);
 }
+
+#[tokio::test]
+async fn an_item_in_a_newer_format_is_not_misread() {
+    use aws_sdk_dynamodb::types::AttributeValue::{N, S};
+    let app = App::with(ADA).await;
+    let caller = app.caller("N").await;
+    let reply = caller.book(3000, "2027-05-08").await;
+    assert!(app.stored().await.iter().all(|item| item["format"] == N("1".to_owned())));
+
+    let update = app.dynamodb().update_item().table_name(&app.settings.tables.state);
+    let update = update.key("pk", S(format!("session#{}", reply.session()))).key("sk", S("session".to_owned()));
+    let update = update.update_expression("SET #f = :f").expression_attribute_names("#f", "format");
+    update.expression_attribute_values(":f", N("2".to_owned())).send().await.unwrap();
+
+    assert_eq!(caller.outcome(&reply).await.gist(), "503 UNAVAILABLE");
+}

@@ -116,6 +116,12 @@ async fn an_unclear_counter_is_refused_and_the_item_stays() {
             app.refusal(&app.answering(reply.session(), &format!("decide counter --term {term}")).await).await;
         assert!(refusal.contains(said), "{refusal}");
     }
+    let path = format!("/api/owner/v1/inbox/{}", app.item_for(reply.session()).await["id"].as_str().unwrap());
+    let owner = app.caller("N").await.with_key(&app.token);
+    assert_eq!(
+        owner.post(&path, r#"{"action": "accept", "terms": {"fee": 4500}}"#).await.gist(),
+        "400 VALIDATION_ERROR"
+    );
     assert_eq!(app.run(&app.answering(reply.session(), "decide counter").await).await.code, 2);
 }
 

@@ -62,6 +62,8 @@ async fn the_model_proposes_and_the_same_checks_decide() {
         ("POST /v1/chat/completions", "Bearer sk-test")
     );
 
+    assert!(asked.body.rfind(r#""skill":"#) < asked.body.rfind(r#""confidence":"#), "it decides first");
+
     for (skill, arguments, confidence, expected) in [
         ("getOrder", json!({"id": 8}), 0.9, "INPUT_REQUIRED caller"),
         ("getOrder", json!({"id": "parcel"}), 0.9, "INPUT_REQUIRED caller"),

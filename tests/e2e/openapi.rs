@@ -59,7 +59,7 @@ paths:
       operationId: getFile
       parameters:
         - { name: name, in: path, required: true, schema: { type: string } }
-        - { name: q, in: query, schema: { type: string } }
+        - { name: q, in: query, schema: { type: string, pattern: "^(?<!{)[{" } }
         - { name: tags, in: query, explode: false, schema: { type: array, items: { type: string } } }
         - { name: ids, in: query, schema: { type: array, items: { type: integer } } }
         - { name: filter, in: query, style: deepObject, schema: { type: object } }

@@ -201,9 +201,9 @@ async fn an_upstream_that_fails_ends_the_task_and_leaks_nothing() {
         Script::Reply(200, json!({"echo": call.headers["authorization"].to_str().unwrap()}).to_string())
     });
     assert_eq!(result(&caller.call("getOrder", json!({"id": 7})).await)["data"], json!({"echo": "Bearer [redacted]"}));
-    shop.set_secret("orders-token", "rotated").await;
-    caller.call("getOrder", json!({"id": 7})).await;
-    assert_eq!(shop.api.take_calls()[1].headers["authorization"], "rotated");
+    shop.set_secret("orders-token", "ApiKey key=abcSECRET123, v=2").await;
+    assert_eq!(result(&caller.call("getOrder", json!({"id": 7})).await)["data"], json!({"echo": "ApiKey [redacted]"}));
+    assert_eq!(shop.api.take_calls()[1].headers["authorization"], "ApiKey key=abcSECRET123, v=2");
 }
 
 #[test]

@@ -35,6 +35,7 @@ async fn a_write_waits_for_a_person_and_no_message_confirms_or_changes_it() {
     assert!(shop.refusal(&shop.answering(id(&task), "approve").await).await.contains("`confirm` runs it"));
     assert_eq!(shop.api.take_lines(), NO_CALLS);
     let item = shop.item_for(id(&task)).await;
+    assert!(item["recommendation"]["why"].as_str().unwrap().contains("has written again"));
     assert_eq!(
         (&item["kind"], &item["write"]["arguments"]),
         (&json!("confirmation"), &json!({"id": 7, "amount": 20.5}))
@@ -73,8 +74,10 @@ async fn twenty_racing_confirmations_cause_one_call() {
     let (by_owner, relayed) = tokio::join!(by_owner, relayed);
 
     assert_eq!(shop.api.take_lines(), [REFUND]);
-    let answers = by_owner.iter().map(|answer| &answer.body).chain(&relayed);
-    assert_eq!(answers.filter(|answer| answer["code"] == "CONFLICT").count(), 19);
+    assert!(by_owner.iter().filter(|answer| answer.status != 409).count() <= 1);
+    assert!(relayed.iter().all(|answer| answer["taskId"] == asked["taskId"]), "a repeat gets how the task stands");
+    let chain = shop.chain(asked["taskId"].as_str().unwrap()).await;
+    assert_eq!(chain.iter().filter(|entry| entry["event"] == "write_confirmed").count(), 1);
 }
 
 #[tokio::test]

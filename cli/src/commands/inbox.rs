@@ -112,7 +112,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
     let (id, answer) = match command {
         Command::List { agent, all, watch } => return list(&client, agent, all, watch, output).await,
         Command::Respond { id, text } => (id, Answer::Respond { text }),
-        Command::Confirm { id } => (id, Answer::Confirm),
+        Command::Confirm { id } => (id, Answer::Confirm {}),
         Command::Defer { id, until } => (id, Answer::Defer { until }),
         Command::Approve { id, tier } => (id, Answer::Approve { tier }),
         Command::Block { id } => (id, Answer::Block),
@@ -125,7 +125,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
 fn decided(decision: Decision, terms: Vec<(String, String)>) -> Result<Answer> {
     ensure!(terms.is_empty() || decision == Decision::Counter, "`--term` goes with `counter` only");
     Ok(match decision {
-        Decision::Accept => Answer::Accept,
+        Decision::Accept => Answer::Accept {},
         Decision::Decline => Answer::Decline,
         Decision::Counter => {
             Answer::Counter { terms: terms.into_iter().map(|(name, value)| (name, value.into())).collect() }

@@ -53,19 +53,18 @@ fn import(api: &Api, index: usize, folder: &Path) -> Result<Vec<Result<Tool, Ski
     let operations = document.operations(api);
 
     let ids: Vec<_> = operations.iter().flatten().map(|operation| operation.id.clone()).collect();
-    let is_idle =
-        |glob: &&String| !glob.contains('*') && !ids.iter().any(|id| matches_any(std::slice::from_ref(glob), id));
+    let is_idle = |glob: &&String| *glob != "*" && !ids.iter().any(|id| matches_any(std::slice::from_ref(glob), id));
     // A misspelt name in `act` would let a write run with no person.
-    if let Some(at) = api.act.iter().position(|glob| is_idle(&glob)) {
+    if let Some(at) = api.act.iter().position(|glob| is_idle(&glob) && !glob.contains('*')) {
         return Err(Invalid::new(
             format!("act.{at}"),
             "names no included operation",
             "use an `operationId`, in its own case",
         ));
     }
-    let absent = api.include.iter().chain(&api.read).filter(is_idle);
+    let absent = api.include.iter().chain(&api.read).chain(&api.act).filter(is_idle);
     let absent =
-        absent.map(|id| Err(Skipped { operation: id.clone(), reason: "no included operation has this id".to_owned() }));
+        absent.map(|id| Err(Skipped { operation: id.clone(), reason: "no included operation matches it".to_owned() }));
     let bar = progress(format!("importing {}", api.openapi), operations.len());
     Ok(bar
         .wrap_iter(operations.into_iter())

@@ -12,8 +12,9 @@ pub struct Prompt {
     pub purpose: &'static str,
     pub system: String,
     pub user: String,
-    /// What the reply should look like. It is checked here all the same.
-    pub schema: Value,
+    /// The JSON Schema of the reply, which is checked here all the same. It is text because its order
+    /// counts: a model writes the fields in it, and should decide before it gives its confidence.
+    pub schema: String,
 }
 
 /// Why a model's advice was not used. It is for the owner, and never quotes the model.
@@ -28,11 +29,14 @@ pub struct Confidence(f64);
 
 impl Prompt {
     /// `fields` are the schemas of the reply's fields, to which `confidence` is added.
-    pub(crate) fn new(purpose: &'static str, instructions: String, data: &Value, mut fields: Value) -> Self {
-        fields["confidence"] = json!({"type": "number", "minimum": 0, "maximum": 1});
-        let required: Vec<_> = fields.as_object().into_iter().flat_map(|fields| fields.keys()).collect();
-        let schema =
-            json!({"type": "object", "properties": fields, "required": required, "additionalProperties": false});
+    pub(crate) fn new(purpose: &'static str, instructions: String, data: &Value, fields: &[(&str, Value)]) -> Self {
+        let confidence = ("confidence", json!({"type": "number", "minimum": 0, "maximum": 1}));
+        let all = || fields.iter().chain([&confidence]);
+        let properties = all().map(|(name, schema)| format!(r#""{name}":{schema}"#)).collect::<Vec<_>>().join(",");
+        let required: Value = all().map(|(name, _)| *name).collect();
+        let schema = format!(
+            r#"{{"type":"object","properties":{{{properties}}},"required":{required},"additionalProperties":false}}"#
+        );
         let system =
             instructions + &format!("\n\nReply with one JSON object and nothing else, to this schema: {schema}");
         Self { purpose, system, user: data.to_string(), schema }

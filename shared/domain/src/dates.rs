@@ -68,6 +68,11 @@ pub fn read_date(text: &str) -> Option<Date> {
     weekday.is_none_or(|weekday| weekday == date.weekday().to_monday_one_offset()).then_some(date)
 }
 
+/// `march` or `friday`, in lower case.
+pub(crate) fn is_calendar_word(word: &str) -> bool {
+    MONTHS.contains(&word) || WEEKDAYS.contains(&word)
+}
+
 /// Counts from 1. Three letters of a name are enough.
 fn position(names: &[&str], word: &str) -> Option<i8> {
     (1..).zip(names).find(|(_, name)| word.len() >= 3 && name.starts_with(word)).map(|(number, _)| number)

@@ -90,8 +90,9 @@ pub enum Answer {
     Respond { text: String },
     Dismiss,
     Defer { until: Option<Timestamp> },
-    Confirm,
-    Accept,
+    // With braces, serde refuses other fields: terms sent with these two would be ignored.
+    Confirm {},
+    Accept {},
     Decline,
     Counter { terms: Map<String, Value> },
 }

@@ -73,7 +73,7 @@ impl<'a> Enquiry<'a> {
         }
         ranked.sort_by_key(|(score, ..)| std::cmp::Reverse(*score));
         let passages: Vec<_> = ranked.into_iter().take(PASSAGES_SHOWN).map(|(_, passage, _)| passage).collect();
-        let fields = json!({"answer": {"type": "string"}, "quote": {"type": "string"}});
+        let fields = &["quote", "answer"].map(|name| (name, json!({"type": "string"})));
         Self {
             prompt: Prompt::new(
                 "answer",

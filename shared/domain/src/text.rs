@@ -10,12 +10,15 @@ fn is_invisible(c: char) -> bool {
 
 /// Plain digits, letters and spaces in place of their wide, no-break and invisible variants.
 pub fn plain(text: &str) -> String {
-    let text: String = text.nfkc().filter(|c| !is_invisible(*c)).collect();
+    let text: String = if text.is_ascii() { text.into() } else { text.nfkc().filter(|c| !is_invisible(*c)).collect() };
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The form in which two spellings are compared: case, accents and spacing do not count.
 pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return plain(text).to_ascii_lowercase();
+    }
     // Only Latin-style accents: in other scripts a combining mark makes another word.
     let is_accent = |c: &char| is_combining_mark(*c) && ('\u{300}'..='\u{36f}').contains(c);
     plain(text).to_lowercase().nfd().filter(|c| !is_accent(c)).nfc().collect()

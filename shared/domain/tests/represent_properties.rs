@@ -82,7 +82,7 @@ fn step() -> impl Strategy<Value = Step> {
             .prop_map(|(session, gap, day, city)| Step::Offer { session, gap, day, city }),
         2 => (0..3_usize).prop_map(Step::Accept),
         1 => (0..3_usize).prop_map(Step::Withdraw),
-        3 => (0..3_usize, proptest::sample::select(vec![Answer::Accept, Answer::Decline, counter]))
+        3 => (0..3_usize, proptest::sample::select(vec![Answer::Accept {}, Answer::Decline, counter]))
             .prop_map(|(session, answer)| Step::OwnerAnswers(session, answer)),
         1 => pricing().prop_map(Step::Reprice),
         1 => (1..45_u16).prop_map(Step::Wait),

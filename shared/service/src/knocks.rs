@@ -91,7 +91,7 @@ impl Service {
             }
             self.finish(&change, commit).await
         });
-        Ok(Knocked { moment: moment.await?, key: key.clone() })
+        Ok(Knocked { moment: Box::pin(moment).await?, key: key.clone() })
     }
 
     /// Keeps a stranger's new key from filling the inbox.

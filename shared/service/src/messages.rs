@@ -5,6 +5,7 @@ use postern_domain::ids::SessionId;
 use postern_domain::invalid::Invalid;
 use postern_domain::json::MAX_BODY_BYTES;
 use postern_domain::ledger::Actor;
+use postern_domain::recommendation::{Advice, Recommendation};
 use postern_domain::represent::{self, Proposal};
 use postern_domain::request::{Ask, Request, State};
 use postern_domain::router::Route;
@@ -83,6 +84,9 @@ impl Service {
         editing.session.subject = subject;
         if must_be_handled {
             self.handle(&caller.agent, caller.contact.tier, &mut editing.session, request.clone()).await?;
+        } else if let Some(question) = editing.session.question.as_mut().filter(|_| request.state.has_draft()) {
+            let why = "The caller has written again since this was drafted. Read their words before you answer.";
+            question.recommendation = Recommendation::new(Advice::Review, why);
         }
         let change = self.record(editing, Actor::Contact(caller.contact.id.clone()), heard.cause.clone());
         self.finish(&change, change.commit_heard(caller, heard)).await

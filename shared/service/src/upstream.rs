@@ -105,9 +105,13 @@ impl Service {
     }
 }
 
-/// Some APIs echo a request's headers. The token is the part after any `Bearer`.
+/// Some APIs echo a request's headers, whole or in part.
 fn redact(value: &mut Value, secret: &str) {
-    let hide = |text: &str| text.replace(secret.rsplit(' ').next().unwrap_or(secret), "[redacted]");
+    let long_pieces = secret.split([' ', ',', ';', '=', '"']).filter(|piece| piece.len() >= 8);
+    // The part after any `Bearer` counts however short it is.
+    let pieces =
+        || secret.split_once(' ').map(|(_, token)| token).or(Some(secret)).into_iter().chain(long_pieces.clone());
+    let hide = |text: &str| pieces().fold(text.to_owned(), |text, piece| text.replace(piece, "[redacted]"));
     match value {
         Value::String(text) => *text = hide(text),
         Value::Array(items) => items.iter_mut().for_each(|item| redact(item, secret)),

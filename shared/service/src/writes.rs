@@ -37,6 +37,9 @@ impl Service {
             match &editing.session.subject {
                 Subject::Request(Request { state: State::Unconfirmed(write), .. })
                     if write.confirmation == confirmation => {}
+                Subject::Request(request) if request.confirmed == Some(confirmation) => {
+                    return self.latest(caller, id).await.map(Attempt::Done);
+                }
                 Subject::Request(Request { state: State::Unconfirmed(_), .. }) => {
                     return Err(Error::conflict(
                         "this is not the task's `confirmation`; copy it from the reply that asked for it",
@@ -82,7 +85,7 @@ impl Service {
             )));
         }
 
-        request.state = State::running(now);
+        (request.state, request.confirmed) = (State::running(now), Some(write.confirmation));
         let hidden_until = request.state.deadline();
         let why = format!(
             "`{}` was confirmed and sent, but its outcome is not known. Check the API; it is not retried.",

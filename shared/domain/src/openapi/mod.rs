@@ -16,7 +16,7 @@ use crate::text::{excerpt, identifier};
 use crate::tools::{Effect, Tool};
 
 pub const MAX_DOCUMENT_BYTES: u64 = 32 * 1024 * 1024;
-const METHODS: [&str; 7] = ["get", "head", "post", "put", "patch", "delete", "options"];
+const METHODS: [&str; 8] = ["get", "head", "post", "put", "patch", "delete", "options", "trace"];
 
 /// An operation that could not be imported.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -105,6 +105,9 @@ impl<'a> Document<'a> {
         let Operation { id, path, method, fields, .. } = operation;
         if id == represent::SKILL {
             return Err("its id is that of the represent door's skill; rename it".to_owned());
+        }
+        if *method == "trace" {
+            return Err("TRACE would echo the API's credential".to_owned());
         }
         // Authors add a fragment to list one path twice.
         let path = path.split('#').next().unwrap_or(path);

@@ -88,6 +88,8 @@ impl<'a, 'd> Converter<'a, 'd> {
                     };
                     names.iter().filter(is_sent).cloned().collect()
                 }
+                // Dialects of patterns differ. One that cannot be read here is left for the API to check.
+                ("pattern", _) if jsonschema::draft202012::new(&json!({"pattern": value})).is_err() => continue,
                 (kept, _) if KEPT.contains(&kept) => value.clone(),
                 _ => continue,
             };

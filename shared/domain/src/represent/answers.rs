@@ -15,13 +15,13 @@ pub fn apply(answer: &Answer, negotiation: Negotiation, facts: &Facts<'_>) -> Re
         (Answer::Approve { .. }, true) => judge(negotiation, facts),
         (Answer::Approve { .. }, false) => Err(Halt::Conflict("this item is an escalation; answer it with `decide`")),
         (Answer::Block | Answer::Dismiss | Answer::Decline, _) => Ok(decline(negotiation, facts)),
-        (Answer::Accept | Answer::Counter { .. }, true) => {
+        (Answer::Accept {} | Answer::Counter { .. }, true) => {
             Err(Halt::Conflict("this contact is unknown; `approve` them first, and your bar decides the proposal"))
         }
-        (Answer::Respond { .. } | Answer::Confirm | Answer::Defer { .. }, _) => {
+        (Answer::Respond { .. } | Answer::Confirm {} | Answer::Defer { .. }, _) => {
             Err(Halt::Conflict("this item is a proposal; answer it with `decide`, or `approve` an unknown contact"))
         }
-        (Answer::Accept, false) => accept(negotiation, facts),
+        (Answer::Accept {}, false) => accept(negotiation, facts),
         (Answer::Counter { terms }, false) => counter(negotiation, &StatedTerms::read(terms)?, facts),
     }
 }

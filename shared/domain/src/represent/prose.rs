@@ -22,7 +22,7 @@ struct Judged {
 pub fn prompt(prose: &str, said: &Negotiation) -> Result<Prompt, Unsure> {
     let proposal =
         json!({"kind": said.kind, "represents": said.represents, "terms": said.terms, "messages": said.messages});
-    let fields = json!({"verdict": {"enum": ["fits", "does_not_fit", "unsure"]}});
+    let fields = &[("verdict", json!({"enum": ["fits", "does_not_fit", "unsure"]}))];
     let prompt = Prompt::new("bar", format!("{SYSTEM}\n\n{prose}"), &proposal, fields);
     if prompt.user.len() > MAX_PROPOSAL_BYTES {
         Err(Unsure("the proposal is too long for a model"))

@@ -30,6 +30,8 @@ pub struct Request {
     pub unheard: Ask,
     pub decision: Option<Decision>,
     pub state: State,
+    /// The write that has been confirmed, so that a confirmation sent again can be recognised.
+    pub confirmed: Option<Digest>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -122,6 +124,10 @@ impl State {
 
     pub fn has_ended(&self) -> bool {
         matches!(self, Self::Completed(..) | Self::Rejected(..) | Self::Failed(..) | Self::Expired)
+    }
+
+    pub fn has_draft(&self) -> bool {
+        matches!(self, Self::Unconfirmed(_) | Self::WithOwner { draft: Some(_), .. })
     }
 
     /// The write that a person could confirm now.

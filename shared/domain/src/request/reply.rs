@@ -64,7 +64,7 @@ impl Request {
             State::Asked { question, .. } => waiting(WaitingFor::Caller, question),
             State::Unconfirmed(write) => {
                 let text = format!(
-                    "`{}` makes a change: confirmation required. A person must give it; no message can.",
+                    "`{}` makes a change: confirmation required. A person must give it. No message can confirm or alter it.",
                     write.skill
                 );
                 RequestReply { write: Some(write.clone()), ..waiting(WaitingFor::Confirmation, &text) }

@@ -9,7 +9,8 @@ use super::mentions::{Mention, Stated, unit_of};
 use super::rank::Profile;
 use super::sentence::Sentence;
 use super::slots::Slot;
-use super::words::{GET, Token, is_change};
+use super::words::{GET, Token};
+use crate::dates::is_calendar_word;
 use crate::tools::{ArgumentType, Arguments, Tool};
 
 /// The least cue that binds an argument, and by how much it must beat every rival.
@@ -31,10 +32,17 @@ pub struct Binding<'a> {
 }
 
 impl<'a> Binding<'a> {
-    /// Binds the arguments that `is_wanted`, surest method first.
-    pub fn new(tool: &'a Tool, profile: &'a Profile, sentence: &'a Sentence, is_wanted: impl Fn(&str) -> bool) -> Self {
+    /// Binds by the surest method first. An argument that is not `is_awaited` must be named to be bound.
+    pub fn new(
+        tool: &'a Tool,
+        profile: &'a Profile,
+        sentence: &'a Sentence,
+        is_awaited: impl Fn(&str) -> bool,
+    ) -> Self {
         let mut open = Slot::all(tool);
-        open.retain(|slot| is_wanted(slot.name));
+        for slot in &mut open {
+            slot.is_required = is_awaited(slot.name);
+        }
         let used = vec![false; sentence.tokens.len()];
         let mut binding = Self {
             sentence,
@@ -53,6 +61,7 @@ impl<'a> Binding<'a> {
         while binding.bind_best_cue() {}
         binding.bind_each(Self::example);
         binding.bind_each(Self::named_word);
+        binding.bind_each(Self::plain_place);
         binding.bind_each(Self::flag);
         binding.bind_each(Self::only_candidate);
         binding.bind_each(Self::search_terms);
@@ -137,7 +146,7 @@ impl<'a> Binding<'a> {
             .iter()
             .flat_map(|run| &self.sentence.tokens[run.clone()])
             .flat_map(|token| &token.stems)
-            .all(|stem| self.profile.is_about(stem) || is_change(stem));
+            .all(|stem| self.profile.is_about(stem));
         (!has_rival && (slot.is_required || !is_topic)).then_some((value, runs))
     }
 
@@ -279,15 +288,35 @@ impl<'a> Binding<'a> {
     /// A plain word after the argument's name, as in `colour is blue`.
     fn named_word(&self, slot: &Slot<'_>) -> Option<Found> {
         let tokens = &self.sentence.tokens;
-        let is_name = |token: &Token| !token.stems.is_empty() && token.stems.iter().all(|stem| slot.has_stem(stem));
+        let is_short_for = |stem: &String| slot.name.len() > 2 && stem.starts_with(slot.name);
+        let is_name = |token: &Token| {
+            !token.stems.is_empty() && token.stems.iter().all(|stem| slot.has_stem(stem) || is_short_for(stem))
+        };
         let name = tokens.iter().rposition(is_name).filter(|_| slot.is_free_text())?;
         let is_linked = tokens.get(name + 1).is_some_and(|token| token.is("is = : named called"));
         let at = name + 1 + usize::from(is_linked);
         let ends_phrase = tokens.get(at + 1).is_none_or(|token| {
             token.stems.is_empty() && !token.is("of") && !token.text.contains(|c: char| c.is_ascii_digit())
         });
-        let is_value = self.is_unexplained(at) && ends_phrase && (is_linked || slot.is_required);
+        let is_foreign = |token: &Token| !token.stems.iter().all(|stem| stem == GET || self.profile.weight(stem) > 1.0);
+        let is_value =
+            tokens.get(at).is_some_and(is_foreign) && !self.used[at] && ends_phrase && (is_linked || slot.is_required);
         is_value.then(|| (tokens[at].text.clone().into(), std::iter::once(at..at + 1).collect()))
+    }
+
+    /// The end of "the weather in new york", where no capitals mark the name.
+    fn plain_place(&self, slot: &Slot<'_>) -> Option<Found> {
+        let tokens = &self.sentence.tokens;
+        let start = 1 + tokens.iter().rposition(|token| token.is("in"))?;
+        let end = start
+            + (start..tokens.len())
+                .take_while(|at| self.is_unexplained(*at) && !is_calendar_word(&tokens[*at].lower))
+                .count();
+        let is_last = tokens[end..].iter().all(|token| token.stems.is_empty());
+        let is_plain = tokens[start..end].iter().all(|token| token.text.chars().all(char::is_lowercase));
+        let is_wanted = slot.is_required && slot.is_free_text() && slot.is_place();
+        (is_wanted && is_last && is_plain && (1..=2).contains(&(end - start)))
+            .then(|| (self.sentence.text_of(&(start..end)).into(), std::iter::once(start..end).collect()))
     }
 
     /// A switch is on if the request names it, and off if that follows a "no" or "without".
@@ -314,7 +343,9 @@ impl<'a> Binding<'a> {
         let [(value, mention)] = &fitting[..] else { return None };
         let mut rivals = self.open.iter().filter(|other| other.name != slot.name && other.is_required);
         let is_alone = rivals.all(|other| other.take(self.sentence, mention).is_none());
-        (slot.is_required && is_alone && slot.cue(self.sentence, self.profile, mention) >= 0.0)
+        // A search takes anything, so it must have been asked for.
+        let is_meant = !slot.is_query() || self.sentence.tokens.iter().any(|token| token.is("search find look lookup"));
+        (slot.is_required && is_alone && is_meant && slot.cue(self.sentence, self.profile, mention) >= 0.0)
             .then(|| (value.clone(), vec![mention.tokens.clone()]))
     }
 
@@ -323,11 +354,11 @@ impl<'a> Binding<'a> {
         let tokens = &self.sentence.tokens;
         let start = 1 + tokens.iter().position(|token| token.is("for about matching containing"))?;
         let end = 1 + tokens.iter().rposition(Token::is_word)?;
-        let is_query = slot.is_free_text() && slot.is_named("q query search keyword keywords term");
+
         let is_plain = start < end
             && self.is_free(&(start..end))
             && tokens[start..end].iter().all(|token| !token.stems.is_empty());
-        (is_query && is_plain)
+        (slot.is_query() && is_plain)
             .then(|| (self.sentence.text_of(&(start..end)).into(), std::iter::once(start..end).collect()))
     }
 

@@ -1,10 +1,19 @@
 //! A caller's answer to the router's question.
 
+use std::ops::Range;
+
 use super::bind::Binding;
+use super::rank::Profile;
 use super::sentence::Sentence;
 use super::slots::Slot;
-use super::{Decision, Evidence, MAX_CHARS, Route, Toolbox, checked};
+use super::words::{GET, Token, is_change};
+use super::{Decision, Evidence, MAX_CHARS, Route, TIE, Toolbox, checked};
+use crate::text::{excerpt, listed};
 use crate::tools::{Arguments, Tool};
+
+const YES: &str = "yes y yeah yep ok okay correct right sure";
+const NO: &str = "no n nope neither none never mind nevermind cancel stop forget";
+const POLITE: &str = "please thanks thank you go ahead do it that is s that's right fine";
 
 /// The latest message of a task whose words, joined by line breaks, are `all`.
 #[derive(Debug, Clone, Copy)]
@@ -15,74 +24,62 @@ pub struct FollowUp<'w> {
     pub arguments: &'w Arguments,
 }
 
+/// Values found in words, and any doubt about them.
+#[derive(Default)]
+struct Heard {
+    arguments: Arguments,
+    evidence: Vec<Evidence>,
+    doubt: Option<String>,
+}
+
 impl<'a> Toolbox<'a> {
     pub fn follow_up(&self, earlier: &Decision, answer: FollowUp<'_>) -> Route<'a> {
         let sentence = Sentence::new(if answer.latest.chars().count() > MAX_CHARS { "" } else { answer.latest });
         let words = || sentence.tokens.iter().filter(|token| token.is_word());
         let says_only =
-            |list: &str| words().next().is_some() && words().all(|token| token.is(list) || token.is("please thanks"));
-        if says_only("no nope neither none never mind") {
+            |list| words().any(|word| word.is(list)) && words().all(|word| word.is(list) || word.is(POLITE));
+        if says_only(NO) {
             return Route::NoFit;
         }
-        let skill = answer.skill.or(earlier.skill.as_deref()).or_else(|| self.chosen(earlier, &sentence));
-        let Some(skill) = skill else {
-            return Route::Ask(format!("Name one of {}.", crate::text::listed(&earlier.choices)), earlier.clone());
+        let Some(skill) = answer.skill.or(earlier.skill.as_deref()).or_else(|| self.chosen(earlier, &sentence)) else {
+            return Route::Ask(format!("Name one of {}.", listed(&earlier.choices)), earlier.clone());
         };
         let Some((tool, profile)) = self.tools.iter().find(|(tool, _)| tool.id == skill).copied() else {
             return Route::NoFit;
         };
 
+        let before = answer.all.strip_suffix(answer.latest).unwrap_or(answer.all);
         let mut decision = earlier.clone();
-        let mut doubt = None;
-        if earlier.skill.as_deref() != Some(skill) {
+        let (heard, offset) = if earlier.skill.as_deref() != Some(skill) {
             decision = Decision { why: "The caller chose this skill.".to_owned(), ..Decision::default() };
-            let request = answer.all.strip_suffix(answer.latest).unwrap_or(answer.all);
-            if earlier.choices.iter().any(|choice| choice == skill) && request.chars().count() <= MAX_CHARS {
-                let request = Sentence::new(request);
-                let binding = Binding::new(tool, profile, &request, |_| true);
-                doubt = binding.ignored().first().map(|value| format!("I found no place for `{value}`."));
-                (decision.arguments, decision.evidence) = (binding.arguments, binding.evidence);
-            }
-        } else if answer.skill.is_none()
-            && answer.arguments.is_empty()
-            && !says_only("yes yeah ok okay correct right sure")
-        {
-            let is_missing = |name: &str| earlier.missing.iter().any(|missing| missing == name);
-            let binding = Binding::new(tool, profile, &sentence, |name| earlier.missing.is_empty() || is_missing(name));
-            let ignored = binding.ignored();
-            let (mut arguments, mut evidence) = (binding.arguments, binding.evidence);
-            if arguments.is_empty() {
-                (arguments, evidence) = bare_answer(tool, earlier, &sentence).unwrap_or_default();
-                doubt = arguments.is_empty().then(|| "I found no value in your answer.".to_owned());
-            } else {
-                doubt = ignored.first().map(|value| format!("I found no place for `{value}`."));
-            }
-            let offset = answer.all.chars().count() - answer.latest.chars().count();
-            decision.replace(arguments);
-            decision.evidence.extend(evidence.into_iter().map(|at| Evidence {
-                start: at.start + offset,
-                end: at.end + offset,
-                ..at
-            }));
-        }
+            let was_tied = earlier.choices.iter().any(|choice| choice == skill) && before.chars().count() <= MAX_CHARS;
+            let request = Sentence::new(if was_tied { before } else { "" });
+            (Heard::from(Binding::new(tool, profile, &request, |name| tool.requires(name)), false), 0)
+        } else if answer.skill.is_none() && answer.arguments.is_empty() && !says_only(YES) {
+            (hear(tool, profile, earlier, &sentence), before.chars().count())
+        } else {
+            (Heard::default(), 0)
+        };
+        decision.replace(heard.arguments);
+        decision.evidence.extend(heard.evidence.into_iter().map(|at| Evidence {
+            start: at.start + offset,
+            end: at.end + offset,
+            ..at
+        }));
         decision.replace(answer.arguments.clone());
-        checked(tool, decision, doubt.as_deref().filter(|_| answer.arguments.is_empty()))
+        checked(tool, decision, heard.doubt.as_deref().filter(|_| answer.arguments.is_empty()))
     }
 
     /// Which of the tied skills an answer names or describes.
     fn chosen<'d>(&self, earlier: &'d Decision, sentence: &Sentence) -> Option<&'d str> {
-        let named: Vec<_> = earlier
-            .choices
-            .iter()
-            .filter(|choice| sentence.tokens.iter().any(|token| token.text.eq_ignore_ascii_case(choice)))
-            .collect();
-        if let [only] = named[..] {
+        let is_named = |choice: &&String| sentence.tokens.iter().any(|token| token.text.eq_ignore_ascii_case(choice));
+        if let [only] = earlier.choices.iter().filter(is_named).collect::<Vec<_>>()[..] {
             return Some(only);
         }
         let tied =
             Self { tools: self.tools.iter().filter(|(tool, _)| earlier.choices.contains(&tool.id)).copied().collect() };
         match tied.ranked(sentence)[..] {
-            [(best, tool, _), (second, ..), ..] if best * super::TIE > second => {
+            [(best, tool, _), (second, ..), ..] if best * TIE > second => {
                 earlier.choices.iter().map(String::as_str).find(|choice| *choice == tool.id)
             }
             _ => None,
@@ -90,20 +87,64 @@ impl<'a> Toolbox<'a> {
     }
 }
 
-/// Asked for one piece of text, a caller's whole answer is that text.
-fn bare_answer(tool: &Tool, earlier: &Decision, sentence: &Sentence) -> Option<(Arguments, Vec<Evidence>)> {
-    let [name] = &earlier.missing[..] else { return None };
-    Slot::all(tool).into_iter().find(|slot| slot.name == name && slot.is_free_text() && !slot.is_list)?;
-    let tokens = &sentence.tokens;
-    let is_opening = |token: &&super::words::Token| token.is("it its it's is ' s :") || token.lower == *name;
-    let run =
-        tokens.iter().take_while(is_opening).count()..1 + tokens.iter().rposition(super::words::Token::is_word)?;
-    if run.is_empty() || tokens.iter().any(|token| token.is("?") || token.is_negation()) {
-        return None;
+impl Heard {
+    /// An answer is short, so there any word left over may change what its value means.
+    fn from(binding: Binding<'_>, is_answer: bool) -> Self {
+        let strange =
+            binding.unexplained().into_iter().filter(|word| is_answer && !word.is(YES)).map(|word| word.text.clone());
+        let doubt = binding
+            .ignored()
+            .into_iter()
+            .chain(strange)
+            .next()
+            .map(|word| format!("I found no place for `{}`.", excerpt(&word, 60)));
+        Self { arguments: binding.arguments, evidence: binding.evidence, doubt }
     }
-    let span = sentence.span(&run);
-    let evidence = Evidence { argument: name.clone(), start: span.start, end: span.end };
-    Some((Arguments::from_iter([(name.clone(), sentence.text_of(&run).into())]), vec![evidence]))
+
+    fn of(slot: &Slot<'_>, sentence: &Sentence, run: &Range<usize>) -> Self {
+        let (argument, span) = (slot.name.to_owned(), sentence.span(run));
+        let arguments = Arguments::from_iter([(argument.clone(), sentence.text_of(run).into())]);
+        Self { arguments, evidence: vec![Evidence { argument, start: span.start, end: span.end }], doubt: None }
+    }
+}
+
+fn hear(tool: &Tool, profile: &Profile, earlier: &Decision, sentence: &Sentence) -> Heard {
+    let tokens = &sentence.tokens;
+    let is_asked = |slot: &Slot<'_>| earlier.missing == [slot.name] && slot.is_free_text() && !slot.is_list;
+    let asked = Slot::all(tool).into_iter().find(is_asked).filter(|_| !tokens.iter().any(|token| token.is("?")));
+    if let Some(slot) = asked.as_ref().filter(|slot| slot.is_prose() && tokens.iter().any(Token::is_word)) {
+        return Heard::of(slot, sentence, &(0..tokens.len()));
+    }
+    let is_awaited = |name: &str| {
+        if earlier.missing.is_empty() {
+            tool.requires(name)
+        } else {
+            earlier.missing.iter().any(|missing| missing == name)
+        }
+    };
+    let heard = Heard::from(Binding::new(tool, profile, sentence, is_awaited), true);
+    match asked.as_ref().and_then(|slot| Some((slot, bare_value(slot, tokens)?))) {
+        Some((slot, run)) if heard.arguments.keys().all(|name| name == slot.name) => Heard::of(slot, sentence, &run),
+        _ if heard.arguments.is_empty() => {
+            Heard { doubt: Some("I found no value in your answer.".to_owned()), ..heard }
+        }
+        _ => heard,
+    }
+}
+
+/// An answer that is a short phrase and nothing else, as in "in new york, please".
+fn bare_value(slot: &Slot<'_>, tokens: &[Token]) -> Option<Range<usize>> {
+    let is_opening = |token: &&Token| token.is("it its is ' s : in at for the") || token.lower == slot.name;
+    let run = tokens.iter().take_while(is_opening).count()
+        ..1 + tokens.iter().rposition(|token| token.is_word() && !token.is("please thanks"))?;
+    let is_part_of_a_value = |token: &Token| {
+        let is_verb = token.stems.iter().any(|stem| stem == GET || is_change(stem)) && !token.is("new");
+        token.is_quoted
+            || (!token.is_negation()
+                && !is_verb
+                && (!token.stems.is_empty() || !token.text.chars().all(char::is_alphabetic) || token.is("of de")))
+    };
+    ((1..=4).contains(&run.len()) && tokens[run.clone()].iter().all(is_part_of_a_value)).then_some(run)
 }
 
 impl Decision {

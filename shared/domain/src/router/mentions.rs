@@ -152,7 +152,10 @@ fn text(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
     }
     let is_capital = |at: usize| {
         tokens.get(at).is_some_and(|token| {
-            !token.is_quoted && token.text.starts_with(char::is_uppercase) && !token.is("i i'm i'd i've i'll")
+            !token.is_quoted
+                && !token.is_courtesy
+                && token.text.starts_with(char::is_uppercase)
+                && !token.is("i i'm i'd i've i'll")
         })
     };
     let opens_sentence = at == 0 || (tokens[at - 1].is(". ? !") && !tokens[at - 1].is_word());

@@ -5,6 +5,7 @@
 
 mod bind;
 mod follow_up;
+mod intent;
 mod mentions;
 pub mod proposal;
 mod rank;
@@ -15,7 +16,7 @@ mod words;
 use serde::{Deserialize, Serialize};
 
 use crate::text::{excerpt, listed};
-use crate::tools::{Arguments, Effect, Tool};
+use crate::tools::{Arguments, Tool};
 use bind::Binding;
 pub use follow_up::FollowUp;
 pub(crate) use rank::Profile;
@@ -25,7 +26,7 @@ pub(crate) use words::stems;
 /// Longer words are prose for a person or a model, and would make binding slow.
 const MAX_CHARS: usize = 1000;
 /// How many of the best-ranked tools are tried against the request's values.
-const FINALISTS: usize = 8;
+const FINALISTS: usize = 24;
 /// How much of a tool's name or purpose a request must say, to be asked about it and to run it.
 const COVERAGE_TO_ASK: f64 = 0.2;
 const COVERAGE_TO_RUN: f64 = 0.45;
@@ -129,23 +130,13 @@ impl<'a: 's, 's> Finalist<'a, 's> {
         if coverage < COVERAGE_TO_ASK {
             return None;
         }
-        // "Cancel order 7" is no request to read it, and "show order 7" is none to cancel it.
-        let verb = sentence.tokens.iter().find_map(|token| token.stems.first());
-        let asks_for_change = verb.is_some_and(|verb| words::is_change(verb));
-        if asks_for_change
-            && tool.effect == Effect::Read
-            && verb.is_some_and(|verb| profile.weight(verb) == 0.0 && *verb != words::stem("create"))
-        {
+        if !intent::suits(tool, profile, sentence) {
             return None;
         }
-        let is_unasked_change = profile.changes().any(|change| !sentence.stems().contains(change)) && !asks_for_change;
-        if is_unasked_change && tool.effect == Effect::Act {
-            return None;
-        }
-        let binding = Binding::new(tool, profile, sentence, |_| true);
-        let unmatched = binding.lacks_required() + binding.ignored().len();
+        let binding = Binding::new(tool, profile, sentence, |name| tool.requires(name));
+        let unmatched = binding.lacks_required() + binding.ignored().len() + binding.unexplained().len();
         let fit = rank::share(binding.arguments.len() + 1, binding.arguments.len() + 1 + unmatched);
-        Some(Self { tool, score: score * (1.0 + fit) * profile.wording(&sentence.tokens), coverage, binding })
+        Some(Self { tool, score: score * (0.5 + fit) * profile.wording(&sentence.tokens), coverage, binding })
     }
 
     fn route(self, sentence: &Sentence) -> Route<'a> {

@@ -76,17 +76,25 @@ impl Profile {
         self.name.iter().map(String::as_str).filter(|stem| is_change(stem))
     }
 
+    pub fn is_only_a_verb(&self) -> bool {
+        self.name.iter().chain(&self.purpose).all(|stem| is_change(stem))
+    }
+
     /// Whether the tool's id or summary has this word.
     pub fn is_about(&self, stem: &str) -> bool {
         self.name.iter().chain(&self.purpose).any(|own| is_alike(own, stem))
     }
 
-    /// How much of the tool's name, or of its purpose, the request says: from 0 to 1.
-    pub fn coverage(&self, request: &BTreeSet<&str>) -> f64 {
-        let said = |own: &[String]| {
+    /// How much of the tool's name, and of its purpose, the request says: each from 0 to 1.
+    fn said(&self, request: &BTreeSet<&str>) -> [f64; 2] {
+        [&self.name, &self.purpose].map(|own| {
             share(own.iter().filter(|own| request.iter().any(|stem| is_alike(own, stem))).count(), own.len())
-        };
-        said(&self.name).max(said(&self.purpose))
+        })
+    }
+
+    pub fn coverage(&self, request: &BTreeSet<&str>) -> f64 {
+        let [name, purpose] = self.said(request);
+        name.max(purpose)
     }
 }
 
@@ -101,8 +109,17 @@ pub fn scores(profiles: &[&Profile], request: &BTreeSet<&str>) -> Vec<f64> {
     for stem in request {
         let weights: Vec<f64> = profiles.iter().map(|profile| profile.weight(stem)).collect();
         let rarity = (1.0 + share(profiles.len(), weights.iter().filter(|weight| **weight >= 1.0).count())).ln();
-        let rarity = if *stem == GET { rarity / 4.0 } else { rarity };
+        // Capped, or in a large API one rare word would outweigh all the others.
+        let rarity = if *stem == GET { rarity / 4.0 } else { rarity.min(2.0) };
         scores.iter_mut().zip(weights).for_each(|(score, weight)| *score += weight * rarity);
     }
-    scores.iter().zip(profiles).map(|(score, profile)| score * (0.5 + profile.coverage(request))).collect()
+    scores
+        .iter()
+        .zip(profiles)
+        .map(|(score, profile)| {
+            // A tool that is about more than was asked, such as an issue's comments, must lose to the plain one.
+            let [name, purpose] = profile.said(request);
+            score * (0.4 + name * name + purpose * purpose)
+        })
+        .collect()
 }

@@ -21,8 +21,20 @@ impl Sentence {
         Self { chars: text.chars().collect(), mentions: mentions(&tokens), tokens }
     }
 
+    /// What the request is about. The words inside `acme/widgets` or a quotation are not.
     pub fn stems(&self) -> BTreeSet<&str> {
-        self.tokens.iter().flat_map(|token| &token.stems).map(String::as_str).collect()
+        let is_value = |at: usize| {
+            self.mentions
+                .iter()
+                .any(|mention| mention.tokens.contains(&at) && matches!(mention.stated, Stated::Code | Stated::Quoted))
+        };
+        self.tokens
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| !is_value(*at))
+            .flat_map(|(_, token)| &token.stems)
+            .map(String::as_str)
+            .collect()
     }
 
     /// The character offsets of a run of tokens.

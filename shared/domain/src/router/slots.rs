@@ -8,6 +8,7 @@ use super::mentions::{Mention, Stated, unit_of};
 use super::rank::Profile;
 use super::sentence::Sentence;
 use super::words::{is_alike, is_in, stem, stems};
+use crate::dates::is_calendar_word;
 use crate::text::identifier;
 use crate::tools::{ArgumentType, Tool};
 
@@ -43,6 +44,9 @@ impl<'a> Slot<'a> {
     pub fn all(tool: &'a Tool) -> Vec<Self> {
         let slot = |(name, declared): (&'a str, &'a Value)| {
             let schema = tool.resolve(declared);
+            let as_text =
+                schema["anyOf"].as_array().and_then(|choices| choices.iter().find(|choice| choice["type"] == "string"));
+            let schema = as_text.unwrap_or(schema);
             let is_list = ArgumentType::of(schema) == ArgumentType::List;
             let item = if is_list { tool.resolve(&schema["items"]) } else { schema };
             let description = declared["description"].as_str().or(schema["description"].as_str()).unwrap_or_default();
@@ -73,6 +77,19 @@ impl<'a> Slot<'a> {
 
     fn describes(&self, words: &str) -> bool {
         self.description.to_lowercase().split(|c: char| !c.is_alphanumeric() && c != '%').any(|word| is_in(words, word))
+    }
+
+    pub fn is_query(&self) -> bool {
+        self.is_free_text() && self.is_named("q query search keyword keywords term")
+    }
+
+    pub fn is_place(&self) -> bool {
+        self.is_named(PLACES)
+    }
+
+    /// It takes a sentence, which may hold anything.
+    pub fn is_prose(&self) -> bool {
+        self.is_free_text() && self.is_named("subject message description body note comment text title reason summary")
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -108,6 +125,7 @@ impl<'a> Slot<'a> {
             }
             Stated::Date(date) => self.take_date(*date),
             _ if !self.is_free_text() => None,
+            _ if self.is_named("id") && self.url.contains(&format!("{{{}}}", self.name)) && text.contains('/') => None,
             _ if (self.format == "email" || self.is_named("email")) && !text.contains('@') => None,
             // An argument that wants a code would be misled by a name.
             Stated::Name
@@ -116,7 +134,11 @@ impl<'a> Slot<'a> {
                 None
             }
             // `German` in "German history" describes a place without naming it.
-            Stated::Name if self.is_named(PLACES) && sentence.is_adjective(mention) => None,
+            Stated::Name
+                if self.is_place() && (sentence.is_adjective(mention) || is_calendar_word(&text.to_lowercase())) =>
+            {
+                None
+            }
             _ => Some(text.into()),
         }
     }

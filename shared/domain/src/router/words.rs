@@ -6,12 +6,12 @@ use crate::text::{fold, identifier};
 
 const FILLER: &str = "a about after all also am an and any are as at based be been being between but by can could did do does \
     for from given had has have hello hey hi how i if in into is it its just kindly know like me much my need of on or our \
-    over please s should so some specific specified than thank thanks that the their them then there these they this those to up us using \
+    over please s should so some specific specified than cheers dear regards thank thanks that the their them then there these they this those to up us using \
     want was we were what whats when where which while who whose why will with would you your m d ll ve";
 
 /// Verbs that mean the same to an API. The first of each stands for them all.
 const SAME_VERBS: [&str; 4] = [
-    "get list fetch retrieve show find look lookup search tell give provide obtain check view see calculate compute determine display",
+    "get list fetch retrieve show find look lookup tell give provide obtain check view see calculate compute determine display",
     "create add make place new",
     "update change edit modify",
     "delete remove erase",
@@ -30,6 +30,8 @@ pub struct Token {
     /// None for punctuation, numbers and filler; several for `user_name`.
     pub stems: Vec<String>,
     pub is_quoted: bool,
+    /// The name in "Hi Ada" or "Thanks, Maria", which is no value.
+    pub is_courtesy: bool,
 }
 
 pub fn is_in(list: &str, word: &str) -> bool {
@@ -78,7 +80,15 @@ pub fn tokens(text: &str) -> Vec<Token> {
     let mut tokens = Vec::new();
     let mut push = |start: usize, end: usize, is_quoted: bool| {
         let text: String = chars[start..end].iter().collect();
-        tokens.push(Token { start, end, lower: fold(&text).replace('’', "'"), stems: stems(&text), text, is_quoted });
+        tokens.push(Token {
+            start,
+            end,
+            lower: fold(&text).replace('’', "'"),
+            stems: stems(&text),
+            text,
+            is_quoted,
+            is_courtesy: false,
+        });
     };
     let mut at = 0;
     while at < chars.len() {
@@ -93,7 +103,20 @@ pub fn tokens(text: &str) -> Vec<Token> {
             at = end;
         }
     }
+    mark_courtesies(&mut tokens);
     tokens
+}
+
+fn mark_courtesies(tokens: &mut [Token]) {
+    for at in 1..tokens.len() {
+        let lead = tokens[..at].iter().rev().find(|token| !token.is(","));
+        let is_greeted = lead.is_some_and(|lead| lead.is("hi hello hey dear thanks regards cheers"));
+        let ends_phrase = tokens.get(at + 1).is_none_or(|next| !next.is_word());
+        if is_greeted && ends_phrase && !tokens[at].is_quoted && tokens[at].text.starts_with(char::is_uppercase) {
+            tokens[at].is_courtesy = true;
+            tokens[at].stems.clear();
+        }
+    }
 }
 
 fn is_alphanumeric(chars: &[char], at: usize) -> bool {

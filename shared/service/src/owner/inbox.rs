@@ -97,7 +97,7 @@ impl Service {
                     self.judge(&agent, &contact, &said, |said, facts| answers::apply(answer, said, facts)).await?;
                 self.record_judged(editing, judged.insert(decided), actor, cause).await?
             }
-            (Answer::Confirm, Subject::Request(_)) => return self.try_write(&agent, &contact, editing, actor).await,
+            (Answer::Confirm {}, Subject::Request(_)) => return self.try_write(&agent, &contact, editing, actor).await,
             (_, Subject::Request(request)) => {
                 self.answer_request(&agent, &contact, &mut editing, request, answer).await?;
                 self.record(editing, actor, cause)
