@@ -1,4 +1,4 @@
-# Other people's OpenAPI documents against the built binary. Needs Python 3.10+ and Node 20+.
+# Other people's OpenAPI documents against the built binary. Needs Python 3.11+ and Node 20+.
 
 POSTERN ?= ../../target/debug/postern
 WITH_STACK := python3 ../interop/with_stack.py $(POSTERN)
