@@ -26,7 +26,7 @@ pub fn routes() -> Routes {
         .route("/api/a2a/v1/card/{agent}", get(get_represent_card))
 }
 
-/// The agent in the path. At the root there is none, and the default agent answers.
+/// The agent in the path, if there is one.
 #[derive(Deserialize)]
 struct Addressed {
     agent: Option<AgentId>,
@@ -37,8 +37,8 @@ async fn card_for(
     route: Option<Addressed>,
     headers: &HeaderMap,
 ) -> Result<(Arc<Value>, CardAccess), Error> {
-    let agent = route.and_then(|route| route.agent.or_else(|| service.settings().default_agent.clone()));
-    service.card(&agent.ok_or(Error::NoAgent)?, credential(headers).as_ref()).await
+    let agent = service.agent_or_default(route.ok_or(Error::NoAgent)?.agent)?;
+    service.card(&agent, credential(headers).as_ref()).await
 }
 
 async fn get_card(

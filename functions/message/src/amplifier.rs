@@ -44,12 +44,6 @@ struct SentPart {
     text: String,
 }
 
-impl Route {
-    fn agent(&self, service: &Service) -> Result<AgentId, Error> {
-        self.agent.clone().or_else(|| service.settings().default_agent.clone()).ok_or(Error::NoAgent)
-    }
-}
-
 impl Sent {
     fn message(&self) -> a2a::Message {
         user_message(None, None, self.message.parts.iter().map(|part| Part::text(&part.text)).collect())
@@ -63,7 +57,7 @@ pub async fn send(
     body: Body,
 ) -> Response {
     let sent = async {
-        let agent = route.ok_or(Error::NoAgent)?.agent(&service)?;
+        let agent = service.agent_or_default(route.ok_or(Error::NoAgent)?.agent)?;
         if let Some(key) = credential(&headers) {
             let caller = service.admit(Some(&agent), Some(&key), &[Scope::A2a]).await?;
             return service.send(&caller, read_as::<Sent>(body).await?.message()).await;
@@ -80,7 +74,7 @@ pub async fn send(
 pub async fn get(State(service): State<Arc<Service>>, PathId(route): PathId<Route>, headers: HeaderMap) -> Response {
     let read = async {
         let route = route.ok_or(Error::NoAgent)?;
-        let agent = route.agent(&service)?;
+        let agent = service.agent_or_default(route.agent)?;
         let id = route.task.unwrap_or_default().parse().map_err(|_| Error::NoSession)?;
         match credential(&headers) {
             Some(key) => service.latest(&service.admit(Some(&agent), Some(&key), &[Scope::A2a]).await?, &id).await,

@@ -56,7 +56,7 @@ fn history_length(wanted: Option<i32>) -> Result<Option<u32>, Invalid> {
     wanted.map(u32::try_from).transpose().map_err(|_| Invalid::new("historyLength", "is negative", "give 0 or more"))
 }
 
-/// Each step gives at least one message, so the last `history` steps are enough.
+/// Each step but a deferral gives a message. `historyLength` is a maximum, so a deferral may leave it short.
 fn first_wanted(last: u64, history: Option<u32>) -> u64 {
     history.map_or(1, |length| last.saturating_sub(u64::from(length).saturating_sub(1)).max(1))
 }

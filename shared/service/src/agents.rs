@@ -20,6 +20,11 @@ pub struct Agent {
 }
 
 impl Service {
+    /// The agent in a URL. At the root there is none, and the default agent answers.
+    pub fn agent_or_default(&self, addressed: Option<AgentId>) -> Result<AgentId, Error> {
+        addressed.or_else(|| self.settings.default_agent.clone()).ok_or(Error::NoAgent)
+    }
+
     /// A disabled agent looks like one that does not exist.
     pub async fn enabled_agent(&self, id: &AgentId) -> Result<Agent, Error> {
         self.if_enabled(self.store.get(&layout::agent(id)).await?.map(|stored| stored.value)).await
