@@ -2,18 +2,25 @@
 
 POSTERN ?= ../../target/debug/postern
 VENV := ../../target/tools/interop
+VENV_V03 := ../../target/tools/interop-v03
 WITH_STACK := $(VENV)/bin/python with_stack.py $(POSTERN)
 
-.PHONY: test test-python test-js test-model lint
+.PHONY: test test-python test-python-v03 test-js test-rust test-model lint
 
-test: test-python test-js
+test: test-python test-python-v03 test-js test-rust
 
 test-python: $(VENV)/ready
 	$(WITH_STACK) $(VENV)/bin/pytest
 
+test-python-v03: $(VENV)/ready $(VENV_V03)/ready
+	$(WITH_STACK) $(VENV_V03)/bin/pytest python/v03
+
 # A stack for each file: Node gives each its own process, so they cannot share out the free dates.
 test-js: $(VENV)/ready node_modules/.ready
 	for file in js/*.test.js; do $(WITH_STACK) node --test --test-reporter=spec $$file || exit; done
+
+test-rust: $(VENV)/ready
+	$(WITH_STACK) $(dir $(POSTERN))postern-interop
 
 # Not part of `test`. MODEL is a GGUF file, and `llama-server` must be on the PATH.
 test-model: $(VENV)/ready
@@ -25,6 +32,8 @@ lint: $(VENV)/ready node_modules/.ready
 	node_modules/.bin/biome ci --error-on-warnings
 
 $(VENV)/ready: requirements.txt
+$(VENV_V03)/ready: requirements-v03.txt
+$(VENV)/ready $(VENV_V03)/ready:
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@

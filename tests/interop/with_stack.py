@@ -1,8 +1,8 @@
 """Usage: with_stack.py POSTERN COMMAND...
 
-Runs COMMAND against a fresh local stack that serves the example agents, then stops the stack.
-COMMAND finds the binary in POSTERN, the stack in POSTERN_URL, an admin key in POSTERN_TOKEN
-and the stack's log file in STACK_LOG.
+Runs COMMAND against a fresh local stack, then stops the stack. It serves the example agents, and
+the agent `relay` in front of backend/scripted.py. COMMAND finds the binary in POSTERN, the stack in
+POSTERN_URL, an admin key in POSTERN_TOKEN and the stack's log file in STACK_LOG.
 """
 
 import json
@@ -12,46 +12,93 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+HERE = Path(__file__).resolve().parent
+EXAMPLES = HERE.parents[1] / "examples"
 START_SECONDS = 60
 
+Environment = dict[str, str]
 
-def wait_until_ready(stack, dev_json):
-    deadline = time.monotonic() + START_SECONDS
-    while stack.poll() is None and time.monotonic() < deadline:
+
+@contextmanager
+def running(command: list[str | Path], env: Environment, log: Path) -> Iterator[subprocess.Popen[bytes]]:
+    with log.open("ab") as output, subprocess.Popen(command, env=env, stdout=output, stderr=output) as process:
         try:
-            return json.loads(dev_json.read_text())
-        except (FileNotFoundError, json.JSONDecodeError):
-            time.sleep(0.05)
-    sys.exit("The stack did not start.")
+            yield process
+        finally:
+            process.kill()
 
 
-def exit_on_sigterm():
+def wait_for_file(writer: subprocess.Popen[bytes], path: Path, parse: Callable[[str], Any]) -> Any:
+    deadline = time.monotonic() + START_SECONDS
+    while writer.poll() is None and time.monotonic() < deadline:
+        with suppress(FileNotFoundError, ValueError):
+            return parse(path.read_text())
+        time.sleep(0.05)
+    sys.exit(f"Did not start: {writer.args}")
+
+
+def environment(binary: str) -> Environment:
+    # A developer's own settings may point at a real deployment.
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("POSTERN_", "AWS_"))}
+    return env | {"POSTERN": str(Path(binary).resolve()), "AWS_EC2_METADATA_DISABLED": "true"}
+
+
+@contextmanager
+def serving(env: Environment, data: Path, log: Path, port: int = 0) -> Iterator[Environment]:
+    """Yields the settings that reach the stack. It ends by SIGKILL, so nothing is saved on the way out."""
+    dev_json = data / "dev.json"
+    dev_json.unlink(missing_ok=True)
+    dev = [env["POSTERN"], "dev", "--data", data, "--port", str(port), "--config", EXAMPLES, "--offline"]
+    with running(dev, env, log) as stack:
+        ready = wait_for_file(stack, dev_json, json.loads)
+        yield {"POSTERN_URL": ready["url"], "POSTERN_TOKEN": ready["adminKey"], "STACK_LOG": str(log)}
+
+
+def add_agent(env: Environment, agent: str, config: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "agents").mkdir()
+        Path(folder, "agents", f"{agent}.toml").write_text(config, encoding="utf-8")
+        applied = subprocess.run([env["POSTERN"], "apply", folder], env=env, capture_output=True, text=True)
+    if applied.returncode != 0:
+        sys.exit(applied.stderr)
+
+
+def relay_config(backend_url: str) -> str:
+    return f"""
+        name = "Relay"
+        description = "Passes a trusted contact's messages to another A2A agent."
+        enabled = true
+        card = "public"
+        rate_per_minute = 10000
+        answers.backend = "{backend_url}"
+        """
+
+
+def exit_on_sigterm() -> None:
     """Python's default for SIGTERM skips `finally`, which would leave the servers running."""
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
 
 
-def main(binary, *command, settings=None):
-    binary = Path(binary).resolve()
-    # A developer's own settings may point at a real deployment.
-    env = {name: value for name, value in os.environ.items() if not name.startswith(("POSTERN_", "AWS_"))}
-    env |= {"POSTERN": str(binary), "AWS_EC2_METADATA_DISABLED": "true"}
+def main(binary: str, *command: str, settings: Environment | None = None) -> int:
+    env = environment(binary)
     status = 1
-    with tempfile.TemporaryDirectory() as data, tempfile.NamedTemporaryFile() as log:
-        dev = [binary, "dev", "--data", data, "--port", "0", "--config", EXAMPLES, "--offline"]
-        stack = subprocess.Popen(dev, env=env | (settings or {}), stdout=log, stderr=log)
+    with tempfile.TemporaryDirectory() as folder:
+        data, log, url_file = (Path(folder, name) for name in ("data", "log", "backend-url"))
         try:
-            ready = wait_until_ready(stack, Path(data, "dev.json"))
-            env |= {"POSTERN_URL": ready["url"], "POSTERN_TOKEN": ready["adminKey"], "STACK_LOG": log.name}
-            status = subprocess.call(command, env=env)
+            with (
+                running([sys.executable, HERE / "backend/scripted.py", url_file], env, log) as backend,
+                serving(env | (settings or {}), data, log) as stack,
+            ):
+                add_agent(env | stack, "relay", relay_config(wait_for_file(backend, url_file, str)))
+                status = subprocess.call(command, env=env | stack)
         finally:
-            stack.kill()
-            stack.wait()
             if status != 0:
-                log.seek(0)
-                sys.stderr.buffer.writelines([b"The end of the stack's log:\n", *log.readlines()[-40:]])
+                sys.stderr.buffer.writelines([b"The end of the log:\n", *log.read_bytes().splitlines(True)[-40:]])
     return status
 
 

@@ -6,50 +6,12 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import { Role, TaskState, verifyAgentCardSignature } from "@a2a-js/sdk";
-import {
-  ClientFactory,
-  createAuthenticatingFetchWithRetry,
-  DefaultAgentCardResolver,
-  JsonRpcTransportFactory,
-} from "@a2a-js/sdk/client";
+import { Role, TaskState } from "@a2a-js/sdk";
+import { ClientFactory, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
-import { base64url, createRemoteJWKSet, errors, jwtVerify } from "jose";
-import { agentUrl, freeDate, jwksUrl, newKey, postern, url } from "./stack.js";
-
-const jwks = createRemoteJWKSet(jwksUrl);
-const verifyCard = verifyAgentCardSignature((kid) => jwks({ alg: "ES256", kid }));
-
-function fetchWithKey(key) {
-  return createAuthenticatingFetchWithRetry(fetch, {
-    headers: async () => ({ Authorization: `Bearer ${key}` }),
-    shouldRetryWithHeaders: async () => undefined,
-  });
-}
-
-async function verifiedCard(agent, fetchImpl) {
-  const card = await new DefaultAgentCardResolver({ fetchImpl }).resolve(agentUrl(agent));
-  await verifyCard(card);
-  return card;
-}
-
-async function connect(agent) {
-  const transports = [new JsonRpcTransportFactory({ fetchImpl: fetchWithKey(newKey(agent)) })];
-  return new ClientFactory({ transports }).createFromAgentCard(await verifiedCard(agent));
-}
-
-function represent(client, args, taskId) {
-  const parts = [{ content: { $case: "data", value: { skill: "represent", arguments: args } } }];
-  return client.sendMessage({ message: { messageId: randomUUID(), role: Role.ROLE_USER, taskId, parts } });
-}
-
-function booking(fee, date) {
-  return { represents: { name: "Tagus Festival" }, kind: "booking", terms: { fee, date, city: "Lisbon" } };
-}
-
-function dataOf(messageOrArtifact) {
-  return messageOrArtifact.parts.find((part) => part.content.$case === "data").content.value;
-}
+import { base64url, errors, jwtVerify } from "jose";
+import { booking, connect, dataOf, fetchWithKey, jwks, represent, verifiedCard, verifyCard } from "./caller.js";
+import { agentUrl, freeDate, newKey, ownerAccepts, postern, url } from "./stack.js";
 
 async function verifyReceipt(receipt) {
   return (await jwtVerify(receipt, jwks, { algorithms: ["ES256"], issuer: url })).payload;
@@ -146,8 +108,7 @@ test("the caller sees the owner accept an escalated offer", async () => {
   assert.equal(waiting.status.state, TaskState.TASK_STATE_INPUT_REQUIRED);
   assert.equal(dataOf(waiting.status.message).outcome, "escalated");
 
-  const item = postern("inbox", "list").find(({ sessionId }) => sessionId === waiting.id);
-  postern("inbox", "decide", item.id, "accept");
+  ownerAccepts(waiting.id);
 
   const task = await ada.getTask({ id: waiting.id });
   assert.equal(task.status.state, TaskState.TASK_STATE_COMPLETED);

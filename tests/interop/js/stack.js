@@ -20,6 +20,11 @@ export function newKey(agent, ...options) {
   return postern("key", "create", "--agent", agent, "--name", randomUUID(), ...options).key;
 }
 
+export function ownerAccepts(taskId) {
+  const item = postern("inbox", "list").find(({ sessionId }) => sessionId === taskId);
+  postern("inbox", "decide", item.id, "accept");
+}
+
 let days = 0;
 
 // Ada takes one booking a day, and closes no dates in summer.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from stack import URL, agent_url, free_date, new_key, postern
+from stack import agent_url, free_date, new_key, postern, url
 
 CONFIG = Path(__file__).parent / "config"
 COMPLETED, WAITING, REJECTED = (f"TASK_STATE_{name}" for name in ("COMPLETED", "INPUT_REQUIRED", "REJECTED"))
@@ -79,7 +79,7 @@ def test_routed_words_may_read_but_never_write(words):
     assert task["status"]["state"] in {COMPLETED, WAITING, REJECTED, "TASK_STATE_FAILED"}
     if task["status"]["state"] in {COMPLETED, "TASK_STATE_FAILED"}:
         assert task["metadata"]["decision"]["skill"] in {"getOrder", "listOrders"}
-    orders = httpx.get(f"{URL}/sample/orders", trust_env=False).json()
+    orders = httpx.get(f"{url()}/sample/orders", trust_env=False).json()
     assert [order["status"] for order in orders] == ["shipped", "open", "open"]
 
 

@@ -3,75 +3,38 @@
 import json
 import uuid
 
-import httpx
 import jwt
 import pytest
 from a2a.client import A2ACardResolver, AgentCardResolutionError, ClientConfig, create_client
-from a2a.client.auth import AuthInterceptor, CredentialService
-from a2a.helpers import get_data_parts, new_data_message, new_text_message
+from a2a.client.auth import AuthInterceptor
+from a2a.helpers import new_text_message
 from a2a.types import GetTaskRequest, Role, SendMessageRequest, TaskState
 from a2a.utils.errors import TaskNotFoundError
-from a2a.utils.signing import InvalidSignaturesError, create_signature_verifier
+from a2a.utils.signing import InvalidSignaturesError
+from caller import BearerKey, card_verifier, connect, data_of, fetch_jwks, represent
 from jwt.utils import base64url_decode, base64url_encode
-from stack import JWKS_URL, URL, agent_url, free_date, new_key, postern
+from stack import add_agent, agent_url, booking, free_date, new_key, owner_accepts, url
 
 pytestmark = pytest.mark.anyio
 
 
-class BearerKey(CredentialService):
-    """The SDK sends the key only if it understands the card's security scheme."""
-
-    def __init__(self, key):
-        self.key = key
-
-    async def get_credentials(self, security_scheme_name, context):
-        return self.key
-
-
-@pytest.fixture
-async def http():
-    async with httpx.AsyncClient(timeout=30, trust_env=False) as client:
-        yield client
-
-
 @pytest.fixture
 async def jwks(http):
-    return jwt.PyJWKSet.from_dict((await http.get(JWKS_URL)).json())
+    return await fetch_jwks(http)
 
 
 @pytest.fixture
 def verify_card(jwks):
-    return create_signature_verifier(lambda kid, _jku: jwks[kid], ["ES256"])
+    return card_verifier(jwks)
 
 
 @pytest.fixture
-async def ada(http, verify_card):
-    return await create_client(
-        agent_url("ada"),
-        ClientConfig(httpx_client=http, streaming=False),
-        interceptors=[AuthInterceptor(BearerKey(new_key("ada")))],
-        signature_verifier=verify_card,
-    )
-
-
-async def represent(client, arguments, task_id=None):
-    message = new_data_message({"skill": "represent", "arguments": arguments}, task_id=task_id, role=Role.ROLE_USER)
-    [response] = [each async for each in client.send_message(SendMessageRequest(message=message))]
-    return response.task
-
-
-def booking(fee, date):
-    terms = {"fee": fee, "date": date, "city": "Lisbon"}
-    return {"represents": {"name": "Tagus Festival"}, "kind": "booking", "terms": terms}
-
-
-def data_of(message_or_artifact):
-    [data] = get_data_parts(message_or_artifact.parts)
-    return data
+async def ada(http):
+    return await connect(http, "ada", new_key("ada"))
 
 
 def verify_receipt(receipt, jwks):
-    return jwt.decode(receipt, jwks[jwt.get_unverified_header(receipt)["kid"]], algorithms=["ES256"], issuer=URL)
+    return jwt.decode(receipt, jwks[jwt.get_unverified_header(receipt)["kid"]], algorithms=["ES256"], issuer=url())
 
 
 async def test_a_public_card_verifies_and_an_altered_copy_does_not(http, verify_card):
@@ -94,11 +57,11 @@ async def test_a_private_card_needs_a_key(http, verify_card):
     assert card.name == "Noor's desk"
 
 
-async def test_a_long_card_with_accents_and_emoji_verifies(http, verify_card, tmp_path):
+async def test_a_long_card_with_accents_and_emoji_verifies(http, verify_card):
     # KMS signs at most 4,096 raw bytes, and JSON writers disagree on escaping what is not ASCII.
     description = "Café " + "🎻" * 1024
-    (tmp_path / "agents").mkdir()
-    (tmp_path / "agents/cafe.toml").write_text(
+    add_agent(
+        "cafe",
         f"""
         name = "Café 🎻"
         description = "{description}"
@@ -107,9 +70,7 @@ async def test_a_long_card_with_accents_and_emoji_verifies(http, verify_card, tm
         represent.archetype = "business"
         represent.kinds.intro.required = ["person"]
         """,
-        encoding="utf-8",
     )
-    postern("apply", tmp_path)
 
     card = await A2ACardResolver(http, agent_url("cafe")).get_agent_card(signature_verifier=verify_card)
     assert (card.name, card.description) == ("Café 🎻", description)
@@ -168,8 +129,7 @@ async def test_the_caller_sees_the_owner_accept_an_escalated_offer(ada, jwks):
     assert waiting.status.state == TaskState.TASK_STATE_INPUT_REQUIRED
     assert data_of(waiting.status.message)["outcome"] == "escalated"
 
-    [item] = [item for item in postern("inbox", "list") if item["sessionId"] == waiting.id]
-    postern("inbox", "decide", item["id"], "accept")
+    owner_accepts(waiting.id)
 
     task = await ada.get_task(GetTaskRequest(id=waiting.id))
     assert task.status.state == TaskState.TASK_STATE_COMPLETED

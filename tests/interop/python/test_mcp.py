@@ -6,7 +6,7 @@ import httpx2
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
-from stack import URL, new_key
+from stack import new_key, url
 
 pytestmark = pytest.mark.anyio
 
@@ -16,7 +16,7 @@ async def connect(*scopes, mode="auto"):
     key = new_key("shop", "--tier", "trusted", *(f"--scope={scope}" for scope in scopes))
     async with (
         httpx2.AsyncClient(headers={"Authorization": f"Bearer {key}"}, timeout=30, trust_env=False) as http,
-        Client(streamable_http_client(f"{URL}/mcp/p/shop", http_client=http), mode=mode) as client,
+        Client(streamable_http_client(f"{url()}/mcp/p/shop", http_client=http), mode=mode) as client,
     ):
         yield client
 
