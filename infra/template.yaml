@@ -31,6 +31,10 @@ Parameters:
     Type: String
     Default: ""
     Description: For an openai model, the name of the stored secret that holds its API key.
+  EgressAllow:
+    Type: String
+    Default: ""
+    Description: Private ranges that callers' webhooks may be in, as in 10.0.0.0/16. Empty for none.
   LogRetentionDays:
     Type: Number
     AllowedValues: [7, 14, 30, 90, 180, 365]
@@ -61,6 +65,7 @@ Globals:
         POSTERN_MODEL: !Ref Model
         POSTERN_MODEL_URL: !Ref ModelUrl
         POSTERN_MODEL_SECRET: !Ref ModelSecret
+        POSTERN_EGRESS_ALLOW: !Ref EgressAllow
 
 Resources:
   # The functions need the API's URL, so the API cannot refer to them, as `Events` would make it.
@@ -131,25 +136,25 @@ Resources:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
-                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/invocations
-          /a2a/p/{agent}/knock:
-            post:
-              x-amazon-apigateway-integration:
-                type: aws_proxy
-                httpMethod: POST
-                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/invocations
-          /a2a/p/{agent}/a2a/v1/{proxy+}:
+                responseTransferMode: STREAM
+                timeoutInMillis: 300000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/response-streaming-invocations
+          /a2a/p/{agent}/{proxy+}:
             x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
-                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/invocations
+                responseTransferMode: STREAM
+                timeoutInMillis: 300000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/response-streaming-invocations
           /a2a/v1/{proxy+}:
             x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
-                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/invocations
+                responseTransferMode: STREAM
+                timeoutInMillis: 300000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-message/response-streaming-invocations
           /mcp/p/{agent}:
             x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
@@ -189,12 +194,40 @@ Resources:
       TableName: !Sub ${AWS::StackName}-state
       BillingMode: PAY_PER_REQUEST
       AttributeDefinitions:
+        - { AttributeName: by_contact, AttributeType: S }
+        - { AttributeName: by_context, AttributeType: S }
+        - { AttributeName: by_due, AttributeType: S }
+        - { AttributeName: by_state, AttributeType: S }
+        - { AttributeName: due, AttributeType: S }
+        - { AttributeName: listed, AttributeType: S }
         - { AttributeName: pk, AttributeType: S }
         - { AttributeName: sk, AttributeType: S }
       KeySchema:
         - { AttributeName: pk, KeyType: HASH }
         - { AttributeName: sk, KeyType: RANGE }
       PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
+      GlobalSecondaryIndexes:
+        - IndexName: by_contact
+          KeySchema:
+            - { AttributeName: by_contact, KeyType: HASH }
+            - { AttributeName: listed, KeyType: RANGE }
+          Projection: { ProjectionType: INCLUDE, NonKeyAttributes: [expires] }
+        - IndexName: by_state
+          KeySchema:
+            - { AttributeName: by_state, KeyType: HASH }
+            - { AttributeName: listed, KeyType: RANGE }
+          Projection: { ProjectionType: INCLUDE, NonKeyAttributes: [expires] }
+        - IndexName: by_context
+          KeySchema:
+            - { AttributeName: by_context, KeyType: HASH }
+            - { AttributeName: listed, KeyType: RANGE }
+          Projection: { ProjectionType: INCLUDE, NonKeyAttributes: [expires, by_state] }
+        - IndexName: by_due
+          KeySchema:
+            - { AttributeName: by_due, KeyType: HASH }
+            - { AttributeName: due, KeyType: RANGE }
+          Projection: { ProjectionType: KEYS_ONLY }
+      StreamSpecification: { StreamViewType: KEYS_ONLY }
       TimeToLiveSpecification: { AttributeName: expires, Enabled: true }
       Tags:
         # `postern bootstrap` finds the table by the stack's name, and the URL here.
@@ -291,7 +324,8 @@ Resources:
             Resource: !GetAtt StateTable.Arn
             Condition:
               ForAllValues:StringLike:
-                dynamodb:LeadingKeys: ["session#*", "replay#*", "contact#*", "inbox#*", "dates#*", "knocks#*", "chunk#*"]
+                dynamodb:LeadingKeys:
+                  ["session#*", "replay#*", "contact#*", "inbox#*", "dates#*", "knocks#*", "chunk#*", "waiting#*", "job#*"]
           - Effect: Allow
             Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
             Resource: !GetAtt LedgerTable.Arn
@@ -340,6 +374,7 @@ Resources:
       FunctionName: !Sub ${AWS::StackName}-message
       Description: A2A messages and tasks.
       CodeUri: ../dist/message.zip
+      Timeout: 290
       LoggingConfig: { LogGroup: !Ref MessageLogs }
       Policies:
         - !Ref GatesPolicy
@@ -352,7 +387,27 @@ Resources:
               Resource: !GetAtt StateTable.Arn
               Condition:
                 ForAllValues:StringLike:
-                  dynamodb:LeadingKeys: ["session#*", "inbox#*", "knocks#*", "contacts#*", "keys#*"]
+                  dynamodb:LeadingKeys: ["session#*", "inbox#*", "knocks#*", "contacts#*", "keys#*", "job#*"]
+            # The extended card.
+            - Effect: Allow
+              Action: dynamodb:PutItem
+              Resource: !GetAtt StateTable.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["signature#*"]
+            - Effect: Allow
+              Action: dynamodb:Query
+              Resource:
+                - !Sub ${StateTable.Arn}/index/by_contact
+                - !Sub ${StateTable.Arn}/index/by_context
+                - !Sub ${StateTable.Arn}/index/by_state
+            # The secrets of push configs.
+            - Effect: Allow
+              Action: kms:Encrypt
+              Resource: !GetAtt SealingKey.Arn
+              Condition:
+                ForAllValues:StringEquals:
+                  kms:EncryptionContextKeys: ["postern:contact"]
 
   MessageLogs:
     Type: AWS::Logs::LogGroup
@@ -466,6 +521,125 @@ Resources:
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 
+  DeadLetterQueue:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      MessageRetentionPeriod: 1209600
+      SqsManagedSseEnabled: true
+
+  JobQueue:
+    Type: AWS::SQS::Queue
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      # Six times the worker's time-out. The sweep brings a job back much sooner.
+      VisibilityTimeout: 1740
+      SqsManagedSseEnabled: true
+      RedrivePolicy:
+        deadLetterTargetArn: !GetAtt DeadLetterQueue.Arn
+        maxReceiveCount: 5
+
+  JobPipe:
+    Type: AWS::Pipes::Pipe
+    Properties:
+      Description: Carries each new job from the table's stream to the queue.
+      RoleArn: !GetAtt JobPipeRole.Arn
+      Source: !GetAtt StateTable.StreamArn
+      SourceParameters:
+        DynamoDBStreamParameters:
+          StartingPosition: LATEST
+          BatchSize: 10
+          # A record that is dropped blocks no shard, and the sweep finds its job.
+          MaximumRetryAttempts: 3
+        FilterCriteria:
+          Filters:
+            - Pattern: '{"eventName": ["INSERT"], "dynamodb": {"Keys": {"pk": {"S": [{"prefix": "job#"}]}}}}'
+      Target: !GetAtt JobQueue.Arn
+
+  JobPipeRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { Service: pipes.amazonaws.com }
+            Action: sts:AssumeRole
+            Condition:
+              StringEquals: { aws:SourceAccount: !Ref AWS::AccountId }
+      Policies:
+        - PolicyName: jobs
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [dynamodb:DescribeStream, dynamodb:GetRecords, dynamodb:GetShardIterator, dynamodb:ListStreams]
+                Resource: !GetAtt StateTable.StreamArn
+              - Effect: Allow
+                Action: sqs:SendMessage
+                Resource: !GetAtt JobQueue.Arn
+
+  NoticeTopic:
+    Type: AWS::SNS::Topic
+    Properties:
+      DisplayName: Postern
+      KmsMasterKeyId: alias/aws/sns
+
+  WorkerFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-worker
+      Description: Deferred tasks, pushes, notices and expiry.
+      CodeUri: ../dist/worker.zip
+      Timeout: 290
+      LoggingConfig: { LogGroup: !Ref WorkerLogs }
+      Environment:
+        Variables:
+          POSTERN_JOB_QUEUE: !Ref JobQueue
+          POSTERN_DEAD_LETTER_QUEUE: !Ref DeadLetterQueue
+          POSTERN_NOTICE_TOPIC: !Ref NoticeTopic
+      Events:
+        Jobs:
+          Type: SQS
+          Properties:
+            Queue: !GetAtt JobQueue.Arn
+            BatchSize: 5
+            FunctionResponseTypes: [ReportBatchItemFailures]
+        Sweep:
+          Type: Schedule
+          Properties:
+            Schedule: rate(1 minute)
+      Policies:
+        - !Ref OutboundPolicy
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:Query]
+              Resource: [!GetAtt StateTable.Arn, !Sub "${StateTable.Arn}/index/by_due"]
+            - Effect: Allow
+              Action: [dynamodb:PutItem, dynamodb:DeleteItem]
+              Resource: !GetAtt StateTable.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["session#*", "inbox#*", "knocks#*", "chunk#*", "waiting#*", "job#*", "dead#*"]
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
+              Resource: !GetAtt LedgerTable.Arn
+            - Effect: Allow
+              Action: sqs:SendMessage
+              Resource: [!GetAtt JobQueue.Arn, !GetAtt DeadLetterQueue.Arn]
+            - Effect: Allow
+              Action: [sns:ListSubscriptionsByTopic, sns:Subscribe, sns:Publish]
+              Resource: !Ref NoticeTopic
+
+  WorkerLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
 Outputs:
   Url:
     Description: The value for POSTERN_URL.
@@ -476,3 +650,6 @@ Outputs:
   ApiId:
     Description: The REST API, for mapping a custom domain to its stage `live`.
     Value: !Ref Api
+  DeadLetterQueueUrl:
+    Description: Gets a message for each job that is given up.
+    Value: !Ref DeadLetterQueue

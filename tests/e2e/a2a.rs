@@ -3,15 +3,7 @@
 use postern_tests::{Answer, App, http};
 use serde_json::{Value, json};
 
-use crate::{ACCEPTED, ADA, standing};
-
-fn represent(arguments: &Value) -> Value {
-    json!({"data": {"skill": "represent", "arguments": arguments}})
-}
-
-fn booking(fee: i32) -> Value {
-    represent(&json!({"kind": "booking", "terms": {"fee": fee, "date": "2027-05-08", "city": "Lisbon"}}))
-}
+use crate::{ACCEPTED, ADA, booking, represent, standing};
 
 fn reply(task: &Value) -> &Value {
     &task["status"]["message"]["parts"][1]["data"]
@@ -121,9 +113,10 @@ async fn bad_calls_get_the_specifications_errors_and_change_nothing() {
 
     for (method, params, code, field) in [
         ("Dance", json!({}), -32601, Some("method")),
-        ("message/send", json!({}), -32009, None),
-        ("SendStreamingMessage", json!({}), -32004, Some("method")),
-        ("CreateTaskPushNotificationConfig", json!({}), -32003, Some("method")),
+        ("message/send", json!({}), -32602, Some("message")),
+        ("SendStreamingMessage", json!({}), -32602, Some("message")),
+        ("CreateTaskPushNotificationConfig", json!({"url": "https://example.com"}), -32602, Some("taskId")),
+        ("ListTasks", json!({"tenant": "another"}), -32602, Some("tenant")),
         ("GetTask", json!({"id": "nonsense"}), -32001, None),
         ("GetTask", json!({}), -32602, Some("id")),
         ("GetTask", json!({"id": "x", "historyLength": -1}), -32602, Some("historyLength")),
@@ -146,5 +139,8 @@ async fn bad_calls_get_the_specifications_errors_and_change_nothing() {
     let future =
         http().post(format!("{}/a2a/p/ada", app.url)).bearer_auth(&caller.key).header("A2A-Version", "2.0").body("{}");
     assert_eq!(Answer::to(future).await["error"]["code"], -32009);
+    let text =
+        http().post(format!("{}/a2a/p/ada", app.url)).bearer_auth(&caller.key).header("content-type", "text/plain");
+    assert_eq!(Answer::to(text.body("Hello")).await["error"]["code"], -32005);
     assert_eq!(app.stored().await, before);
 }

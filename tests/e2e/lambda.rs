@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use aws_sdk_dynamodb::types::{GlobalSecondaryIndexDescription, KeySchemaElement};
 use postern_domain::card::signing;
 use postern_domain::dates::{days_after, today};
 use postern_platform::settings;
-use postern_tests::{App, Lambda};
+use postern_tests::{App, Lambda, proxy_event};
 use serde_json::{Value, json};
 use serde_yaml_ng::Value as Yaml;
 
@@ -15,19 +16,45 @@ fn template() -> Yaml {
     serde_yaml_ng::from_str(include_str!("../../infra/template.yaml")).unwrap()
 }
 
-/// Each route in the template: its path, its method and its function.
-fn routes() -> Vec<(String, String, String)> {
+#[derive(Clone)]
+struct Route {
+    path: String,
+    method: String,
+    function: String,
+    is_streamed: bool,
+}
+
+/// In the order that API Gateway prefers them.
+fn routes() -> Vec<Route> {
     let mut routes = Vec::new();
     for (path, methods) in template()["Resources"]["Api"]["Properties"]["DefinitionBody"]["paths"].as_mapping().unwrap()
     {
         for (method, operation) in methods.as_mapping().unwrap() {
-            let uri = operation["x-amazon-apigateway-integration"]["uri"].as_str().unwrap();
-            let function = uri.trim_end_matches("/invocations").rsplit('-').next().unwrap();
-            let method = method.as_str().unwrap().replace("x-amazon-apigateway-any-method", "any").to_uppercase();
-            routes.push((path.as_str().unwrap().to_owned(), method, function.to_owned()));
+            let integration = &operation["x-amazon-apigateway-integration"];
+            let (function, call) = integration["uri"].as_str().unwrap().rsplit_once('/').unwrap();
+            let is_streamed = integration["responseTransferMode"] == "STREAM";
+            assert_eq!(call, if is_streamed { "response-streaming-invocations" } else { "invocations" });
+            routes.push(Route {
+                path: path.as_str().unwrap().to_owned(),
+                method: method.as_str().unwrap().replace("x-amazon-apigateway-any-method", "any").to_uppercase(),
+                function: function.rsplit('-').next().unwrap().to_owned(),
+                is_streamed,
+            });
         }
     }
+    routes.sort_by_key(|route| route.path.ends_with("{proxy+}"));
     routes
+}
+
+/// With the variables that the template gives it, and no others.
+async fn start(app: &App, function: &str, public_url: &str) -> Lambda {
+    let (template, mut values) = (template(), app.environment());
+    values.insert(settings::PUBLIC_URL, public_url.to_owned());
+    let resource = format!("{}{}Function", function[..1].to_uppercase(), &function[1..]);
+    let holders = [&template["Globals"]["Function"], &template["Resources"][resource]["Properties"]];
+    let names = holders.into_iter().filter_map(|holder| holder["Environment"]["Variables"].as_mapping()).flatten();
+    let names = names.map(|(name, _)| name.as_str().unwrap()).chain(["AWS_ENDPOINT_URL"]);
+    Lambda::start(function, &names.map(|name| (name, values[name].clone())).collect()).await
 }
 
 fn matches(resource: &str, path: &str) -> bool {
@@ -50,54 +77,22 @@ struct Gateway {
 }
 
 impl Gateway {
-    /// Gives each function the variables that the template names, and no others.
     async fn start(app: &App, public_url: &str, base_path: &'static str) -> Self {
-        let values = HashMap::from([
-            (settings::PUBLIC_URL, public_url),
-            (settings::STATE_TABLE, &app.settings.tables.state),
-            (settings::LEDGER_TABLE, &app.settings.tables.ledger),
-            (settings::SIGNING_KEY, &app.settings.signing_key),
-            (settings::SEALING_KEY, &app.settings.sealing_key),
-            (settings::DEFAULT_AGENT, "ada"),
-            (settings::MODEL, ""),
-            (settings::MODEL_URL, ""),
-            (settings::MODEL_SECRET, ""),
-        ]);
-        let mut env = vec![("AWS_ENDPOINT_URL".to_owned(), app.cloud.endpoint.clone())];
-        for name in template()["Globals"]["Function"]["Environment"]["Variables"].as_mapping().unwrap().keys() {
-            env.push((name.as_str().unwrap().to_owned(), values[name.as_str().unwrap()].to_owned()));
-        }
         let mut functions = HashMap::new();
-        for function in routes().into_iter().map(|route| route.2).collect::<std::collections::HashSet<_>>() {
-            functions.insert(function.clone(), Lambda::start(&function, &env).await);
+        for function in routes().into_iter().map(|route| route.function).collect::<std::collections::HashSet<_>>() {
+            functions.insert(function.clone(), start(app, &function, public_url).await);
         }
-        Self { functions, base_path, unused: routes().into_iter().map(|route| route.0).collect() }
+        Self { functions, base_path, unused: routes().into_iter().map(|route| route.path).collect() }
     }
 
     async fn call(&mut self, method: &str, path: &str, key: &str, body: Option<Value>) -> (u64, Value) {
-        let is_route =
-            |route: &(String, String, String)| matches(&route.0, path) && [method, "ANY"].contains(&route.1.as_str());
-        let (resource, _, function) =
-            routes().into_iter().find(is_route).unwrap_or_else(|| panic!("no route for {path}"));
-        self.unused.retain(|unused| *unused != resource);
-        let as_sent = format!("{}{path}", if self.base_path.is_empty() { "/live" } else { self.base_path });
-        let headers = json!({
-            "Host": "api.example", "Authorization": format!("Bearer {key}"),
-            "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
-        });
-        let event = json!({
-            "resource": resource, "path": format!("{}{path}", self.base_path), "httpMethod": method,
-            "headers": headers,
-            "queryStringParameters": null, "multiValueQueryStringParameters": null, "pathParameters": null, "stageVariables": null,
-            "requestContext": {
-                "accountId": "000000000000", "apiId": "abc", "stage": "live", "path": as_sent, "resourcePath": resource,
-                "httpMethod": method, "requestId": "gateway-request", "requestTimeEpoch": 1, "identity": {"sourceIp": "127.0.0.1"},
-            },
-            "body": body.map(|body| body.to_string()), "isBase64Encoded": false,
-        });
-        let result = self.functions.get_mut(&function).unwrap().invoke(event).await;
-        assert_eq!(result["isBase64Encoded"], false, "{result}");
-        (result["statusCode"].as_u64().unwrap(), serde_json::from_str(result["body"].as_str().unwrap()).unwrap())
+        let is_route = |route: &Route| matches(&route.path, path) && [method, "ANY"].contains(&route.method.as_str());
+        let route = routes().into_iter().find(is_route).unwrap_or_else(|| panic!("no route for {path}"));
+        self.unused.retain(|unused| *unused != route.path);
+        let function = self.functions.get_mut(&route.function).unwrap();
+        let response = function.proxy(proxy_event(method, self.base_path, path, key, body)).await;
+        assert_eq!(response.is_streamed, route.is_streamed, "{path}");
+        (response.status, response.json().await)
     }
 
     async fn ok(&mut self, method: &str, path: &str, key: &str, body: Option<Value>) -> Value {
@@ -157,6 +152,9 @@ async fn the_binaries_answer_every_route_of_the_template_behind_a_stage() {
     );
     let words = json!({"message": {"parts": [{"text": "Hello"}]}});
     assert_eq!(api.ok("POST", "/a2a/v1/message:send", key, Some(words)).await["waitingFor"], "owner");
+    assert_eq!(api.ok("GET", "/a2a/p/ada/tasks?pageSize=1", key, None).await["pageSize"], 1);
+    let mut worker = start(&app, "worker", "https://api.example/live").await;
+    assert_eq!(worker.invoke(json!({"source": "aws.events"})).await, json!({"queued": 0}));
     let list = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"});
     assert_eq!(api.ok("POST", "/mcp/p/ada", key, Some(list)).await["result"]["tools"][2]["name"], "confirm");
 
@@ -185,10 +183,24 @@ async fn the_local_tables_are_the_templates() {
     for (resource, name) in [("StateTable", &app.settings.tables.state), ("LedgerTable", &app.settings.tables.ledger)] {
         let declared = &template()["Resources"][resource]["Properties"];
         let table = app.dynamodb().describe_table().table_name(name).send().await.unwrap().table.unwrap();
-        let keys = table
-            .key_schema()
-            .iter()
-            .map(|key| json!({"AttributeName": key.attribute_name, "KeyType": key.key_type.as_str()}));
+        let keys = |schema: &[KeySchemaElement]| {
+            schema
+                .iter()
+                .map(|key| json!({"AttributeName": key.attribute_name, "KeyType": key.key_type.as_str()}))
+                .collect::<Value>()
+        };
+        let indexes = table.global_secondary_indexes.as_ref().map(|indexes| {
+let index = |index: &GlobalSecondaryIndexDescription| {
+let projected = index.projection().unwrap();
+let mut projection = json!({"ProjectionType": projected.projection_type().unwrap().as_str(), "NonKeyAttributes": projected.non_key_attributes});
+projection.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+json!({"IndexName": index.index_name, "KeySchema": keys(index.key_schema()), "Projection": projection})
+};
+indexes.iter().map(index).collect::<Value>()
+});
+        let stream = table.stream_specification().and_then(|stream| stream.stream_view_type());
+        assert_eq!(json!(declared["GlobalSecondaryIndexes"]), json!(indexes));
+        assert_eq!(declared["StreamSpecification"]["StreamViewType"].as_str(), stream.map(AsRef::as_ref));
         let types = table.attribute_definitions().iter();
         let types =
             types.map(|key| json!({"AttributeName": key.attribute_name, "AttributeType": key.attribute_type.as_str()}));
@@ -196,7 +208,7 @@ async fn the_local_tables_are_the_templates() {
             app.dynamodb().describe_time_to_live().table_name(name).send().await.unwrap().time_to_live_description;
 
         assert_eq!(declared["TableName"].as_str().unwrap().replace("${AWS::StackName}", postern::local::STACK), *name);
-        assert_eq!(json!(declared["KeySchema"]), keys.collect::<Value>());
+        assert_eq!(json!(declared["KeySchema"]), keys(table.key_schema()));
         assert_eq!(json!(declared["AttributeDefinitions"]), types.collect::<Value>());
         assert_eq!(declared["TimeToLiveSpecification"]["AttributeName"].as_str(), expiry.unwrap().attribute_name());
     }

@@ -4,11 +4,13 @@
 
 mod a2a;
 mod amplifier;
+mod backend;
 mod cards;
 mod config;
 mod faults;
 mod gates;
 mod inbox;
+mod instances;
 mod knocks;
 mod lambda;
 mod ledger;
@@ -16,11 +18,16 @@ mod local_stack;
 mod mcp;
 mod models;
 mod openapi;
+mod pushes;
 mod races;
 mod represent;
 mod requests;
 mod shop;
+mod tasks;
+mod worker;
 mod writes;
+
+use serde_json::{Value, json};
 
 const ADA: &str = r#"
 name = "Ada's desk"
@@ -54,7 +61,7 @@ fn ada_with(keys: &str) -> String {
 }
 
 /// A task's state, with whom it waits for or else who answered: `INPUT_REQUIRED owner`.
-fn standing(task: &serde_json::Value) -> String {
+fn standing(task: &Value) -> String {
     let state = task["status"]["state"].as_str().unwrap_or_else(|| panic!("not a task: {task}"));
     let attribution = task["metadata"]["attribution"].as_str().expect("every reply has an attribution");
     format!(
@@ -62,4 +69,18 @@ fn standing(task: &serde_json::Value) -> String {
         state.trim_start_matches("TASK_STATE_"),
         task["metadata"]["waitingFor"].as_str().unwrap_or(attribution)
     )
+}
+
+/// The parameters of a send, with a fresh message id.
+fn saying(words: &str) -> Value {
+    let id = postern_domain::ids::uuid(postern_platform::random());
+    json!({"message": {"messageId": id, "role": "ROLE_USER", "parts": [{"text": words}]}})
+}
+
+fn represent(arguments: &Value) -> Value {
+    json!({"data": {"skill": "represent", "arguments": arguments}})
+}
+
+fn booking(fee: i32) -> Value {
+    represent(&json!({"kind": "booking", "terms": {"fee": fee, "date": "2027-05-08", "city": "Lisbon"}}))
 }

@@ -345,7 +345,7 @@ async fn whatever_is_within_the_limits_is_stored_whole() {
     let agreed = claims(&app, &caller.outcome(&reply).await).await;
     assert!(agreed["terms"]["venue"] == terms["venue"] && agreed["terms"]["rider"] == terms["rider"]);
     let task = caller.reread(&json!({"id": reply.session()})).await;
-    assert!(json!(task.to_string()).to_string().len() < 6_000_000, "Lambda could send it");
+    assert!(task["history"][0]["parts"][0]["data"]["arguments"]["terms"] == terms);
     assert!(app.chain(reply.session()).await[0]["payload"]["request"]["terms"] == terms);
 }
 

@@ -1,21 +1,25 @@
 //! The functions' routers in this process, with a clock that the test moves.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
 use aws_sdk_dynamodb::types::AttributeValue;
 use jiff::{SignedDuration, Timestamp};
-use postern::local::{self, LocalAws};
+use postern::local::{self, JobQueue, LocalAws};
 use postern_platform::aws;
-use postern_platform::clock::Clock;
+use postern_platform::clock::{Clock, SystemClock};
+use postern_platform::deadline::Deadline;
 use postern_platform::model::Model;
-use postern_platform::settings::Settings;
+use postern_platform::settings::{self, Settings};
+use postern_platform::store::layout::JOB_PREFIX;
 use postern_service::gates::Owner;
+use postern_service::jobs::Worker;
 use postern_service::owner::wire::NewAdminKey;
 use postern_service::{Service, http};
+use serde_json::{Value, json};
 
-use crate::{Cli, Tap};
+use crate::{Cli, Lambda, Tap};
 
 /// Starts on Monday 4 January 2027.
 pub struct TestClock(Mutex<Timestamp>);
@@ -27,6 +31,10 @@ impl Clock for TestClock {
 }
 
 impl TestClock {
+    pub fn set(&self, now: Timestamp) {
+        *self.0.lock().unwrap() = now;
+    }
+
     pub fn advance_seconds(&self, seconds: i64) {
         *self.0.lock().unwrap() += SignedDuration::from_secs(seconds);
     }
@@ -43,6 +51,8 @@ pub struct App {
     pub tap: Tap,
     pub settings: Settings,
     pub cloud: LocalAws,
+    worker: Worker,
+    queue: Mutex<JobQueue>,
 }
 
 impl Deref for App {
@@ -64,7 +74,7 @@ impl App {
     /// With no agent yet. Like `postern dev --offline`, it dials only loopback.
     pub async fn start(model: Option<Model>) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let cloud = LocalAws::start(&folder.path().join("data")).await.unwrap();
+        let mut cloud = LocalAws::start(&folder.path().join("data")).await.unwrap();
         let tap = Tap::before(&cloud.endpoint).await;
         let clock = Arc::new(TestClock(Mutex::new("2027-01-04T09:00:00Z".parse().unwrap())));
         let (listener, url) = local::listen(0).await.unwrap();
@@ -75,8 +85,10 @@ impl App {
         let service = Service::new(settings.clone(), &aws::at_endpoint(&tap.endpoint), clock.clone());
         let new = NewAdminKey { name: "test".to_owned(), read_only: false };
         let admin = service.create_admin_key(&Owner::bootstrapping(), &new).await.unwrap();
+        let worker = Worker::new(service.clone(), &aws::at_endpoint(&tap.endpoint), cloud.worker_settings());
+        let queue = Mutex::new(cloud.job_queue().unwrap());
         tokio::spawn(local::serve(listener, http::app(local::routes(), service)));
-        Self { cli: Cli::new(folder, url, admin.key.reveal()), clock, tap, settings, cloud }
+        Self { cli: Cli::new(folder, url, admin.key.reveal()), clock, tap, settings, cloud, worker, queue }
     }
 
     /// The URL of another instance on the same tables, with nothing cached.
@@ -85,6 +97,64 @@ impl App {
         let service = Service::new(self.settings.clone(), &aws::at_endpoint(&self.tap.endpoint), self.clock.clone());
         tokio::spawn(local::serve(listener, http::app(local::routes(), service)));
         url
+    }
+
+    /// A value for every variable that a template may set.
+    pub fn environment(&self) -> HashMap<&'static str, String> {
+        let (own, worker) = (&self.settings, self.cloud.worker_settings());
+        HashMap::from([
+            ("AWS_ENDPOINT_URL", self.cloud.endpoint.clone()),
+            (settings::PUBLIC_URL, self.url.clone()),
+            (settings::STATE_TABLE, own.tables.state.clone()),
+            (settings::LEDGER_TABLE, own.tables.ledger.clone()),
+            (settings::SIGNING_KEY, own.signing_key.clone()),
+            (settings::SEALING_KEY, own.sealing_key.clone()),
+            (settings::DEFAULT_AGENT, "ada".to_owned()),
+            (settings::EGRESS_ALLOW, "127.0.0.0/8".to_owned()),
+            (settings::JOB_QUEUE, worker.job_queue),
+            (settings::DEAD_LETTER_QUEUE, worker.dead_letter_queue),
+            (settings::NOTICE_TOPIC, worker.notice_topic),
+            (settings::MODEL, String::new()),
+            (settings::MODEL_URL, String::new()),
+            (settings::MODEL_SECRET, String::new()),
+        ])
+    }
+
+    /// A function's binary on the same tables. It has the real time, so the test's clock is set to that.
+    pub async fn process(&self, function: &str) -> Lambda {
+        self.clock.set(SystemClock.now());
+        Lambda::start(function, &self.environment()).await
+    }
+
+    /// The job queue's events since the last time this was asked. No job runs until a test delivers one.
+    pub fn deliveries(&self) -> Vec<Value> {
+        self.queue.lock().unwrap().take().unwrap()
+    }
+
+    pub async fn deliver(&self, event: &Value) -> Value {
+        Box::pin(postern_worker::handle(&self.worker, event, Deadline::default())).await.unwrap()
+    }
+
+    /// One sweep, and then every delivery until there are no more.
+    pub async fn run_jobs(&self) {
+        let mut events = vec![json!({})];
+        while !events.is_empty() {
+            for event in &events {
+                assert!(self.deliver(event).await["batchItemFailures"][0].is_null());
+            }
+            events = self.deliveries();
+        }
+    }
+
+    /// How many are unfinished.
+    pub async fn jobs(&self) -> usize {
+        self.stored().await.iter().filter(|row| row["pk"].as_s().unwrap().starts_with(JOB_PREFIX)).count()
+    }
+
+    /// The lines of one of the local stack's files.
+    pub fn written(&self, file: &str) -> Vec<Value> {
+        let text = std::fs::read_to_string(self.folder.path().join("data").join(file)).unwrap();
+        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     pub fn dynamodb(&self) -> aws_sdk_dynamodb::Client {

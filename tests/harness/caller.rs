@@ -6,6 +6,8 @@ use reqwest::header::HeaderMap;
 use reqwest::{Client, RequestBuilder};
 use serde_json::{Value, json};
 
+use crate::Events;
+
 pub fn http() -> Client {
     Client::builder().no_proxy().tls_certs_only([]).build().unwrap()
 }
@@ -101,9 +103,17 @@ impl Caller {
             .await
     }
 
+    /// A JSON-RPC call that opens a stream.
+    pub async fn stream(&self, method: &str, params: Value) -> Events {
+        let call = json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params});
+        Events::of(
+            self.http.post(format!("{}/a2a/p/ada", self.url)).bearer_auth(&self.key).json(&call).send().await.unwrap(),
+        )
+    }
+
     /// Sends one part, on `task` if there is one, and returns the whole JSON-RPC answer.
     pub async fn message(&self, task: Option<&Value>, part: Value) -> Answer {
-        let id = postern_domain::ids::SessionId::new(postern_platform::random());
+        let id = postern_domain::ids::uuid(postern_platform::random());
         let message =
             json!({"messageId": id, "role": "ROLE_USER", "taskId": task.map(|task| &task["id"]), "parts": [part]});
         self.rpc("SendMessage", json!({"message": message})).await

@@ -1,26 +1,40 @@
 //! A function's real binary, behind a stand-in for the Lambda Runtime API.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use axum::body::Bytes;
-use axum::http::StatusCode;
+use axum::body::Body;
+use axum::http::{HeaderMap, StatusCode};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use futures::StreamExt;
 use postern::local;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::process::Child;
 use tokio::sync::{Mutex, mpsc};
 
-use crate::binary;
 use crate::cli::isolated;
+use crate::{Caller, Events, binary};
+
+/// Whether it is streamed, and its chunks.
+type Output = (bool, mpsc::UnboundedReceiver<Vec<u8>>);
 
 pub struct Lambda {
-    events: mpsc::UnboundedSender<Value>,
-    results: mpsc::UnboundedReceiver<Bytes>,
+    /// For each invocation from now on.
+    pub timeout: Duration,
+    events: mpsc::UnboundedSender<(Value, SystemTime)>,
+    outputs: mpsc::UnboundedReceiver<Output>,
     child: Child,
+}
+
+/// A response to API Gateway, in either of its forms.
+pub struct Proxied {
+    pub status: u64,
+    pub is_streamed: bool,
+    body: futures::stream::BoxStream<'static, Vec<u8>>,
 }
 
 /// `make test-package` points this at the `bootstrap` files that go into the zips.
@@ -30,18 +44,46 @@ fn program(function: &str) -> PathBuf {
         .map_or_else(|| binary(&name), |dir| PathBuf::from(dir).join(&name).join("bootstrap"))
 }
 
+/// API Gateway's event. A stage is taken off `path`, but a custom domain's base path is not.
+pub fn proxy_event(method: &str, base_path: &str, path: &str, key: &str, body: Option<Value>) -> Value {
+    let (path, query) = path.split_once('?').unwrap_or((path, ""));
+    let query: HashMap<_, _> = query.split('&').filter_map(|pair| pair.split_once('=')).collect();
+    let lists: HashMap<_, _> = query.iter().map(|(name, value)| (name, [value])).collect();
+    let as_sent = format!("{}{path}", if base_path.is_empty() { "/live" } else { base_path });
+    json!({
+        "resource": "/{proxy+}", "path": format!("{base_path}{path}"), "httpMethod": method,
+        "headers": {
+            "Host": "api.example", "Authorization": format!("Bearer {key}"),
+            "Content-Type": "application/json", "Accept": "application/json, text/event-stream",
+        },
+        "queryStringParameters": query, "multiValueQueryStringParameters": lists, "pathParameters": null, "stageVariables": null,
+        "requestContext": {
+            "accountId": "000000000000", "apiId": "abc", "stage": "live", "path": as_sent, "resourcePath": "/{proxy+}",
+            "httpMethod": method, "requestId": "gateway-request", "requestTimeEpoch": 1, "identity": {"sourceIp": "127.0.0.1"},
+        },
+        "body": body.map(|body| body.to_string()), "isBase64Encoded": false,
+    })
+}
+
 impl Lambda {
-    pub async fn start(function: &str, env: &[(String, String)]) -> Self {
-        let (events, queue) = mpsc::unbounded_channel::<Value>();
-        let (report, results) = mpsc::unbounded_channel();
+    pub async fn start(function: &str, env: &HashMap<&str, String>) -> Self {
+        let (events, queue) = mpsc::unbounded_channel::<(Value, SystemTime)>();
+        let (report, outputs) = mpsc::unbounded_channel();
         let queue = Arc::new(Mutex::new(queue));
         let next = async move || {
+            let (event, deadline) = queue.lock().await.recv().await.ok_or(StatusCode::GONE)?;
+            let deadline = deadline.duration_since(UNIX_EPOCH).unwrap().as_millis().to_string();
             let headers =
-                [("lambda-runtime-aws-request-id", "invocation"), ("lambda-runtime-deadline-ms", "9999999999999")];
-            (headers, Json(queue.lock().await.recv().await))
+                [("lambda-runtime-aws-request-id", "invocation".to_owned()), ("lambda-runtime-deadline-ms", deadline)];
+            Ok::<_, StatusCode>((headers, Json(event)))
         };
-        let finish = async move |result: Bytes| {
-            report.send(result).unwrap();
+        let finish = async move |headers: HeaderMap, body: Body| {
+            let (chunks, output) = mpsc::unbounded_channel();
+            _ = report.send((headers.contains_key("lambda-runtime-function-response-mode"), output));
+            let mut body = body.into_data_stream();
+            while let Some(Ok(chunk)) = body.next().await {
+                _ = chunks.send(chunk.to_vec());
+            }
             StatusCode::ACCEPTED
         };
         let api = Router::new()
@@ -55,19 +97,74 @@ impl Lambda {
             .env("AWS_LAMBDA_RUNTIME_API", url.trim_start_matches("http://"))
             .env("AWS_LAMBDA_FUNCTION_NAME", function);
         command.env("AWS_LAMBDA_FUNCTION_MEMORY_SIZE", "256").env("AWS_LAMBDA_FUNCTION_VERSION", "$LATEST");
-        Self { events, results, child: command.envs(env.iter().cloned()).stdout(Stdio::piped()).spawn().unwrap() }
+        let child = command.envs(env).stdout(Stdio::piped()).spawn().unwrap();
+        Self { timeout: Duration::from_secs(290), events, outputs, child }
+    }
+
+    /// Without waiting for the result.
+    pub fn begin(&self, event: Value) {
+        self.events.send((event, SystemTime::now() + self.timeout)).unwrap();
+    }
+
+    async fn output(&mut self, event: Value) -> Proxied {
+        self.begin(event);
+        let output =
+            tokio::time::timeout(Duration::from_mins(1), self.outputs.recv()).await.expect("the function answers");
+        let (is_streamed, mut chunks) = output.unwrap();
+        Proxied {
+            status: 0,
+            is_streamed,
+            body: futures::stream::poll_fn(move |context| chunks.poll_recv(context)).boxed(),
+        }
     }
 
     pub async fn invoke(&mut self, event: Value) -> Value {
-        self.events.send(event).unwrap();
-        let result =
-            tokio::time::timeout(Duration::from_mins(1), self.results.recv()).await.expect("the function answers");
-        serde_json::from_slice(&result.unwrap()).unwrap()
+        self.output(event).await.json().await
     }
 
-    /// Stops the function, and returns its log.
+    pub async fn proxy(&mut self, event: Value) -> Proxied {
+        let mut output = self.output(event).await;
+        if !output.is_streamed {
+            let result = output.json().await;
+            assert_eq!(result["isBase64Encoded"], false, "{result}");
+            let body = futures::stream::iter([result["body"].as_str().unwrap().into()]).boxed();
+            return Proxied { status: result["statusCode"].as_u64().unwrap(), is_streamed: false, body };
+        }
+        // The status and headers come first, and then eight zero bytes.
+        let mut head = Vec::new();
+        let end = loop {
+            head.extend(output.body.next().await.unwrap());
+            if let Some(end) = head.windows(8).position(|bytes| bytes == [0; 8]) {
+                break end;
+            }
+        };
+        let status = serde_json::from_slice::<Value>(&head[..end]).unwrap()["statusCode"].as_u64().unwrap();
+        Proxied {
+            status,
+            is_streamed: true,
+            body: futures::stream::iter([head.split_off(end + 8)]).chain(output.body).boxed(),
+        }
+    }
+
+    /// An HTTP+JSON call to `ada`.
+    pub async fn post(&mut self, caller: &Caller, path: &str, body: Value) -> Proxied {
+        self.proxy(proxy_event("POST", "", &format!("/a2a/p/ada/{path}"), &caller.key, Some(body))).await
+    }
+
+    /// Kills the function, and returns its log.
     pub async fn stop(mut self) -> String {
         self.child.start_kill().unwrap();
         String::from_utf8(self.child.wait_with_output().await.unwrap().stdout).unwrap()
+    }
+}
+
+impl Proxied {
+    pub async fn json(self) -> Value {
+        serde_json::from_slice(&self.body.concat().await).unwrap()
+    }
+
+    pub fn events(self) -> Events {
+        assert_eq!((self.status, self.is_streamed), (200, true));
+        Events::new(self.body)
     }
 }

@@ -9,15 +9,19 @@
 )]
 
 mod app;
+mod backend;
 mod caller;
 mod cli;
+mod events;
 mod lambda;
 mod tap;
 mod upstream;
 
 pub use app::{App, TestClock};
+pub use backend::{Backend, BackendCall};
 pub use caller::{Answer, Caller, http};
 pub use cli::{Cli, DevProcess, Run, binary};
-pub use lambda::Lambda;
+pub use events::{Events, gist};
+pub use lambda::{Lambda, Proxied, proxy_event};
 pub use tap::{Fault, Tap};
 pub use upstream::{Call, Script, Upstream};

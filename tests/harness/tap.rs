@@ -27,6 +27,7 @@ pub enum Fault {
 #[derive(Default)]
 struct State {
     calls: Vec<String>,
+    reads: u64,
     faults: Vec<(&'static str, Fault)>,
 }
 
@@ -40,18 +41,20 @@ impl Tap {
         let state = Arc::new(Mutex::new(State::default()));
         let (aws, shared, client) = (aws.to_owned(), state.clone(), http());
         let relay = async move |headers: HeaderMap, body: Bytes| {
-            let action = headers["x-amz-target"].to_str().unwrap().split('.').nth(1).unwrap().to_owned();
+            // SNS names its action in the body.
+            let target = headers.get("x-amz-target").map_or("Sns", |target| target.to_str().unwrap());
+            let action = target.rsplit('.').next().unwrap().to_owned();
             let fault = shared.lock().unwrap().take_fault(action);
             if let Some(response) = fault.and_then(|fault| instead_of_the_call(fault, &body)) {
                 return response;
             }
             let response = client.post(aws).headers(headers).body(body).send().await.unwrap();
-            match fault {
-                Some(_) => StatusCode::INTERNAL_SERVER_ERROR.into_response(),
-                None => {
-                    (response.status(), response.headers().clone(), response.bytes().await.unwrap()).into_response()
-                }
+            if fault.is_some() {
+                return StatusCode::INTERNAL_SERVER_ERROR.into_response();
             }
+            let (head, body) = ((response.status(), response.headers().clone()), response.bytes().await.unwrap());
+            shared.lock().unwrap().reads += items_read(&serde_json::from_slice(&body).unwrap_or_default());
+            (head.0, head.1, body).into_response()
         };
         let (listener, endpoint) = local::listen(0).await.unwrap();
         tokio::spawn(local::serve(listener, Router::new().route("/", post(relay)).layer(DefaultBodyLimit::disable())));
@@ -65,6 +68,11 @@ impl Tap {
 
     pub fn fail(&self, action: &'static str, fault: Fault, times: usize) {
         self.state.lock().unwrap().faults.extend(std::iter::repeat_n((action, fault), times));
+    }
+
+    /// How many items have been read since the last time this was asked.
+    pub fn take_reads(&self) -> u64 {
+        std::mem::take(&mut self.state.lock().unwrap().reads)
     }
 
     /// The actions called since the last time this was asked.
@@ -95,4 +103,10 @@ fn instead_of_the_call(fault: Fault, request: &[u8]) -> Option<Response> {
         }
     };
     Some((status, body.to_string()).into_response())
+}
+
+fn items_read(output: &Value) -> u64 {
+    let batches = output["Responses"].as_object().into_iter().flatten().filter_map(|(_, items)| items.as_array());
+    let scanned = output["ScannedCount"].as_u64().unwrap_or_default();
+    scanned + batches.map(|items| items.len() as u64).sum::<u64>() + u64::from(output["Item"].is_object())
 }

@@ -65,6 +65,16 @@ impl Upstream {
         std::mem::take(&mut self.calls.lock().unwrap())
     }
 
+    pub async fn next_call(&self) -> Call {
+        for _ in 0..3000 {
+            if let Some(call) = self.take_calls().pop() {
+                return call;
+            }
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+        }
+        panic!("no call came");
+    }
+
     pub fn take_lines(&self) -> Vec<String> {
         self.take_calls().into_iter().map(|call| call.line).collect()
     }

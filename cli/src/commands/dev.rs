@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use postern_domain::egress::Egress;
 use postern_domain::ids::AgentId;
 use postern_domain::keys::Credential;
 use postern_domain::public_url::PublicUrl;
@@ -12,6 +13,7 @@ use postern_platform::model::Model;
 use postern_platform::settings::Settings;
 use postern_platform::{aws, logs, settings};
 use postern_service::gates::Owner;
+use postern_service::jobs::Worker;
 use postern_service::owner::wire::NewAdminKey;
 use postern_service::{Error, Service, http};
 
@@ -43,6 +45,9 @@ pub struct Args {
     /// The agent whose card is served at `/.well-known/`
     #[arg(long, value_name = "AGENT", env = settings::DEFAULT_AGENT)]
     default_agent: Option<AgentId>,
+    /// The private ranges that callers' webhooks may be in, or `none` [default: loopback]
+    #[arg(long, value_name = "RANGES", env = settings::EGRESS_ALLOW)]
+    egress_allow: Option<Egress>,
     /// Resolve and dial nothing outside loopback
     #[arg(long)]
     offline: bool,
@@ -55,7 +60,7 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
         !args.offline || model.as_deref().is_none_or(Model::is_on_loopback),
         "`--offline` cannot reach the model; unset POSTERN_MODEL"
     );
-    let cloud = LocalAws::start(&args.data).await?;
+    let mut cloud = LocalAws::start(&args.data).await?;
     // Its presence means "ready", so one left by a killed run must go.
     _ = std::fs::remove_file(DevFile::path(&args.data));
     let (listener, url) = local::listen(args.port).await?;
@@ -65,8 +70,16 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
 
     let public_url: PublicUrl = url.parse()?;
     let provisioned = cloud.provision(public_url.clone()).await?;
-    let settings = Settings { default_agent: args.default_agent, model, offline: args.offline, ..provisioned };
-    let service = Service::new(settings, &aws::at_endpoint(&cloud.endpoint), Arc::new(SystemClock));
+    let settings = Settings {
+        default_agent: args.default_agent,
+        model,
+        offline: args.offline,
+        egress: args.egress_allow.unwrap_or(provisioned.egress.clone()),
+        ..provisioned
+    };
+    let aws = aws::at_endpoint(&cloud.endpoint);
+    let service = Service::new(settings, &aws, Arc::new(SystemClock));
+    let worker = tokio::spawn(cloud.job_queue()?.feed(Worker::new(service.clone(), &aws, cloud.worker_settings())));
     let admin_key = admin_key(&service, &args.data).await?;
     let server = tokio::spawn(local::serve(listener, http::app(local::routes(), service).merge(local::sample_api())));
 
@@ -85,6 +98,7 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
 
     tokio::select! {
         stopped = server => stopped??,
+        stopped = worker => stopped??,
         interrupted = tokio::signal::ctrl_c() => interrupted?,
     }
     Ok(std::fs::remove_file(DevFile::path(&args.data))?)

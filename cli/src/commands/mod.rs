@@ -6,6 +6,7 @@ mod bootstrap;
 mod card;
 mod contact;
 mod dates;
+mod dead_letter;
 mod dev;
 mod inbox;
 mod init;
@@ -67,6 +68,9 @@ enum Command {
     /// An agent's taken dates
     #[command(subcommand)]
     Dates(dates::Command),
+    /// Jobs that the worker has given up
+    #[command(subcommand)]
+    DeadLetter(dead_letter::Command),
     /// Export and verify the ledger
     #[command(subcommand)]
     Ledger(ledger::Command),
@@ -102,6 +106,7 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Contact(command) => contact::run(command, output).await,
         Command::Inbox(command) => inbox::run(command, output).await,
         Command::Dates(command) => dates::run(command, output).await,
+        Command::DeadLetter(command) => dead_letter::run(command, output).await,
         Command::Ledger(command) => ledger::run(command, output).await,
         Command::Card(command) => card::run(command, output).await,
         Command::Secret(command) => secret::run(command, output).await,

@@ -1,7 +1,7 @@
 //! `postern send`: one A2A message, as any client would send it.
 
 use anyhow::{Result, bail, ensure};
-use postern_domain::ids::SessionId;
+use postern_domain::ids::uuid;
 use serde_json::{Value, json};
 
 use crate::client::{http_client, send};
@@ -25,7 +25,7 @@ pub struct Args {
 pub async fn run(Args { url, text, key, task }: Args, output: Output) -> Result<()> {
     let (method, params) = match text {
         Some(text) => {
-            let id = SessionId::new(postern_platform::random());
+            let id = uuid(postern_platform::random());
             (
                 "SendMessage",
                 json!({"message": {"messageId": id, "role": "ROLE_USER", "taskId": task, "parts": [{"text": text}]}}),

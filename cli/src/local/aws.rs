@@ -1,4 +1,4 @@
-//! One loopback endpoint that answers as DynamoDB and as KMS.
+//! One loopback endpoint that answers as DynamoDB, KMS, SQS and SNS.
 
 use std::fs::File;
 use std::path::Path;
@@ -13,19 +13,24 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use dynoxide::Database;
+use postern_domain::egress::Egress;
 use postern_domain::public_url::PublicUrl;
-use postern_platform::settings::Settings;
+use postern_platform::settings::{Settings, WorkerSettings};
 use postern_platform::store::Tables;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::task::JoinSet;
 
 use super::kms::{self, Kms};
-use super::{STACK, listen, serve, tables};
+use super::messaging::{self, Messaging};
+use super::{JobQueue, STACK, listen, serve, tables};
 use crate::client::http_client;
 
 /// Stops when it is dropped.
 pub struct LocalAws {
     pub endpoint: String,
     kms: Arc<Kms>,
+    database: Database,
+    swept: Option<UnboundedReceiver<String>>,
     _tasks: JoinSet<()>,
     _lock: File,
 }
@@ -41,20 +46,24 @@ impl LocalAws {
         let (listener, dynamodb) = listen(0).await?;
         let server = dynoxide::server::serve_with_shutdown(listener, database.clone(), std::future::pending());
         tasks.spawn(async { _ = server.await });
-        tasks.spawn(sweep_expired(database));
+        tasks.spawn(sweep_expired(database.clone()));
+        let (jobs, swept) = unbounded_channel();
+        let messaging = Arc::new(Messaging::new(data, jobs));
 
         let (listener, endpoint) = listen(0).await?;
         let (http, keys) = (http_client(&dynamodb)?, kms.clone());
         let dispatch = async move |headers: HeaderMap, body: Bytes| {
             let target = headers.get("x-amz-target").and_then(|target| target.to_str().ok()).unwrap_or_default();
-            match target.strip_prefix("TrentService.") {
-                Some(action) => keys.respond(action, &body),
-                None => relay(http.post(dynamodb).headers(headers).body(body)).await,
+            match target.split_once('.') {
+                Some(("TrentService", action)) => keys.respond(action, &body),
+                Some(("AmazonSQS", action)) => messaging.sqs(action, &body),
+                Some(_) => relay(http.post(dynamodb).headers(headers).body(body)).await,
+                None => messaging.sns(&body),
             }
         };
         let router = Router::new().route("/", post(dispatch)).layer(DefaultBodyLimit::disable());
         tasks.spawn(async { _ = serve(listener, router).await });
-        Ok(Self { endpoint, kms, _tasks: tasks, _lock: lock })
+        Ok(Self { endpoint, kms, database, swept: Some(swept), _tasks: tasks, _lock: lock })
     }
 
     /// Does what the template does on AWS: makes the tables, and gives the functions' settings.
@@ -62,7 +71,18 @@ impl LocalAws {
         let tables = Tables::of_stack(STACK);
         let dynamodb = aws_sdk_dynamodb::Client::new(&postern_platform::aws::at_endpoint(&self.endpoint));
         tables::create(&dynamodb, &tables, &public_url).await?;
-        Ok(Settings::new(public_url, tables, self.kms.signing_key_arn(), kms::SEALING_KEY_ARN.to_owned()))
+        let settings = Settings::new(public_url, tables, self.kms.signing_key_arn(), kms::SEALING_KEY_ARN.to_owned());
+        Ok(Settings { egress: Egress::loopback(), ..settings })
+    }
+
+    pub fn worker_settings(&self) -> WorkerSettings {
+        messaging::settings(&self.endpoint)
+    }
+
+    /// After [`Self::provision`], and only once.
+    pub fn job_queue(&mut self) -> Result<JobQueue> {
+        let swept = self.swept.take().context("the job queue already has a reader")?;
+        JobQueue::open(self.database.clone(), &Tables::of_stack(STACK).state, swept)
     }
 }
 

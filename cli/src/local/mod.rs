@@ -1,7 +1,9 @@
 //! The local stack: the functions' own routers on one loopback port, in front of a stand-in for AWS.
 
 mod aws;
+mod jobs;
 mod kms;
+mod messaging;
 mod sample_api;
 mod tables;
 
@@ -17,6 +19,7 @@ use tokio::net::TcpListener;
 
 use crate::files::{read_text, write_private};
 pub use aws::LocalAws;
+pub use jobs::JobQueue;
 pub(crate) use sample_api::sample_api;
 pub(crate) use tables::arn;
 pub use tables::{STACK, URL_TAG};

@@ -1,12 +1,15 @@
 //! The tables, as the template defines them.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result};
 use aws_sdk_dynamodb::Client;
 use aws_sdk_dynamodb::types::{
-    AttributeDefinition, BillingMode, KeySchemaElement, KeyType, ScalarAttributeType, Tag, TimeToLiveSpecification,
+    AttributeDefinition, BillingMode, GlobalSecondaryIndex, KeySchemaElement, KeyType, Projection, ProjectionType,
+    ScalarAttributeType, StreamSpecification, StreamViewType, Tag, TimeToLiveSpecification,
 };
 use postern_domain::public_url::PublicUrl;
-use postern_platform::store::{EXPIRES, PARTITION_KEY, SORT_KEY, Tables};
+use postern_platform::store::{EXPIRES, INDEXES, Index, PARTITION_KEY, SORT_KEY, Tables};
 
 /// The local stack's name, for `postern bootstrap --stack`.
 pub const STACK: &str = "postern-local";
@@ -17,11 +20,19 @@ pub async fn create(dynamodb: &Client, tables: &Tables, url: &PublicUrl) -> Resu
     let existing = dynamodb.list_tables().send().await?.table_names.unwrap_or_default();
     for name in [&tables.state, &tables.ledger].into_iter().filter(|name| !existing.contains(name)) {
         let mut table = dynamodb.create_table().table_name(name).billing_mode(BillingMode::PayPerRequest);
-        for (key, role) in [(PARTITION_KEY, KeyType::Hash), (SORT_KEY, KeyType::Range)] {
+        let indexes = if *name == tables.state { &INDEXES[..] } else { &[] };
+        let keys: BTreeSet<_> =
+            indexes.iter().flat_map(|index| [index.name, index.sort]).chain([PARTITION_KEY, SORT_KEY]).collect();
+        for key in keys {
             let definition = AttributeDefinition::builder().attribute_name(key).attribute_type(ScalarAttributeType::S);
+            table = table.attribute_definitions(definition.build()?);
+        }
+        table = table.set_key_schema(Some(key_schema(PARTITION_KEY, SORT_KEY)?));
+        if *name == tables.state {
+            let stream = StreamSpecification::builder().stream_enabled(true).stream_view_type(StreamViewType::KeysOnly);
             table = table
-                .attribute_definitions(definition.build()?)
-                .key_schema(KeySchemaElement::builder().attribute_name(key).key_type(role).build()?);
+                .set_global_secondary_indexes(Some(indexes.iter().map(definition_of).collect::<Result<_>>()?))
+                .stream_specification(stream.build()?);
         }
         table.send().await?;
         if *name == tables.state {
@@ -32,6 +43,25 @@ pub async fn create(dynamodb: &Client, tables: &Tables, url: &PublicUrl) -> Resu
     let tag = Tag::builder().key(URL_TAG).value(url.to_string()).build()?;
     dynamodb.tag_resource().resource_arn(arn(dynamodb, &tables.state).await?).tags(tag).send().await?;
     Ok(())
+}
+
+fn key_schema(partition: &str, sort: &str) -> Result<Vec<KeySchemaElement>> {
+    let element = |key, role| KeySchemaElement::builder().attribute_name(key).key_type(role).build();
+    Ok(vec![element(partition, KeyType::Hash)?, element(sort, KeyType::Range)?])
+}
+
+fn definition_of(index: &Index) -> Result<GlobalSecondaryIndex> {
+    let kind = if index.projects.is_empty() { ProjectionType::KeysOnly } else { ProjectionType::Include };
+    let projection = index
+        .projects
+        .iter()
+        .fold(Projection::builder().projection_type(kind), |projection, name| projection.non_key_attributes(*name));
+    let keys = key_schema(index.name, index.sort)?;
+    Ok(GlobalSecondaryIndex::builder()
+        .index_name(index.name)
+        .set_key_schema(Some(keys))
+        .projection(projection.build())
+        .build()?)
 }
 
 pub(crate) async fn arn(dynamodb: &Client, table: &str) -> Result<String> {

@@ -9,6 +9,7 @@ use postern_domain::invalid::{Invalid, filled};
 use postern_domain::json;
 use postern_domain::keys::Scope;
 use postern_domain::tools::Arguments;
+use postern_platform::deadline::Deadline;
 use postern_service::gates::Caller;
 use postern_service::sessions::{Moment, user_message};
 use postern_service::{Error, Service};
@@ -25,6 +26,7 @@ use serde_json::{Value, json};
 pub struct Gateway {
     pub service: Arc<Service>,
     pub caller: Arc<Caller>,
+    pub deadline: Deadline,
 }
 
 #[derive(Deserialize)]
@@ -99,9 +101,8 @@ impl Gateway {
         match task_id {
             Some(task) if parts.is_empty() => self.service.latest(&self.caller, &task).await,
             task => {
-                self.service
-                    .send(&self.caller, user_message(request_id, task.map(|task| task.to_string()), parts))
-                    .await
+                let message = user_message(request_id, task.map(|task| task.to_string()), parts);
+                self.service.send_and_wait(&self.caller, message, self.deadline).await
             }
         }
     }
@@ -140,9 +141,12 @@ impl ServerHandler for Gateway {
             "confirm" => Box::pin(self.confirm(&input)).await,
             _ => return Err(ErrorData::invalid_params("no such tool; use `ask`, `answer` or `confirm`", None)),
         };
-        Ok(match moment {
-            Ok(Moment { session, step }) => {
-                let mut reply = step.step.as_task();
+        let reply = async {
+            let moment = moment?;
+            Ok::<_, Error>((self.service.in_words(&moment).await?, moment.session))
+        };
+        Ok(match Box::pin(reply).await {
+            Ok((mut reply, session)) => {
                 let write = reply.write.take();
                 let mut result = json!(reply);
                 result["taskId"] = json!(session.id);

@@ -11,7 +11,7 @@ use axum::routing::post;
 use postern_domain::ids::AgentId;
 use postern_domain::json;
 use postern_domain::keys::Scope;
-use postern_service::http::{PathId, credential, read_bytes};
+use postern_service::http::{PathId, Until, credential, read_bytes};
 use postern_service::{Error, Routes, Service};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
@@ -26,6 +26,7 @@ pub fn routes() -> Routes {
 async fn serve(
     State(service): State<Arc<Service>>,
     PathId(agent): PathId<AgentId>,
+    Until(deadline): Until,
     request: Request,
 ) -> Result<Response, Error> {
     let (head, body) = request.into_parts();
@@ -35,7 +36,7 @@ async fn serve(
     let body = read_bytes(body).await?;
     json::parse(&body)?;
 
-    let gateway = Gateway { service, caller: Arc::new(caller) };
+    let gateway = Gateway { service, caller: Arc::new(caller), deadline };
     // Every request needs a key, so the `Host` check against DNS rebinding has nothing to protect.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)

@@ -13,10 +13,10 @@ use postern_domain::digest::Digest;
 use postern_domain::ids::AgentId;
 use postern_domain::keys::Scope;
 use postern_domain::request::RequestReply;
-use postern_domain::session::Cause;
+use postern_domain::session::{Cause, Recorded, Session};
 use postern_domain::text::fold;
-use postern_service::http::{PathId, credential, read_as};
-use postern_service::sessions::{Moment, Recorded, user_message};
+use postern_service::http::{PathId, Until, credential, read_as};
+use postern_service::sessions::{Moment, user_message};
 use postern_service::{Error, Service};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -53,6 +53,7 @@ impl Sent {
 pub async fn send(
     State(service): State<Arc<Service>>,
     PathId(route): PathId<Route>,
+    Until(deadline): Until,
     headers: HeaderMap,
     body: Body,
 ) -> Response {
@@ -60,7 +61,7 @@ pub async fn send(
         let agent = service.agent_or_default(route.ok_or(Error::NoAgent)?.agent)?;
         if let Some(key) = credential(&headers) {
             let caller = service.admit(Some(&agent), Some(&key), &[Scope::A2a]).await?;
-            return service.send(&caller, read_as::<Sent>(body).await?.message()).await;
+            return service.send_and_wait(&caller, read_as::<Sent>(body).await?.message(), deadline).await;
         }
         let doorstep = service.admit_stranger(&agent).await?;
         let sent: Sent = read_as(body).await?;
@@ -87,12 +88,14 @@ pub async fn get(State(service): State<Arc<Service>>, PathId(route): PathId<Rout
 async fn respond(service: &Service, moment: Result<Moment, Error>) -> Response {
     let task = async {
         let moment = moment?;
-        let seq = moment.step.seq;
         // The client sends one message for each task, so the first step holds all that it said.
-        let first = service.steps(&moment.session, 1..=1.min(seq - 1)).await?;
-        Ok::<_, Error>(bare_task(&moment, first.first().unwrap_or(&moment.step)))
+        let first = match moment.step.clone().filter(|step| step.seq == 1) {
+            Some(first) => first,
+            None => service.step(&moment.session, 1).await?,
+        };
+        Ok::<_, Error>(bare_task(&moment.session, service.in_words(&moment).await?, &first))
     };
-    match task.await {
+    match Box::pin(task).await {
         Ok(task) => Json(task).into_response(),
         // The client takes a 4xx body for a task, so it must be one that has failed.
         Err(error) => {
@@ -103,8 +106,8 @@ async fn respond(service: &Service, moment: Result<Moment, Error>) -> Response {
     }
 }
 
-fn bare_task(Moment { session, step }: &Moment, first: &Recorded) -> Value {
-    let RequestReply { state, text, attribution, result, waiting_for, .. } = step.step.as_task();
+fn bare_task(session: &Session, reply: RequestReply, first: &Recorded) -> Value {
+    let RequestReply { state, text, attribution, result, waiting_for, .. } = reply;
     let status =
         json!(state).as_str().unwrap_or_default().trim_start_matches("TASK_STATE_").replace("CANCELED", "REJECTED");
     let mut task = json!({"id": session.id, "status": status, "history": [], "artifacts": [], "attribution": attribution, "waitingFor": waiting_for});
@@ -116,7 +119,11 @@ fn bare_task(Moment { session, step }: &Moment, first: &Recorded) -> Value {
     } else {
         // It reads only text, and only in artifacts.
         let result = result.map(|result| result.as_str().map_or_else(|| result.to_string(), str::to_owned));
-        let parts: Vec<_> = std::iter::once(text).chain(result).map(|text| json!({"text": text})).collect();
+        let parts: Vec<_> = std::iter::once(text)
+            .chain(result)
+            .filter(|text| !text.is_empty())
+            .map(|text| json!({"text": text}))
+            .collect();
         if state.is_terminal() {
             task["artifacts"] = json!([{"parts": parts}]);
         } else if let Some(history) = task["history"].as_array_mut() {

@@ -1,127 +1,76 @@
-//! The JSON-RPC binding: the envelope, and the one place where errors get their codes.
+//! The JSON-RPC binding, in 1.0 and 0.3.
 
 use std::sync::Arc;
 
-use a2a::{error_code, methods};
+use a2a::error_code::{CONTENT_TYPE_NOT_SUPPORTED, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR};
 use axum::Json;
-use axum::body::Body;
-use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::extract::{Request, State};
+use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use postern_domain::ids::AgentId;
-use postern_domain::invalid::Invalid;
-use postern_domain::keys::Scope;
-use postern_domain::text::excerpt;
-use postern_service::gates::Caller;
-use postern_service::http::{PathId, credential, read_json};
-use postern_service::{Error, Service};
+use postern_domain::protocol::{Operation, Version, v03};
+use postern_service::Service;
+use postern_service::http::{PathId, read_json};
 use serde_json::{Value, json};
 
-use crate::operations::{self, Failure};
-use crate::protojson;
+use crate::call::{Call, with_extensions};
+use crate::failure::Failure;
+use crate::operations::Answer;
+use crate::stream::only_event;
 
-/// JSON-RPC leaves this code to the server, and A2A has none for the gates' refusals.
-const REFUSED: i32 = -32000;
-
-pub async fn serve(
-    State(service): State<Arc<Service>>,
-    PathId(agent): PathId<AgentId>,
-    uri: Uri,
-    headers: HeaderMap,
-    body: Body,
-) -> Response {
+pub async fn serve(State(service): State<Arc<Service>>, PathId(agent): PathId<AgentId>, request: Request) -> Response {
+    let (head, body) = request.into_parts();
     // Read before the gates only so that a refusal can carry the request's id.
     let request = read_json(body).await;
     let id = request.as_ref().ok().map(|request| &request["id"]).filter(|id| id.is_string() || id.is_number());
     let id = id.cloned().unwrap_or_default();
-    let result = async {
-        let agent = agent.ok_or(Error::NoAgent)?;
-        let caller = service.admit(Some(&agent), credential(&headers).as_ref(), &[Scope::A2a]).await?;
-        let request = request.map_err(|error| match error {
-            Error::Invalid(invalid) => Failure::Protocol(error_code::PARSE_ERROR, invalid),
-            other => other.into(),
-        })?;
-        check_version(&uri, &headers)?;
-        Box::pin(call(&service, &caller, request)).await
+    let answer = async {
+        let call = Call::admit(service, agent, &head).await?;
+        // JSON is read whatever it is called. A body that is text, and says so, is of the wrong type.
+        let is_text =
+            head.headers.get(CONTENT_TYPE).is_some_and(|media_type| media_type.as_bytes().starts_with(b"text/"));
+        let unreadable = if is_text { CONTENT_TYPE_NOT_SUPPORTED } else { PARSE_ERROR };
+        let request = request.map_err(|error| Failure::from(error).recoded(INVALID_PARAMS, unreadable))?;
+        answer(call, request, id.clone()).await
     };
-    match result.await {
-        Ok(result) => Json(json!({"jsonrpc": "2.0", "id": id, "result": result})).into_response(),
-        Err(failure) => refuse(&id, failure),
+    match Box::pin(answer).await {
+        Ok(response) => with_extensions(&head.headers, response),
+        Err(failure) => {
+            let (status, body) = failure.for_json_rpc(&id);
+            failure.error.respond(status, body)
+        }
     }
 }
 
-/// With no version the method's name decides, since 0.3 and 1.0 share none.
-fn check_version(uri: &Uri, headers: &HeaderMap) -> Result<(), Failure> {
-    let in_query = || uri.query()?.split('&').find_map(|pair| pair.strip_prefix("A2A-Version="));
-    let version = headers.get("a2a-version").and_then(|version| version.to_str().ok()).or_else(in_query);
-    match version.map(str::trim) {
-        None | Some("" | "1.0") => Ok(()),
-        Some(version) if version.starts_with("1.0.") => Ok(()),
-        Some(other) => Err(unsupported_version(&excerpt(other, 20))),
-    }
-}
-
-fn unsupported_version(version: &str) -> Failure {
-    let invalid = Invalid::new("", format!("A2A {version} is not served"), "use 1.0");
-    Failure::Protocol(error_code::VERSION_NOT_SUPPORTED, invalid)
-}
-
-async fn call(service: &Service, caller: &Caller, mut request: Value) -> Result<Value, Failure> {
-    let refusal =
-        |code, field: &str, problem: &str, remedy: &str| Failure::Protocol(code, Invalid::new(field, problem, remedy));
+async fn answer(call: Call, mut request: Value, id: Value) -> Result<Response, Failure> {
     let has_id = request.get("id").is_some_and(|id| id.is_string() || id.is_number() || id.is_null());
-    let (true, true, Some(method)) =
-        (request["jsonrpc"] == "2.0", has_id, request["method"].as_str().map(str::to_owned))
-    else {
+    let (true, true, Some(method)) = (request["jsonrpc"] == "2.0", has_id, request["method"].as_str()) else {
         let remedy = r#"send one object with "jsonrpc": "2.0", an "id", a "method" and "params""#;
-        return Err(refusal(error_code::INVALID_REQUEST, "", "this is not a JSON-RPC request", remedy));
+        return Err(Failure::new(INVALID_REQUEST, "", "this is not a JSON-RPC request", remedy));
     };
-    let params = request["params"].take();
-    let served = "use `SendMessage` or `GetTask`";
-    match method.as_str() {
-        methods::SEND_MESSAGE => {
-            Ok(json!({"task": operations::send_message(service, caller, protojson::send_message(params)?).await?}))
-        }
-        methods::GET_TASK => Ok(json!(operations::get_task(service, caller, protojson::get_task(params)?).await?)),
-        other if methods::is_valid(other) && other.contains("PushNotification") => Err(refusal(
-            error_code::PUSH_NOTIFICATION_NOT_SUPPORTED,
-            "method",
-            "push is not served",
-            "poll with `GetTask`",
-        )),
-        other if methods::is_valid(other) => {
-            Err(refusal(error_code::UNSUPPORTED_OPERATION, "method", "is not served", served))
-        }
-        "message/send" | "message/stream" | "tasks/get" | "tasks/cancel" => Err(unsupported_version("0.3")),
-        _ => Err(refusal(error_code::METHOD_NOT_FOUND, "method", "is not an A2A method", served)),
-    }
-}
+    let unknown = || Failure::new(METHOD_NOT_FOUND, "method", "is not an A2A method", "use one such as `SendMessage`");
+    let (operation, version) = Operation::named(method).ok_or_else(unknown)?;
+    call.check_version(version)?;
+    let is_old = version == Version::V03;
+    let params = Some(request["params"].take()).filter(|params| !params.is_null()).unwrap_or_else(|| json!({}));
+    let params = if is_old { v03::up_params(operation, params) } else { params };
 
-/// What the protocol itself defines travels in a 200. The gates' refusals keep their HTTP status.
-fn refuse(id: &Value, failure: Failure) -> Response {
-    let (code, error) = match failure {
-        Failure::Protocol(code, invalid) => (code, Error::Invalid(invalid)),
-        Failure::Service(error) => match error {
-            Error::Invalid(_) => (error_code::INVALID_PARAMS, error),
-            Error::NoSession => (error_code::TASK_NOT_FOUND, error),
-            Error::Conflict(_) => (error_code::UNSUPPORTED_OPERATION, error),
-            Error::Unavailable(_) => (error_code::INTERNAL_ERROR, error),
-            _ => (REFUSED, error),
-        },
+    let envelope = |id: &Value, result: Value| json!({"jsonrpc": "2.0", "id": id, "result": result});
+    let answer = match call.perform(operation, version, params).await {
+        // A 0.3 client that asked for a stream reads nothing else.
+        Err(failure) if is_old && operation.streams() && failure.for_json_rpc(&id).0.is_success() => {
+            failure.error.log();
+            return Ok(only_event(&failure.for_json_rpc(&id).1));
+        }
+        answer => answer?,
     };
-    let (status, own_reason) = error.status_and_code();
-    let (status, reason, domain) = match code {
-        REFUSED | error_code::INTERNAL_ERROR => (status, own_reason, "postern"),
-        _ => (StatusCode::OK, a2a::error_reason(code), "a2a-protocol.org"),
-    };
-    let mut details =
-        vec![json!({"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": reason, "domain": domain})];
-    if let Error::Invalid(invalid) = &error
-        && !invalid.field.is_empty()
-    {
-        let violation = json!({"field": invalid.field, "description": invalid.problem});
-        details.push(json!({"@type": "type.googleapis.com/google.rpc.BadRequest", "fieldViolations": [violation]}));
-    }
-    let body = json!({"code": code, "message": error.to_string(), "data": details});
-    error.respond(status, json!({"jsonrpc": "2.0", "id": id, "error": body}))
+    Ok(match answer {
+        Answer::Whole(result) => {
+            Json(envelope(&id, if is_old { v03::down_result(operation, result) } else { result })).into_response()
+        }
+        Answer::Stream(stream) => stream.into_response(move |event| match event {
+            Ok((event, is_final)) => envelope(&id, if is_old { v03::down_event(event, is_final) } else { event }),
+            Err(failure) => failure.for_json_rpc(&id).1,
+        }),
+    })
 }

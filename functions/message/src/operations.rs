@@ -1,62 +1,254 @@
-//! The A2A operations, apart from any binding.
+//! The eleven A2A operations, apart from any binding or version.
 
-use a2a::{GetTaskRequest, PartContent, SendMessageRequest, Task, error_code};
+use a2a::error_code::{CONTENT_TYPE_NOT_SUPPORTED, TASK_NOT_CANCELABLE, UNSUPPORTED_OPERATION};
+use a2a::{
+    DeleteTaskPushNotificationConfigRequest, GetTaskRequest, ListTaskPushNotificationConfigsRequest, ListTasksRequest,
+    Message, PartContent, SendMessageRequest, TaskPushNotificationConfig, TaskState,
+};
+use postern_domain::config::AgentConfig;
 use postern_domain::ids::SessionId;
 use postern_domain::invalid::Invalid;
-use postern_service::gates::Caller;
-use postern_service::{Error, Service};
+use postern_domain::protocol::{Operation, Version, is_settled, protojson, task};
+use postern_domain::request::Wishes;
+use postern_domain::text::{excerpt, listed};
+use postern_platform::store::TaskFilter;
+use postern_service::Error;
+use postern_service::messages::Options;
+use postern_service::sessions::Moment;
+use postern_service::tasks::{TaskPage, View};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
-use crate::task;
+use crate::call::Call;
+use crate::failure::Failure;
+use crate::stream::Stream;
 
-pub enum Failure {
-    Service(Error),
-    /// An error that only A2A has, with its JSON-RPC code.
-    Protocol(i32, Invalid),
+const USUAL_PAGE: u8 = 50;
+const LARGEST_PAGE: u8 = 100;
+
+pub enum Answer {
+    Whole(Value),
+    Stream(Box<Stream>),
 }
 
-impl<E: Into<Error>> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self::Service(error.into())
-    }
+/// 0.3 lets a client leave out the id of a task's only config.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WantedConfig {
+    task_id: String,
+    id: Option<String>,
 }
 
-pub async fn send_message(service: &Service, caller: &Caller, request: SendMessageRequest) -> Result<Task, Failure> {
-    let SendMessageRequest { message, configuration, .. } = request;
-    if configuration.as_ref().is_some_and(|wanted| wanted.task_push_notification_config.is_some()) {
-        let invalid =
-            Invalid::new("configuration.taskPushNotificationConfig", "push is not served", "poll with `GetTask`");
-        return Err(Failure::Protocol(error_code::PUSH_NOTIFICATION_NOT_SUPPORTED, invalid));
+impl Call {
+    pub async fn perform(&self, operation: Operation, version: Version, params: Value) -> Result<Answer, Failure> {
+        self.check_tenant(&params["tenant"])?;
+        let Self { service, caller, .. } = self;
+        Ok(Answer::Whole(match operation {
+            Operation::SendMessage => Box::pin(self.send(protojson::send_message(params)?, version)).await?,
+            Operation::SendStreamingMessage => {
+                return Box::pin(self.stream(protojson::send_message(params)?, version)).await;
+            }
+            Operation::SubscribeToTask => return Box::pin(self.subscribe(protojson::read(params)?)).await,
+            Operation::GetTask => {
+                let GetTaskRequest { id, history_length, .. } = protojson::read(params)?;
+                let view = view("historyLength", history_length)?;
+                json!(service.task(&service.latest(caller, &session_id(&id)?).await?, view).await?)
+            }
+            Operation::ListTasks => Box::pin(self.list(protojson::read(params)?)).await?,
+            Operation::CancelTask => {
+                let id = session_id(&protojson::read::<GetTaskRequest>(params)?.id)?;
+                let canceled = service.cancel(caller, &id).await;
+                let moment = canceled
+                    .map_err(|error| Failure::from(error).recoded(UNSUPPORTED_OPERATION, TASK_NOT_CANCELABLE))?;
+                json!(service.task(&moment, View::WHOLE).await?)
+            }
+            Operation::CreateTaskPushNotificationConfig => {
+                Box::pin(self.create_config(protojson::read(params)?, version)).await?
+            }
+            Operation::GetTaskPushNotificationConfig => {
+                Box::pin(self.get_config(protojson::read(params)?, version)).await?
+            }
+            Operation::ListTaskPushNotificationConfigs => Box::pin(self.list_configs(protojson::read(params)?)).await?,
+            Operation::DeleteTaskPushNotificationConfig => {
+                let DeleteTaskPushNotificationConfigRequest { task_id, id, .. } = protojson::read(params)?;
+                service.delete_hook(caller, &session_id(&task_id)?, &id).await?;
+                json!({})
+            }
+            Operation::GetExtendedAgentCard => json!(Box::pin(service.extended_card(caller)).await?),
+        }))
     }
-    let history = history_length(configuration.and_then(|wanted| wanted.history_length))?;
-    if message.parts.iter().all(|part| matches!(part.content, PartContent::Raw(_) | PartContent::Url(_))) {
-        let invalid = Invalid::new("message.parts", "has only files", "send text or a data part");
-        return Err(Failure::Protocol(error_code::CONTENT_TYPE_NOT_SUPPORTED, invalid));
+
+    /// The URL names the agent, so a card declares no tenant. One that is sent must agree.
+    fn check_tenant(&self, tenant: &Value) -> Result<(), Invalid> {
+        if tenant.is_null()
+            || tenant == ""
+            || tenant.as_str().is_some_and(|tenant| tenant.parse().as_ref() == Ok(&self.agent))
+        {
+            return Ok(());
+        }
+        Err(Invalid::new("tenant", "is not this agent", format!("leave it out, or use `{}`", self.agent)))
     }
-    let moment = Box::pin(service.send(caller, message)).await?;
 
-    let seq = moment.step.seq;
-    let mut steps = service.steps(&moment.session, first_wanted(seq, history)..=seq - 1).await?;
-    steps.push(moment.step);
-    Ok(task::render(&moment.session, &steps, history)?)
-}
+    /// Commits the turn. Returns it with how much of the task is wanted, and whether at once.
+    async fn take(
+        &self,
+        request: SendMessageRequest,
+        version: Version,
+        may_defer: bool,
+    ) -> Result<(Moment, View, bool), Failure> {
+        let SendMessageRequest { message, configuration, metadata, .. } = request;
+        let wanted = configuration.as_ref();
+        let view = view("configuration.historyLength", wanted.and_then(|wanted| wanted.history_length))?;
+        check_media_types(&self.caller.agent().config, &message)?;
+        let hook = match wanted.and_then(|wanted| wanted.task_push_notification_config.as_ref()) {
+            Some(config) => {
+                Some(self.service.seal_hook(&self.caller, config, version).await.map_err(|error| match error {
+                    Error::Invalid(fault) => fault.under("configuration.taskPushNotificationConfig").into(),
+                    other => other,
+                })?)
+            }
+            None => None,
+        };
+        let options = Options {
+            is_deferred: may_defer && wanted.is_some_and(|wanted| wanted.return_immediately == Some(true)),
+            wishes: Wishes {
+                output_modes: wanted.and_then(|wanted| wanted.accepted_output_modes.clone()),
+                extensions: self.extensions.clone(),
+                metadata,
+            },
+            hook,
+        };
+        let moment = Box::pin(self.service.send(&self.caller, message, &options)).await?;
+        // A message sent again gets its first answer, but may bring a hook that the first did not.
+        if let Some(hook) = options.hook.filter(|hook| moment.session.hook(&hook.id).is_none()) {
+            self.service.set_hook(&self.caller, &moment.session.id, &hook).await?;
+        }
+        Ok((moment, view, options.is_deferred))
+    }
 
-pub async fn get_task(service: &Service, caller: &Caller, request: GetTaskRequest) -> Result<Task, Failure> {
-    let history = history_length(request.history_length)?;
-    let session = service.session(caller, &session_id(&request.id)?).await?;
-    let seq = session.head.seq;
-    let steps = service.steps(&session, first_wanted(seq, history)..=seq).await?;
-    Ok(task::render(&session, &steps, history)?)
+    async fn send(&self, request: SendMessageRequest, version: Version) -> Result<Value, Failure> {
+        let (mut moment, view, is_deferred) = self.take(request, version, true).await?;
+        if !is_deferred && !is_settled(&moment.status.state()) {
+            moment = self.service.follow(&moment, self.deadline).helping().settled().await?;
+        }
+        Ok(match task::direct_message(&moment.session, &moment.status) {
+            Some(message) => json!({"message": message}),
+            None => json!({"task": self.service.task(&moment, view).await?}),
+        })
+    }
+
+    async fn stream(&self, request: SendMessageRequest, version: Version) -> Result<Answer, Failure> {
+        let (moment, view, _) = self.take(request, version, false).await?;
+        let follower = self.service.follow(&moment, self.deadline);
+        let follower = if is_settled(&moment.status.state()) { follower } else { follower.helping() };
+        let turn = moment.step.clone();
+        let submitted = self.service.task(&moment.before_the_answer(), view).await?;
+        Ok(Answer::Stream(Box::new(Stream::of_turn(follower, submitted, turn, self.deadline))))
+    }
+
+    async fn subscribe(&self, request: GetTaskRequest) -> Result<Answer, Failure> {
+        let moment = self.service.latest(&self.caller, &session_id(&request.id)?).await?;
+        if moment.session.has_ended() {
+            return Err(Error::Conflict("this task has ended; read it with `GetTask`".to_owned()).into());
+        }
+        let task = self.service.task(&moment, View::WHOLE).await?;
+        Ok(Answer::Stream(Box::new(Stream::subscription(
+            self.service.follow(&moment, self.deadline),
+            task,
+            self.deadline,
+        ))))
+    }
+
+    async fn list(&self, request: ListTasksRequest) -> Result<Value, Failure> {
+        let size = page_size(request.page_size)?;
+        let history = view("historyLength", request.history_length.or(Some(0)))?.history;
+        let view = View { history, artifacts: request.include_artifacts == Some(true) };
+        let since = request.status_timestamp_after.map(|time| std::time::SystemTime::from(time).try_into());
+        let filter = TaskFilter {
+            context: request.context_id,
+            state: request.status.filter(|state| *state != TaskState::Unspecified),
+            since: since
+                .transpose()
+                .map_err(|_| Invalid::new("statusTimestampAfter", "is out of range", "give a real time"))?,
+        };
+        let TaskPage { mut tasks, next, total } =
+            self.service.list_tasks(&self.caller, &filter, size, request.page_token.as_deref(), view).await?;
+        for task in tasks.iter_mut().filter(|_| view.artifacts) {
+            task.artifacts.get_or_insert_default();
+        }
+        Ok(json!({"tasks": tasks, "nextPageToken": next.unwrap_or_default(), "pageSize": size, "totalSize": total}))
+    }
+
+    async fn create_config(&self, config: TaskPushNotificationConfig, version: Version) -> Result<Value, Failure> {
+        if config.task_id.is_empty() {
+            return Err(Invalid::new("taskId", "is missing", "add it").into());
+        }
+        let id = session_id(&config.task_id)?;
+        let hook = self.service.seal_hook(&self.caller, &config, version).await?;
+        let session = self.service.set_hook(&self.caller, &id, &hook).await?;
+        Ok(json!(self.service.push_config(&session, &hook).await?))
+    }
+
+    async fn get_config(&self, WantedConfig { task_id, id }: WantedConfig, version: Version) -> Result<Value, Failure> {
+        let session = self.service.session(&self.caller, &session_id(&task_id)?).await?;
+        let hook = match id {
+            Some(id) => session.hook(&id),
+            None if version == Version::V03 => session.hooks.first(),
+            None => return Err(Invalid::new("id", "is missing", "add it").into()),
+        };
+        let hook = hook.ok_or_else(|| Error::NotFound("this task has no such push config".to_owned()))?;
+        Ok(json!(self.service.push_config(&session, hook).await?))
+    }
+
+    async fn list_configs(&self, request: ListTaskPushNotificationConfigsRequest) -> Result<Value, Failure> {
+        let size = page_size(request.page_size.filter(|size| *size != 0))?;
+        let session = self.service.session(&self.caller, &session_id(&request.task_id)?).await?;
+        let mut hooks: Vec<_> =
+            session.hooks.iter().filter(|hook| Some(&hook.id) >= request.page_token.as_ref()).collect();
+        hooks.sort_by_key(|hook| &hook.id);
+        let configs = hooks.iter().take(size.into()).map(|hook| self.service.push_config(&session, hook));
+        let configs = futures::future::try_join_all(configs).await?;
+        Ok(json!({"configs": configs, "nextPageToken": hooks.get(usize::from(size)).map_or("", |hook| &hook.id)}))
+    }
 }
 
 fn session_id(task_id: &str) -> Result<SessionId, Error> {
     task_id.parse().map_err(|_| Error::NoSession)
 }
 
-fn history_length(wanted: Option<i32>) -> Result<Option<u32>, Invalid> {
-    wanted.map(u32::try_from).transpose().map_err(|_| Invalid::new("historyLength", "is negative", "give 0 or more"))
+fn view(field: &str, history_length: Option<i32>) -> Result<View, Invalid> {
+    let history = history_length.map(usize::try_from).transpose();
+    Ok(View { history: history.map_err(|_| Invalid::new(field, "is negative", "give 0 or more"))?, ..View::WHOLE })
 }
 
-/// Each step but a deferral gives a message. `historyLength` is a maximum, so a deferral may leave it short.
-fn first_wanted(last: u64, history: Option<u32>) -> u64 {
-    history.map_or(1, |length| last.saturating_sub(u64::from(length).saturating_sub(1)).max(1))
+fn page_size(wanted: Option<i32>) -> Result<u8, Invalid> {
+    let size =
+        wanted.map_or(Some(USUAL_PAGE), |size| size.try_into().ok()).filter(|size| (1..=LARGEST_PAGE).contains(size));
+    size.ok_or_else(|| Invalid::new("pageSize", "is out of range", format!("give 1 to {LARGEST_PAGE}")))
+}
+
+/// Postern keeps files that come beside a request, but only a backend can read one.
+fn check_media_types(config: &AgentConfig, message: &Message) -> Result<(), Failure> {
+    let refusal = |field: &str, problem: String| {
+        Failure::new(CONTENT_TYPE_NOT_SUPPORTED, field, problem, format!("send {}", listed(config.input_modes())))
+    };
+    if config.backend().is_none() {
+        let has_only_files =
+            message.parts.iter().all(|part| matches!(part.content, PartContent::Raw(_) | PartContent::Url(_)));
+        return if has_only_files { Err(refusal("message.parts", "has only files".to_owned())) } else { Ok(()) };
+    }
+    for (index, part) in message.parts.iter().enumerate() {
+        let media_type = part.media_type.as_deref().unwrap_or(match part.content {
+            PartContent::Text(_) => "text/plain",
+            PartContent::Data(_) => "application/json",
+            PartContent::Raw(_) | PartContent::Url(_) => "application/octet-stream",
+        });
+        if !config.takes(media_type) {
+            return Err(refusal(
+                &format!("message.parts.{index}"),
+                format!("is `{}`, which this agent does not take", excerpt(media_type, 100)),
+            ));
+        }
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ use axum::response::IntoResponse;
 use axum::routing::{delete, get, post, put};
 use postern_domain::agent::Chunks;
 use postern_domain::digest::Digest;
-use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, SecretName};
+use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
 use postern_domain::inbox::Answer;
 use postern_service::gates::{Admin, Owner};
 use postern_service::owner::wire::{Block, Chunk, NewAdminKey, NewKey, NewSecret, NewTier, Release};
@@ -31,6 +31,10 @@ pub fn routes() -> Routes {
         .route("/agents/{agent}/dates", get(list_dates))
         .route("/agents/{agent}/dates/block", post(block_dates))
         .route("/agents/{agent}/dates/release", post(release_dates))
+        .route("/agents/{agent}/dead-letters", get(list_dead_letters))
+        .route("/dead-letters/{letter}", delete(drop_dead_letter))
+        .route("/dead-letters/{letter}/retry", post(retry_dead_letter))
+        .route("/sessions/{session}", get(get_session))
         .route("/chunks", post(put_chunk))
         .route("/chunks/{digest}", get(get_chunk))
         .route("/contacts/{contact}/tier", put(set_tier))
@@ -104,6 +108,23 @@ async fn answer_item(
             |question| json!({"id": question.id, "kind": question.kind, "deferredUntil": question.deferred_until})
         ));
     Ok(Json(told))
+}
+
+async fn get_session(app: App, admin: Admin, Id(id): Id<SessionId>) -> Result<impl IntoResponse, Error> {
+    let (session, item) = app.session_for_owner(&admin, &id).await?;
+    Ok(Json(json!({"sessionId": id, "contact": session.contact, "told": session.told(), "item": item})))
+}
+
+async fn list_dead_letters(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+    app.dead_letters(&admin, &agent, listing.cursor()).await.map(Json)
+}
+
+async fn retry_dead_letter(app: App, owner: Owner, Id(letter): Id<LetterId>) -> impl IntoResponse {
+    app.clear_dead_letter(&owner, &letter, true).await.map(Json)
+}
+
+async fn drop_dead_letter(app: App, owner: Owner, Id(letter): Id<LetterId>) -> impl IntoResponse {
+    app.clear_dead_letter(&owner, &letter, false).await.map(Json)
 }
 
 async fn list_secrets(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {

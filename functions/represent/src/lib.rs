@@ -31,7 +31,7 @@ async fn take_turn(State(service): State<Arc<Service>>, headers: HeaderMap, body
     let body = read_json(body).await?;
     let proposal = Proposal::read(&body)?;
     let heard = Heard::request(body, proposal.request_id.as_deref());
-    Ok(Json(service.propose(&caller, &proposal, &heard).await?.step.step.reply))
+    Ok(Json(service.propose(&caller, &proposal, &heard).await?.status.told))
 }
 
 async fn get_outcome(

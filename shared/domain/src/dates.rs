@@ -30,7 +30,11 @@ pub fn today(now: Timestamp) -> Date {
 }
 
 pub fn days_after(now: Timestamp, days: u16) -> Timestamp {
-    now.checked_add(SignedDuration::from_hours(24 * i64::from(days))).unwrap_or(Timestamp::MAX)
+    after(now, SignedDuration::from_hours(24 * i64::from(days)))
+}
+
+pub fn after(now: Timestamp, time: SignedDuration) -> Timestamp {
+    now.checked_add(time).unwrap_or(Timestamp::MAX)
 }
 
 /// `None` is text that is not a whole date, or could be either of two.

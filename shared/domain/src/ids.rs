@@ -90,6 +90,11 @@ id!(
     SecretName, "a secret's name", "use 1 to 64 letters, digits, `-` and `_`, starting with a letter or digit", is_agent
 );
 
+id!(
+    /// As in `ada.3f2a9c1b7d10`.
+    LetterId, "a dead letter's id", "copy one from `postern dead-letter list`", is_contact
+);
+
 fn is_agent(id: &str) -> bool {
     id.len() <= 64
         && id.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -128,6 +133,27 @@ impl ContactId {
     }
 }
 
+impl LetterId {
+    pub fn new(agent: &AgentId, random: Random) -> Self {
+        Self(format!("{agent}.{}", Digest::of(random).short()))
+    }
+
+    pub fn agent(&self) -> AgentId {
+        AgentId(parent(&self.0))
+    }
+}
+
+/// A random UUID, for what needs only to be unique.
+pub fn uuid(random: Random) -> String {
+    uuid::Builder::from_random_bytes(std::array::from_fn(|index| random[index])).into_uuid().to_string()
+}
+
+/// The context as the backend knows it. Two contacts who choose the same id do not share a conversation.
+pub fn backend_context(contact: &ContactId, context: &str) -> String {
+    let digest = Digest::of(format!("{contact} {context}"));
+    uuid(std::array::from_fn(|index| digest.0[index]))
+}
+
 impl KeyId {
     pub fn new(contact: &ContactId, hash: &Digest) -> Self {
         Self(format!("{contact}.{}", hash.short()))
@@ -146,8 +172,7 @@ impl AdminKeyId {
 
 impl SessionId {
     pub fn new(random: Random) -> Self {
-        let bytes = std::array::from_fn(|index| random[index]);
-        Self(uuid::Builder::from_random_bytes(bytes).into_uuid().to_string())
+        Self(uuid(random))
     }
 }
 

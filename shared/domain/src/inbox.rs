@@ -24,7 +24,7 @@ pub enum ItemKind {
     Escalation,
     /// A write waits for a person.
     Confirmation,
-    /// A write's outcome is not known.
+    /// The backend wants its answer checked, or the outcome of a write or a relay is not known.
     Review,
 }
 
@@ -129,9 +129,13 @@ impl InboxItem {
                     None => (request.unheard.skill.clone(), request.unheard.arguments.clone()),
                 };
                 item.request = Some(HeldRequest { words: request.words.clone(), skill, arguments });
-                if let State::WithOwner { draft: Some(Draft::Reply(content)), .. } = &request.state {
-                    item.draft = Some(content.clone());
-                }
+                item.draft = match (&request.state, &request.relay) {
+                    (State::WithOwner { draft: Some(Draft::Reply(content)), .. }, _) => Some(content.clone()),
+                    (State::WithOwner { draft: Some(Draft::Relayed(status)), .. }, Some(relay)) => {
+                        Some(relay.draft(status))
+                    }
+                    _ => None,
+                };
             }
         }
         Some(item)

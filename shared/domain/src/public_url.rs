@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use url::Url;
 
-use crate::ids::AgentId;
+use crate::ids::{AgentId, SessionId};
 use crate::invalid::Invalid;
 
 /// An origin and an optional path (a stage or a base path), with no slash at the end.
@@ -22,6 +22,10 @@ impl PublicUrl {
 
     pub fn agent(&self, agent: &AgentId) -> String {
         format!("{self}/a2a/p/{agent}")
+    }
+
+    pub fn owners_session(&self, session: &SessionId) -> String {
+        format!("{self}/api/owner/v1/sessions/{session}")
     }
 
     pub fn jwks(&self) -> String {

@@ -1,12 +1,14 @@
-//! Serves a router to API Gateway through the Lambda runtime.
+//! The Lambda runtime: a router behind API Gateway, or a handler of plain events.
 
 use axum::Router;
 use axum::http::Uri;
 use lambda_http::request::RequestContext;
-use lambda_http::{Request, RequestExt};
+use lambda_http::{LambdaEvent, Request, RequestExt, lambda_runtime, service_fn};
 use postern_domain::public_url::PublicUrl;
+use serde_json::Value;
 use tower::ServiceBuilder;
 
+use crate::deadline::Deadline;
 use crate::logs::RequestId;
 
 pub use lambda_http::Error;
@@ -16,8 +18,25 @@ pub async fn serve(router: Router, public_url: PublicUrl) -> Result<(), Error> {
     lambda_http::run(service).await
 }
 
+/// For a function whose routes all have response streaming.
+pub async fn serve_streaming(router: Router, public_url: PublicUrl) -> Result<(), Error> {
+    let service = ServiceBuilder::new().map_request(move |request| as_routed(request, &public_url)).service(router);
+    lambda_http::run_with_streaming_response(service).await
+}
+
+pub async fn serve_events<F>(handle: impl Fn(Value, Deadline) -> F) -> Result<(), Error>
+where
+    F: Future<Output = Result<Value, Error>>,
+{
+    let handle = |event: LambdaEvent<Value>| handle(event.payload, Deadline::before(event.context.deadline()));
+    lambda_runtime::run(service_fn(handle)).await
+}
+
 /// Takes the stage, or a custom domain's base path, off the front of the path.
 fn as_routed(mut request: Request, public_url: &PublicUrl) -> Request {
+    if let Some(deadline) = request.lambda_context_ref().map(|context| Deadline::before(context.deadline())) {
+        request.extensions_mut().insert(deadline);
+    }
     let Some(RequestContext::ApiGatewayV1(context)) = request.request_context_ref() else {
         return request;
     };

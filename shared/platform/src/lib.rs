@@ -1,11 +1,15 @@
-//! What Postern runs on: DynamoDB, KMS, models, outbound HTTP, the clock, logs and the Lambda runtime.
+//! What Postern runs on: DynamoDB, KMS, SQS, SNS, models, outbound HTTP, the clock, logs and the Lambda runtime.
 
 pub mod aws;
 pub mod clock;
+pub mod deadline;
 pub mod lambda;
 pub mod logs;
+pub mod mailer;
 pub mod model;
 pub mod outbound;
+pub mod queue;
+pub mod remote;
 pub mod sealer;
 pub mod settings;
 pub mod signer;

@@ -6,7 +6,7 @@ use axum::extract::{MatchedPath, Request};
 use axum::http::HeaderValue;
 use axum::middleware::Next;
 use axum::response::Response;
-use postern_domain::ids::SessionId;
+use postern_domain::ids::uuid;
 use tracing::field::Empty;
 use tracing::{Instrument, Level};
 use tracing_subscriber::filter::Targets;
@@ -26,10 +26,7 @@ pub fn start(writer: impl for<'w> MakeWriter<'w> + Send + Sync + 'static) {
 
 /// Middleware. The gates fill in who is calling, once that is proved.
 pub async fn record(request: Request, next: Next) -> Response {
-    let id = request
-        .extensions()
-        .get()
-        .map_or_else(|| SessionId::new(crate::random()).to_string(), |id: &RequestId| id.0.clone());
+    let id = request.extensions().get().map_or_else(|| uuid(crate::random()), |id: &RequestId| id.0.clone());
     let route = request.extensions().get().map(|path: &MatchedPath| path.as_str().to_owned());
     let span = tracing::info_span!("request", request_id = id, method = %request.method(), route, caller = Empty);
     let started = Instant::now();

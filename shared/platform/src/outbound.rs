@@ -1,9 +1,12 @@
 //! The one client for calls out: each has a time limit and a size limit, and none is redirected or repeated.
 
-use std::sync::OnceLock;
+use std::net::SocketAddr;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use postern_domain::egress::Egress;
 use postern_domain::tools::HttpCall;
+use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, Method, redirect};
 use url::{Host, Url};
 
@@ -11,8 +14,19 @@ pub const MAX_REPLY_BYTES: usize = 1024 * 1024;
 
 pub struct Outbound {
     offline: bool,
-    /// Built on first use, and the one for HTTPS apart, since loading root certificates is slow.
-    clients: [OnceLock<Option<Client>>; 2],
+    guard: Guard,
+    /// Built on first use. Those for HTTPS are apart, since loading root certificates is slow, and so
+    /// are the guarded ones, so that a caller's URL never gets a connection that the config's opened.
+    clients: [[OnceLock<Option<Client>>; 2]; 2],
+}
+
+/// Who chose a URL.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// It may be private.
+    Config,
+    /// It must pass the guard.
+    Outsider,
 }
 
 pub struct Response {
@@ -23,15 +37,40 @@ pub struct Response {
 /// None of these holds the URL or anything that the other side said.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Unanswered {
-    /// The request never left, so it had no effect.
+    #[error("is at an address that may not be called")]
+    Forbidden,
     #[error("could not be reached")]
     NotSent,
     #[error("did not answer in time")]
     TimedOut,
     #[error("broke off")]
     BrokeOff,
-    #[error("sent more than {MAX_REPLY_BYTES} bytes")]
-    TooLarge { status: u16 },
+    #[error("sent more than {limit} bytes")]
+    TooLarge { limit: usize },
+}
+
+impl Unanswered {
+    /// Whether the request left, and so may have had its effect.
+    pub fn was_sent(self) -> bool {
+        !matches!(self, Self::Forbidden | Self::NotSent)
+    }
+}
+
+/// Checks names as they are resolved, so that the connection goes to an address that was checked.
+#[derive(Clone)]
+struct Guard(Arc<Egress>);
+
+impl Resolve for Guard {
+    fn resolve(&self, name: Name) -> Resolving {
+        let egress = self.0.clone();
+        Box::pin(async move {
+            let addresses: Vec<SocketAddr> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
+            if !addresses.iter().all(|address| egress.permits(address.ip())) {
+                return Err(Unanswered::Forbidden.into());
+            }
+            Ok(Box::new(addresses.into_iter()) as Addrs)
+        })
+    }
 }
 
 /// Decided from the text alone, so nothing is resolved.
@@ -44,49 +83,79 @@ pub fn is_loopback(url: &str) -> bool {
     })
 }
 
+pub fn post_json(url: &str, media_type: &str, body: String) -> HttpCall {
+    let headers = vec![("content-type".to_owned(), media_type.to_owned())];
+    HttpCall { method: "POST".to_owned(), url: url.to_owned(), headers, body: Some(body) }
+}
+
 impl Outbound {
     /// `offline` refuses everything outside loopback.
-    pub fn new(offline: bool) -> Self {
-        Self { offline, clients: Default::default() }
+    pub fn new(offline: bool, egress: Egress) -> Self {
+        Self { offline, guard: Guard(Arc::new(egress)), clients: Default::default() }
     }
 
-    fn client(&self, uses_tls: bool) -> Option<&Client> {
+    fn client(&self, source: Source, uses_tls: bool) -> Option<&Client> {
+        let is_guarded = source == Source::Outsider;
         let build = || {
             let client = Client::builder()
                 .redirect(redirect::Policy::none())
                 .retry(reqwest::retry::never())
                 .no_proxy()
                 .user_agent(concat!("postern/", env!("CARGO_PKG_VERSION")))
+                .connect_timeout(Duration::from_secs(5))
                 // A connection that died while the function was frozen would leave a write's outcome unknown.
                 .pool_idle_timeout(Duration::from_secs(2));
+            let client = if is_guarded { client.dns_resolver(self.guard.clone()) } else { client };
             if uses_tls { client } else { client.tls_certs_only([]) }.build().ok()
         };
-        self.clients[usize::from(uses_tls)].get_or_init(build).as_ref()
+        self.clients[usize::from(is_guarded)][usize::from(uses_tls)].get_or_init(build).as_ref()
     }
 
-    /// For URLs that the owner's config names, which may be private.
-    pub async fn send(&self, call: HttpCall, timeout: Duration) -> Result<Response, Unanswered> {
-        let client = self.client(!call.url.starts_with("http:")).filter(|_| !self.offline || is_loopback(&call.url));
+    /// Returns once the headers have come. `timeout` goes on running for the body.
+    pub async fn open(
+        &self,
+        call: HttpCall,
+        source: Source,
+        timeout: Duration,
+    ) -> Result<reqwest::Response, Unanswered> {
+        let url = Url::parse(&call.url).map_err(|_| Unanswered::NotSent)?;
+        // An address written as one is never resolved, so the resolver would not see it.
+        let is_private = url.domain().is_none() && self.guard.0.check(&call.url).is_err();
+        if (source == Source::Outsider && is_private) || (self.offline && !is_loopback(&call.url)) {
+            return Err(Unanswered::Forbidden);
+        }
+        let client = self.client(source, url.scheme() != "http");
         let (client, method) = client.zip(call.method.parse::<Method>().ok()).ok_or(Unanswered::NotSent)?;
-        let request = client.request(method, &call.url).timeout(timeout);
+        let request = client.request(method, url).timeout(timeout);
         let request = call.headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
-        let request = call.body.into_iter().fold(request, reqwest::RequestBuilder::body);
+        Ok(call.body.into_iter().fold(request, reqwest::RequestBuilder::body).send().await?)
+    }
 
-        let mut response = request.send().await?;
+    /// For URLs that the owner's config names.
+    pub async fn send(&self, call: HttpCall, timeout: Duration) -> Result<Response, Unanswered> {
+        Response::read(self.open(call, Source::Config, timeout).await?, MAX_REPLY_BYTES).await
+    }
+}
+
+impl Response {
+    pub async fn read(mut response: reqwest::Response, limit: usize) -> Result<Self, Unanswered> {
         let (status, mut body) = (response.status().as_u16(), Vec::new());
         while let Some(chunk) = response.chunk().await? {
-            if body.len() + chunk.len() > MAX_REPLY_BYTES {
-                return Err(Unanswered::TooLarge { status });
+            if body.len() + chunk.len() > limit {
+                return Err(Unanswered::TooLarge { limit });
             }
             body.extend(chunk);
         }
-        Ok(Response { status, body })
+        Ok(Self { status, body })
     }
 }
 
 impl From<reqwest::Error> for Unanswered {
     fn from(error: reqwest::Error) -> Self {
-        if error.is_builder() || error.is_connect() {
+        let mut causes = std::iter::successors(std::error::Error::source(&error), |cause| cause.source());
+        if let Some(refusal) = causes.find_map(|cause| cause.downcast_ref()) {
+            *refusal
+        } else if error.is_builder() || error.is_connect() {
             Self::NotSent
         } else if error.is_timeout() {
             Self::TimedOut

@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use postern_domain::egress::Egress;
 use postern_domain::ids::AgentId;
 use postern_domain::public_url::PublicUrl;
 
@@ -21,6 +22,28 @@ pub const MODEL_URL: &str = "POSTERN_MODEL_URL";
 pub const MODEL_SECRET: &str = "POSTERN_MODEL_SECRET";
 pub const MODEL_TIMEOUT_MS: &str = "POSTERN_MODEL_TIMEOUT_MS";
 pub const DEFAULT_AGENT: &str = "POSTERN_DEFAULT_AGENT";
+pub const EGRESS_ALLOW: &str = "POSTERN_EGRESS_ALLOW";
+pub const JOB_QUEUE: &str = "POSTERN_JOB_QUEUE";
+pub const DEAD_LETTER_QUEUE: &str = "POSTERN_DEAD_LETTER_QUEUE";
+pub const NOTICE_TOPIC: &str = "POSTERN_NOTICE_TOPIC";
+
+/// What only the worker needs: two queues' URLs and a topic's ARN.
+#[derive(Clone)]
+pub struct WorkerSettings {
+    pub job_queue: String,
+    pub dead_letter_queue: String,
+    pub notice_topic: String,
+}
+
+impl WorkerSettings {
+    pub fn from_env() -> Result<Self, Outage> {
+        Ok(Self {
+            job_queue: required(JOB_QUEUE)?,
+            dead_letter_queue: required(DEAD_LETTER_QUEUE)?,
+            notice_topic: required(NOTICE_TOPIC)?,
+        })
+    }
+}
 
 #[derive(Clone)]
 pub struct Settings {
@@ -34,12 +57,22 @@ pub struct Settings {
     pub model: Option<Arc<Model>>,
     /// Whether calls out are kept to loopback.
     pub offline: bool,
+    pub egress: Egress,
 }
 
 impl Settings {
     /// With no default agent and no model.
     pub fn new(public_url: PublicUrl, tables: Tables, signing_key: String, sealing_key: String) -> Self {
-        Self { public_url, tables, signing_key, sealing_key, default_agent: None, model: None, offline: false }
+        Self {
+            public_url,
+            tables,
+            signing_key,
+            sealing_key,
+            default_agent: None,
+            model: None,
+            offline: false,
+            egress: Egress::default(),
+        }
     }
 
     pub fn from_env() -> Result<Self, Outage> {
@@ -47,6 +80,7 @@ impl Settings {
         let tables = Tables { state: required(STATE_TABLE)?, ledger: required(LEDGER_TABLE)? };
         Ok(Self {
             default_agent: parsed(DEFAULT_AGENT)?,
+            egress: parsed(EGRESS_ALLOW)?.unwrap_or_default(),
             model: Model::from_env()?.map(Arc::new),
             ..Self::new(public_url, tables, required(SIGNING_KEY)?, required(SEALING_KEY)?)
         })

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use postern_domain::agent::AgentRecord;
-use postern_domain::config::AgentConfig;
+use postern_domain::config::{AgentConfig, Notify};
 use postern_domain::digest::Digest;
 use postern_domain::ids::AgentId;
 use postern_domain::invalid::Invalid;
@@ -19,6 +19,12 @@ pub struct Agent {
     pub config: Arc<AgentConfig>,
 }
 
+impl Agent {
+    pub(crate) fn notify(&self) -> Option<&Notify> {
+        self.config.notify.as_ref()
+    }
+}
+
 impl Service {
     /// The agent in a URL. At the root there is none, and the default agent answers.
     pub fn agent_or_default(&self, addressed: Option<AgentId>) -> Result<AgentId, Error> {
@@ -28,6 +34,14 @@ impl Service {
     /// A disabled agent looks like one that does not exist.
     pub async fn enabled_agent(&self, id: &AgentId) -> Result<Agent, Error> {
         self.if_enabled(self.store.get(&layout::agent(id)).await?.map(|stored| stored.value)).await
+    }
+
+    /// Enabled or not: work that it has begun is seen through.
+    pub(crate) async fn agent_if_any(&self, id: &AgentId) -> Result<Option<Agent>, Error> {
+        match self.store.get(&layout::agent(id)).await?.filter(|stored| !stored.value.is_removed()) {
+            Some(stored) => self.with_config(stored.value).await.map(Some),
+            None => Ok(None),
+        }
     }
 
     pub(crate) async fn if_enabled(&self, record: Option<AgentRecord>) -> Result<Agent, Error> {

@@ -1,10 +1,8 @@
-//! What an instance keeps between requests: one value for each key, good for one revision of an agent.
+//! What an instance keeps between requests: one value for each key, good for one revision of its source.
 
 use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
-
-use crate::Error;
 
 pub(crate) struct Cache<K, V>(Mutex<HashMap<K, (u64, Arc<V>)>>);
 
@@ -13,12 +11,12 @@ impl<K: Eq + Hash, V> Cache<K, V> {
         Self(Mutex::default())
     }
 
-    pub async fn get_or_load(
+    pub async fn get_or_load<E>(
         &self,
         key: K,
         revision: u64,
-        load: impl Future<Output = Result<V, Error>>,
-    ) -> Result<Arc<V>, Error> {
+        load: impl Future<Output = Result<V, E>>,
+    ) -> Result<Arc<V>, E> {
         let values = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, value)) = values().get(&key).filter(|(known, _)| *known == revision) {
             return Ok(value.clone());

@@ -13,7 +13,8 @@ use postern_domain::library::Library;
 use postern_platform::store::layout;
 use serde_json::{Value, json};
 
-use crate::{Error, Service};
+use crate::gates::Caller;
+use crate::{Agent, Error, Service};
 
 impl Service {
     /// The card as this reader may see it, and whether anyone else may see the same.
@@ -27,10 +28,19 @@ impl Service {
                 admitted => Some(admitted?.contact.tier),
             },
         };
-        let tier = reader.unwrap_or(Tier::Unknown);
-        let load = async { self.signed_card(id, &agent.config, &*self.library(&agent).await?, tier).await };
-        let card = self.cards.get_or_load((id.clone(), tier), agent.record.revision, load).await?;
+        let card = self.card_for(&agent, reader.unwrap_or(Tier::Unknown)).await?;
         Ok((card, reader.map_or(CardAccess::Public, |_| CardAccess::Key)))
+    }
+
+    /// With the skills that the caller's tier may use.
+    pub async fn extended_card(&self, caller: &Caller) -> Result<Arc<Value>, Error> {
+        self.card_for(&caller.agent, caller.contact.tier).await
+    }
+
+    async fn card_for(&self, agent: &Agent, tier: Tier) -> Result<Arc<Value>, Error> {
+        let id = &agent.record.id;
+        let load = async { self.signed_card(id, &agent.config, &*self.library(agent).await?, tier).await };
+        self.cards.get_or_load((id.clone(), tier), agent.record.revision, load).await
     }
 
     pub async fn jwks(&self) -> Result<&Jwks, Error> {

@@ -1,66 +1,92 @@
 //! One step of a session, from its ledger entry to its commit. Every change to a session goes through here.
 
+use postern_domain::config::Notify;
 use postern_domain::contact::Contact;
 use postern_domain::dates::days_after;
 use postern_domain::ids::SessionId;
-use postern_domain::inbox::{InboxItem, Question};
+use postern_domain::inbox::InboxItem;
+use postern_domain::job::{self, Job};
 use postern_domain::ledger::{Actor, Entry};
-use postern_domain::session::{Cause, RETENTION_DAYS, Replay, Session, Subject};
+use postern_domain::protocol::artifacts::Piece;
+use postern_domain::session::{Cause, Recorded, Replay, Session, Step, Subject};
 use postern_platform::random;
-use postern_platform::store::{Commit, Stored, Version, layout};
+use postern_platform::store::{Commit, Committed, Stored, layout};
 
 use crate::gates::Caller;
 use crate::retry::Attempt;
-use crate::sessions::{Heard, Moment, Recorded};
-use crate::{Error, Service};
+use crate::sessions::{Heard, Moment};
+use crate::{Agent, Error, Service};
 
 /// A session that is being changed, with what it was when it was read.
 pub(crate) struct Editing {
     pub session: Session,
-    read: Option<Version>,
-    asked: Option<Question>,
+    /// From the backend, to go to the caller with this step.
+    pub artifacts: Vec<Piece>,
+    before: Option<Stored<Session>>,
 }
 
 /// A recorded step, not yet committed.
 pub(crate) struct Change {
     pub editing: Editing,
     pub entry: Entry,
+    step: Step,
 }
 
 impl From<Stored<Session>> for Editing {
-    fn from(Stored { value: session, version }: Stored<Session>) -> Self {
-        Self { asked: session.question.clone(), session, read: Some(version) }
+    fn from(stored: Stored<Session>) -> Self {
+        Self { session: stored.value.clone(), artifacts: Vec::new(), before: Some(stored) }
+    }
+}
+
+impl Editing {
+    fn before(&self) -> Option<&Session> {
+        self.before.as_ref().map(|stored| &stored.value)
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.before() != Some(&self.session) || !self.artifacts.is_empty()
     }
 }
 
 impl Service {
-    pub(crate) fn new_session(&self, contact: &Contact, heard: &Heard, subject: Subject) -> Editing {
-        let id = SessionId::new(random());
-        let session = Session::open(id, contact.id.clone(), heard.context_id(), subject, self.clock.now());
-        Editing { session, read: None, asked: None }
+    pub(crate) fn new_session(&self, agent: &Agent, contact: &Contact, heard: &Heard, subject: Subject) -> Editing {
+        let (id, days) = (SessionId::new(random()), agent.config.retention_days);
+        let mut session = Session::open(id, contact.id.clone(), subject, days, self.clock.now());
+        if let Some(context) = heard.context_id() {
+            context.clone_into(&mut session.context_id);
+        }
+        session.hooks.extend(heard.hook.clone());
+        Editing { session, artifacts: Vec::new(), before: None }
     }
 
     pub(crate) fn record(&self, mut editing: Editing, actor: Actor, cause: Cause) -> Change {
-        let entry = editing.session.record(actor, cause, self.clock.now(), random());
-        Change { editing, entry }
+        let artifacts = std::mem::take(&mut editing.artifacts);
+        let step = editing.session.step(editing.before(), cause, artifacts);
+        let entry = editing.session.record(actor, &step, self.clock.now(), random());
+        Change { editing, entry, step }
     }
 
     pub(crate) async fn finish(&self, change: &Change, commit: Commit<'_>) -> Result<Attempt<Moment>, Error> {
+        if self.store.commit(commit).await? == Committed::Overtaken {
+            return Ok(Attempt::Overtaken);
+        }
         let session = change.editing.session.clone();
-        let moment = Moment { step: Recorded::of(&change.entry, &session)?, session };
-        Ok(Attempt::of(self.store.commit(commit).await?, moment))
+        _ = self.changes.send(session.id.clone());
+        let recorded = Recorded { seq: session.head.seq, at: change.entry.header.at, step: change.step.clone() };
+        Ok(Attempt::Done(Moment::after(recorded, session)))
     }
 }
 
 impl Change {
-    /// The entry, the session, and its inbox item as it now should be.
-    pub fn commit(&self, contact: &Contact) -> Commit<'_> {
-        let Editing { session, read, asked } = &self.editing;
+    /// The entry, the session, and all that follows from it: its inbox item and its jobs.
+    pub fn commit(&self, contact: &Contact, notify: Option<&Notify>) -> Commit<'_> {
+        let (session, before) = (&self.editing.session, self.editing.before());
         let mut commit = Commit::new(&self.entry);
-        commit.put(layout::session(&session.id).until(session.kept_until()), session, *read);
-        if let Some(answered) =
-            asked.as_ref().filter(|asked| session.question.as_ref().is_none_or(|now| now.id != asked.id))
-        {
+        let read = self.editing.before.as_ref().map(|stored| stored.version);
+        commit.put(layout::session_as_it_stands(session), session, read);
+
+        let asked = before.and_then(|before| before.question.as_ref());
+        if let Some(answered) = asked.filter(|asked| session.question.as_ref().is_none_or(|now| now.id != asked.id)) {
             commit.delete(layout::inbox_item(&contact.id, &answered.id));
             if let Some(place) = answered.knock {
                 commit.delete(layout::knock(&contact.id.agent(), place));
@@ -69,15 +95,29 @@ impl Change {
         if let Some(item) = InboxItem::about(session, contact) {
             commit.overwrite(layout::inbox_item(&contact.id, &item.question.id), &item);
         }
+
+        // Not an index, which could lag behind a quick reply.
+        let is_findable = |session: &Session| session.waits_for_caller() && session.context_id != session.id.as_str();
+        match (before.is_some_and(is_findable), is_findable(session)) {
+            (false, true) => drop(commit.overwrite(layout::waiting(session), &session.id)),
+            (true, false) => drop(commit.delete(layout::waiting(session))),
+            _ => {}
+        }
+
+        for work in job::called_for(before, session, &self.step, notify) {
+            let job = Job::new(contact.id.agent(), work, session.head.seq, self.entry.header.at);
+            commit.put(layout::job(&job), &job, None);
+        }
         commit
     }
 
     /// For a caller's own step, which they may send again.
     pub fn commit_heard(&self, caller: &Caller, heard: &Heard) -> Commit<'_> {
-        let mut commit = self.commit(&caller.contact);
+        let mut commit = self.commit(&caller.contact, caller.agent.notify());
         if let Some((place, body)) = heard.replay_place(caller) {
-            let replay = Replay { body, session: self.editing.session.id.clone(), seq: self.entry.header.seq };
-            commit.put(place.until(days_after(self.entry.header.at, RETENTION_DAYS)), &replay, None);
+            let session = &self.editing.session;
+            let replay = Replay { body, session: session.id.clone(), seq: session.head.seq };
+            commit.put(place.until(days_after(self.entry.header.at, session.retention_days)), &replay, None);
         }
         commit
     }

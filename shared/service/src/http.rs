@@ -15,6 +15,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use postern_domain::invalid::Invalid;
 use postern_domain::json::{self, MAX_BODY_BYTES};
 use postern_domain::keys::Credential;
+use postern_platform::deadline::Deadline;
 use postern_platform::logs;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -81,6 +82,17 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for PathId<
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Self::Rejection> {
         Ok(Self(Path::from_request_parts(parts, state).await.ok().map(|Path(id)| id)))
+    }
+}
+
+/// The function's own deadline, or the usual one where nothing would stop it.
+pub struct Until(pub Deadline);
+
+impl<S: Send + Sync> FromRequestParts<S> for Until {
+    type Rejection = std::convert::Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Self::Rejection> {
+        Ok(Self(parts.extensions.get().copied().unwrap_or_default()))
     }
 }
 

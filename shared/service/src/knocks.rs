@@ -7,7 +7,7 @@ use postern_domain::invalid::{at_most, filled};
 use postern_domain::keys::{Credential, DEFAULT_SCOPES, Key, Lock};
 use postern_domain::ledger::Actor;
 use postern_domain::request::{Ask, Request};
-use postern_domain::session::Subject;
+
 use postern_platform::random;
 use postern_platform::store::layout;
 
@@ -74,12 +74,13 @@ impl Service {
                 .ok_or(QUEUE_IS_FULL)?;
             let mut request = Request::default();
             request.hear(ask);
-            let mut editing = self.new_session(contact, heard, Subject::Request(request.clone()));
+            request.unsent.push(1);
+            let mut editing = self.new_session(agent, contact, heard, request.clone().into());
             self.handle(agent, contact.tier, &mut editing.session, request).await?;
             editing.session.question.iter_mut().for_each(|question| question.knock = Some(place));
 
             let change = self.record(editing, Actor::Contact(contact.id.clone()), heard.cause.clone());
-            let mut commit = change.commit(contact);
+            let mut commit = change.commit(contact, agent.notify());
             commit.put(layout::contact(&contact.id), contact, None).put(layout::knock(id, place), &place, None);
             if let Some(credential) = key {
                 let key = Key {

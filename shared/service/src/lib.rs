@@ -7,13 +7,16 @@ mod changes;
 mod error;
 pub mod gates;
 pub mod http;
+pub mod jobs;
 pub mod knocks;
-mod messages;
+pub mod messages;
 pub mod owner;
+mod remotes;
 mod represent;
 mod requests;
 mod retry;
 pub mod sessions;
+pub mod tasks;
 mod upstream;
 mod writes;
 
@@ -23,16 +26,19 @@ use aws_types::SdkConfig;
 use axum::Router;
 use postern_domain::config::AgentConfig;
 use postern_domain::contact::Tier;
-use postern_domain::ids::AgentId;
+use postern_domain::ids::{AgentId, SessionId};
 use postern_domain::library::Library;
+use postern_platform::Outage;
 use postern_platform::clock::{Clock, SystemClock};
 use postern_platform::outbound::Outbound;
+use postern_platform::remote::Remote;
 use postern_platform::sealer::Sealer;
 use postern_platform::settings::Settings;
 use postern_platform::signer::Signer;
 use postern_platform::store::Store;
 use postern_platform::{aws, lambda, logs};
 use serde_json::Value;
+use tokio::sync::broadcast;
 
 use crate::cache::Cache;
 pub use agents::Agent;
@@ -48,6 +54,9 @@ pub struct Service {
     configs: Cache<AgentId, AgentConfig>,
     libraries: Cache<AgentId, Library>,
     cards: Cache<(AgentId, Tier), Value>,
+    remotes: Cache<String, Remote>,
+    /// The sessions that this instance commits to, for its own followers.
+    changes: broadcast::Sender<SessionId>,
 }
 
 /// A function's routes.
@@ -59,12 +68,14 @@ impl Service {
             store: Store::new(aws, settings.tables.clone()),
             signer: Signer::new(aws, settings.signing_key.clone()),
             sealer: Sealer::new(aws, settings.sealing_key.clone()),
-            outbound: Outbound::new(settings.offline),
+            outbound: Outbound::new(settings.offline, settings.egress.clone()),
             settings,
             clock,
             configs: Cache::new(),
             libraries: Cache::new(),
             cards: Cache::new(),
+            remotes: Cache::new(),
+            changes: broadcast::Sender::new(64),
         })
     }
 
@@ -73,11 +84,21 @@ impl Service {
     }
 }
 
-/// The whole of a function's `main`.
-pub async fn run_on_lambda(routes: Routes) -> Result<(), lambda::Error> {
+/// Starts the logs, and reads the environment that Lambda and the template give a function.
+pub fn from_env() -> Result<(Arc<Service>, SdkConfig), Outage> {
     logs::start(std::io::stdout);
-    let settings = Settings::from_env()?;
-    let public_url = settings.public_url.clone();
-    let service = Service::new(settings, &aws::from_env()?, Arc::new(SystemClock));
-    lambda::serve(http::app(routes, service), public_url).await
+    let aws = aws::from_env()?;
+    Ok((Service::new(Settings::from_env()?, &aws, Arc::new(SystemClock)), aws))
+}
+
+/// The whole of a buffered function's `main`.
+pub async fn run_on_lambda(routes: Routes) -> Result<(), lambda::Error> {
+    let (service, _) = from_env()?;
+    lambda::serve(http::app(routes, service.clone()), service.settings.public_url.clone()).await
+}
+
+/// The same for a function whose responses are streamed.
+pub async fn stream_on_lambda(routes: Routes) -> Result<(), lambda::Error> {
+    let (service, _) = from_env()?;
+    lambda::serve_streaming(http::app(routes, service.clone()), service.settings.public_url.clone()).await
 }

@@ -1,15 +1,18 @@
 //! A message, by whichever wire it came: it opens a session or adds to one, as a proposal or as a request.
 
 use a2a::Message;
+use postern_domain::config::AgentConfig;
+use postern_domain::contact::Tier;
 use postern_domain::ids::SessionId;
 use postern_domain::invalid::Invalid;
 use postern_domain::json::MAX_BODY_BYTES;
 use postern_domain::ledger::Actor;
 use postern_domain::recommendation::{Advice, Recommendation};
 use postern_domain::represent::{self, Proposal};
-use postern_domain::request::{Ask, Request, State};
+use postern_domain::request::{Ask, Request, State, WaitingFor, Wishes};
 use postern_domain::router::Route;
-use postern_domain::session::Subject;
+use postern_domain::session::{Hook, Session, Subject};
+use postern_platform::store::layout;
 use serde_json::{Value, json};
 
 use crate::changes::Editing;
@@ -21,74 +24,130 @@ use crate::{Error, Service};
 /// A body's worth, and as much again for later messages on the task.
 const MAX_REQUEST_BYTES: usize = 2 * MAX_BODY_BYTES;
 
+/// What may come with a message.
+#[derive(Debug, Default)]
+pub struct Options {
+    /// The caller will not wait, so anything slow is left to the worker.
+    pub is_deferred: bool,
+    pub hook: Option<Hook>,
+    pub wishes: Wishes,
+}
+
+/// A message that is a turn of a request, or may be.
+struct Turn<'a> {
+    ask: &'a Ask,
+    heard: &'a Heard,
+    options: &'a Options,
+}
+
 impl Service {
-    pub async fn send(&self, caller: &Caller, message: Message) -> Result<Moment, Error> {
-        let ask = &Ask::read(&message)?;
-        let task: Option<SessionId> =
+    /// The task may still be working. [`Service::follow`] waits for more.
+    pub async fn send(&self, caller: &Caller, message: Message, options: &Options) -> Result<Moment, Error> {
+        let config = &caller.agent.config;
+        let mut task: Option<SessionId> =
             message.task_id.as_deref().map(str::parse).transpose().map_err(|_| Error::NoSession)?;
-        if ask.skill.as_deref() == Some(represent::SKILL) {
-            let proposal = proposal_in(ask, task)?;
-            let request = proposal.request_id.as_deref().map(|id| (id, json!(ask.arguments)));
-            return self.propose(caller, &proposal, &Heard::message(message, request)).await;
+        let mut heard = Heard::message(message.clone(), None);
+        let mut ask = read(config, &message);
+        if let (None, Some(context)) = (&task, &message.context_id) {
+            // In this order: a twin's answer may be what has changed which task waits.
+            let waiting = self.waiting_in(caller, context).await?;
+            if let Some(moment) = self.replayed(caller, &heard).await? {
+                return Ok(moment);
+            }
+            if let Some(waiting) = waiting {
+                let reply = read(config, &Message { task_id: Some(waiting.id.to_string()), ..message.clone() });
+                if reply.as_ref().is_ok_and(|reply| could_answer(reply, &waiting)) {
+                    (task, ask) = (Some(waiting.id), reply);
+                }
+            }
         }
-        let heard = &Heard::message(message, None);
-        self.take_turn(caller, task.as_ref(), heard, |earlier| self.try_message(caller, earlier, ask, heard)).await
+        let ask = &ask?;
+        let proposal = (ask.skill.as_deref() == Some(represent::SKILL)).then(|| proposal_in(ask, task.clone()));
+        let proposal = proposal.transpose()?;
+        if let Some(id) = proposal.as_ref().and_then(|proposal| proposal.request_id.as_deref()) {
+            heard = Heard::message(message, Some((id, json!(ask.arguments))));
+        }
+        heard.hook.clone_from(&options.hook);
+        if let Some(proposal) = proposal {
+            return self.propose(caller, &proposal, &heard).await;
+        }
+        let turn = &Turn { ask, heard: &heard, options };
+        self.take_turn(caller, task.as_ref(), &heard, |earlier| self.try_message(caller, earlier, turn)).await
+    }
+
+    /// The one task in `context` that waits for the caller. One that waits for a confirmation does not.
+    async fn waiting_in(&self, caller: &Caller, context: &str) -> Result<Option<Session>, Error> {
+        let mut ids = self.store.page(&layout::waiting_in(&caller.contact.id, context), None).await?.items;
+        ids.extend(context.parse().ok());
+        let mut waiting = Vec::new();
+        for id in ids {
+            match self.session(caller, &id).await {
+                Ok(session) if session.waits_for_caller() && session.context_id == context => waiting.push(session),
+                Ok(_) | Err(Error::NoSession) => {}
+                Err(error) => return Err(error),
+            }
+            if waiting.len() > 1 {
+                return Ok(None);
+            }
+        }
+        Ok(waiting.pop())
     }
 
     async fn try_message(
         &self,
         caller: &Caller,
         earlier: Option<Editing>,
-        ask: &Ask,
-        heard: &Heard,
+        &Turn { ask, heard, options }: &Turn<'_>,
     ) -> Result<Attempt<Moment>, Error> {
-        let mut request = match earlier.as_ref().map(|editing| &editing.session) {
+        let Caller { agent, contact, .. } = caller;
+        let must_be_handled = match earlier.as_ref().map(|editing| (&editing.session, editing.session.request())) {
             None => match self.enquiry_in(caller, ask).await? {
                 Some(enquiry) => return self.try_proposal(caller, None, &enquiry, heard).await,
-                None => None,
+                None => true,
             },
-            Some(session) => match &session.subject {
-                Subject::Proposal(_) => {
-                    let proposal = proposal_in(ask, Some(session.id.clone()))?;
-                    return self.try_proposal(caller, earlier, &proposal, heard).await;
-                }
-                Subject::Request(request) => Some(request.clone()),
-            },
-        };
-        let must_be_handled = match request.as_ref().map(|request| &request.state) {
-            None | Some(State::Asked { .. }) => true,
-            // The message joins the inbox item, and changes nothing that a person is looking at.
-            Some(State::Held | State::WithOwner { .. } | State::Unconfirmed(_)) => false,
-            Some(State::Running { .. }) => {
-                return Err(Error::conflict("this task's write is running; read it again shortly"));
+            Some((session, None)) => {
+                let proposal = proposal_in(ask, Some(session.id.clone()))?;
+                return self.try_proposal(caller, earlier, &proposal, heard).await;
             }
-            Some(_) => return Err(Error::conflict("this task has ended; start a new one, without `taskId`")),
+            Some((_, Some(Request { state, .. }))) => match state.waits_for() {
+                // For any other, the message joins the inbox item and changes nothing that a person is looking at.
+                Some(party) => party == WaitingFor::Caller,
+                None if state.has_ended() => {
+                    return Err(Error::conflict("this task has ended; start a new one, without `taskId`"));
+                }
+                None => return Err(Error::conflict("this task is working; wait until it asks, or cancel it")),
+            },
         };
-        let request = request.get_or_insert_with(Request::default);
+        let mut editing = earlier.unwrap_or_else(|| self.new_session(agent, contact, heard, Request::default().into()));
+        let session = &mut editing.session;
+        let mut request = session.request().cloned().unwrap_or_default();
         if must_be_handled || ask.arguments.is_empty() || request.state == State::Held {
             request.hear(ask);
         } else {
-            request.hear(&Ask {
-                words: json!({"skill": ask.skill, "arguments": ask.arguments}).to_string(),
-                ..Ask::default()
-            });
+            let words = json!({"skill": ask.skill, "arguments": ask.arguments}).to_string();
+            request.hear(&Ask { words, ..Ask::default() });
         }
-        if request.words.len() + json!([&request.unheard.arguments, &request.decision]).to_string().len()
-            > MAX_REQUEST_BYTES
-        {
+        if agent.config.backend().is_some() {
+            request.unsent.push(session.head.seq + 1);
+            request.wishes = options.wishes.clone();
+        }
+        let held = request.words.len() + json!([&request.unheard.arguments, &request.decision]).to_string().len();
+        if held > MAX_REQUEST_BYTES || session.is_full() {
             return Err(Error::conflict("this task holds as much as it can; wait for its answer, or start a new one"));
         }
 
-        let subject = Subject::Request(request.clone());
-        let mut editing = earlier.unwrap_or_else(|| self.new_session(&caller.contact, heard, subject.clone()));
-        editing.session.subject = subject;
-        if must_be_handled {
-            self.handle(&caller.agent, caller.contact.tier, &mut editing.session, request.clone()).await?;
-        } else if let Some(question) = editing.session.question.as_mut().filter(|_| request.state.has_draft()) {
-            let why = "The caller has written again since this was drafted. Read their words before you answer.";
-            question.recommendation = Recommendation::new(Advice::Review, why);
+        if !must_be_handled {
+            if let Some(question) = session.question.as_mut().filter(|_| request.state.has_draft()) {
+                let why = "The caller has written again since this was drafted. Read their words before you answer.";
+                question.recommendation = Recommendation::new(Advice::Review, why);
+            }
+            session.subject = request.into();
+        } else if options.is_deferred && contact.tier != Tier::Unknown && !agent.record.library.is_empty() {
+            session.subject = Request { state: State::submitted(self.clock.now()), ..request }.into();
+        } else {
+            self.handle(agent, contact.tier, session, request).await?;
         }
-        let change = self.record(editing, Actor::Contact(caller.contact.id.clone()), heard.cause.clone());
+        let change = self.record(editing, Actor::Contact(contact.id.clone()), heard.cause.clone());
         self.finish(&change, change.commit_heard(caller, heard)).await
     }
 
@@ -102,6 +161,23 @@ impl Service {
         let library = self.library(&caller.agent).await?;
         let fits_no_tool = library.toolbox(&config.tiers.of(caller.contact.tier)).route(&ask.words) == Route::NoFit;
         Ok(fits_no_tool.then(|| Proposal::enquiry(*kind, &ask.words)))
+    }
+}
+
+fn read(config: &AgentConfig, message: &Message) -> Result<Ask, Invalid> {
+    if config.backend().is_some() { Ok(Ask::read_leniently(message)) } else { Ask::read(message) }
+}
+
+/// A message that names another skill or kind is a new request, though it shares the context.
+fn could_answer(ask: &Ask, waiting: &Session) -> bool {
+    let skill = ask.skill.as_deref();
+    match &waiting.subject {
+        Subject::Proposal(said) => proposal_in(ask, Some(waiting.id.clone()))
+            .map_or(skill == Some(represent::SKILL), |proposal| proposal.kind.is_none_or(|kind| kind == said.kind)),
+        Subject::Request(request) => {
+            let asked_about = request.decision.as_ref().and_then(|decision| decision.skill.as_deref());
+            skill != Some(represent::SKILL) && skill.zip(asked_about).is_none_or(|(skill, asked)| skill == asked)
+        }
     }
 }
 

@@ -45,12 +45,12 @@ impl Service {
             Some(Subject::Request(_)) => {
                 return Err(Error::conflict("this session is not a proposal; start a new one"));
             }
-            Some(Subject::Proposal(negotiation)) => Some(negotiation),
+            Some(Subject::Proposal(negotiation)) => Some(&**negotiation),
             None => None,
         };
         let negotiation = Negotiation::hear(before, proposal, agent.config.represent.as_ref()).map_err(refusal)?;
         let judged = self.judge(agent, contact, &negotiation, rules::judge).await?;
-        let editing = earlier.unwrap_or_else(|| self.new_session(contact, heard, Subject::Proposal(negotiation)));
+        let editing = earlier.unwrap_or_else(|| self.new_session(agent, contact, heard, negotiation.into()));
         let change =
             self.record_judged(editing, &judged, Actor::Contact(contact.id.clone()), heard.cause.clone()).await?;
         let mut commit = change.commit_heard(caller, heard);
@@ -121,7 +121,7 @@ impl Service {
         cause: Cause,
     ) -> Result<Change, Error> {
         let Decision { negotiation, recommendation, window, .. } = &judged.decision;
-        editing.session.subject = Subject::Proposal(negotiation.clone());
+        editing.session.subject = negotiation.clone().into();
         editing.session.question = None;
         if let Some(recommendation) = recommendation {
             let kind = if negotiation.standing == Standing::Held { ItemKind::Approval } else { ItemKind::Escalation };
@@ -133,7 +133,7 @@ impl Service {
             let claims = receipt::claims(session, negotiation, &change.entry, &self.settings.public_url);
             let mut agreed = negotiation.clone();
             agreed.receipt = Some(self.signer.sign(Purpose::Receipt, &claims.to_string()).await?.compact());
-            session.subject = Subject::Proposal(agreed);
+            session.subject = agreed.into();
         } else if window.is_some() {
             // Signed and thrown away. If only acceptances called KMS, its delay or failure would show
             // which side of the floor an offer fell, in an attempt that never uses up the window.

@@ -6,9 +6,9 @@ use postern_domain::contact::Tier;
 use postern_domain::inbox::ItemKind;
 use postern_domain::library::Library;
 use postern_domain::recommendation::{Advice, Recommendation};
-use postern_domain::request::{Ask, Attribution, Content, Draft, Request, State, Write};
+use postern_domain::request::{Ask, Attribution, Content, Draft, Relayed, Request, State, Write};
 use postern_domain::router::{Route, Toolbox};
-use postern_domain::session::{Session, Subject};
+use postern_domain::session::Session;
 use postern_domain::tools::Effect;
 use serde_json::json;
 
@@ -22,6 +22,8 @@ enum Finding {
     Failure(String),
     NothingFits(String),
     Unsure(Unsure),
+    /// It is for the team's own agent.
+    Backend,
 }
 
 impl Service {
@@ -44,10 +46,13 @@ impl Service {
                 request.unheard = Ask::default();
             }
             let (state, question) = if rules.mode == Mode::Auto { self.act_on(finding) } else { draft_from(finding) };
+            if !state.is_working() && !matches!(state, State::WithOwner { .. }) {
+                request.unsent.clear();
+            }
             request.state = state;
             question
         };
-        session.subject = Subject::Request(request);
+        session.subject = request.into();
         session.question = None;
         if let Some((kind, recommendation)) = question {
             session.ask_owner(kind, recommendation, self.clock.now());
@@ -56,6 +61,10 @@ impl Service {
     }
 
     async fn find(&self, agent: &Agent, rules: &TierRules, request: &mut Request) -> Result<Finding, Error> {
+        let has_backend = agent.config.backend().is_some() && !request.unsent.is_empty();
+        if has_backend && (request.relay.is_some() || agent.record.library.is_empty()) {
+            return Ok(Finding::Backend);
+        }
         let library = self.library(agent).await?;
         let toolbox = library.toolbox(rules);
         let (is_words, route) = match request.route_without_words(&toolbox) {
@@ -64,6 +73,7 @@ impl Service {
         };
         Ok(match route {
             Err(unsure) => Finding::Unsure(unsure),
+            Ok(Route::NoFit) if has_backend && request.decision.is_none() => Finding::Backend,
             Ok(Route::NoFit) => match is_words.then(|| self.answer_from(agent, &library, &request.words)).flatten() {
                 Some(answering) => answering.await,
                 None => Finding::NothingFits(request.nothing_fits()),
@@ -92,9 +102,9 @@ impl Service {
         }
     }
 
-    /// `None` if the agent has no `[answers]`.
+    /// `None` if the agent has no knowledge.
     fn answer_from(&self, agent: &Agent, library: &Library, question: &str) -> Option<impl Future<Output = Finding>> {
-        let floor = agent.config.answers.as_ref()?.confidence_floor;
+        let floor = agent.config.answers.as_ref().filter(|answers| answers.backend.is_none())?.confidence_floor;
         Some(async move {
             let enquiry = library.enquiry(question);
             enquiry.decide(self.consult(&enquiry.prompt).await, floor).map_or_else(Finding::Unsure, |sourced| {
@@ -110,6 +120,7 @@ impl Service {
         match finding {
             Finding::Answer(content) => (State::Completed(content, Attribution::Autonomous), None),
             Finding::Question(question) => (State::asking(question, self.clock.now()), None),
+            Finding::Backend => (State::relayed(Relayed::submitted(), Attribution::Autonomous, self.clock.now()), None),
             Finding::Failure(why) => (State::Failed(why, Attribution::Autonomous), None),
             Finding::NothingFits(why) => (State::Rejected(why, Attribution::Autonomous), None),
             Finding::Write(write) => {
@@ -131,6 +142,7 @@ fn draft_from(finding: Finding) -> (State, Option<(ItemKind, Recommendation)>) {
         ),
         Finding::Write(write) => (about(&write), Some(Draft::Write(write))),
         Finding::Question(question) => (no_draft(format!("the caller would be asked this. {question}")), None),
+        Finding::Backend => (no_draft("only a tier in mode `auto` reaches the backend"), None),
         Finding::Failure(why) => (no_draft(why), None),
         Finding::NothingFits(_) => (no_draft("none of this contact's tools fits"), None),
         Finding::Unsure(unsure) => (no_draft(unsure), None),

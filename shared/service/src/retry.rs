@@ -8,7 +8,7 @@ use postern_platform::store::Committed;
 use crate::Error;
 
 /// Each round has a winner, so this many writers can race for one item and all be served.
-const ATTEMPTS: u64 = 32;
+pub(crate) const ATTEMPTS: u64 = 32;
 
 /// The result of one load, decide and commit.
 pub(crate) enum Attempt<T> {
@@ -33,7 +33,11 @@ where
         if let Attempt::Done(value) = attempt().await? {
             return Ok(value);
         }
-        tokio::time::sleep(Duration::from_millis(fastrand::u64(..10 * round))).await;
+        back_off(round).await;
     }
     Err(Outage::new("committing", "every attempt was overtaken").into())
+}
+
+pub(crate) async fn back_off(round: u64) {
+    tokio::time::sleep(Duration::from_millis(fastrand::u64(..10 * round))).await;
 }

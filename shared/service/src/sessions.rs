@@ -2,10 +2,11 @@
 
 use postern_domain::contact::Contact;
 use postern_domain::digest::Digest;
-use postern_domain::ids::SessionId;
+use postern_domain::ids::{SessionId, uuid};
 use postern_domain::invalid::Invalid;
 use postern_domain::ledger::{Actor, Chain, Entry};
-use postern_domain::session::{Cause, Replay, Session, Step};
+use postern_domain::protocol::task;
+use postern_domain::session::{Cause, Hook, Recorded, Replay, Session, Status, Step};
 use postern_platform::Outage;
 use postern_platform::store::Stored;
 use postern_platform::store::layout::{self, Place};
@@ -23,11 +24,12 @@ pub struct Heard {
     pub(crate) cause: Cause,
     /// What makes a second request the same as this one, and the digest of the body.
     pub(crate) replay: Option<(Digest, Digest)>,
+    pub(crate) hook: Option<Hook>,
 }
 
 impl Heard {
     pub fn request(body: Value, request_id: Option<&str>) -> Self {
-        Self { replay: request_id.map(|id| by_request_id(id, body.clone())), cause: Cause::Request(body) }
+        Self { replay: request_id.map(|id| by_request_id(id, body.clone())), cause: Cause::Request(body), hook: None }
     }
 
     /// A `messageId` with another body is another message, so here the body is part of the key.
@@ -40,7 +42,7 @@ impl Heard {
             },
             |(id, arguments)| by_request_id(id, json!([arguments, message.task_id])),
         );
-        Self { replay: Some(replay), cause: Cause::Message(message) }
+        Self { replay: Some(replay), cause: Cause::Message(message), hook: None }
     }
 
     pub(crate) fn context_id(&self) -> Option<&str> {
@@ -61,40 +63,36 @@ fn by_request_id(id: &str, body: Value) -> (Digest, Digest) {
 
 /// A client's message, for the wires that do not bring their own.
 pub fn user_message(id: Option<String>, task: Option<String>, parts: Vec<a2a::Part>) -> a2a::Message {
-    a2a::Message {
-        message_id: id.unwrap_or_else(|| SessionId::new(postern_platform::random()).to_string()),
-        context_id: None,
-        task_id: task,
-        role: a2a::Role::User,
-        parts,
-        metadata: None,
-        extensions: None,
-        reference_task_ids: None,
+    let id = id.unwrap_or_else(|| uuid(postern_platform::random()));
+    a2a::Message { task_id: task, ..task::message(id, a2a::Role::User, parts) }
+}
+
+/// A session as it stood for its caller at one time.
+#[derive(Debug)]
+pub struct Moment {
+    /// This may have moved on since.
+    pub session: Session,
+    pub status: Status,
+    /// The step that led there, unless the moment is now.
+    pub step: Option<Recorded>,
+}
+
+impl From<Session> for Moment {
+    fn from(session: Session) -> Self {
+        Self { status: session.status(), session, step: None }
     }
 }
 
-/// A session as it stood after one step.
-#[derive(Debug)]
-pub struct Moment {
-    pub session: Session,
-    pub step: Recorded,
-}
+impl Moment {
+    /// The turn has been heard, but not yet answered.
+    pub fn before_the_answer(mut self) -> Self {
+        self.step.iter_mut().for_each(|turn| turn.step.reply = None);
+        Self { status: self.status.submitted(), ..self }
+    }
 
-/// A step, with its place in the session's chain.
-#[derive(Debug, Clone)]
-pub struct Recorded {
-    pub seq: u64,
-    pub at: jiff::Timestamp,
-    pub step: Step,
-}
-
-impl Recorded {
-    pub(crate) fn of(entry: &Entry, session: &Session) -> Result<Self, Outage> {
-        let mut step = Step::deserialize(&entry.payload).map_err(|_| Outage::new("reading a step", &session.id))?;
-        if entry.header.seq == session.head.seq {
-            step.reply = session.told();
-        }
-        Ok(Self { seq: entry.header.seq, at: entry.header.at, step })
+    pub(crate) fn after(recorded: Recorded, session: Session) -> Self {
+        let recorded = recorded.as_told_by(&session);
+        Self { status: recorded.status().unwrap_or_else(|| session.status()), session, step: Some(recorded) }
     }
 }
 
@@ -107,16 +105,8 @@ impl Service {
         .await
     }
 
-    /// The session with its last step.
     pub async fn latest(&self, caller: &Caller, id: &SessionId) -> Result<Moment, Error> {
-        let session = self.session(caller, id).await?;
-        self.moment(session.head.seq, session).await
-    }
-
-    async fn moment(&self, seq: u64, session: Session) -> Result<Moment, Error> {
-        let entry = self.store.entry(&Chain::session(&session.id), seq).await?;
-        let entry = entry.ok_or_else(|| Outage::new("reading a step that the ledger lacks", &session.id))?;
-        Ok(Moment { step: Recorded::of(&entry, &session)?, session })
+        self.session(caller, id).await.map(Moment::from)
     }
 
     /// `None` if the session has just changed, and must be read again.
@@ -144,7 +134,7 @@ impl Service {
         };
         editing.session.expire();
         let change = self.record(editing, Actor::Postern, Cause::ExpiredAt(deadline));
-        self.finish(&change, change.commit(contact)).await.map(|_| None)
+        self.finish(&change, change.commit(contact, None)).await.map(|_| None)
     }
 
     /// Runs `attempt` on the caller's session, or on none, unless the request has been answered before.
@@ -162,7 +152,7 @@ impl Service {
         until_committed(move || async move {
             // The session first: read the other way round, a twin request that committed in between
             // would show as an ended session with no answer to replay.
-            let earlier = match session {
+            let mut earlier = match session {
                 Some(id) => match self.own_session(caller, id).await? {
                     None => return Ok(Attempt::Overtaken),
                     found => found,
@@ -184,6 +174,9 @@ impl Service {
                 (Some(_), _) => {}
                 (None, _) => self.check_room_for(&caller.contact).await?,
             }
+            if let Some((editing, hook)) = earlier.as_mut().zip(heard.hook.clone()) {
+                editing.session.set_hook(hook)?;
+            }
             Box::pin(attempt(earlier)).await
         })
         .await
@@ -192,11 +185,20 @@ impl Service {
     /// The steps of `session` with these numbers, oldest first.
     pub async fn steps(&self, session: &Session, seqs: std::ops::RangeInclusive<u64>) -> Result<Vec<Recorded>, Error> {
         let entries = self.store.entries(&Chain::session(&session.id), seqs).await?;
-        Ok(entries.iter().map(|entry| Recorded::of(entry, session)).collect::<Result<_, _>>()?)
+        let read = |entry: Entry| {
+            let step = Step::deserialize(entry.payload).map_err(|_| Outage::new("reading a step", &session.id))?;
+            Ok(Recorded { seq: entry.header.seq, at: entry.header.at, step }.as_told_by(session))
+        };
+        entries.into_iter().map(read).collect()
+    }
+
+    pub async fn step(&self, session: &Session, seq: u64) -> Result<Recorded, Error> {
+        let step = self.steps(session, seq..=seq).await?.pop();
+        Ok(step.ok_or_else(|| Outage::new("reading a step that the ledger lacks", &session.id))?)
     }
 
     /// The first answer, if this request has had one.
-    async fn replayed(&self, caller: &Caller, heard: &Heard) -> Result<Option<Moment>, Error> {
+    pub(crate) async fn replayed(&self, caller: &Caller, heard: &Heard) -> Result<Option<Moment>, Error> {
         let Some((place, body)) = heard.replay_place(caller) else {
             return Ok(None);
         };
@@ -206,6 +208,7 @@ impl Service {
         if replay.body != body {
             return Err(Error::conflict("this `requestId` was used with another body; give each request its own"));
         }
-        self.moment(replay.seq, self.session(caller, &replay.session).await?).await.map(Some)
+        let session = self.session(caller, &replay.session).await?;
+        Ok(Some(Moment::after(self.step(&session, replay.seq).await?, session)))
     }
 }

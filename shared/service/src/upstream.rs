@@ -9,7 +9,7 @@ use postern_domain::keys::Credential;
 use postern_domain::request::Content;
 use postern_domain::tools::{Arguments, HttpCall, Tool};
 use postern_platform::Outage;
-use postern_platform::outbound::{Response, Unanswered};
+use postern_platform::outbound::Response;
 use postern_platform::store::layout;
 use serde_json::Value;
 
@@ -82,7 +82,7 @@ impl Service {
             }
             // A redirect often follows a write that worked.
             Ok(Response { status, .. }) => Err(failure(format!("answered {status}"), !(400..500).contains(&status))),
-            Err(unanswered) => Err(failure(unanswered.to_string(), unanswered != Unanswered::NotSent)),
+            Err(unanswered) => Err(failure(unanswered.to_string(), unanswered.was_sent())),
         }
     }
 
@@ -97,7 +97,7 @@ impl Service {
         Box::pin(model.ask(prompt, &self.outbound, key.as_ref())).await
     }
 
-    async fn secret(&self, name: &SecretName) -> Result<Option<Credential>, Outage> {
+    pub(crate) async fn secret(&self, name: &SecretName) -> Result<Option<Credential>, Outage> {
         match self.store.get(&layout::secret(name)).await? {
             Some(stored) => self.sealer.open(&stored.value).await.map(Some),
             None => Ok(None),

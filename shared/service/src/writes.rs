@@ -12,7 +12,7 @@ use postern_domain::keys::Scope;
 use postern_domain::ledger::Actor;
 use postern_domain::recommendation::{Advice, Recommendation};
 use postern_domain::request::{Attribution, Request, State};
-use postern_domain::session::{Cause, Subject};
+use postern_domain::session::Cause;
 use postern_platform::store::layout;
 
 use crate::changes::Editing;
@@ -34,13 +34,12 @@ impl Service {
             let Some(editing) = self.own_session(caller, id).await? else {
                 return Ok(Attempt::Overtaken);
             };
-            match &editing.session.subject {
-                Subject::Request(Request { state: State::Unconfirmed(write), .. })
-                    if write.confirmation == confirmation => {}
-                Subject::Request(request) if request.confirmed == Some(confirmation) => {
+            match editing.session.request() {
+                Some(Request { state: State::Unconfirmed(write), .. }) if write.confirmation == confirmation => {}
+                Some(request) if request.confirmed == Some(confirmation) => {
                     return self.latest(caller, id).await.map(Attempt::Done);
                 }
-                Subject::Request(Request { state: State::Unconfirmed(_), .. }) => {
+                Some(Request { state: State::Unconfirmed(_), .. }) => {
                     return Err(Error::conflict(
                         "this is not the task's `confirmation`; copy it from the reply that asked for it",
                     ));
@@ -61,9 +60,7 @@ impl Service {
     ) -> Result<Attempt<Moment>, Error> {
         let now = self.clock.now();
         let nothing_to_confirm = || Error::conflict("this item holds no write to confirm");
-        let Subject::Request(request) = &mut editing.session.subject else {
-            return Err(nothing_to_confirm());
-        };
+        let request = editing.session.request_mut().ok_or_else(nothing_to_confirm)?;
         let write = request.state.write().ok_or_else(nothing_to_confirm)?.clone();
         if write.expires_at <= now {
             return Err(Error::conflict("this write has expired; the caller must ask again"));
@@ -94,7 +91,7 @@ impl Service {
         editing.session.ask_owner(ItemKind::Review, Recommendation::new(Advice::Review, why), now).deferred_until =
             hidden_until;
         let change = self.record(editing, person, Cause::Confirmation(write.confirmation));
-        if let Attempt::Overtaken = self.finish(&change, change.commit(contact)).await? {
+        if let Attempt::Overtaken = self.finish(&change, change.commit(contact, agent.notify())).await? {
             return Ok(Attempt::Overtaken);
         }
 
@@ -106,13 +103,13 @@ impl Service {
         let (id, state) = (&change.editing.session.id, &state);
         let ended = until_committed(move || async move {
             let mut editing = Editing::from(self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?);
-            if let Subject::Request(request) = &mut editing.session.subject {
+            if let Some(request) = editing.session.request_mut() {
                 request.state = state.clone();
             }
             editing.session.question.take_if(|_| !is_uncertain);
             editing.session.question.iter_mut().for_each(|review| review.deferred_until = None);
             let change = self.record(editing, Actor::Postern, Cause::WriteOf(write.confirmation));
-            self.finish(&change, change.commit(contact)).await
+            self.finish(&change, change.commit(contact, agent.notify())).await
         });
         ended.await.map(Attempt::Done)
     }

@@ -11,7 +11,7 @@ use crate::represent::{self, Bar, TURN_CAP, schema};
 use crate::text::listed;
 use crate::tools::Tool;
 
-const SCHEMAS_EXTENSION: &str = "urn:postern:input-schemas:1";
+pub const SCHEMAS_EXTENSION: &str = "urn:postern:input-schemas:1";
 /// More would take a large API's card past what a function can send.
 const MAX_SCHEMA_BYTES: usize = 512 * 1024;
 
@@ -20,6 +20,8 @@ const MAX_SCHEMA_BYTES: usize = 512 * 1024;
 // specification keeps required ones, so only then do both readings agree.
 pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &PublicUrl) -> Value {
     let modes = ["application/json", "text/plain"];
+    let interface =
+        |binding, version| json!({"url": url.agent(id), "protocolBinding": binding, "protocolVersion": version});
     let mut skills: Vec<_> =
         config.represent.iter().map(represent_skill).chain(tools.iter().map(|tool| tool_skill(tool))).collect();
     if skills.is_empty() || config.answers.is_some() {
@@ -34,9 +36,9 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
         "name": config.name,
         "description": description(config),
         "version": env!("CARGO_PKG_VERSION"),
-        "supportedInterfaces": [{"url": url.agent(id), "protocolBinding": "JSONRPC", "protocolVersion": "1.0"}],
-        "capabilities": {"streaming": false, "pushNotifications": false},
-        "defaultInputModes": modes,
+        "supportedInterfaces": [interface("JSONRPC", "1.0"), interface("HTTP+JSON", "1.0")],
+        "capabilities": {"streaming": true, "pushNotifications": true, "extendedAgentCard": true},
+        "defaultInputModes": config.input_modes(),
         "defaultOutputModes": modes,
         "skills": skills,
         "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}},
@@ -53,6 +55,16 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
         // Without the 0.3 spelling, the official JS client loses the scheme and rejects the signature.
         card["securitySchemes"]["bearer"]["type"] = json!("http");
         card["securitySchemes"]["bearer"]["scheme"] = json!("Bearer");
+        // What a 0.3 client reads.
+        card["url"] = json!(url.agent(id));
+        card["protocolVersion"] = json!("0.3.0");
+        card["preferredTransport"] = json!("JSONRPC");
+        card["additionalInterfaces"] = ["JSONRPC", "HTTP+JSON"]
+            .map(|transport| json!({"url": url.agent(id), "transport": transport}))
+            .into_iter()
+            .collect();
+        card["security"] = json!([{"bearer": ["a2a"]}]);
+        card["supportsAuthenticatedExtendedCard"] = json!(true);
     }
     card
 }

@@ -1,5 +1,6 @@
 //! An agent's config: the shape of its file, and of the compiled form that is stored.
 
+mod notify;
 mod sources;
 mod tiers;
 
@@ -7,11 +8,13 @@ use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use wildmatch::WildMatch;
 
 use crate::invalid::{Invalid, filled};
 use crate::json;
 use crate::represent::{Bar, Kind, KindBar};
 
+pub use notify::{Notify, Webhook};
 pub use sources::{Answers, Api, ApiCredential};
 pub use tiers::{Mode, TierRules, Tiers, matches_any};
 
@@ -36,6 +39,10 @@ pub struct AgentConfig {
     /// Whether strangers may ask to be let in.
     #[serde(default)]
     pub knock: bool,
+    /// How long a finished session can be read, and a request replayed.
+    #[serde(default = "default_retention")]
+    pub retention_days: u16,
+    pub notify: Option<Notify>,
     #[serde(default)]
     pub tiers: Tiers,
     #[serde(default)]
@@ -56,7 +63,30 @@ fn default_rate() -> NonZeroU32 {
     const { NonZeroU32::new(120).unwrap() }
 }
 
+fn default_retention() -> u16 {
+    90
+}
+
 impl AgentConfig {
+    /// The URL of the team's own agent.
+    pub fn backend(&self) -> Option<&str> {
+        self.answers.as_ref()?.backend.as_deref()
+    }
+
+    /// The media types that the card offers to take.
+    pub fn input_modes(&self) -> Vec<&str> {
+        match self.answers.as_ref().filter(|answers| answers.backend.is_some()).map(|answers| &answers.input_modes) {
+            Some(Some(modes)) => modes.iter().map(|mode| mode.trim()).collect(),
+            Some(None) => vec!["*/*"],
+            None => vec!["application/json", "text/plain"],
+        }
+    }
+
+    pub fn takes(&self, media_type: &str) -> bool {
+        let bare = media_type.split(';').next().unwrap_or_default().trim();
+        self.input_modes().iter().any(|mode| WildMatch::new_case_insensitive(mode).matches(bare) || *mode == "*/*")
+    }
+
     pub fn kinds(&self) -> impl Iterator<Item = (Kind, &KindBar)> {
         self.represent.iter().flat_map(|bar| &bar.kinds).map(|(kind, bar)| (*kind, bar))
     }
@@ -67,6 +97,11 @@ impl AgentConfig {
         for (index, api) in self.apis.iter().enumerate() {
             faults.extend(api.faults().into_iter().map(|fault| fault.under(&format!("apis.{index}"))));
         }
+        if !(1..=3650).contains(&self.retention_days) {
+            faults.push(Invalid::new("retention_days", "is out of range", "give 1 to 3650"));
+        }
+        faults.extend(self.notify.iter().flat_map(Notify::faults).map(|fault| fault.under("notify")));
+        faults.extend(self.answers.iter().flat_map(Answers::faults).map(|fault| fault.under("answers")));
         faults.extend(self.represent.iter().flat_map(Bar::faults).map(|fault| fault.under("represent")));
         faults
     }

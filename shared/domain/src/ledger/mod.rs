@@ -1,4 +1,4 @@
-//! The ledger: one hash chain for each session, agent, contact, admin key and secret.
+//! The ledger: one hash chain for each session, agent, contact, admin key, secret and dead letter.
 
 pub mod export;
 pub mod verify;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::digest::Digest;
-use crate::ids::{AdminKeyId, AgentId, ContactId, Random, SecretName, SessionId};
+use crate::ids::{AdminKeyId, AgentId, ContactId, LetterId, Random, SecretName, SessionId};
 
 pub const FORMAT: u32 = 1;
 
@@ -37,6 +37,10 @@ impl Chain {
         Self(format!("secret:{name}"))
     }
 
+    pub fn letter(id: &LetterId) -> Self {
+        Self(format!("dead-letter:{id}"))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -61,6 +65,15 @@ pub enum Event {
     WriteConfirmed,
     WriteEnded,
     SessionExpired,
+    SessionCanceled,
+    PushConfigChanged,
+    DeferredHandled,
+    Relayed,
+    BackendAnswered,
+    BackendCanceled,
+    JobAbandoned,
+    JobRetried,
+    JobDropped,
     SecretSet,
     ConfigApplied,
     AgentRemoved,

@@ -209,6 +209,10 @@ impl Negotiation {
         self.terms.date(self.known_kind()?.date_term())
     }
 
+    pub fn is_countered_by_owner(&self) -> bool {
+        self.owner_offer.is_some() && matches!(self.standing, Standing::Countered(_))
+    }
+
     pub fn turns_left(&self) -> u8 {
         TURN_CAP - self.turn
     }

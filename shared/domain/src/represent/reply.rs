@@ -100,18 +100,20 @@ impl Reply {
         }
         reply
     }
-}
 
-impl Reply {
-    /// As a task shows it.
-    pub fn as_task(&self, by_owner: bool) -> RequestReply {
-        let (state, waiting_for) = match self.outcome {
+    pub fn state(&self) -> (TaskState, Option<WaitingFor>) {
+        match self.outcome {
             Outcome::Accepted => (TaskState::Completed, None),
             Outcome::Declined => (TaskState::Rejected, None),
             Outcome::Countered | Outcome::NeedsInfo => (TaskState::InputRequired, Some(WaitingFor::Caller)),
             Outcome::Escalated => (TaskState::InputRequired, Some(WaitingFor::Owner)),
             Outcome::Closed => (TaskState::Canceled, None),
-        };
+        }
+    }
+
+    /// As a task shows it.
+    pub fn as_task(&self, by_owner: bool) -> RequestReply {
+        let (state, waiting_for) = self.state();
         // For clients that show only text.
         let detail = match (&self.counter, &self.template) {
             (Some(counter), _) => format!(" The counter is {}.", json!(counter)),
@@ -126,6 +128,7 @@ impl Reply {
             waiting_for,
             decision: None,
             write: None,
+            relayed: None,
             result: Some(json!(self)),
         }
     }

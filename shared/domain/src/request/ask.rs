@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::invalid::{Invalid, filled};
 use crate::json;
+use crate::protocol::artifacts::as_text;
 use crate::tools::Arguments;
 
 /// Words, a skill call, or both.
@@ -24,6 +25,14 @@ struct Call {
 }
 
 impl Ask {
+    /// For an agent with a backend, which may make sense of any message. What is not a call is words.
+    pub fn read_leniently(message: &Message) -> Self {
+        Self::read(message).unwrap_or_else(|_| {
+            let parts: Vec<_> = message.parts.chunks(1).map(as_text).collect();
+            Self { words: parts.join("\n"), ..Self::default() }
+        })
+    }
+
     /// A call comes as a data part or, from clients that have only text, as JSON in a text part.
     pub fn read(message: &Message) -> Result<Self, Invalid> {
         let is_call = |value: &Value| value.get("skill").is_some() || (message.task_id.is_some() && value.is_object());

@@ -1,23 +1,29 @@
 //! A request: a session in words or skill calls, as against a proposal. Start at [`State`].
 
 mod ask;
+mod relay;
 mod reply;
 
+use a2a::TaskState;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::dates::days_after;
+use crate::dates::{after, days_after};
 use crate::digest::Digest;
+use crate::protocol::is_settled;
 use crate::router::{Decision, FollowUp, Route, Toolbox};
 use crate::text::excerpt;
 use crate::tools::{Arguments, Tool};
 pub use ask::Ask;
+pub use relay::{METADATA_KEY, Relay, Relayed, Wishes};
 pub use reply::{Attribution, RequestReply, WaitingFor};
 
 /// How long a question waits for the caller, and a write for a person.
 const QUESTION_DAYS: u16 = 14;
 const CONFIRMATION_DAYS: u16 = 1;
+/// How long work may go on with no news.
+const WORKING_DAYS: u16 = 1;
 /// Longer than a function can live, so a write still running by then has lost its function.
 const RUNNING: SignedDuration = SignedDuration::from_secs(60);
 
@@ -32,6 +38,10 @@ pub struct Request {
     pub state: State,
     /// The write that has been confirmed, so that a confirmation sent again can be recognised.
     pub confirmed: Option<Digest>,
+    /// The steps whose messages the backend would get.
+    pub unsent: Vec<u64>,
+    pub wishes: Wishes,
+    pub relay: Option<Relay>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -40,6 +50,16 @@ pub enum State {
     /// The contact is unknown, and nothing has been done.
     #[default]
     Held,
+    /// Deferred: the worker will handle it.
+    Submitted {
+        expires_at: Timestamp,
+    },
+    /// As the backend last reported it.
+    Relayed {
+        status: Relayed,
+        by: Attribution,
+        expires_at: Option<Timestamp>,
+    },
     /// In mode `ask`, or because Postern was unsure.
     WithOwner {
         escalated: bool,
@@ -58,6 +78,7 @@ pub enum State {
     Rejected(String, Attribution),
     Failed(String, Attribution),
     Expired,
+    Canceled,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -73,6 +94,8 @@ pub struct Content {
 pub enum Draft {
     Reply(Content),
     Write(Write),
+    /// The backend's answer. Its artifacts are in [`Relay::held`].
+    Relayed(Relayed),
 }
 
 /// An `act` that waits for a person.
@@ -113,7 +136,36 @@ impl State {
     }
 
     pub fn running(now: Timestamp) -> Self {
-        Self::Running { until: now.checked_add(RUNNING).unwrap_or(now) }
+        Self::Running { until: after(now, RUNNING) }
+    }
+
+    pub fn submitted(now: Timestamp) -> Self {
+        Self::Submitted { expires_at: days_after(now, WORKING_DAYS) }
+    }
+
+    pub fn relayed(status: Relayed, by: Attribution, now: Timestamp) -> Self {
+        let days = if is_settled(&status.state) { QUESTION_DAYS } else { WORKING_DAYS };
+        Self::Relayed { expires_at: (!status.state.is_terminal()).then(|| days_after(now, days)), status, by }
+    }
+
+    /// Whether a job has it in hand.
+    pub fn is_working(&self) -> bool {
+        match self {
+            Self::Relayed { status, .. } => !is_settled(&status.state),
+            other => matches!(other, Self::Submitted { .. }),
+        }
+    }
+
+    pub fn waits_for(&self) -> Option<WaitingFor> {
+        match self {
+            Self::Held | Self::WithOwner { .. } => Some(WaitingFor::Owner),
+            Self::Unconfirmed(_) => Some(WaitingFor::Confirmation),
+            Self::Asked { .. }
+            | Self::Relayed {
+                status: Relayed { state: TaskState::InputRequired | TaskState::AuthRequired, .. }, ..
+            } => Some(WaitingFor::Caller),
+            _ => None,
+        }
     }
 
     pub fn outcome_unknown() -> Self {
@@ -123,7 +175,13 @@ impl State {
     }
 
     pub fn has_ended(&self) -> bool {
-        matches!(self, Self::Completed(..) | Self::Rejected(..) | Self::Failed(..) | Self::Expired)
+        match self {
+            Self::Relayed { status, .. } => status.state.is_terminal(),
+            other => matches!(
+                other,
+                Self::Completed(..) | Self::Rejected(..) | Self::Failed(..) | Self::Expired | Self::Canceled
+            ),
+        }
     }
 
     pub fn has_draft(&self) -> bool {
@@ -140,7 +198,10 @@ impl State {
 
     pub fn deadline(&self) -> Option<Timestamp> {
         match self {
-            Self::Asked { expires_at, .. } | Self::Unconfirmed(Write { expires_at, .. }) => Some(*expires_at),
+            Self::Relayed { expires_at, .. } => *expires_at,
+            Self::Asked { expires_at, .. }
+            | Self::Submitted { expires_at }
+            | Self::Unconfirmed(Write { expires_at, .. }) => Some(*expires_at),
             Self::Running { until } => Some(*until),
             _ => None,
         }
@@ -149,6 +210,10 @@ impl State {
 
 impl Request {
     pub fn hear(&mut self, ask: &Ask) {
+        // The backend keeps the conversation. An owner who reviews its answer needs what it answers.
+        if self.relay.is_some() && self.state.waits_for() == Some(WaitingFor::Caller) {
+            (self.words, self.unheard) = Default::default();
+        }
         self.words = join(&self.words, &ask.words);
         self.unheard.words = join(&self.unheard.words, &ask.words);
         if ask.skill.is_some() {
@@ -186,8 +251,13 @@ impl Request {
     }
 
     pub fn expire(&mut self) {
-        self.state =
-            if matches!(self.state, State::Running { .. }) { State::outcome_unknown() } else { State::Expired };
+        self.state = match &self.state {
+            State::Running { .. } => State::outcome_unknown(),
+            state if state.is_working() => {
+                State::Failed("This task made no progress for a day.".to_owned(), Attribution::Autonomous)
+            }
+            _ => State::Expired,
+        };
     }
 }
 

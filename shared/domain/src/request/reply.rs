@@ -4,7 +4,7 @@ use a2a::TaskState;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Request, State, Write};
+use super::{Relayed, Request, State, Write};
 use crate::router::Decision;
 
 /// Who is behind a reply.
@@ -39,6 +39,9 @@ pub struct RequestReply {
     pub write: Option<Write>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<Value>,
+    /// What the backend said, in place of `text`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relayed: Option<Relayed>,
 }
 
 impl Request {
@@ -47,27 +50,29 @@ impl Request {
             state,
             text: text.to_owned(),
             attribution,
-            waiting_for: None,
+            waiting_for: self.state.waits_for(),
             decision: self.decision.clone(),
             write: None,
             result: None,
+            relayed: None,
         };
-        let waiting = |party, text: &str| RequestReply {
-            waiting_for: Some(party),
-            ..told(TaskState::InputRequired, text, Attribution::Autonomous)
-        };
+        let waiting = |text: &str| told(TaskState::InputRequired, text, Attribution::Autonomous);
         match &self.state {
-            State::Held | State::WithOwner { .. } => RequestReply {
-                decision: None,
-                ..waiting(WaitingFor::Owner, "The owner will answer. Read this task again later.")
-            },
-            State::Asked { question, .. } => waiting(WaitingFor::Caller, question),
+            State::Held | State::WithOwner { .. } => {
+                RequestReply { decision: None, ..waiting("The owner will answer. Read this task again later.") }
+            }
+            State::Submitted { .. } => told(TaskState::Submitted, "", Attribution::Autonomous),
+            State::Relayed { status, by, .. } => {
+                RequestReply { relayed: Some(status.clone()), ..told(status.state.clone(), "", *by) }
+            }
+            State::Canceled => told(TaskState::Canceled, "This task was canceled.", Attribution::Autonomous),
+            State::Asked { question, .. } => waiting(question),
             State::Unconfirmed(write) => {
                 let text = format!(
                     "`{}` makes a change: confirmation required. A person must give it. No message can confirm or alter it.",
                     write.skill
                 );
-                RequestReply { write: Some(write.clone()), ..waiting(WaitingFor::Confirmation, &text) }
+                RequestReply { write: Some(write.clone()), ..waiting(&text) }
             }
             State::Running { .. } => told(
                 TaskState::Working,
@@ -79,11 +84,9 @@ impl Request {
             }
             State::Rejected(why, by) => told(TaskState::Rejected, why, *by),
             State::Failed(why, by) => told(TaskState::Failed, why, *by),
-            State::Expired => told(
-                TaskState::Canceled,
-                "This task waited too long, and has expired. Nothing was done.",
-                Attribution::Autonomous,
-            ),
+            State::Expired => {
+                told(TaskState::Canceled, "This task waited too long, and has expired.", Attribution::Autonomous)
+            }
         }
     }
 }

@@ -3,13 +3,13 @@
 use aws_sdk_dynamodb::error::BuildError;
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{ConditionCheck, Delete, Put, TransactWriteItem};
-use jiff::Timestamp;
+
 use postern_domain::ledger::Entry;
 use serde::Serialize;
 use serde_json::json;
 
-use super::layout::{Address, Place};
-use super::row::{EXPIRES, Row, VERSION, Version, number};
+use super::layout::{Place, Slot};
+use super::row::{EXPIRES, Row, VERSION, Version, number, text};
 use super::{Store, ledger};
 use crate::Outage;
 
@@ -18,14 +18,27 @@ const ABSENT: &str = "attribute_not_exists(pk)";
 
 pub struct Commit<'a> {
     entry: &'a Entry,
-    writes: Vec<(Address, Write)>,
+    writes: Vec<(Slot, Write)>,
 }
 
 enum Write {
-    Put { json: String, read: Option<Version>, expires: Option<Timestamp> },
+    Put { json: String, read: Option<Version> },
     Overwrite(String),
-    Delete,
+    Delete(Option<Version>),
     RequireAbsent,
+}
+
+pub(super) struct Condition {
+    pub expression: &'static str,
+    pub values: Option<Row>,
+}
+
+impl Condition {
+    /// Still at that version, or still absent.
+    pub fn unchanged_since(read: Option<Version>) -> Self {
+        let values = read.map(|Version(read)| Row::from([(":read".to_owned(), number(read))]));
+        Self { expression: if read.is_some() { "version = :read" } else { ABSENT }, values }
+    }
 }
 
 #[must_use]
@@ -43,23 +56,28 @@ impl<'a> Commit<'a> {
 
     /// Writes `value` if its place is still as it was read: at that version, or empty.
     pub fn put<T: Serialize>(&mut self, place: Place<T>, value: &T, read: Option<Version>) -> &mut Self {
-        self.writes.push((place.address, Write::Put { json: json!(value).to_string(), read, expires: place.expires }));
+        self.writes.push((place.slot, Write::Put { json: json!(value).to_string(), read }));
         self
     }
 
     /// For an item that follows from another in the same commit, whose version guards both.
     pub fn overwrite<T: Serialize>(&mut self, place: Place<T>, value: &T) -> &mut Self {
-        self.writes.push((place.address, Write::Overwrite(json!(value).to_string())));
+        self.writes.push((place.slot, Write::Overwrite(json!(value).to_string())));
         self
     }
 
     pub fn delete<T>(&mut self, place: Place<T>) -> &mut Self {
-        self.writes.push((place.address, Write::Delete));
+        self.writes.push((place.slot, Write::Delete(None)));
+        self
+    }
+
+    pub fn delete_unchanged<T>(&mut self, place: Place<T>, read: Version) -> &mut Self {
+        self.writes.push((place.slot, Write::Delete(Some(read))));
         self
     }
 
     pub fn require_absent<T>(&mut self, place: Place<T>) -> &mut Self {
-        self.writes.push((place.address, Write::RequireAbsent));
+        self.writes.push((place.slot, Write::RequireAbsent));
         self
     }
 }
@@ -70,8 +88,8 @@ impl Store {
         let address = ledger::address(&entry.header.chain, entry.header.seq);
         let row = self.encode(&self.tables.ledger, &address, json!(entry).to_string()).await?;
         let mut items = vec![put(&self.tables.ledger, row, None)];
-        for (address, write) in writes {
-            items.push(self.transact_item(&address, write).await?);
+        for (slot, write) in writes {
+            items.push(self.transact_item(&slot, write).await?);
         }
         let items = items.into_iter().collect::<Result<_, _>>().map_err(|error| Outage::caused_by(DOING, &error))?;
 
@@ -92,7 +110,7 @@ impl Store {
 
     /// Keeps something that could be computed again. It is not state, so it has no ledger entry.
     pub async fn cache<T: Serialize>(&self, place: &Place<T>, value: &T) -> Result<(), Outage> {
-        let row = self.encode(&self.tables.state, &place.address, json!(value).to_string()).await?;
+        let row = self.encode(&self.tables.state, place.address(), json!(value).to_string()).await?;
         self.put_row(&self.tables.state, row).await
     }
 
@@ -101,25 +119,29 @@ impl Store {
         request.send().await.map(drop).map_err(|error| Outage::caused_by("writing an item", &error))
     }
 
-    async fn transact_item(
-        &self,
-        address: &Address,
-        write: Write,
-    ) -> Result<Result<TransactWriteItem, BuildError>, Outage> {
-        let (table, item) = (&self.tables.state, TransactWriteItem::builder());
+    pub(super) async fn versioned(&self, slot: &Slot, json: String, read: Option<Version>) -> Result<Row, Outage> {
+        let mut row = self.encode(&self.tables.state, &slot.address, json).await?;
+        row.insert(VERSION.to_owned(), number(Version::after(read).0));
+        row.extend(slot.expires.map(|expires| (EXPIRES.to_owned(), number(expires.as_second()))));
+        row.extend(slot.indexed.iter().map(|(name, value)| ((*name).to_owned(), text(value))));
+        Ok(row)
+    }
+
+    async fn transact_item(&self, slot: &Slot, write: Write) -> Result<Result<TransactWriteItem, BuildError>, Outage> {
+        let (table, address, item) = (&self.tables.state, &slot.address, TransactWriteItem::builder());
         Ok(match write {
-            Write::Put { json, read, expires } => {
-                let mut row = self.encode(table, address, json).await?;
-                row.insert(VERSION.to_owned(), number(read.map_or(1, |read| read.0 + 1)));
-                row.extend(expires.map(|expires| (EXPIRES.to_owned(), number(expires.as_second()))));
-                put(table, row, read)
-            }
+            Write::Put { json, read } => put(table, self.versioned(slot, json, read).await?, read),
             Write::Overwrite(json) => {
                 let row = self.encode(table, address, json).await?;
                 Put::builder().table_name(table).set_item(Some(row)).build().map(|put| item.put(put).build())
             }
-            Write::Delete => {
-                let delete = Delete::builder().table_name(table).set_key(Some(address.key()));
+            Write::Delete(read) => {
+                let Condition { expression, values } = Condition::unchanged_since(read);
+                let delete = Delete::builder()
+                    .table_name(table)
+                    .set_key(Some(address.key()))
+                    .set_condition_expression(read.map(|_| expression.to_owned()))
+                    .set_expression_attribute_values(values);
                 delete.build().map(|delete| item.delete(delete).build())
             }
             Write::RequireAbsent => {
@@ -132,13 +154,8 @@ impl Store {
 
 fn put(table: &str, row: Row, read: Option<Version>) -> Result<TransactWriteItem, BuildError> {
     let put = Put::builder().table_name(table).set_item(Some(row));
-    let put = match read {
-        None => put.condition_expression(ABSENT),
-        Some(Version(read)) => put
-            .condition_expression("#version = :read")
-            .expression_attribute_names("#version", VERSION)
-            .expression_attribute_values(":read", number(read)),
-    };
+    let Condition { expression, values } = Condition::unchanged_since(read);
+    let put = put.condition_expression(expression).set_expression_attribute_values(values);
     Ok(TransactWriteItem::builder().put(put.build()?).build())
 }
 

@@ -8,19 +8,32 @@ use jiff::civil::Date;
 use postern_domain::agent::AgentRecord;
 use postern_domain::contact::Contact;
 use postern_domain::digest::Digest;
-use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, SecretName, SessionId};
+use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
 use postern_domain::inbox::InboxItem;
+use postern_domain::job::{DeadLetter, Job, Lane};
 use postern_domain::keys::{AdminKey, Key};
 use postern_domain::represent::{Hold, Holder, Kind, Window};
 use postern_domain::secret::SealedSecret;
 use postern_domain::session::{Replay, Session};
 use serde_json::Value;
 
+use super::index::{self, Attributes};
+
+/// The table's stream passes on each new item whose partition begins so.
+pub const JOB_PREFIX: &str = "job#";
+const SESSION_PREFIX: &str = "session#";
+
 /// Where one `T` is kept.
 pub struct Place<T> {
-    pub(super) address: Address,
-    pub(super) expires: Option<Timestamp>,
+    pub(super) slot: Slot,
     holds: PhantomData<fn() -> T>,
+}
+
+/// An item's attributes, less its value.
+pub(super) struct Slot {
+    pub address: Address,
+    pub expires: Option<Timestamp>,
+    pub indexed: Attributes,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -38,16 +51,23 @@ pub struct Shelf<T> {
 
 impl<T> Place<T> {
     fn new(partition: impl Into<String>, sort: impl Into<String>) -> Self {
-        Self { address: Address { partition: partition.into(), sort: sort.into() }, expires: None, holds: PhantomData }
+        let address = Address { partition: partition.into(), sort: sort.into() };
+        Self { slot: Slot { address, expires: None, indexed: Vec::new() }, holds: PhantomData }
     }
 
     pub fn address(&self) -> &Address {
-        &self.address
+        &self.slot.address
     }
 
     /// DynamoDB removes the item some days after this, so readers check the time themselves.
     pub fn until(mut self, expires: impl Into<Option<Timestamp>>) -> Self {
-        self.expires = expires.into();
+        self.slot.expires = expires.into();
+        self
+    }
+
+    /// The sweep finds the item from then on.
+    fn due(mut self, time: Option<Timestamp>) -> Self {
+        self.slot.indexed.extend(time.into_iter().flat_map(|time| index::due(&self.slot.address.partition, time)));
         self
     }
 }
@@ -96,7 +116,52 @@ pub fn keys(agent: &AgentId) -> Shelf<Key> {
 }
 
 pub fn session(id: &SessionId) -> Place<Session> {
-    Place::new(format!("session#{id}"), "session")
+    Place::new(format!("{SESSION_PREFIX}{id}"), "session")
+}
+
+/// For writing: with its expiry, its deadline and its place in its contact's lists.
+pub fn session_as_it_stands(of: &Session) -> Place<Session> {
+    let mut place = session(&of.id).until(of.kept_until()).due(of.deadline());
+    place.slot.indexed.extend(index::listing(of));
+    place
+}
+
+/// A task that waits for its caller, in a context other than its own id.
+pub fn waiting(session: &Session) -> Place<SessionId> {
+    Place::new(waiting_in(&session.contact, &session.context_id).partition, session.id.as_str())
+}
+
+pub fn waiting_in(contact: &ContactId, context: &str) -> Shelf<SessionId> {
+    Shelf::all(format!("waiting#{}", index::in_context(contact, context)))
+}
+
+pub fn job(job: &Job) -> Place<Job> {
+    Place::new(lane(&job.lane()).partition, format!("{:010}", job.seq)).due(Some(job.due))
+}
+
+pub(super) fn lane(Lane(lane): &Lane) -> Shelf<Job> {
+    Shelf::all(format!("{JOB_PREFIX}{lane}"))
+}
+
+pub fn dead_letter(id: &LetterId) -> Place<DeadLetter> {
+    Place::new(format!("dead#{}", id.agent()), id.as_str())
+}
+
+pub fn dead_letters(agent: &AgentId) -> Shelf<DeadLetter> {
+    Shelf::all(format!("dead#{agent}"))
+}
+
+/// What the worker is woken for.
+pub enum Due {
+    Lane(Lane),
+    Session(SessionId),
+}
+
+impl Due {
+    pub fn at(partition: &str) -> Option<Self> {
+        let lane = partition.strip_prefix(JOB_PREFIX).map(|lane| Self::Lane(Lane(lane.to_owned())));
+        lane.or_else(|| partition.strip_prefix(SESSION_PREFIX)?.parse().ok().map(Self::Session))
+    }
 }
 
 pub fn window(contact: &ContactId, kind: Kind) -> Place<Window> {

@@ -2,6 +2,8 @@
 
 mod chunks;
 mod commit;
+mod index;
+mod jobs;
 pub mod layout;
 mod ledger;
 mod rate;
@@ -12,6 +14,7 @@ use aws_types::SdkConfig;
 
 pub use chunks::MAX_CHUNK_BYTES;
 pub use commit::{Commit, Committed};
+pub use index::{INDEXES, Index, Listed, TaskFilter};
 pub use read::{Batch, Page};
 pub use row::{EXPIRES, PARTITION_KEY, SORT_KEY, Stored, Version};
 

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use aws_sdk_dynamodb::operation::query::builders::QueryFluentBuilder;
 use aws_sdk_dynamodb::types::KeysAndAttributes;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -36,7 +37,7 @@ impl<T> Page<T> {
 
 impl Batch<'_> {
     pub async fn take<T: DeserializeOwned>(&mut self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
-        match self.rows.remove(&place.address) {
+        match self.rows.remove(place.address()) {
             Some(row) => self.store.decode(&self.store.tables.state, row).await.map(Some),
             None => Ok(None),
         }
@@ -45,7 +46,7 @@ impl Batch<'_> {
 
 impl Store {
     pub async fn get<T: DeserializeOwned>(&self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
-        match self.get_row(&self.tables.state, &place.address).await? {
+        match self.get_row(&self.tables.state, place.address()).await? {
             Some(row) => self.decode(&self.tables.state, row).await.map(Some),
             None => Ok(None),
         }
@@ -54,6 +55,9 @@ impl Store {
     pub async fn batch(&self, addresses: &[&Address]) -> Result<Batch<'_>, Outage> {
         const DOING: &str = "reading a batch of items";
         let table = &self.tables.state;
+        if addresses.is_empty() {
+            return Ok(Batch { store: self, rows: HashMap::new() });
+        }
         let keys = addresses.iter().map(|address| address.key()).collect();
         let wanted = KeysAndAttributes::builder().set_keys(Some(keys)).consistent_read(true).build();
         let mut wanted = wanted.map_err(|error| Outage::caused_by(DOING, &error))?;
@@ -100,8 +104,14 @@ impl Store {
         if start.as_ref().is_some_and(|start| !shelf.sort.contains(&start.sort) || start.sort.len() > 1024) {
             return Ok(Page { items: Vec::new(), next: None });
         }
-        let output = self
-            .dynamo
+        let query = self.query(table, shelf).set_exclusive_start_key(start.as_ref().map(Address::key));
+        let output = query.send().await.map_err(|error| Outage::caused_by("querying a table", &error))?;
+        let (items, next) = self.fill_page(table, output.items, output.last_evaluated_key).await?;
+        Ok(Page { items, next: next.map(|address| address.sort) })
+    }
+
+    pub(super) fn query<T>(&self, table: &str, shelf: &Shelf<T>) -> QueryFluentBuilder {
+        self.dynamo
             .query()
             .table_name(table)
             .consistent_read(true)
@@ -109,12 +119,6 @@ impl Store {
             .expression_attribute_values(":partition", text(&shelf.partition))
             .expression_attribute_values(":first", text(shelf.sort.start()))
             .expression_attribute_values(":last", text(shelf.sort.end()))
-            .set_exclusive_start_key(start.as_ref().map(Address::key))
-            .send()
-            .await
-            .map_err(|error| Outage::caused_by("querying a table", &error))?;
-        let (items, next) = self.fill_page(table, output.items, output.last_evaluated_key).await?;
-        Ok(Page { items, next: next.map(|address| address.sort) })
     }
 
     /// Stops early where chunked items would make the page too large.

@@ -28,6 +28,13 @@ pub(super) type Row = HashMap<String, AttributeValue>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Version(pub(super) u64);
 
+impl Version {
+    /// The version that a write gives an item that was read so.
+    pub fn after(read: Option<Self>) -> Self {
+        Self(read.map_or(1, |read| read.0 + 1))
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Stored<T> {
     pub value: T,

@@ -8,6 +8,7 @@ use postern_domain::contact::Tier;
 use postern_domain::digest::Digest;
 use postern_domain::ids::AgentId;
 use postern_domain::invalid::Invalid;
+use postern_domain::job::{Job, Work};
 use postern_domain::ledger::{Chain, Event};
 use postern_domain::library::Library;
 use postern_platform::store::{Commit, MAX_CHUNK_BYTES, Page, Stored, Version, layout};
@@ -70,7 +71,10 @@ impl Service {
             }
             let old = if record.is_removed() { None } else { Some(self.with_config(record.clone()).await?.config) };
             record.point_at(chunks.clone(), config, old.as_deref(), self.clock.now());
-            self.commit_agent(owner, record, read, Event::ConfigApplied).await
+            let address = |config: &AgentConfig| config.notify.as_ref()?.address();
+            let work = (address(config).is_some() && address(config) != old.as_deref().and_then(address))
+                .then_some(Work::Subscribe);
+            self.commit_agent(owner, record, read, Event::ConfigApplied, work).await
         })
         .await
     }
@@ -80,7 +84,7 @@ impl Service {
         until_committed(move || async move {
             let Stored { value: mut record, version } = self.applied_agent(id).await?;
             record.remove(self.clock.now());
-            self.commit_agent(owner, record, Some(version), Event::AgentRemoved).await
+            self.commit_agent(owner, record, Some(version), Event::AgentRemoved, None).await
         })
         .await
     }
@@ -100,12 +104,16 @@ impl Service {
         mut record: AgentRecord,
         read: Option<Version>,
         event: Event,
+        work: Option<Work>,
     ) -> Result<Attempt<AgentRecord>, Error> {
         // Digests, not the config: an export of the ledger must not hold the bar.
         let payload = json!({"revision": record.revision, "enabled": record.enabled, "config": record.config, "library": record.library});
         let entry = self.append(&mut record.head, Chain::agent(&record.id), Some(&record.id), owner, event, payload);
         let mut commit = Commit::new(&entry);
         commit.put(layout::agent(&record.id), &record, read);
+        if let Some(job) = work.map(|work| Job::new(record.id.clone(), work, entry.header.seq, entry.header.at)) {
+            commit.put(layout::job(&job), &job, None);
+        }
         Ok(Attempt::of(self.store.commit(commit).await?, record))
     }
 }

@@ -2,7 +2,7 @@
 
 use postern_domain::contact::{Contact, Tier};
 use postern_domain::dates::days_after;
-use postern_domain::ids::{AgentId, ContactId, InboxId};
+use postern_domain::ids::{AgentId, ContactId, InboxId, SessionId};
 use postern_domain::inbox::{Answer, InboxItem, ItemKind};
 use postern_domain::invalid::{Invalid, filled};
 use postern_domain::represent::answers;
@@ -32,6 +32,13 @@ impl Service {
         let mut page = self.store.page(&layout::inbox(agent), after).await?;
         page.items.retain(|item| all || item.is_due(self.clock.now()));
         Ok(page)
+    }
+
+    /// Where a notice's link leads: how a session stands, with its inbox item if it has one.
+    pub async fn session_for_owner(&self, _: &Admin, id: &SessionId) -> Result<(Session, Option<InboxItem>), Error> {
+        let session = self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?.value;
+        let item = InboxItem::about(&session, &self.contact(&session.contact).await?.value);
+        Ok((session, item))
     }
 
     /// Returns the session as the answer leaves it.
@@ -99,11 +106,11 @@ impl Service {
             }
             (Answer::Confirm {}, Subject::Request(_)) => return self.try_write(&agent, &contact, editing, actor).await,
             (_, Subject::Request(request)) => {
-                self.answer_request(&agent, &contact, &mut editing, request, answer).await?;
+                Box::pin(self.answer_request(&agent, &contact, &mut editing, *request, answer)).await?;
                 self.record(editing, actor, cause)
             }
         };
-        let mut commit = change.commit(&contact);
+        let mut commit = change.commit(&contact, agent.notify());
         if let Some(judged) = judged {
             judged.add_to(&mut commit, &change.editing.session);
         }
@@ -139,6 +146,10 @@ impl Service {
             (Answer::Approve { .. }, State::WithOwner { draft: Some(Draft::Reply(draft)), .. }) => {
                 State::Completed(draft, by)
             }
+            (Answer::Approve { .. }, State::WithOwner { draft: Some(Draft::Relayed(status)), .. }) => {
+                editing.artifacts = request.relay.as_mut().and_then(|relay| relay.held.take()).unwrap_or_default();
+                State::relayed(status, by, self.clock.now())
+            }
             (Answer::Approve { .. }, state) if state.write().is_some() => {
                 return Err(Error::conflict("this item is a write; `confirm` runs it"));
             }
@@ -160,7 +171,7 @@ impl Service {
                 ));
             }
         };
-        (editing.session.subject, editing.session.question) = (Subject::Request(request), None);
+        (editing.session.subject, editing.session.question) = (request.into(), None);
         Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod admin_keys;
 mod apply;
 mod contacts;
 mod dates;
+mod dead_letters;
 mod export;
 mod inbox;
 mod secrets;

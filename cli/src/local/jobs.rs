@@ -1,0 +1,92 @@
+//! The job path: the table's stream, the queue and the schedule, each of which ends at the worker's own handler.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use dynoxide::Database;
+use dynoxide::actions::describe_stream::DescribeStreamRequest;
+use dynoxide::actions::get_records::GetRecordsRequest;
+use dynoxide::actions::get_shard_iterator::GetShardIteratorRequest;
+use dynoxide::actions::list_streams::ListStreamsRequest;
+use postern_platform::deadline::Deadline;
+use postern_platform::store::PARTITION_KEY;
+use postern_platform::store::layout::JOB_PREFIX;
+use postern_service::jobs::Worker;
+use serde_json::{Value, json};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::JoinSet;
+
+const POLL: Duration = Duration::from_millis(50);
+/// A minute on AWS.
+const SWEEP: Duration = Duration::from_secs(1);
+
+pub struct JobQueue {
+    database: Database,
+    stream: String,
+    swept: UnboundedReceiver<String>,
+}
+
+impl JobQueue {
+    /// From now on. The sweep finds what an earlier run left.
+    pub(super) fn open(database: Database, table: &str, swept: UnboundedReceiver<String>) -> Result<Self> {
+        let listed =
+            database.list_streams(ListStreamsRequest { table_name: Some(table.to_owned()), ..Default::default() })?;
+        let stream_arn = listed
+            .streams
+            .into_iter()
+            .next()
+            .context("the data folder is from another version; use a new one")?
+            .stream_arn;
+        let described =
+            database.describe_stream(DescribeStreamRequest { stream_arn: stream_arn.clone(), ..Default::default() })?;
+        let shard_id =
+            described.stream_description.shards.into_iter().next().context("the stream has no shard")?.shard_id;
+        let latest = GetShardIteratorRequest {
+            stream_arn,
+            shard_id,
+            shard_iterator_type: "LATEST".to_owned(),
+            sequence_number: None,
+        };
+        let stream = database.get_shard_iterator(latest)?.shard_iterator.context("the stream cannot be read")?;
+        Ok(Self { database, stream, swept })
+    }
+
+    /// An SQS event for each message that has come: the sweep's, and the records that the template's pipe passes.
+    pub fn take(&mut self) -> Result<Vec<Value>> {
+        let mut bodies: Vec<_> = std::iter::from_fn(|| self.swept.try_recv().ok()).collect();
+        loop {
+            let page =
+                self.database.get_records(GetRecordsRequest { shard_iterator: self.stream.clone(), limit: None })?;
+            self.stream = page.next_shard_iterator.context("the stream has ended")?;
+            if page.records.is_empty() {
+                break;
+            }
+            let is_new_job = |record: &Value| {
+                let partition = record["dynamodb"]["Keys"][PARTITION_KEY]["S"].as_str();
+                record["eventName"] == "INSERT" && partition.is_some_and(|partition| partition.starts_with(JOB_PREFIX))
+            };
+            bodies.extend(
+                page.records.iter().map(|record| json!(record)).filter(is_new_job).map(|record| record.to_string()),
+            );
+        }
+        Ok(bodies.into_iter().map(|body| json!({"Records": [{"messageId": "local", "body": body}]})).collect())
+    }
+
+    pub async fn feed(mut self, worker: Worker) -> Result<()> {
+        let (worker, mut running) = (Arc::new(worker), JoinSet::new());
+        let (mut polls, mut sweeps) = (tokio::time::interval(POLL), tokio::time::interval(SWEEP));
+        loop {
+            let events = tokio::select! {
+                _ = polls.tick() => self.take()?,
+                _ = sweeps.tick() => vec![json!({})],
+                Some(_) = running.join_next() => continue,
+            };
+            for event in events {
+                let worker = worker.clone();
+                // The handler logs a failure, and the sweep brings the job back.
+                running.spawn(async move { _ = postern_worker::handle(&worker, &event, Deadline::default()).await });
+            }
+        }
+    }
+}

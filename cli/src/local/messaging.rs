@@ -1,0 +1,85 @@
+//! Stand-ins for the SQS and SNS calls that the worker makes. Mail and dead letters go to files.
+
+use std::collections::HashMap;
+use std::fs::OpenOptions;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use axum::http::StatusCode;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use postern_platform::settings::WorkerSettings;
+use serde_json::{Value, json};
+use tokio::sync::mpsc::UnboundedSender;
+
+const TOPIC: &str = "arn:aws:sns:us-east-1:000000000000:postern-local-notices";
+
+pub struct Messaging {
+    data: PathBuf,
+    jobs: UnboundedSender<String>,
+}
+
+pub fn settings(endpoint: &str) -> WorkerSettings {
+    let queue = |name| format!("{endpoint}/000000000000/{name}");
+    WorkerSettings {
+        job_queue: queue("jobs"),
+        dead_letter_queue: queue("dead-letters"),
+        notice_topic: TOPIC.to_owned(),
+    }
+}
+
+impl Messaging {
+    pub fn new(data: &Path, jobs: UnboundedSender<String>) -> Self {
+        Self { data: data.to_owned(), jobs }
+    }
+
+    pub fn sqs(&self, action: &str, body: &[u8]) -> Response {
+        let input: Value = serde_json::from_slice(body).unwrap_or_default();
+        let Some(entries) =
+            input["Entries"].as_array().filter(|entries| action == "SendMessageBatch" && entries.len() <= 10)
+        else {
+            return StatusCode::BAD_REQUEST.into_response();
+        };
+        for body in entries.iter().filter_map(|entry| entry["MessageBody"].as_str()) {
+            if input["QueueUrl"].as_str().is_some_and(|url| url.ends_with("/jobs")) {
+                _ = self.jobs.send(body.to_owned());
+            } else if self.append("dead-letters.jsonl", body).is_err() {
+                return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+            }
+        }
+        let sent =
+            entries.iter().map(|entry| json!({"Id": entry["Id"], "MessageId": entry["Id"], "MD5OfMessageBody": ""}));
+        let output = json!({"Successful": sent.collect::<Vec<_>>(), "Failed": []});
+        ([(CONTENT_TYPE, "application/x-amz-json-1.0")], output.to_string()).into_response()
+    }
+
+    /// Every address confirms its subscription at once.
+    pub fn sns(&self, body: &[u8]) -> Response {
+        let form: HashMap<_, _> = url::form_urlencoded::parse(body).collect();
+        let field = |name: &str| form.get(name).map_or("", AsRef::as_ref);
+        let action = field("Action");
+        let result = match action {
+            "ListSubscriptionsByTopic" => "<Subscriptions/>".to_owned(),
+            "Subscribe" => format!("<SubscriptionArn>{TOPIC}:confirmed</SubscriptionArn>"),
+            "Publish" if field("Subject").len() < 100 && !field("Subject").contains(char::is_control) => {
+                let to = field("MessageAttributes.entry.1.Value.StringValue");
+                let mail = json!({"to": to, "subject": field("Subject"), "text": field("Message")});
+                if self.append("mail.jsonl", &mail.to_string()).is_err() {
+                    return StatusCode::INTERNAL_SERVER_ERROR.into_response();
+                }
+                "<MessageId>local</MessageId>".to_owned()
+            }
+            _ => return StatusCode::BAD_REQUEST.into_response(),
+        };
+        let xml = format!("<{action}Response><{action}Result>{result}</{action}Result></{action}Response>");
+        ([(CONTENT_TYPE, "text/xml")], xml).into_response()
+    }
+
+    fn append(&self, file: &str, line: &str) -> std::io::Result<()> {
+        OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(self.data.join(file))?
+            .write_all(format!("{line}\n").as_bytes())
+    }
+}

@@ -1,0 +1,87 @@
+//! What comes with a call on either binding: the caller, the version and the extensions.
+
+use std::sync::Arc;
+
+use a2a::error_code::VERSION_NOT_SUPPORTED;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, HeaderValue};
+use axum::response::Response;
+use postern_domain::card::SCHEMAS_EXTENSION;
+use postern_domain::ids::AgentId;
+use postern_domain::keys::Scope;
+use postern_domain::protocol::Version;
+use postern_domain::text::excerpt;
+use postern_platform::deadline::Deadline;
+use postern_service::gates::Caller;
+use postern_service::http::credential;
+use postern_service::{Error, Service};
+
+use crate::failure::Failure;
+
+/// 1.0's name, and 0.3's.
+const EXTENSION_HEADERS: [&str; 2] = ["a2a-extensions", "x-a2a-extensions"];
+
+pub struct Call {
+    pub service: Arc<Service>,
+    pub caller: Caller,
+    pub agent: AgentId,
+    pub deadline: Deadline,
+    pub extensions: Vec<String>,
+    /// From `A2A-Version`.
+    asked: Option<Version>,
+}
+
+impl Call {
+    pub async fn admit(service: Arc<Service>, agent: Option<AgentId>, head: &Parts) -> Result<Self, Failure> {
+        let agent = agent.ok_or(Error::NoAgent)?;
+        let caller = service.admit(Some(&agent), credential(&head.headers).as_ref(), &[Scope::A2a]).await?;
+        let in_query =
+            || query(head).find(|(name, _)| name.eq_ignore_ascii_case("a2a-version")).map(|(_, value)| value);
+        let header =
+            head.headers.get("a2a-version").map(|version| String::from_utf8_lossy(version.as_bytes()).into_owned());
+        let asked = header.or_else(in_query).filter(|version| !version.trim().is_empty()).map(|version| {
+            let problem = format!("A2A {} is not served", excerpt(&version, 20));
+            Version::read(&version).ok_or_else(|| Failure::new(VERSION_NOT_SUPPORTED, "", problem, "use 1.0 or 0.3"))
+        });
+        let extensions = EXTENSION_HEADERS.iter().flat_map(|name| listed(&head.headers, name)).map(str::to_owned);
+        Ok(Self {
+            service,
+            caller,
+            agent,
+            deadline: head.extensions.get().copied().unwrap_or_default(),
+            extensions: extensions.collect(),
+            asked: asked.transpose()?,
+        })
+    }
+
+    /// `spoken` is the version that the method or path belongs to. With no header, it alone decides.
+    pub fn check_version(&self, spoken: Version) -> Result<(), Failure> {
+        match self.asked.filter(|asked| *asked != spoken) {
+            None => Ok(()),
+            Some(asked) => {
+                let problem =
+                    format!("this call is A2A {}, but `A2A-Version` says {}", spoken.as_str(), asked.as_str());
+                Err(Failure::new(VERSION_NOT_SUPPORTED, "", problem, "make them agree"))
+            }
+        }
+    }
+}
+
+pub fn query(head: &Parts) -> impl Iterator<Item = (String, String)> {
+    url::form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned()
+}
+
+fn listed<'a>(headers: &'a HeaderMap, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+    let lines = headers.get_all(name).iter().filter_map(|line| line.to_str().ok());
+    lines.flat_map(|line| line.split(',')).map(str::trim).filter(|uri| !uri.is_empty())
+}
+
+/// Names those of the requested extensions that Postern has. The rest are only passed to a backend.
+pub fn with_extensions(request: &HeaderMap, mut response: Response) -> Response {
+    for name in EXTENSION_HEADERS {
+        if listed(request, name).any(|uri| uri == SCHEMAS_EXTENSION) {
+            response.headers_mut().insert(name, HeaderValue::from_static(SCHEMAS_EXTENSION));
+        }
+    }
+    response
+}

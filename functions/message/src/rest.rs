@@ -1,0 +1,138 @@
+//! The HTTP+JSON binding. Paths are read here, since a router cannot match `{id}:cancel`.
+
+use std::sync::Arc;
+
+use a2a::error_code::METHOD_NOT_FOUND;
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::HeaderValue;
+use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use percent_encoding::percent_decode_str;
+use postern_domain::ids::AgentId;
+use postern_domain::invalid::Invalid;
+use postern_domain::json;
+use postern_domain::protocol::{Operation, Version};
+use postern_service::Service;
+use postern_service::http::{PathId, read_bytes};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::call::{Call, query, with_extensions};
+use crate::failure::Failure;
+use crate::operations::Answer;
+use crate::rest_v03;
+
+const MEDIA_TYPE: &str = "application/a2a+json";
+const CONFIGS: &str = "pushNotificationConfigs";
+
+#[derive(Deserialize)]
+pub struct Addressed {
+    agent: AgentId,
+}
+
+/// An operation, with the fields that its path gives.
+struct Route<'a> {
+    operation: Operation,
+    version: Version,
+    fields: Vec<(&'static str, &'a str)>,
+}
+
+pub async fn serve(State(service): State<Arc<Service>>, PathId(to): PathId<Addressed>, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    let mut response = match Box::pin(answer(service, to.map(|to| to.agent), &head, body)).await {
+        Ok(response) => with_extensions(&head.headers, response),
+        Err(failure) => {
+            let (status, body) = failure.for_rest();
+            failure.error.respond(status, body)
+        }
+    };
+    // Clients from before that type was named look for plain JSON.
+    let names_it = |name| {
+        head.headers.get(name).and_then(|value| value.to_str().ok()).is_some_and(|value| value.contains(MEDIA_TYPE))
+    };
+    if let Some(sent) = response.headers_mut().get_mut(CONTENT_TYPE).filter(|sent| *sent == "application/json")
+        && (names_it(ACCEPT) || names_it(CONTENT_TYPE))
+    {
+        *sent = HeaderValue::from_static(MEDIA_TYPE);
+    }
+    response
+}
+
+async fn answer(service: Arc<Service>, agent: Option<AgentId>, head: &Parts, body: Body) -> Result<Response, Failure> {
+    // After `/a2a/p/{agent}/`.
+    let segments = head.uri.path().split('/').skip(4).filter(|segment| !segment.is_empty());
+    let segments: Vec<_> = segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy()).collect();
+    let segments: Vec<&str> = segments.iter().map(AsRef::as_ref).collect();
+    let remedy = "use an A2A method and path, as in `POST /message:send`";
+    let Route { operation, version, fields } = route(head.method.as_str(), &segments)
+        .ok_or_else(|| Failure::new(METHOD_NOT_FOUND, "", "no such route", remedy))?;
+    let call = Call::admit(service, agent, head).await?;
+    call.check_version(version)?;
+
+    let body = read_bytes(body).await?;
+    let mut params: Map<_, _> = query(head).map(|(name, value)| (name, value.into())).collect();
+    match (!body.trim_ascii().is_empty()).then(|| json::parse(&body)).transpose()? {
+        Some(Value::Object(body)) => params.extend(body),
+        Some(_) => return Err(Invalid::new("", "this is not an object", "send a JSON object").into()),
+        None => {}
+    }
+    let is_old = version == Version::V03;
+    let mut params = if is_old { rest_v03::up_params(params) } else { params };
+    params.remove("task_id");
+    params.extend(fields.into_iter().map(|(name, value)| (name.to_owned(), json!(value))));
+
+    Ok(match call.perform(operation, version, params.into()).await? {
+        Answer::Whole(result) => {
+            Json(if is_old { rest_v03::down_result(operation, result) } else { result }).into_response()
+        }
+        Answer::Stream(stream) => stream.into_response(move |event| match event {
+            Ok((event, is_final)) if is_old => rest_v03::down_event(event, is_final),
+            Ok((event, _)) => event,
+            Err(failure) => failure.for_rest().1,
+        }),
+    })
+}
+
+/// The path may begin with 0.3's `v1`, or with a tenant.
+fn route<'a>(method: &str, path: &[&'a str]) -> Option<Route<'a>> {
+    plain_route(method, path).or_else(|| match path {
+        ["v1", "card"] if method == "GET" => {
+            Some(Route { version: Version::V03, ..plain_route(method, &["extendedAgentCard"])? })
+        }
+        ["v1", rest @ ..] => Some(Route { version: Version::V03, ..plain_route(method, rest)? }),
+        [tenant, rest @ ..] => plain_route(method, rest).map(|mut route| {
+            route.fields.push(("tenant", tenant));
+            route
+        }),
+        [] => None,
+    })
+}
+
+fn plain_route<'a>(method: &str, path: &[&'a str]) -> Option<Route<'a>> {
+    let (operation, fields) = match (method, path) {
+        ("POST", ["message:send"]) => (Operation::SendMessage, vec![]),
+        ("POST", ["message:stream"]) => (Operation::SendStreamingMessage, vec![]),
+        ("GET", ["extendedAgentCard"]) => (Operation::GetExtendedAgentCard, vec![]),
+        ("GET", ["tasks"]) => (Operation::ListTasks, vec![]),
+        (_, ["tasks", task]) => match (method, task.rsplit_once(':')) {
+            ("POST", Some((id, "cancel"))) => (Operation::CancelTask, vec![("id", id)]),
+            // The proto file says GET. The specification and the official clients say POST.
+            ("GET" | "POST", Some((id, "subscribe"))) => (Operation::SubscribeToTask, vec![("id", id)]),
+            ("GET", _) => (Operation::GetTask, vec![("id", *task)]),
+            _ => return None,
+        },
+        ("POST", ["tasks", task, CONFIGS]) => (Operation::CreateTaskPushNotificationConfig, vec![("taskId", *task)]),
+        ("GET", ["tasks", task, CONFIGS]) => (Operation::ListTaskPushNotificationConfigs, vec![("taskId", *task)]),
+        ("GET", ["tasks", task, CONFIGS, id]) => {
+            (Operation::GetTaskPushNotificationConfig, vec![("taskId", *task), ("id", *id)])
+        }
+        ("DELETE", ["tasks", task, CONFIGS, id]) => {
+            (Operation::DeleteTaskPushNotificationConfig, vec![("taskId", *task), ("id", *id)])
+        }
+        _ => return None,
+    };
+    Some(Route { operation, version: Version::V1, fields })
+}

@@ -1,0 +1,208 @@
+//! A session: one exchange with one contact. Its history is its chain in the ledger.
+
+mod hooks;
+mod step;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::dates::days_after;
+use crate::ids::{ContactId, InboxId, Random, SessionId};
+use crate::inbox::{ItemKind, Question};
+use crate::invalid::Invalid;
+use crate::ledger::{Actor, Chain, Draft, Entry, Event, Head};
+use crate::protocol::artifacts::Piece;
+use crate::recommendation::Recommendation;
+use crate::represent::{Negotiation, Reason, Reply, Standing};
+use crate::request::{Request, State, WaitingFor};
+pub use hooks::{Hook, MAX_HOOKS};
+pub use step::{Cause, Recorded, Replay, Status, Step, Told};
+
+/// A task stops growing here, so that one function can always read it whole.
+pub const MAX_SESSION_BYTES: usize = 16 * 1024 * 1024;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Session {
+    pub id: SessionId,
+    pub contact: ContactId,
+    pub context_id: String,
+    pub opened_at: Timestamp,
+    /// The last step that told the caller something, and its time.
+    pub told_in: u64,
+    pub told_at: Timestamp,
+    pub head: Head,
+    /// The size of all its steps.
+    pub bytes: usize,
+    /// How long it can be read once it has ended.
+    pub retention_days: u16,
+    /// What the owner has yet to answer.
+    pub question: Option<Question>,
+    pub hooks: Vec<Hook>,
+    pub subject: Subject,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Proposal(Box<Negotiation>),
+    Request(Box<Request>),
+}
+
+impl From<Negotiation> for Subject {
+    fn from(negotiation: Negotiation) -> Self {
+        Self::Proposal(Box::new(negotiation))
+    }
+}
+
+impl From<Request> for Subject {
+    fn from(request: Request) -> Self {
+        Self::Request(Box::new(request))
+    }
+}
+
+impl Session {
+    /// It is its own context until it is given another.
+    pub fn open(id: SessionId, contact: ContactId, subject: Subject, retention_days: u16, now: Timestamp) -> Self {
+        Self {
+            context_id: id.to_string(),
+            id,
+            contact,
+            opened_at: now,
+            told_in: 0,
+            told_at: now,
+            head: Head::default(),
+            bytes: 0,
+            retention_days,
+            question: None,
+            hooks: Vec::new(),
+            subject,
+        }
+    }
+
+    pub fn request(&self) -> Option<&Request> {
+        match &self.subject {
+            Subject::Request(request) => Some(request),
+            Subject::Proposal(_) => None,
+        }
+    }
+
+    pub fn request_mut(&mut self) -> Option<&mut Request> {
+        match &mut self.subject {
+            Subject::Request(request) => Some(request),
+            Subject::Proposal(_) => None,
+        }
+    }
+
+    /// Puts a question to the owner, with the step that is about to be recorded.
+    pub fn ask_owner(&mut self, kind: ItemKind, recommendation: Recommendation, now: Timestamp) -> &mut Question {
+        let id = InboxId::new(&self.id, self.head.seq + 1);
+        self.question.insert(Question { id, kind, created_at: now, deferred_until: None, recommendation, knock: None })
+    }
+
+    /// The step that brought the session from `before` to its present state.
+    pub fn step(&self, before: Option<&Self>, cause: Cause, artifacts: Vec<Piece>) -> Step {
+        let is_turn = cause.event() == Event::Turn;
+        let reply = Some(self.told()).filter(|told| is_turn || before.is_none_or(|before| before.told() != *told));
+        let has_new_hooks = before.map_or(&[][..], |before| &before.hooks) != self.hooks;
+        let webhooks = has_new_hooks.then(|| self.hooks.iter().map(Hook::origin).collect());
+        Step { cause, reply, artifacts, webhooks }
+    }
+
+    /// Makes the ledger entry for `step`.
+    pub fn record(&mut self, actor: Actor, step: &Step, now: Timestamp, salt: Random) -> Entry {
+        let (payload, event) = (json!(step), step.cause.event());
+        self.bytes += payload.to_string().len();
+        let draft = Draft { chain: Chain::session(&self.id), agent: Some(self.contact.agent()), actor, event, payload };
+        let entry = self.head.append(draft, now, salt);
+        if step.reply.is_some() {
+            (self.told_in, self.told_at) = (self.head.seq, now);
+        }
+        entry
+    }
+
+    pub fn has_ended(&self) -> bool {
+        match &self.subject {
+            Subject::Proposal(negotiation) => negotiation.standing.has_ended(),
+            Subject::Request(request) => request.state.has_ended(),
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.bytes >= MAX_SESSION_BYTES
+    }
+
+    pub fn is_accepted(&self) -> bool {
+        matches!(&self.subject, Subject::Proposal(said) if matches!(said.standing, Standing::Accepted(_)))
+    }
+
+    pub fn waits_for_caller(&self) -> bool {
+        match &self.subject {
+            Subject::Proposal(negotiation) => negotiation.standing.waits_for_caller(),
+            Subject::Request(request) => request.state.waits_for() == Some(WaitingFor::Caller),
+        }
+    }
+
+    pub fn kept_until(&self) -> Option<Timestamp> {
+        (self.has_ended() && self.question.is_none()).then(|| days_after(self.told_at, self.retention_days))
+    }
+
+    /// When the session ends by itself, if nothing happens first.
+    pub fn deadline(&self) -> Option<Timestamp> {
+        match &self.subject {
+            Subject::Proposal(negotiation) => negotiation.expires_at,
+            Subject::Request(request) => request.state.deadline(),
+        }
+    }
+
+    pub fn expire(&mut self) {
+        match &mut self.subject {
+            Subject::Proposal(negotiation) => negotiation.close(Reason::Expired),
+            Subject::Request(request) => request.expire(),
+        }
+        self.question.take_if(|question| question.kind != ItemKind::Review);
+    }
+
+    /// The error says why it cannot be.
+    pub fn cancel(&mut self) -> Result<(), &'static str> {
+        if self.has_ended() {
+            return Err("this task has ended");
+        }
+        match &mut self.subject {
+            Subject::Proposal(negotiation) => negotiation.close(Reason::Withdrawn),
+            Subject::Request(request) if matches!(request.state, State::Running { .. }) => {
+                return Err("this task's write has been confirmed, and is running");
+            }
+            Subject::Request(request) => request.state = State::Canceled,
+        }
+        self.question = None;
+        Ok(())
+    }
+
+    pub fn hook(&self, id: &str) -> Option<&Hook> {
+        self.hooks.iter().find(|hook| hook.id == id)
+    }
+
+    /// Takes the place of any with the same id.
+    pub fn set_hook(&mut self, hook: Hook) -> Result<(), Invalid> {
+        self.hooks.retain(|other| other.id != hook.id);
+        if self.hooks.len() >= MAX_HOOKS {
+            return Err(Invalid::new("", format!("this task has {MAX_HOOKS} push configs"), "delete one first"));
+        }
+        self.hooks.push(hook);
+        Ok(())
+    }
+
+    pub fn told(&self) -> Told {
+        match &self.subject {
+            Subject::Proposal(negotiation) => Told::Proposal(Reply::new(&self.id, negotiation)),
+            Subject::Request(request) => Told::Request(request.reply()),
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        let is_owners_counter = matches!(&self.subject, Subject::Proposal(said) if said.is_countered_by_owner());
+        Status { seq: self.told_in, at: self.told_at, told: self.told(), is_owners_counter }
+    }
+}

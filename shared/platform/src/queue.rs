@@ -1,0 +1,35 @@
+//! The SQS queues: the one that feeds the worker, and the one for dead letters.
+
+use aws_sdk_sqs::types::SendMessageBatchRequestEntry;
+use aws_types::SdkConfig;
+
+use crate::Outage;
+
+const DOING: &str = "sending to a queue";
+const MAX_BATCH: usize = 10;
+
+pub struct Queue {
+    sqs: aws_sdk_sqs::Client,
+    url: String,
+}
+
+impl Queue {
+    pub fn new(aws: &SdkConfig, url: String) -> Self {
+        Self { sqs: aws_sdk_sqs::Client::new(aws), url }
+    }
+
+    pub async fn send(&self, bodies: &[String]) -> Result<(), Outage> {
+        for batch in bodies.chunks(MAX_BATCH) {
+            let entry = |(index, body)| {
+                SendMessageBatchRequestEntry::builder().id(format!("{index}")).message_body(body).build()
+            };
+            let entries = batch.iter().enumerate().map(entry).collect::<Result<_, _>>();
+            let entries = entries.map_err(|error| Outage::caused_by(DOING, &error))?;
+            let sent = self.sqs.send_message_batch().queue_url(&self.url).set_entries(Some(entries)).send().await;
+            if let Some(failed) = sent.map_err(|error| Outage::caused_by(DOING, &error))?.failed.first() {
+                return Err(Outage::new(DOING, &failed.code));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! The `state` table's indexes. They lag the table by a moment, so nothing is decided from one alone.
+
+use a2a::TaskState;
+use aws_sdk_dynamodb::types::AttributeValue;
+use jiff::Timestamp;
+use postern_domain::digest::Digest;
+use postern_domain::ids::{ContactId, SessionId};
+use postern_domain::session::Session;
+use serde_json::json;
+
+use super::Store;
+use super::row::{EXPIRES, PARTITION_KEY, Row, number_in, text};
+use crate::Outage;
+
+/// Its name is also that of its partition key.
+pub struct Index {
+    pub name: &'static str,
+    pub sort: &'static str,
+    /// Beside the keys.
+    pub projects: &'static [&'static str],
+}
+
+const LISTED: &str = "listed";
+const BY_CONTACT: Index = Index { name: "by_contact", sort: LISTED, projects: &[EXPIRES] };
+const BY_STATE: Index = Index { name: "by_state", sort: LISTED, projects: &[EXPIRES] };
+const BY_CONTEXT: Index = Index { name: "by_context", sort: LISTED, projects: &[EXPIRES, BY_STATE.name] };
+/// Jobs, and sessions that have a deadline.
+const BY_DUE: Index = Index { name: "by_due", sort: "due", projects: &[] };
+pub const INDEXES: [Index; 4] = [BY_CONTACT, BY_STATE, BY_CONTEXT, BY_DUE];
+/// A partition takes 1,000 writes a second, and the sweep reads each of these every minute.
+const DUE_SHARDS: u8 = 8;
+
+pub(super) type Attributes = Vec<(&'static str, String)>;
+
+pub struct TaskFilter {
+    pub context: Option<String>,
+    pub state: Option<TaskState>,
+    pub since: Option<Timestamp>,
+}
+
+/// A task's place in a list.
+pub struct Listed {
+    pub cursor: String,
+    /// None if it has expired, or is not in the wanted state.
+    pub session: Option<SessionId>,
+}
+
+fn sortable(time: Timestamp) -> String {
+    format!("{:015}", time.as_millisecond().max(0))
+}
+
+fn in_state(contact: &ContactId, state: &TaskState) -> String {
+    format!("{contact}#{}", json!(state).as_str().unwrap_or_default())
+}
+
+pub(super) fn in_context(contact: &ContactId, context: &str) -> String {
+    format!("{contact}#{}", Digest::of(context))
+}
+
+pub(super) fn due(partition: &str, time: Timestamp) -> Attributes {
+    vec![(BY_DUE.name, (Digest::of(partition).0[0] % DUE_SHARDS).to_string()), (BY_DUE.sort, sortable(time))]
+}
+
+pub(super) fn listing(session: &Session) -> Attributes {
+    vec![
+        (BY_CONTACT.name, session.contact.to_string()),
+        (BY_STATE.name, in_state(&session.contact, &session.status().state())),
+        (BY_CONTEXT.name, in_context(&session.contact, &session.context_id)),
+        (LISTED, format!("{}.{}", sortable(session.told_at), session.id)),
+    ]
+}
+
+fn text_in<'a>(row: &'a Row, name: &str) -> &'a str {
+    row.get(name).and_then(|value| value.as_s().ok()).map_or("", String::as_str)
+}
+
+impl Store {
+    /// Up to `limit` of a contact's tasks from `cursor` on, the latest first, in one read.
+    pub async fn listed(
+        &self,
+        contact: &ContactId,
+        filter: &TaskFilter,
+        cursor: Option<&str>,
+        limit: u16,
+        now: Timestamp,
+    ) -> Result<Vec<Listed>, Outage> {
+        let state = filter.state.as_ref().map(|state| in_state(contact, state));
+        let (index, partition) = match (&filter.context, &state) {
+            (Some(context), _) => (BY_CONTEXT, in_context(contact, context)),
+            (None, Some(state)) => (BY_STATE, state.clone()),
+            (None, None) => (BY_CONTACT, contact.to_string()),
+        };
+        let (first, last) = (sortable(filter.since.unwrap_or_default()), cursor.unwrap_or("~"));
+        if first.as_str() > last {
+            return Ok(Vec::new());
+        }
+        let query = self.query_index(&index, partition, &first, last).scan_index_forward(false).limit(limit.into());
+        let output = query.send().await.map_err(|error| Outage::caused_by("listing tasks", &error))?;
+        let listed = |row: &Row| {
+            let is_wanted = number_in(row, EXPIRES).is_none_or(|expires: i64| now.as_second() < expires)
+                && state.as_ref().is_none_or(|state| text_in(row, BY_STATE.name) == state);
+            let cursor = text_in(row, LISTED).to_owned();
+            Listed { session: cursor.split_once('.').filter(|_| is_wanted).and_then(|(_, id)| id.parse().ok()), cursor }
+        };
+        Ok(output.items().iter().map(listed).collect())
+    }
+
+    /// The partitions that hold something due, the longest overdue of each shard first.
+    pub async fn due(&self, now: Timestamp) -> Result<Vec<String>, Outage> {
+        let shards =
+            (0..DUE_SHARDS).map(|shard| self.query_index(&BY_DUE, shard.to_string(), "0", &sortable(now)).send());
+        let pages =
+            futures::future::try_join_all(shards).await.map_err(|error| Outage::caused_by("sweeping", &error))?;
+        Ok(pages
+            .into_iter()
+            .flat_map(|page| page.items.unwrap_or_default())
+            .map(|row| text_in(&row, PARTITION_KEY).to_owned())
+            .collect())
+    }
+
+    fn query_index(
+        &self,
+        index: &Index,
+        partition: String,
+        first: &str,
+        last: &str,
+    ) -> aws_sdk_dynamodb::operation::query::builders::QueryFluentBuilder {
+        self.dynamo
+            .query()
+            .table_name(&self.tables.state)
+            .index_name(index.name)
+            .key_condition_expression("#partition = :partition AND #sort BETWEEN :first AND :last")
+            .expression_attribute_names("#partition", index.name)
+            .expression_attribute_names("#sort", index.sort)
+            .expression_attribute_values(":partition", AttributeValue::S(partition))
+            .expression_attribute_values(":first", text(first))
+            .expression_attribute_values(":last", text(last))
+    }
+}

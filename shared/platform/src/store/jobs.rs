@@ -1,0 +1,52 @@
+//! A job's own bookkeeping: its lease, its next attempt and its end. None of it is state, so none is on the ledger.
+
+use aws_sdk_dynamodb::operation::delete_item::DeleteItemError;
+use aws_sdk_dynamodb::operation::put_item::PutItemError;
+use postern_domain::job::{Job, Lane};
+use serde_json::json;
+
+use super::commit::Condition;
+use super::row::{Stored, Version};
+use super::{Store, layout};
+use crate::Outage;
+
+impl Store {
+    /// The job whose turn it is.
+    pub async fn first_job(&self, lane: &Lane) -> Result<Option<Stored<Job>>, Outage> {
+        let query = self.query(&self.tables.state, &layout::lane(lane)).limit(1);
+        let output = query.send().await.map_err(|error| Outage::caused_by("reading a job", &error))?;
+        match output.items.into_iter().flatten().next() {
+            Some(row) => self.decode(&self.tables.state, row).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// Returns the new version, or `None` if the job is no longer as it was read.
+    pub async fn put_job(&self, job: &Job, read: Option<Version>) -> Result<Option<Version>, Outage> {
+        let row = self.versioned(&layout::job(job).slot, json!(job).to_string(), read).await?;
+        let Condition { expression, values } = Condition::unchanged_since(read);
+        let put = self.dynamo.put_item().table_name(&self.tables.state).set_item(Some(row));
+        match put.condition_expression(expression).set_expression_attribute_values(values).send().await {
+            Ok(_) => Ok(Some(Version::after(read))),
+            Err(error) if error.as_service_error().is_some_and(PutItemError::is_conditional_check_failed_exception) => {
+                Ok(None)
+            }
+            Err(error) => Err(Outage::caused_by("leasing a job", &error)),
+        }
+    }
+
+    /// Leaves it if someone else has leased it since.
+    pub async fn delete_job(&self, Stored { value: job, version }: &Stored<Job>) -> Result<(), Outage> {
+        let Condition { expression, values } = Condition::unchanged_since(Some(*version));
+        let delete =
+            self.dynamo.delete_item().table_name(&self.tables.state).set_key(Some(layout::job(job).address().key()));
+        match delete.condition_expression(expression).set_expression_attribute_values(values).send().await {
+            Err(error)
+                if !error.as_service_error().is_some_and(DeleteItemError::is_conditional_check_failed_exception) =>
+            {
+                Err(Outage::caused_by("finishing a job", &error))
+            }
+            _ => Ok(()),
+        }
+    }
+}

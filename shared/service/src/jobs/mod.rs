@@ -1,0 +1,211 @@
+//! The worker: it leases each job that is due, runs it, and then finishes it, puts it off or gives it up.
+//!
+//! A queue's message only names a lane. The job itself is in the table, so a message that comes twice
+//! finds nothing to do, and one that never comes is made again by the sweep.
+
+mod advance;
+mod notices;
+mod push;
+mod relay;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_types::SdkConfig;
+use jiff::Timestamp;
+use postern_domain::dates::after;
+use postern_domain::ids::{LetterId, SessionId};
+use postern_domain::job::{DeadLetter, Job, LEASE, Lane, MAX_ATTEMPTS, Work};
+use postern_domain::ledger::{Actor, Chain, Draft, Event, Head};
+use postern_platform::deadline::Deadline;
+use postern_platform::mailer::Mailer;
+use postern_platform::queue::Queue;
+use postern_platform::settings::WorkerSettings;
+use postern_platform::store::layout::{self, Due};
+use postern_platform::store::{Commit, Committed, Stored};
+use postern_platform::{Outage, random};
+use serde_json::json;
+
+use crate::{Error, Service};
+
+/// With less time than this left, the rest of a lane waits for the sweep.
+const TIME_TO_START: Duration = Duration::from_secs(20);
+
+pub struct Worker {
+    service: Arc<Service>,
+    queue: Queue,
+    dead_letters: Queue,
+    mailer: Mailer,
+}
+
+/// A job that this instance holds until its `due` time.
+type Lease = Stored<Job>;
+
+/// Why a job stopped short of a plain success.
+#[derive(Debug)]
+enum Stop {
+    /// Its last commit finished it too.
+    Finished,
+    /// Its lease ran out, and another instance has it.
+    Lost,
+    /// Nothing is wrong: it goes on at that time.
+    Until(Timestamp),
+    Failed(String),
+    /// Trying again would not help.
+    Hopeless(String),
+}
+
+impl<E: Into<Error>> From<E> for Stop {
+    fn from(error: E) -> Self {
+        let error = error.into();
+        error.log();
+        Self::Failed("could not reach DynamoDB, KMS or SNS; see the worker's log".to_owned())
+    }
+}
+
+impl Worker {
+    pub fn new(service: Arc<Service>, aws: &SdkConfig, settings: WorkerSettings) -> Self {
+        Self {
+            service,
+            queue: Queue::new(aws, settings.job_queue),
+            dead_letters: Queue::new(aws, settings.dead_letter_queue),
+            mailer: Mailer::new(aws, settings.notice_topic),
+        }
+    }
+
+    /// Queues whatever is due: a retry, a reminder, a lapsed lease or an expired session.
+    /// `message` makes a queue's message from a partition's key.
+    pub async fn sweep(&self, message: impl Fn(&str) -> String) -> Result<usize, Error> {
+        let partitions: BTreeSet<_> = self.service.store.due(self.service.clock.now()).await?.into_iter().collect();
+        self.queue.send(&partitions.iter().map(|partition| message(partition)).collect::<Vec<_>>()).await?;
+        Ok(partitions.len())
+    }
+
+    pub async fn run(&self, due: &Due, deadline: Deadline) -> Result<(), Error> {
+        let lane = match due {
+            Due::Session(id) => return Box::pin(self.close_if_overdue(id)).await,
+            Due::Lane(lane) => lane,
+        };
+        while deadline.left() > TIME_TO_START
+            && let Some(mut lease) = self.service.lease(lane, u8::MAX).await?
+        {
+            let outcome = if lease.value.attempts > MAX_ATTEMPTS {
+                Err(Stop::Hopeless("stopped its worker each time".to_owned()))
+            } else {
+                Box::pin(self.perform(&mut lease, deadline)).await
+            };
+            let is_put_off = matches!(outcome, Err(Stop::Until(_)));
+            if let Some(why) = self.service.release(&mut lease, outcome).await? {
+                Box::pin(self.give_up(&mut lease, why)).await?;
+            }
+            if is_put_off {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn perform(&self, lease: &mut Lease, deadline: Deadline) -> Result<(), Stop> {
+        match lease.value.work.clone() {
+            Work::Advance { session } => self.service.advance(lease, &session, deadline).await,
+            Work::CancelBackend { session } => self.service.cancel_backend(lease, &session).await,
+            Work::Push { session, hook, step, delivered } => {
+                self.service.push(lease, &session, &hook, step, delivered).await
+            }
+            Work::Notify { .. } => self.notify(&lease.value).await,
+            Work::Subscribe => self.subscribe(&lease.value.agent).await,
+        }
+    }
+
+    async fn close_if_overdue(&self, id: &SessionId) -> Result<(), Error> {
+        let Some(stored) = self.service.store.get(&layout::session(id)).await? else { return Ok(()) };
+        let contact = self.service.contact(&stored.value.contact).await?.value;
+        self.service.unless_overdue(stored, &contact).await.map(drop)
+    }
+
+    /// The queue hears first. If the worker dies in between, it hears twice.
+    async fn give_up(&self, lease: &mut Lease, why: String) -> Result<(), Error> {
+        let (service, job) = (&self.service, lease.value.clone());
+        let id = LetterId::new(&job.agent, random());
+        tracing::error!(%id, lane = job.lane().0, why, "a job was given up");
+        let payload = json!({"id": id, "work": job.work, "attempts": job.attempts, "why": why});
+        self.dead_letters.send(&[payload.to_string()]).await?;
+        match &job.work {
+            // Its caller must not wait for ever, and there is nothing left to retry.
+            Work::Advance { session } => return service.abandon(lease, session).await,
+            Work::Notify { .. } => self.remind_later(&job).await?,
+            _ => {}
+        }
+        let (mut head, at) = (Head::default(), service.clock.now());
+        let (chain, agent) = (Chain::letter(&id), Some(job.agent.clone()));
+        let entry = head.append(
+            Draft { chain, agent, actor: Actor::Postern, event: Event::JobAbandoned, payload },
+            at,
+            random(),
+        );
+        let mut commit = Commit::new(&entry);
+        commit.delete_unchanged(layout::job(&job), lease.version);
+        commit.put(layout::dead_letter(&id), &DeadLetter { id, job, why, at, head }, None);
+        match service.store.commit(commit).await? {
+            Committed::Yes => Ok(()),
+            Committed::Overtaken => Err(Outage::new("giving up a job", "it has been leased again").into()),
+        }
+    }
+}
+
+impl Service {
+    /// A door's turn at a task's job. Once that has failed, it is the worker's alone.
+    pub(crate) async fn help_with(&self, lane: &Lane, deadline: Deadline) -> Result<(), Error> {
+        let Some(mut lease) = self.lease(lane, 0).await? else { return Ok(()) };
+        let Work::Advance { session } = lease.value.work.clone() else { return Ok(()) };
+        let outcome = self.advance(&mut lease, &session, deadline).await;
+        self.release(&mut lease, outcome).await.map(drop)
+    }
+
+    /// The lane's first job, if it is due and has had no more than `attempts`.
+    async fn lease(&self, lane: &Lane, attempts: u8) -> Result<Option<Lease>, Error> {
+        let is_ready = |job: &Job| job.due <= self.clock.now() && job.attempts <= attempts;
+        let Some(mut lease) = self.store.first_job(lane).await?.filter(|first| is_ready(&first.value)) else {
+            return Ok(None);
+        };
+        lease.value.attempts = lease.value.attempts.saturating_add(1);
+        Ok(self.hold_until(&mut lease, after(self.clock.now(), LEASE)).await?.then_some(lease))
+    }
+
+    /// Returns whether the job was still this instance's.
+    async fn hold_until(&self, lease: &mut Lease, due: Timestamp) -> Result<bool, Outage> {
+        lease.value.due = due;
+        let version = self.store.put_job(&lease.value, Some(lease.version)).await?;
+        lease.version = version.unwrap_or(lease.version);
+        Ok(version.is_some())
+    }
+
+    async fn renew(&self, lease: &mut Lease) -> Result<(), Stop> {
+        if self.hold_until(lease, after(self.clock.now(), LEASE)).await? { Ok(()) } else { Err(Stop::Lost) }
+    }
+
+    /// Returns the reason, if the job must be given up.
+    async fn release(&self, lease: &mut Lease, outcome: Result<(), Stop>) -> Result<Option<String>, Error> {
+        match outcome {
+            Ok(()) => self.store.delete_job(lease).await?,
+            Err(Stop::Finished | Stop::Lost) => {}
+            Err(Stop::Until(due)) => {
+                lease.value.attempts = 0;
+                self.hold_until(lease, due).await?;
+            }
+            Err(Stop::Failed(why)) => {
+                let Some(due) = lease.value.retry_at(self.clock.now()) else { return Ok(Some(why)) };
+                tracing::warn!(
+                    lane = lease.value.lane().0,
+                    attempts = lease.value.attempts,
+                    why,
+                    "a job will be tried again"
+                );
+                self.hold_until(lease, due).await?;
+            }
+            Err(Stop::Hopeless(why)) => return Ok(Some(why)),
+        }
+        Ok(None)
+    }
+}

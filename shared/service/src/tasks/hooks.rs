@@ -1,0 +1,57 @@
+//! A caller's push configs. Their secrets are sealed before they are stored.
+
+use a2a::{AuthenticationInfo, TaskPushNotificationConfig};
+use postern_domain::ids::SessionId;
+use postern_domain::protocol::Version;
+use postern_domain::session::{Cause, Hook, Session};
+
+use crate::gates::Caller;
+use crate::{Error, Service};
+
+impl Service {
+    pub async fn seal_hook(
+        &self,
+        caller: &Caller,
+        config: &TaskPushNotificationConfig,
+        version: Version,
+    ) -> Result<Hook, Error> {
+        let hook = Hook::unsealed(config, version, &self.settings.egress)?;
+        let credentials =
+            config.authentication.as_ref().and_then(|authentication| authentication.credentials.as_deref());
+        let seal = |secret| self.sealer.seal_for(&caller.contact.id, secret);
+        let (sealed_token, sealed_credentials) = futures::try_join!(seal(config.token.as_deref()), seal(credentials))?;
+        Ok(Hook { sealed_credentials, sealed_token, ..hook })
+    }
+
+    pub async fn set_hook(&self, caller: &Caller, id: &SessionId, hook: &Hook) -> Result<Session, Error> {
+        let set = |session: &mut Session| {
+            if session.is_full() {
+                return Err(Error::conflict("this task holds as much as it can; poll it"));
+            }
+            session.set_hook(hook.clone())?;
+            Ok(Cause::PushConfig(hook.id.clone()))
+        };
+        Ok(self.change_own(caller, id, set).await?.session)
+    }
+
+    pub async fn delete_hook(&self, caller: &Caller, id: &SessionId, hook: &str) -> Result<(), Error> {
+        let delete = |session: &mut Session| {
+            session.hooks.retain(|other| other.id != hook);
+            Ok(Cause::PushConfig(hook.to_owned()))
+        };
+        self.change_own(caller, id, delete).await.map(drop)
+    }
+
+    /// With its token, which names it to its receiver. The credentials never come back.
+    pub async fn push_config(&self, session: &Session, hook: &Hook) -> Result<TaskPushNotificationConfig, Error> {
+        let token = self.sealer.open_for(&session.contact, hook.sealed_token.as_deref()).await?;
+        Ok(TaskPushNotificationConfig {
+            url: hook.url.clone(),
+            id: Some(hook.id.clone()),
+            task_id: session.id.to_string(),
+            token: token.map(|token| token.reveal().to_owned()),
+            authentication: hook.scheme.clone().map(|scheme| AuthenticationInfo { scheme, credentials: None }),
+            tenant: None,
+        })
+    }
+}

@@ -1,0 +1,251 @@
+//! The team's own agent behind Postern's gates.
+
+use postern_tests::{App, Backend, BackendCall, Caller, gist};
+use serde_json::{Value, json};
+
+use crate::shop::{Shop, id, result, said};
+use crate::{saying, standing};
+
+pub async fn relaying_to(backend: &str, more: &str) -> (App, Caller) {
+    let app = App::with(&format!("name = 'Door'\nenabled = true\n[answers]\nbackend = '{backend}'\n{more}")).await;
+    let caller = app.caller_with("--agent ada --name Trusted --tier trusted").await;
+    (app, caller)
+}
+
+/// The backend's task, with these texts in its artifact.
+pub fn snapshot(state: &str, texts: &[&str]) -> Value {
+    let parts: Vec<_> = texts.iter().map(|text| json!({"text": text})).collect();
+    let artifacts: Vec<_> =
+        (!parts.is_empty()).then(|| json!({"artifactId": "out", "parts": parts})).into_iter().collect();
+    json!({"id": "b-1", "contextId": "b-c", "status": {"state": format!("TASK_STATE_{state}")}, "artifacts": artifacts})
+}
+
+/// Says `words`, and has the backend answer as `play` does.
+async fn exchange(
+    caller: &Caller,
+    task: Option<&Value>,
+    words: &str,
+    backend: &Backend,
+    play: impl Fn(&BackendCall),
+) -> (Value, BackendCall) {
+    let answer = async {
+        let call = backend.expect("SendStreamingMessage").await;
+        play(&call);
+        call
+    };
+    tokio::join!(caller.say(task, words), answer)
+}
+
+#[tokio::test]
+async fn turns_and_pieces_are_relayed_and_the_backend_learns_who_calls_but_not_their_key() {
+    let backend = Backend::start().await;
+    let (app, caller) = relaying_to(&backend.url, "backend_secret = 'backend'").await;
+    app.set_secret("backend", "b-token").await;
+    let mut params = saying("Plan a trip");
+    params["message"]["metadata"] = json!({"postern": {"tier": "owner"}, "mine": 1});
+    params["message"]["referenceTaskIds"] = json!(["b-9"]);
+    let mut stream = caller.stream("SendStreamingMessage", params.clone()).await;
+
+    let call = backend.expect("SendStreamingMessage").await;
+    call.answer(json!({"task": snapshot("SUBMITTED", &[])})).status("INPUT_REQUIRED", Some("Where to?"));
+    let events = stream.rest().await;
+    assert_eq!(events.iter().map(gist).collect::<Vec<_>>(), ["task SUBMITTED", "WORKING", "INPUT_REQUIRED"]);
+    let (task, relayed) = (&events[0]["task"], &call.params["message"]);
+    let who = json!({"contact": caller.contact, "name": "Trusted", "tier": "trusted", "taskId": task["id"]});
+    assert_eq!(
+        (&relayed["messageId"], &relayed["metadata"]),
+        (&params["message"]["messageId"], &json!({"postern": who, "mine": 1}))
+    );
+    assert_eq!(
+        (&relayed["referenceTaskIds"], call.headers["authorization"].to_str().unwrap()),
+        (&Value::Null, "Bearer b-token")
+    );
+    assert!(!format!("{:?} {}", call.headers, call.params).contains(&caller.key));
+
+    let (done, call) = exchange(&caller, Some(task), "Porto", &backend, |call| {
+        call.answer(json!({"task": snapshot("INPUT_REQUIRED", &[])}));
+        call.piece(json!({"text": "Day 1"})).piece(json!({"raw": "QUJD".repeat(307_200)})).status("COMPLETED", None);
+    })
+    .await;
+    assert_eq!(
+        (&call.params["message"]["taskId"], &call.params["message"]["contextId"]),
+        (&json!("b-1"), &json!("b-c"))
+    );
+    assert!(done["artifacts"][0]["parts"] == json!([{"text": "Day 1"}, {"raw": "QUJD".repeat(307_200)}]));
+    let history: Vec<_> =
+        done["history"].as_array().unwrap().iter().map(|message| &message["parts"][0]["text"]).collect();
+    assert_eq!(history, ["Plan a trip", "Where to?", "Porto"]);
+    assert!(caller.reread(task).await == done && !done.to_string().contains("\"b-1\""));
+    let ledger = json!(app.chain(id(task)).await).to_string();
+    assert!(ledger.contains("Day 1") && ledger.contains("Where to?") && app.jobs().await == 0);
+
+    assert_eq!(said(&caller.rpc("SendMessage", params).await["result"]["task"]), "Where to?");
+    assert!(backend.is_idle().await);
+}
+
+#[tokio::test]
+async fn a_direct_message_comes_back_as_one_and_contacts_never_share_a_context() {
+    let backend = Backend::start().await;
+    let (app, caller) = relaying_to(&backend.url, "input_modes = ['text/*']").await;
+    let other = app.caller_with("--agent ada --name Other --tier trusted").await;
+    let mut params = saying("Hello");
+    params["message"]["contextId"] = json!("same");
+    let answer = async || {
+        let call = backend.expect("SendStreamingMessage").await;
+        call.answer(json!({"message": {"message_id": "r", "role": 2, "parts": [{"text": "Hi"}]}}));
+        call.params["message"]["contextId"].clone()
+    };
+
+    let (sent, first) = tokio::join!(caller.rpc("SendMessage", params.clone()), answer());
+    let (streamed, second) =
+        tokio::join!(async { other.stream("SendStreamingMessage", params.clone()).await.rest().await }, answer());
+
+    let message =
+        json!({"message": {"messageId": "r", "contextId": "same", "role": "ROLE_AGENT", "parts": [{"text": "Hi"}]}});
+    assert_eq!((&sent["result"], &streamed[..]), (&message, &[message.clone()][..]));
+    assert_ne!(first, second);
+    assert_eq!(caller.message(None, json!({"raw": "AA==", "mediaType": "image/png"})).await["error"]["code"], -32005);
+}
+
+#[tokio::test]
+async fn only_a_tier_in_mode_auto_reaches_the_backend_and_tools_come_first() {
+    let backend = Backend::start().await;
+    let shop = Shop::open(&format!("answers.backend = '{}'", backend.url), None).await;
+    assert_eq!(standing(&shop.caller("Known").await.say(None, "Write a poem").await), "INPUT_REQUIRED owner");
+    assert_eq!(standing(&shop.trusted().await.say(None, "Get order 7").await), "COMPLETED autonomous");
+    let stranger = shop.caller_with("--agent ada --name S --tier unknown").await;
+    let held = stranger.say(None, "Write a poem").await;
+    stranger.say(Some(&held), "about the sea").await;
+    shop.run_jobs().await;
+    assert!(backend.is_idle().await);
+
+    shop.answer(id(&held), "approve --tier trusted").await;
+    tokio::join!(shop.run_jobs(), async {
+        let call = backend.expect("SendStreamingMessage").await;
+        assert_eq!(call.params["message"]["parts"], json!([{"text": "Write a poem"}, {"text": "about the sea"}]));
+        call.piece(json!({"text": "O sea"})).status("COMPLETED", None);
+    });
+    assert_eq!(result(&stranger.reread(&held).await)["text"], "O sea");
+    assert_eq!(stranger.mcp("answer", json!({"taskId": held["id"]})).await["result"], "O sea");
+}
+
+#[tokio::test]
+async fn an_answer_that_the_backend_hands_over_reaches_the_caller_only_if_the_owner_approves() {
+    let backend = Backend::start().await;
+    let (app, caller) = relaying_to(&backend.url, "").await;
+    for (answer, expected) in [("dismiss", "REJECTED dismissed"), ("approve", "COMPLETED escalated_user_response")] {
+        let (task, _) = exchange(&caller, None, "A discount?", &backend, |call| {
+            let mut marked = snapshot("WORKING", &[]);
+            marked["metadata"] = json!({"postern": {"review": true}});
+            call.answer(json!({"task": marked}))
+                .piece(json!({"text": "Half off"}))
+                .status("COMPLETED", Some("Granted"));
+        })
+        .await;
+        let item = app.item_for(id(&task)).await;
+        assert_eq!(
+            (standing(&task).as_str(), &item["kind"], &item["draft"]["text"]),
+            ("INPUT_REQUIRED owner", &json!("review"), &json!("Granted\n\nHalf off"))
+        );
+
+        app.answer(id(&task), answer).await;
+
+        let task = caller.reread(&task).await;
+        let seen = format!("{task} {}", json!(app.chain(id(&task)).await));
+        assert_eq!(standing(&task), expected);
+        assert_eq!([seen.contains("Half off"), seen.contains("Granted")], [answer == "approve"; 2]);
+    }
+}
+
+#[tokio::test]
+async fn a_cancel_reaches_the_backend_even_before_it_has_named_its_task() {
+    let backend = Backend::start().await;
+    let (app, caller) = relaying_to(&backend.url, "").await;
+    let mut stream = caller.stream("SendStreamingMessage", saying("Work")).await;
+    let call = backend.expect("SendStreamingMessage").await;
+    let task = caller.rpc("ListTasks", json!({})).await.body["result"]["tasks"][0].take();
+
+    assert_eq!(standing(&caller.rpc("CancelTask", json!({"id": task["id"]})).await["result"]), "CANCELED autonomous");
+    call.piece(json!({"text": "Too late"}));
+    assert_eq!(stream.gists().await, ["task SUBMITTED", "CANCELED"]);
+    tokio::join!(app.run_jobs(), async {
+        let cancel = backend.expect("CancelTask").await;
+        assert_eq!(cancel.answer(snapshot("CANCELED", &[])).params["id"], "b-1");
+    });
+
+    let events: Vec<_> = app.chain(id(&task)).await.into_iter().map(|mut entry| entry["event"].take()).collect();
+    assert_eq!(events, ["turn", "relayed", "session_canceled", "backend_answered", "backend_canceled"]);
+    assert_eq!((caller.reread(&task).await["artifacts"].take(), app.jobs().await), (Value::Null, 0));
+}
+
+#[tokio::test]
+async fn a_0_3_backend_that_does_not_stream_is_polled() {
+    let backend = Backend::with_card(json!({"url": "/rpc", "protocolVersion": "0.3.0"})).await;
+    let (_app, caller) = relaying_to(&backend.url, "").await;
+    let old = |state: &str| json!({"kind": "task", "id": "b-1", "status": {"state": state}, "artifacts": [{"artifactId": "a", "parts": [{"kind": "text", "text": state}]}]});
+
+    let (task, ()) = tokio::join!(caller.say(None, "Hello"), async {
+        let sent = backend.expect("message/send").await.answer(old("working")).params.clone();
+        assert_eq!(
+            (&sent["message"]["parts"], &sent["configuration"]["blocking"]),
+            (&json!([{"kind": "text", "text": "Hello"}]), &json!(false))
+        );
+        backend.expect("tasks/get").await.answer(old("working"));
+        backend.expect("tasks/get").await.answer(old("completed"));
+    });
+
+    assert_eq!(
+        (standing(&task).as_str(), &task["artifacts"][0]["parts"]),
+        ("COMPLETED autonomous", &json!([{"text": "completed"}]))
+    );
+}
+
+#[tokio::test]
+async fn another_postern_can_be_the_backend_on_either_binding() {
+    let shop = Shop::open("", None).await;
+    let key = shop.trusted().await.key;
+    let interface =
+        json!({"url": format!("{}/a2a/p/ada", shop.url), "protocolBinding": "HTTP+JSON", "protocolVersion": "1.0"});
+    let rest_only = Backend::with_card(json!({"supportedInterfaces": [interface]})).await;
+    let streaming =
+        Backend::with_card(json!({"supportedInterfaces": [interface], "capabilities": {"streaming": true}})).await;
+    for url in [format!("{}/a2a/p/ada", shop.url), streaming.url.clone(), rest_only.url.clone()] {
+        let (app, caller) = relaying_to(&url, "backend_secret = 'shop'").await;
+        app.set_secret("shop", &key).await;
+        let conversation = async { caller.say(Some(&caller.say(None, "Get an order").await), "7").await };
+        let worker = async {
+            loop {
+                shop.run_jobs().await;
+                tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+            }
+        };
+        let done = tokio::select! { done = conversation => done, () = worker => unreachable!() };
+        assert_eq!(result(&done)["data"]["served"], "GET /orders/7", "{done}");
+    }
+}
+
+#[tokio::test]
+async fn a_backend_that_fails_fails_the_task_and_none_of_its_words_get_out() {
+    let backend = Backend::start().await;
+    let (app, caller) = relaying_to(&backend.url, "").await;
+    let (refused, _) = exchange(&caller, None, "Hello", &backend, |call| call.refuse(-32603)).await;
+    assert_eq!(said(&refused), "The agent behind this door answered with the error INTERNAL_ERROR.");
+    let (junk, _) = exchange(&caller, None, "Hello", &backend, |call| _ = call.answer(json!({"task": 7}))).await;
+    assert_eq!(standing(&junk), "FAILED autonomous");
+    let (huge, _) =
+        exchange(&caller, None, "Hello", &backend, |call| _ = call.piece(json!({"text": "x".repeat(5_000_000)}))).await;
+    assert!(said(&huge).contains("sent more than"));
+
+    let (lost, ()) = tokio::join!(caller.say(None, "Hello"), async {
+        drop(backend.expect("SendStreamingMessage").await);
+        backend.expect("ListTasks").await.answer(json!({"tasks": []}));
+    });
+    assert!(said(&lost).starts_with("It is not known"));
+    assert_eq!((app.item_for(id(&lost)).await["kind"].take(), app.jobs().await), (json!("review"), 0));
+
+    let (_app, caller) = relaying_to(&format!("{}/no-card-here", backend.url), "").await;
+    assert_eq!(
+        said(&caller.say(None, "Hello").await),
+        "The agent behind this door has no Agent Card. Nothing was sent to it."
+    );
+}
