@@ -4,6 +4,7 @@ POSTERN ?= ../../target/debug/postern
 VENV := ../../target/tools/interop
 VENV_V03 := ../../target/tools/interop-v03
 WITH_STACK := $(VENV)/bin/python with_stack.py $(POSTERN)
+RUST_CLIENT := --locked --manifest-path rust/Cargo.toml --target-dir ../../target/tools/rust
 
 .PHONY: test test-python test-python-v03 test-js test-rust test-model lint
 
@@ -20,7 +21,7 @@ test-js: $(VENV)/ready node_modules/.ready
 	for file in js/*.test.js; do $(WITH_STACK) node --test --test-reporter=spec $$file || exit; done
 
 test-rust: $(VENV)/ready
-	$(WITH_STACK) $(dir $(POSTERN))postern-interop
+	$(WITH_STACK) cargo test $(RUST_CLIENT)
 
 # Not part of `test`. MODEL is a GGUF file, and `llama-server` must be on the PATH.
 test-model: $(VENV)/ready
@@ -30,6 +31,8 @@ lint: $(VENV)/ready node_modules/.ready
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	node_modules/.bin/biome ci --error-on-warnings
+	cargo fmt --check --manifest-path rust/Cargo.toml
+	cargo clippy $(RUST_CLIENT) --all-targets -- -D warnings
 
 $(VENV)/ready: requirements.txt
 $(VENV_V03)/ready: requirements-v03.txt
