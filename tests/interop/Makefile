@@ -30,6 +30,7 @@ test-model: $(VENV)/ready
 lint: $(VENV)/ready node_modules/.ready
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
 	node_modules/.bin/biome ci --error-on-warnings
 	cargo fmt --check --manifest-path rust/Cargo.toml
 	cargo clippy $(RUST_CLIENT) --all-targets -- -D warnings

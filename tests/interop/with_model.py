@@ -18,12 +18,12 @@ import with_stack
 LOAD_SECONDS = 300
 
 
-def free_port():
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        return int(listener.getsockname()[1])
 
 
-def loads(server, url):
+def loads(server: subprocess.Popen[bytes], url: str) -> bool:
     deadline = time.monotonic() + LOAD_SECONDS
     while server.poll() is None and time.monotonic() < deadline:
         try:
@@ -34,7 +34,7 @@ def loads(server, url):
     return False
 
 
-def main(model, binary, *command):
+def main(model: str, binary: str, *command: str) -> int:
     if not Path(model).is_file():
         sys.exit(f"MODEL ({model or 'not set'}) is not a file. Run `make test-model MODEL=path/to/model.gguf`.")
     if not shutil.which("llama-server"):

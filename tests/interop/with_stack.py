@@ -2,7 +2,7 @@
 
 Runs COMMAND against a fresh local stack, then stops the stack. It serves the example agents, and
 the agent `relay` in front of backend/scripted.py. COMMAND finds the binary in POSTERN, the stack in
-POSTERN_URL, an admin key in POSTERN_TOKEN and the stack's log file in STACK_LOG.
+POSTERN_URL, an admin key in POSTERN_TOKEN, the backend in BACKEND_URL and the log file in STACK_LOG.
 """
 
 import json
@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ Environment = dict[str, str]
 
 
 @contextmanager
-def running(command: list[str | Path], env: Environment, log: Path) -> Iterator[subprocess.Popen[bytes]]:
+def running(command: Sequence[str | Path], env: Environment, log: Path) -> Iterator[subprocess.Popen[bytes]]:
     with log.open("ab") as output, subprocess.Popen(command, env=env, stdout=output, stderr=output) as process:
         try:
             yield process
@@ -39,7 +39,7 @@ def wait_for_file(writer: subprocess.Popen[bytes], path: Path, parse: Callable[[
         with suppress(FileNotFoundError, ValueError):
             return parse(path.read_text())
         time.sleep(0.05)
-    sys.exit(f"Did not start: {writer.args}")
+    sys.exit(f"Did not start: {writer.args!r}")
 
 
 def environment(binary: str) -> Environment:
@@ -53,7 +53,7 @@ def serving(env: Environment, data: Path, log: Path, port: int = 0) -> Iterator[
     """Yields the settings that reach the stack. It ends by SIGKILL, so nothing is saved on the way out."""
     dev_json = data / "dev.json"
     dev_json.unlink(missing_ok=True)
-    dev = [env["POSTERN"], "dev", "--data", data, "--port", str(port), "--config", EXAMPLES, "--offline"]
+    dev = [env["POSTERN"], "dev", "--data", str(data), "--port", str(port), "--config", str(EXAMPLES), "--offline"]
     with running(dev, env, log) as stack:
         ready = wait_for_file(stack, dev_json, json.loads)
         yield {"POSTERN_URL": ready["url"], "POSTERN_TOKEN": ready["adminKey"], "STACK_LOG": str(log)}
@@ -94,8 +94,9 @@ def main(binary: str, *command: str, settings: Environment | None = None) -> int
                 running([sys.executable, HERE / "backend/scripted.py", url_file], env, log) as backend,
                 serving(env | (settings or {}), data, log) as stack,
             ):
-                add_agent(env | stack, "relay", relay_config(wait_for_file(backend, url_file, str)))
-                status = subprocess.call(command, env=env | stack)
+                backend_url = wait_for_file(backend, url_file, str)
+                add_agent(env | stack, "relay", relay_config(backend_url))
+                status = subprocess.call(command, env=env | stack | {"BACKEND_URL": backend_url})
         finally:
             if status != 0:
                 sys.stderr.buffer.writelines([b"The end of the log:\n", *log.read_bytes().splitlines(True)[-40:]])

@@ -42,6 +42,17 @@ FILE_URL = Part(url="https://example.com/output.txt", filename="output.txt", med
 RESUBSCRIBE_SECONDS = 4
 
 
+def message_of(context: RequestContext) -> Message:
+    assert context.message is not None, "only a cancel comes without a message"
+    return context.message
+
+
+def updater(context: RequestContext, event_queue: EventQueue) -> TaskUpdater:
+    assert context.task_id is not None
+    assert context.context_id is not None
+    return TaskUpdater(event_queue, context.task_id, context.context_id)
+
+
 def produces(*pieces: Part) -> Script:
     """Completes with one artifact, sent a piece at a time."""
 
@@ -91,7 +102,7 @@ async def review(task: TaskUpdater, context: RequestContext) -> None:
 
 
 async def who(task: TaskUpdater, context: RequestContext) -> None:
-    caller = MessageToDict(context.message.metadata).get("postern", {})
+    caller = MessageToDict(message_of(context).metadata).get("postern", {})
     await produces(new_data_part(caller))(task, context)
 
 
@@ -136,7 +147,7 @@ BY_FIRST_WORD: dict[str, Script] = {
 
 def choose(context: RequestContext) -> Script:
     for prefix, script in BY_MESSAGE_ID.items():
-        if context.message.message_id.startswith(prefix):
+        if message_of(context).message_id.startswith(prefix):
             return script
     # The answer to `ask` completes the task whatever it says.
     if context.current_task:
@@ -149,11 +160,11 @@ class Scripted(AgentExecutor):
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         script = choose(context)
         if script is not direct and not context.current_task:
-            await event_queue.enqueue_event(new_task_from_user_message(context.message))
-        await script(TaskUpdater(event_queue, context.task_id, context.context_id), context)
+            await event_queue.enqueue_event(new_task_from_user_message(message_of(context)))
+        await script(updater(context, event_queue), context)
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
-        await TaskUpdater(event_queue, context.task_id, context.context_id).cancel()
+        await updater(context, event_queue).cancel()
 
 
 def application(url: str) -> Starlette:

@@ -6,6 +6,7 @@ import os
 import socketserver
 import subprocess
 import uuid
+from typing import Any
 
 import httpx
 import pytest
@@ -19,10 +20,10 @@ _bind = socketserver.TCPServer.server_bind
 @functools.cache
 def key() -> str:
     create = ["key", "create", "--agent", "tck", "--name", str(uuid.uuid4()), "--tier", "trusted", "--json"]
-    return json.loads(subprocess.check_output([os.environ["POSTERN"], *create], timeout=30))["key"]
+    return str(json.loads(subprocess.check_output([os.environ["POSTERN"], *create], timeout=30))["key"])
 
 
-def send_with_key(client: httpx.Client, request: httpx.Request, **options: object) -> httpx.Response:
+def send_with_key(client: httpx.Client, request: httpx.Request, **options: Any) -> httpx.Response:
     if not str(request.url).startswith(STACK):
         raise RuntimeError(f"{request.url} is outside the stack.")
     # Discovery has to work without a key.
