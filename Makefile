@@ -7,7 +7,7 @@ ARCH ?= x86_64
 FUNCTIONS := $(notdir $(wildcard functions/*))
 TOOLS := $(CURDIR)/target/tools
 
-.PHONY: build run test lint interop test-model test-openapi bench-openapi bench-routing package test-package deploy
+.PHONY: build run test lint interop test-model test-openapi bench-openapi bench-routing bench-auction package test-package deploy
 
 # Always the whole workspace, so that every target shares one build of the dependencies.
 build:
@@ -44,6 +44,9 @@ bench-openapi: build
 # CASES is a file of labelled requests, as shared/domain/examples/routing.rs describes.
 bench-routing:
 	cargo run --locked --example routing -- $(CASES)
+
+bench-auction: build
+	cargo test --locked --workspace --bench auction
 
 package: $(TOOLS)/package/ready
 	PATH="$(TOOLS)/package/bin:$$PATH" cargo lambda build --locked --release --$(subst _,-,$(ARCH)) \

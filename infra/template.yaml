@@ -35,12 +35,22 @@ Parameters:
     Type: String
     Default: ""
     Description: Private ranges that callers' webhooks may be in, as in 10.0.0.0/16. Empty for none.
+  Issuer:
+    Type: String
+    AllowedPattern: ^(https://[^\s?#]+)?$
+    Default: ""
+    Description: Your own OIDC issuer, such as Clerk. Empty makes a Cognito user pool.
+  Audience:
+    Type: String
+    Default: ""
+    Description: For your own issuer, the client ids or origins whose tokens are taken. Sign-in uses the first.
   LogRetentionDays:
     Type: Number
     AllowedValues: [7, 14, 30, 90, 180, 365]
     Default: 30
 
 Conditions:
+  UsesCognito: !Equals [!Ref Issuer, ""]
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
   UsesBedrock: !Equals [!Select [0, !Split [":", !Ref Model]], bedrock]
 
@@ -66,6 +76,9 @@ Globals:
         POSTERN_MODEL_URL: !Ref ModelUrl
         POSTERN_MODEL_SECRET: !Ref ModelSecret
         POSTERN_EGRESS_ALLOW: !Ref EgressAllow
+        POSTERN_ISSUER: !If [UsesCognito, !GetAtt UserPool.ProviderURL, !Ref Issuer]
+        POSTERN_AUDIENCE: !If [UsesCognito, !Ref UserPoolClient, !Ref Audience]
+        POSTERN_USER_POOL: !If [UsesCognito, !Ref UserPool, ""]
 
 Resources:
   # The functions need the API's URL, so the API cannot refer to them, as `Events` would make it.
@@ -173,6 +186,62 @@ Resources:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-represent/invocations
+          /api/a2a/auction:
+            post:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: STREAM
+                timeoutInMillis: 130000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-auction/response-streaming-invocations
+          /api/a2a/auction/{task}:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: STREAM
+                timeoutInMillis: 130000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-auction/response-streaming-invocations
+          /api/a2a/tasks:
+            post:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: STREAM
+                timeoutInMillis: 130000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-auction/response-streaming-invocations
+          /api/a2a/tasks/{task}:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: STREAM
+                timeoutInMillis: 130000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-auction/response-streaming-invocations
+          /api/a2a/messages:
+            post:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: STREAM
+                timeoutInMillis: 130000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-debate/response-streaming-invocations
+          /api/a2a/debates:
+            post:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: STREAM
+                timeoutInMillis: 130000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-debate/response-streaming-invocations
+          /api/a2a/debates/{proxy+}:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                responseTransferMode: STREAM
+                timeoutInMillis: 130000
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-debate/response-streaming-invocations
           /api/owner/v1/{proxy+}:
             x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
@@ -478,6 +547,138 @@ Resources:
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
 
+  PeoplePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Count a signed-in person's request, and put it on the ledger.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:GetItem
+            Resource: !GetAtt StateTable.Arn
+          - Effect: Allow
+            Action: dynamodb:UpdateItem
+            Resource: !GetAtt StateTable.Arn
+            Condition:
+              ForAllValues:StringLike:
+                dynamodb:LeadingKeys: ["user#*"]
+          - Effect: Allow
+            Action: [dynamodb:GetItem, dynamodb:PutItem]
+            Resource: !GetAtt LedgerTable.Arn
+
+  AuctionFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-auction
+      Description: Sealed-bid auctions and delegation.
+      CodeUri: ../dist/auction.zip
+      Timeout: 120
+      LoggingConfig: { LogGroup: !Ref AuctionLogs }
+      Policies:
+        - !Ref PeoplePolicy
+        - !Ref OutboundPolicy
+        - Statement:
+            - Effect: Allow
+              Action: [dynamodb:PutItem, dynamodb:DeleteItem]
+              Resource: !GetAtt StateTable.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["assignment#*", "replay#*", "job#*", "chunk#*"]
+
+  AuctionLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  AuctionPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref AuctionFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  DebateFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-debate
+      Description: Debates, one turn a call.
+      CodeUri: ../dist/debate.zip
+      Timeout: 120
+      LoggingConfig: { LogGroup: !Ref DebateLogs }
+      Environment:
+        Variables:
+          POSTERN_MODEL_TIMEOUT_MS: "60000"
+      Policies:
+        - !Ref PeoplePolicy
+        - !Ref OutboundPolicy
+        - Statement:
+            - Effect: Allow
+              Action: dynamodb:PutItem
+              Resource: !GetAtt StateTable.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["debate#*", "decision#*", "chunk#*"]
+
+  DebateLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  DebatePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref DebateFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  UserPool:
+    Type: AWS::Cognito::UserPool
+    Condition: UsesCognito
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      AdminCreateUserConfig: { AllowAdminCreateUserOnly: true }
+      UsernameAttributes: [email]
+      UsernameConfiguration: { CaseSensitive: false }
+      AutoVerifiedAttributes: [email]
+      # An agent's `owners` goes by address, so a new one counts only once it is proved.
+      UserAttributeUpdateSettings: { AttributesRequireVerificationBeforeUpdate: [email] }
+      MfaConfiguration: OPTIONAL
+      EnabledMfas: [SOFTWARE_TOKEN_MFA]
+      Policies:
+        PasswordPolicy: { MinimumLength: 12 }
+
+  UserPoolDomain:
+    Type: AWS::Cognito::UserPoolDomain
+    Condition: UsesCognito
+    Properties:
+      UserPoolId: !Ref UserPool
+      Domain: !Sub postern-${Api}
+
+  UserPoolClient:
+    Type: AWS::Cognito::UserPoolClient
+    Condition: UsesCognito
+    Properties:
+      UserPoolId: !Ref UserPool
+      GenerateSecret: false
+      SupportedIdentityProviders: [COGNITO]
+      AllowedOAuthFlowsUserPoolClient: true
+      AllowedOAuthFlows: [code]
+      AllowedOAuthScopes: [openid, email]
+      ExplicitAuthFlows: [ALLOW_USER_SRP_AUTH, ALLOW_REFRESH_TOKEN_AUTH]
+      PreventUserExistenceErrors: ENABLED
+      CallbackURLs:
+        - http://localhost:7879/callback
+        - http://localhost:7880/callback
+        - http://localhost:7881/callback
+
   OwnerFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -505,6 +706,12 @@ Resources:
             - Effect: Allow
               Action: kms:Sign
               Resource: !GetAtt SigningKey.Arn
+            - !If
+              - UsesCognito
+              - Effect: Allow
+                Action: cognito-idp:AdminCreateUser
+                Resource: !GetAtt UserPool.Arn
+              - !Ref AWS::NoValue
 
   OwnerLogs:
     Type: AWS::Logs::LogGroup
@@ -595,6 +802,8 @@ Resources:
       CodeUri: ../dist/worker.zip
       Timeout: 290
       LoggingConfig: { LogGroup: !Ref WorkerLogs }
+      # It queues its own retries. Each job's attempts and age bound them.
+      RecursiveLoop: Allow
       Environment:
         Variables:
           POSTERN_JOB_QUEUE: !Ref JobQueue
@@ -622,7 +831,8 @@ Resources:
               Resource: !GetAtt StateTable.Arn
               Condition:
                 ForAllValues:StringLike:
-                  dynamodb:LeadingKeys: ["session#*", "inbox#*", "knocks#*", "chunk#*", "waiting#*", "job#*", "dead#*"]
+                  dynamodb:LeadingKeys:
+                    ["session#*", "inbox#*", "knocks#*", "chunk#*", "waiting#*", "job#*", "dead#*", "assignment#*"]
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
               Resource: !GetAtt LedgerTable.Arn

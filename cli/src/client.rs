@@ -1,21 +1,24 @@
-//! Calls a deployment's owner API.
+//! Calls a deployment.
 
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use crate::login::Login;
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use postern_domain::agent::AgentRecord;
 use postern_domain::ids::AgentId;
 use postern_domain::keys::Credential;
 use postern_domain::public_url::PublicUrl;
+use postern_platform::clock::SystemClock;
 use postern_platform::settings::optional;
 use postern_platform::store::Page;
 use reqwest::{Method, RequestBuilder, redirect};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use std::sync::Arc;
 
-use crate::local::{DEFAULT_DATA_DIR, DevFile};
+use crate::local::{DEFAULT_DATA_DIR, DevFile, LOCAL_OWNER, LocalIssuer};
 use crate::output::inert;
 
 pub struct Client {
@@ -33,10 +36,16 @@ pub fn http_client(url: &str) -> Result<reqwest::Client> {
 
 /// The JSON of a success, or else the server's own words as an error.
 pub async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
+    let response = open(request).await?;
+    let url = response.url().clone();
+    response.json().await.with_context(|| format!("`{url}` did not answer with the JSON expected"))
+}
+
+pub async fn open(request: RequestBuilder) -> Result<reqwest::Response> {
     let response = request.send().await.context("cannot reach the server; is it running, and is the URL right?")?;
     let (status, url) = (response.status(), response.url().clone());
     if status.is_success() {
-        return response.json().await.with_context(|| format!("`{url}` did not answer with the JSON expected"));
+        return Ok(response);
     }
     let body: Value = response.json().await.unwrap_or_default();
     match body["error"].as_str().or(body["error"]["message"].as_str()) {
@@ -50,22 +59,50 @@ impl Client {
         Ok(Self { http: http_client(&url.to_string())?, url, token })
     }
 
-    pub fn from_env() -> Result<Self> {
+    pub async fn from_env() -> Result<Self> {
+        Self::find(|local| Ok(local.admin_key.clone())).await
+    }
+
+    /// For the routes that take a signed-in person. On the local stack, that is its usual owner.
+    pub async fn for_person() -> Result<Self> {
+        let token = |local: &DevFile| {
+            let issuer = LocalIssuer::open(Path::new(DEFAULT_DATA_DIR), &local.url, Arc::new(SystemClock))?;
+            Ok(Credential::presented(&issuer.token(LOCAL_OWNER)?))
+        };
+        Self::find(token).await
+    }
+
+    async fn find(local_token: impl Fn(&DevFile) -> Result<Credential>) -> Result<Self> {
+        let url: Option<PublicUrl> =
+            optional("POSTERN_URL").map(|url| url.parse()).transpose().context("POSTERN_URL")?;
         let token = optional("POSTERN_TOKEN").map(|token| Credential::presented(&token));
-        match (optional("POSTERN_URL"), token) {
-            (Some(url), Some(token)) => Self::new(url.parse().context("POSTERN_URL")?, token),
-            (Some(_), None) => bail!("POSTERN_URL is set without POSTERN_TOKEN; set that to an admin key"),
-            (None, token) => {
-                let local = DevFile::read(Path::new(DEFAULT_DATA_DIR)).context(
-                    "no deployment to talk to; run `postern dev` here, or set POSTERN_URL and POSTERN_TOKEN",
-                )?;
-                Self::new(local.url.parse()?, token.unwrap_or(local.admin_key))
-            }
+        if let (Some(url), Some(token)) = (&url, &token) {
+            return Self::new(url.clone(), token.clone());
         }
+        // A token with no URL is never sent to wherever the last login happened to be.
+        let is_meant = |login: &Login| token.is_none() && url.as_ref().is_none_or(|url| url.to_string() == login.url);
+        if let Some(login) = Login::read()?.filter(is_meant) {
+            return Self::new(login.url.parse()?, login.token().await?);
+        }
+        ensure!(
+            url.is_none(),
+            "POSTERN_URL is set without POSTERN_TOKEN; set that to an admin key, or run `postern login URL`"
+        );
+        let local = DevFile::read(Path::new(DEFAULT_DATA_DIR)).context(
+            "no deployment to talk to; run `postern dev` here, run `postern login URL`, or set POSTERN_URL and POSTERN_TOKEN",
+        )?;
+        Self::new(local.url.parse()?, token.map_or_else(|| local_token(&local), Ok)?)
     }
 
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
         self.http.request(method, format!("{}/api/owner/v1/{path}", self.url)).bearer_auth(self.token.reveal())
+    }
+
+    /// To `/api/a2a/`, where an answer may wait for a bidding window or a model.
+    pub fn door(&self, method: Method, segments: &[&str]) -> Result<RequestBuilder> {
+        let mut url: url::Url = format!("{}/api/a2a", self.url).parse()?;
+        url.path_segments_mut().map_err(|()| anyhow!("not a web URL"))?.extend(segments);
+        Ok(self.http.request(method, url).bearer_auth(self.token.reveal()).timeout(Duration::from_mins(3)))
     }
 
     pub async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {

@@ -5,4 +5,5 @@ pub mod commands;
 mod config;
 mod files;
 pub mod local;
+mod login;
 mod output;

@@ -1,6 +1,6 @@
 //! The team's own agent behind Postern's gates.
 
-use postern_tests::{App, Backend, BackendCall, Caller, gist};
+use postern_tests::{App, Backend, BackendCall, Caller, Script, Upstream, gist};
 use serde_json::{Value, json};
 
 use crate::shop::{Shop, id, result, said};
@@ -133,10 +133,13 @@ async fn only_a_tier_in_mode_auto_reaches_the_backend_and_tools_come_first() {
 async fn an_answer_that_the_backend_hands_over_reaches_the_caller_only_if_the_owner_approves() {
     let backend = Backend::start().await;
     let (app, caller) = relaying_to(&backend.url, "").await;
-    for (answer, expected) in [("dismiss", "REJECTED dismissed"), ("approve", "COMPLETED escalated_user_response")] {
+    for (mark, answer, expected) in [
+        (json!("true"), "dismiss", "REJECTED dismissed"),
+        (json!(true), "approve", "COMPLETED escalated_user_response"),
+    ] {
         let (task, _) = exchange(&caller, None, "A discount?", &backend, |call| {
             let mut marked = snapshot("WORKING", &[]);
-            marked["metadata"] = json!({"postern": {"review": true}});
+            marked["metadata"] = json!({"postern": {"review": mark}});
             call.answer(json!({"task": marked}))
                 .piece(json!({"text": "Half off"}))
                 .status("COMPLETED", Some("Granted"));
@@ -213,13 +216,7 @@ async fn another_postern_can_be_the_backend_on_either_binding() {
         let (app, caller) = relaying_to(&url, "backend_secret = 'shop'").await;
         app.set_secret("shop", &key).await;
         let conversation = async { caller.say(Some(&caller.say(None, "Get an order").await), "7").await };
-        let worker = async {
-            loop {
-                shop.run_jobs().await;
-                tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-            }
-        };
-        let done = tokio::select! { done = conversation => done, () = worker => unreachable!() };
+        let done = shop.with_worker(conversation).await;
         assert_eq!(result(&done)["data"]["served"], "GET /orders/7", "{done}");
     }
 }
@@ -248,4 +245,104 @@ async fn a_backend_that_fails_fails_the_task_and_none_of_its_words_get_out() {
         said(&caller.say(None, "Hello").await),
         "The agent behind this door has no Agent Card. Nothing was sent to it."
     );
+}
+
+/// A task on which the backend has asked "Where to?", and that status as a snapshot.
+async fn asked(caller: &Caller, backend: &Backend, state: &str) -> (Value, Value) {
+    let (task, _) =
+        exchange(caller, None, "Plan a trip", backend, |call| _ = call.status(state, Some("Where to?"))).await;
+    (task, snapshot(state, &[]))
+}
+
+#[tokio::test]
+async fn an_answer_that_may_have_been_lost_does_not_pass_for_one_that_was_heard() {
+    let backend = Backend::start().await;
+    let (app, caller) = relaying_to(&backend.url, "").await;
+    for (wait, last, expected) in
+        [(0, "COMPLETED", "COMPLETED autonomous"), (61, "INPUT_REQUIRED", "FAILED autonomous")]
+    {
+        let (task, unmoved) = asked(&caller, &backend, "INPUT_REQUIRED").await;
+        let (ended, ()) = tokio::join!(caller.say(Some(&task), "Porto"), async {
+            drop(backend.expect("SendStreamingMessage").await);
+            backend.expect("GetTask").await.answer(unmoved);
+            let again = backend.expect("GetTask").await;
+            app.clock.advance_seconds(wait);
+            again.answer(snapshot(last, &[]));
+        });
+        assert_eq!(standing(&ended), expected);
+    }
+    assert_eq!(app.inbox().await[0]["kind"], "review");
+}
+
+#[tokio::test]
+async fn a_task_that_waits_for_authorization_goes_on_when_the_backend_does() {
+    let backend = Backend::start().await;
+    let (app, caller) = relaying_to(&backend.url, "").await;
+    let (task, unmoved) = asked(&caller, &backend, "AUTH_REQUIRED").await;
+    tokio::join!(app.run_jobs(), async { _ = backend.expect("GetTask").await.answer(unmoved) });
+    assert_eq!(standing(&caller.reread(&task).await), "AUTH_REQUIRED caller");
+
+    app.clock.advance_seconds(2);
+    tokio::join!(app.run_jobs(), async {
+        for _ in 0..2 {
+            backend.expect("GetTask").await.answer(snapshot("COMPLETED", &["Booked"]));
+        }
+    });
+    assert_eq!((result(&caller.reread(&task).await)["text"].as_str(), app.jobs().await), (Some("Booked"), 0));
+}
+
+#[tokio::test]
+async fn a_message_that_was_not_taken_is_sent_again_for_half_a_minute() {
+    let backend = Upstream::start().await;
+    let (app, caller) = relaying_to(&backend.url, "").await;
+    let answering = |card: u16, rpc: u16| {
+        backend.script(move |call| match call.line.starts_with("GET") {
+            true => Script::Reply(
+                card,
+                json!({"supportedInterfaces": [{"url": "/", "protocolBinding": "JSONRPC"}]}).to_string(),
+            ),
+            false => Script::Reply(rpc, json!({"result": {"task": snapshot("COMPLETED", &["Done"])}}).to_string()),
+        });
+    };
+    let defer = async || {
+        let mut params = saying("Work");
+        params["configuration"] = json!({"returnImmediately": true});
+        caller.rpc("SendMessage", params).await.body["result"]["task"].take()
+    };
+    let task = defer().await;
+    for (card, rpc, expected) in [(503, 0, "SUBMITTED"), (200, 429, "SUBMITTED"), (200, 200, "COMPLETED")] {
+        answering(card, rpc);
+        app.tap.take_calls();
+        app.run_jobs().await;
+        let wake_ups = app.tap.take_calls().iter().filter(|call| *call == "SendMessageBatch").count();
+        assert_eq!(wake_ups, 1 + usize::from(expected == "SUBMITTED"), "the sweep's, and a delayed one");
+        assert_eq!(standing(&caller.reread(&task).await), format!("{expected} autonomous"));
+        app.clock.advance_seconds(2);
+    }
+
+    let task = defer().await;
+    answering(200, 429);
+    app.clock.advance_seconds(30);
+    app.run_jobs().await;
+    assert!(said(&caller.reread(&task).await).ends_with("status 429. Nothing was sent to it."));
+}
+
+#[tokio::test]
+async fn a_message_on_a_task_does_not_settle_it_and_a_polled_artifact_is_stored_once() {
+    let backend = Backend::start().await;
+    let (app, caller) = relaying_to(&backend.url, "").await;
+    let (task, unmoved) = asked(&caller, &backend, "INPUT_REQUIRED").await;
+    let aside = json!({"message": {"messageId": "r", "role": "ROLE_AGENT", "parts": [{"text": "Which day?"}]}});
+    let (again, ()) = tokio::join!(caller.say(Some(&task), "Porto"), async {
+        backend.expect("SendStreamingMessage").await.answer(aside.clone());
+        backend.expect("GetTask").await.answer(unmoved);
+    });
+    assert_eq!((standing(&again).as_str(), said(&again)), ("INPUT_REQUIRED caller", "Which day?"));
+
+    let (done, ()) = tokio::join!(caller.say(Some(&task), "Monday"), async {
+        backend.expect("SendStreamingMessage").await.answer(aside.clone()).piece(json!({"text": "Day 1"}));
+        backend.expect("GetTask").await.answer(snapshot("COMPLETED", &["Day 1", "Day 2"]));
+    });
+    assert_eq!(done["artifacts"][0]["parts"], json!([{"text": "Day 1"}, {"text": "Day 2"}]));
+    assert_eq!(json!(app.chain(id(&task)).await).to_string().matches("Day 1").count(), 1);
 }

@@ -158,6 +158,21 @@ async fn the_binaries_answer_every_route_of_the_template_behind_a_stage() {
     let list = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"});
     assert_eq!(api.ok("POST", "/mcp/p/ada", key, Some(list)).await["result"]["tools"][2]["name"], "confirm");
 
+    app.clock.set(jiff::Timestamp::now());
+    let person = &app.person("ada").key;
+    let auction = api.ok("POST", "/api/a2a/auction", person, Some(json!({"title": "T", "description": "D"}))).await;
+    let task = auction["auction"]["taskId"].as_str().unwrap();
+    assert_eq!(api.ok("GET", &format!("/api/a2a/auction/{task}"), person, None).await, auction);
+    let words = json!({"sender": "a", "content": "b", "topic": "c"});
+    for (method, path, body, expected) in [
+        ("POST", "/api/a2a/tasks", Some(json!({"peer": "nobody", "input": {"prompt": "P"}})), "VALIDATION_ERROR"),
+        ("GET", &format!("/api/a2a/tasks/{task}"), None, "NOT_FOUND"),
+        ("POST", "/api/a2a/messages", Some(words.clone()), "MODEL_NOT_CONFIGURED"),
+        ("POST", "/api/a2a/debates", Some(words), "MODEL_NOT_CONFIGURED"),
+        ("GET", "/api/a2a/debates/none", None, "NOT_FOUND"),
+    ] {
+        assert_eq!(api.call(method, path, person, body).await.1["code"], expected, "{path}");
+    }
     assert_eq!(api.unused, [""; 0]);
     let log = api.functions.remove("represent").unwrap().stop().await;
     let first: Value = serde_json::from_str(log.lines().next().unwrap()).unwrap();

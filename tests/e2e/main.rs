@@ -4,9 +4,11 @@
 
 mod a2a;
 mod amplifier;
+mod auctions;
 mod backend;
 mod cards;
 mod config;
+mod debates;
 mod faults;
 mod gates;
 mod inbox;
@@ -23,6 +25,7 @@ mod races;
 mod represent;
 mod requests;
 mod shop;
+mod sign_in;
 mod tasks;
 mod worker;
 mod writes;

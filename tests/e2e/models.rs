@@ -25,7 +25,7 @@ async fn with_model() -> (Shop, Upstream) {
     (shop, endpoint)
 }
 
-fn completion(content: &str) -> Script {
+pub fn completion(content: &str) -> Script {
     Script::Reply(
         200,
         json!({"choices": [{"message": {"content": content}}], "usage": {"prompt_tokens": 9}}).to_string(),

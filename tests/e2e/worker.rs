@@ -125,3 +125,14 @@ async fn a_notice_that_is_given_up_does_not_end_the_reminders() {
         json!(["inbox.reminder"])
     );
 }
+
+#[tokio::test]
+async fn a_message_sent_again_after_its_task_has_expired_is_a_new_one() {
+    let shop = Shop::open("", None).await;
+    let (caller, params) = (shop.trusted().await, saying("Get order 7"));
+    let first = caller.rpc("SendMessage", params.clone()).await.body["result"]["task"].take();
+    shop.clock.advance_days(91);
+    let second = caller.rpc("SendMessage", params).await.body["result"]["task"].take();
+    assert_eq!(standing(&second), "COMPLETED autonomous");
+    assert_ne!(first["id"], second["id"]);
+}

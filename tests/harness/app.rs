@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use aws_sdk_dynamodb::types::AttributeValue;
 use jiff::{SignedDuration, Timestamp};
-use postern::local::{self, JobQueue, LocalAws};
+use postern::local::{self, JobQueue, LocalAws, LocalIssuer};
 use postern_platform::aws;
 use postern_platform::clock::{Clock, SystemClock};
 use postern_platform::deadline::Deadline;
@@ -19,7 +19,7 @@ use postern_service::owner::wire::NewAdminKey;
 use postern_service::{Service, http};
 use serde_json::{Value, json};
 
-use crate::{Cli, Lambda, Tap};
+use crate::{Caller, Cli, Lambda, Tap};
 
 /// Starts on Monday 4 January 2027.
 pub struct TestClock(Mutex<Timestamp>);
@@ -51,6 +51,7 @@ pub struct App {
     pub tap: Tap,
     pub settings: Settings,
     pub cloud: LocalAws,
+    pub issuer: Arc<LocalIssuer>,
     worker: Worker,
     queue: Mutex<JobQueue>,
 }
@@ -73,6 +74,10 @@ impl App {
 
     /// With no agent yet. Like `postern dev --offline`, it dials only loopback.
     pub async fn start(model: Option<Model>) -> Self {
+        Self::configured(|settings| settings.model = model.map(Arc::new)).await
+    }
+
+    pub async fn configured(configure: impl FnOnce(&mut Settings)) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let mut cloud = LocalAws::start(&folder.path().join("data")).await.unwrap();
         let tap = Tap::before(&cloud.endpoint).await;
@@ -80,15 +85,39 @@ impl App {
         let (listener, url) = local::listen(0).await.unwrap();
         let mut settings = cloud.provision(url.parse().unwrap()).await.unwrap();
         settings.default_agent = Some("ada".parse().unwrap());
-        (settings.model, settings.offline) = (model.map(Arc::new), true);
+        let issuer = LocalIssuer::open(&folder.path().join("data"), &url, clock.clone()).unwrap();
+        (settings.issuer, settings.offline) = (Some(issuer.settings()), true);
+        configure(&mut settings);
 
         let service = Service::new(settings.clone(), &aws::at_endpoint(&tap.endpoint), clock.clone());
         let new = NewAdminKey { name: "test".to_owned(), read_only: false };
         let admin = service.create_admin_key(&Owner::bootstrapping(), &new).await.unwrap();
         let worker = Worker::new(service.clone(), &aws::at_endpoint(&tap.endpoint), cloud.worker_settings());
         let queue = Mutex::new(cloud.job_queue().unwrap());
-        tokio::spawn(local::serve(listener, http::app(local::routes(), service)));
-        Self { cli: Cli::new(folder, url, admin.key.reveal()), clock, tap, settings, cloud, worker, queue }
+        tokio::spawn(local::serve(listener, http::app(local::routes(), service).merge(issuer.clone().routes())));
+        Self { cli: Cli::new(folder, url, admin.key.reveal()), clock, tap, settings, cloud, issuer, worker, queue }
+    }
+
+    /// Signed in as of the test's clock.
+    pub fn person(&self, name: &str) -> Caller {
+        self.holder_of(&self.issuer.token(name).unwrap())
+    }
+
+    /// Runs jobs as they come until `work` is done.
+    pub async fn with_worker<T>(&self, work: impl Future<Output = T>) -> T {
+        let (mut work, mut done) = (Box::pin(work), None);
+        let is_done = std::cell::Cell::new(false);
+        let worker = async {
+            while !is_done.get() {
+                self.run_jobs().await;
+                tokio::time::sleep(std::time::Duration::from_millis(50)).await;
+            }
+        };
+        tokio::join!(Box::pin(worker), async {
+            done = Some((&mut work).await);
+            is_done.set(true);
+        });
+        done.unwrap()
     }
 
     /// The URL of another instance on the same tables, with nothing cached.
@@ -111,6 +140,10 @@ impl App {
             (settings::SEALING_KEY, own.sealing_key.clone()),
             (settings::DEFAULT_AGENT, "ada".to_owned()),
             (settings::EGRESS_ALLOW, "127.0.0.0/8".to_owned()),
+            (settings::ISSUER, self.issuer.settings().url),
+            (settings::AUDIENCE, self.issuer.settings().parties.concat()),
+            (settings::USER_POOL, own.user_pool.clone().unwrap()),
+            (settings::MODEL_TIMEOUT_MS, String::new()),
             (settings::JOB_QUEUE, worker.job_queue),
             (settings::DEAD_LETTER_QUEUE, worker.dead_letter_queue),
             (settings::NOTICE_TOPIC, worker.notice_topic),

@@ -74,6 +74,10 @@ impl Caller {
         Answer::to(self.http.post(format!("{}{path}", self.url)).bearer_auth(&self.key).body(body)).await
     }
 
+    pub async fn post_json(&self, path: &str, body: Value) -> Answer {
+        self.post(path, body.to_string()).await
+    }
+
     pub async fn send(&self, body: Value) -> Answer {
         self.post("/api/a2a/v1/represent", body.to_string()).await
     }

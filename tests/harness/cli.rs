@@ -60,7 +60,10 @@ impl Cli {
     pub fn command(&self, line: &str) -> Command {
         let mut command = isolated(&binary("postern"));
         command.args(line.split(' ').map(|word| word.replace('~', " "))).current_dir(self.folder.path());
-        command.env("POSTERN_URL", &self.url).env("POSTERN_TOKEN", &self.token);
+        command
+            .env("XDG_CONFIG_HOME", self.folder.path())
+            .env("POSTERN_URL", &self.url)
+            .env("POSTERN_TOKEN", &self.token);
         command
     }
 
@@ -108,6 +111,16 @@ impl Cli {
         let issued = self.json(&format!("key create {flags}")).await;
         let text = |field: &str| issued[field].as_str().unwrap().to_owned();
         Caller { url: self.url.clone(), key: text("key"), key_id: text("id"), contact: text("contact"), http: http() }
+    }
+
+    pub fn holder_of(&self, token: &str) -> Caller {
+        Caller {
+            url: self.url.clone(),
+            key: token.to_owned(),
+            key_id: String::new(),
+            contact: String::new(),
+            http: http(),
+        }
     }
 
     /// A request with no key.

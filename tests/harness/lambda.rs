@@ -34,6 +34,8 @@ pub struct Lambda {
 pub struct Proxied {
     pub status: u64,
     pub is_streamed: bool,
+    /// The status and the headers.
+    pub head: Value,
     body: futures::stream::BoxStream<'static, Vec<u8>>,
 }
 
@@ -106,29 +108,36 @@ impl Lambda {
         self.events.send((event, SystemTime::now() + self.timeout)).unwrap();
     }
 
-    async fn output(&mut self, event: Value) -> Proxied {
-        self.begin(event);
+    async fn output(&mut self) -> Proxied {
         let output =
             tokio::time::timeout(Duration::from_mins(1), self.outputs.recv()).await.expect("the function answers");
         let (is_streamed, mut chunks) = output.unwrap();
         Proxied {
             status: 0,
+            head: Value::Null,
             is_streamed,
             body: futures::stream::poll_fn(move |context| chunks.poll_recv(context)).boxed(),
         }
     }
 
     pub async fn invoke(&mut self, event: Value) -> Value {
-        self.output(event).await.json().await
+        self.begin(event);
+        self.output().await.json().await
     }
 
     pub async fn proxy(&mut self, event: Value) -> Proxied {
-        let mut output = self.output(event).await;
+        self.begin(event);
+        self.response().await
+    }
+
+    /// To the earliest event that has not been answered.
+    pub async fn response(&mut self) -> Proxied {
+        let mut output = self.output().await;
         if !output.is_streamed {
             let result = output.json().await;
             assert_eq!(result["isBase64Encoded"], false, "{result}");
             let body = futures::stream::iter([result["body"].as_str().unwrap().into()]).boxed();
-            return Proxied { status: result["statusCode"].as_u64().unwrap(), is_streamed: false, body };
+            return Proxied { status: result["statusCode"].as_u64().unwrap(), is_streamed: false, head: result, body };
         }
         // The status and headers come first, and then eight zero bytes.
         let mut head = Vec::new();
@@ -138,9 +147,10 @@ impl Lambda {
                 break end;
             }
         };
-        let status = serde_json::from_slice::<Value>(&head[..end]).unwrap()["statusCode"].as_u64().unwrap();
+        let prelude: Value = serde_json::from_slice(&head[..end]).unwrap();
         Proxied {
-            status,
+            status: prelude["statusCode"].as_u64().unwrap(),
+            head: prelude,
             is_streamed: true,
             body: futures::stream::iter([head.split_off(end + 8)]).chain(output.body).boxed(),
         }

@@ -33,7 +33,7 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {
-    let client = Client::from_env()?;
+    let client = Client::from_env().await?;
     match command {
         Command::Create { name, read_only } => {
             let issued: IssuedAdminKey = client.post("admin-keys", &NewAdminKey { name, read_only }).await?;

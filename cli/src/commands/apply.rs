@@ -16,8 +16,10 @@ use serde_json::{Value, json};
 
 use super::assignment;
 use crate::client::Client;
-use crate::config::{self, Agent, Agents, progress};
+use crate::config::{self, Agent, Agents, Config, progress};
 use crate::output::{Output, inert};
+use postern_domain::ids::SecretName;
+use postern_domain::peers::Peers;
 
 #[derive(clap::Args)]
 pub struct Folder {
@@ -41,14 +43,15 @@ pub struct Options {
     /// Show what would change, and store nothing
     #[arg(long)]
     dry_run: bool,
-    /// Remove the agents that have no file
+    /// Remove the agents and peers that are not in the folder
     #[arg(long)]
     prune: bool,
 }
 
 #[derive(Serialize)]
 pub struct Planned {
-    agent: AgentId,
+    /// An agent's id, or `peers.toml`.
+    agent: String,
     change: &'static str,
     enabled: bool,
     /// Names without values, so that a pipeline's log never shows a floor.
@@ -58,10 +61,10 @@ pub struct Planned {
 }
 
 impl Folder {
-    fn load(&self) -> Result<Agents> {
-        let agents = config::load(&self.dir, &self.vars.iter().cloned().collect())?;
-        report_skipped(&agents);
-        Ok(agents)
+    fn load(&self) -> Result<Config> {
+        let config = config::load(&self.dir, &self.vars.iter().cloned().collect())?;
+        report_skipped(&config.agents);
+        Ok(config)
     }
 }
 
@@ -78,15 +81,20 @@ pub fn check(folder: &Folder, output: Output) -> Result<()> {
         let kinds: Vec<_> = config.kinds().map(|(kind, _)| kind).collect();
         json!({"agent": id, "name": config.name, "enabled": config.enabled, "kinds": kinds, "tools": library.tools.len(), "skipped": skipped})
     };
-    let rows: Vec<_> = folder.load()?.into_iter().map(summary).collect();
+    let Config { agents, peers } = folder.load()?;
+    let rows: Vec<_> = agents.into_iter().map(summary).collect();
+    if let Some(Peers { peers }) = peers {
+        eprintln!("`peers.toml` lists {}.", peers.len());
+    }
     let columns =
         [("agent", "/agent"), ("name", "/name"), ("enabled", "/enabled"), ("tools", "/tools"), ("kinds", "/kinds")];
     Ok(output.table(&rows, &columns, "")?)
 }
 
 pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
-    let agents = folder.load()?;
-    let changes = apply(&Client::from_env()?, &agents, options).await?;
+    let (config, client) = (folder.load()?, Client::from_env().await?);
+    let changes = apply(&client, &config, options).await?;
+    report_unset_secrets(&client, &config).await?;
     let columns = [
         ("agent", "/agent"),
         ("change", "/change"),
@@ -96,7 +104,7 @@ pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
     ];
     output.table(&changes, &columns, "")?;
     if changes.iter().any(|change| change.change == "keep") {
-        eprintln!("Agents marked `keep` have no file here. `--prune` removes them.");
+        eprintln!("What is marked `keep` is not in this folder. `--prune` removes it.");
     }
     if options.dry_run {
         eprintln!("This was a dry run: nothing was stored.");
@@ -104,7 +112,7 @@ pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
     Ok(())
 }
 
-pub async fn apply(client: &Client, agents: &Agents, options: Options) -> Result<Vec<Planned>> {
+pub async fn apply(client: &Client, Config { agents, peers }: &Config, options: Options) -> Result<Vec<Planned>> {
     let deployed = client.list::<AgentRecord>("agents").await?;
     let mut deployed: BTreeMap<_, _> = deployed.into_iter().map(|record| (record.id.clone(), record)).collect();
     let mut changes = Vec::new();
@@ -128,7 +136,7 @@ pub async fn apply(client: &Client, agents: &Agents, options: Options) -> Result
             stored.with_context(|| format!("`{id}` and the agents after it were not applied"))?;
         }
         changes.push(Planned {
-            agent: id.clone(),
+            agent: id.to_string(),
             change,
             enabled: config.enabled,
             fields,
@@ -141,21 +149,63 @@ pub async fn apply(client: &Client, agents: &Agents, options: Options) -> Result
             client.delete::<Value>(&format!("agents/{id}")).await?;
         }
         let (change, enabled) = if options.prune { ("remove", false) } else { ("keep", record.enabled) };
-        changes.push(Planned { agent: id, change, enabled, fields: Vec::new(), tools: None, skipped: Vec::new() });
+        changes.push(Planned {
+            agent: id.to_string(),
+            change,
+            enabled,
+            fields: Vec::new(),
+            tools: None,
+            skipped: Vec::new(),
+        });
     }
-    report_unset_secrets(client, agents).await?;
+    changes.extend(apply_peers(client, peers.clone().unwrap_or_default(), options).await?);
     Ok(changes)
 }
 
-async fn report_unset_secrets(client: &Client, agents: &Agents) -> Result<()> {
-    let apis = agents.values().flat_map(|agent| &agent.config.apis);
-    let mut unset: BTreeSet<_> = apis.filter_map(|api| Some(&api.credential.as_ref()?.secret)).collect();
+async fn apply_peers(client: &Client, mut wanted: Peers, options: Options) -> Result<Option<Planned>> {
+    let deployed: Peers = client.get("peers").await?;
+    let unlisted: Vec<_> = deployed.peers.iter().filter(|peer| wanted.find(&peer.name).is_none()).cloned().collect();
+    let changed = wanted.peers.iter().filter(|peer| !deployed.peers.contains(peer));
+    let fate = if options.prune { "removed" } else { "kept" };
+    let fields = changed
+        .map(|peer| peer.name.clone())
+        .chain(unlisted.iter().map(|peer| format!("{} ({fate})", peer.name)))
+        .collect();
+    let has_kept = !options.prune && !unlisted.is_empty();
+    wanted.peers.extend(unlisted.into_iter().filter(|_| has_kept));
+    let change = match (wanted == deployed, has_kept) {
+        (true, false) if wanted.peers.is_empty() => return Ok(None),
+        (true, false) => "none",
+        (true, true) => "keep",
+        (false, _) => "update",
+    };
+    if change == "update" && !options.dry_run {
+        client.put::<Value>("peers", &wanted).await?;
+    }
+    Ok(Some(Planned {
+        agent: "peers.toml".to_owned(),
+        change,
+        enabled: true,
+        fields,
+        tools: None,
+        skipped: Vec::new(),
+    }))
+}
+
+pub async fn unset_secrets(client: &Client, Config { agents, peers }: &Config) -> Result<BTreeSet<SecretName>> {
+    let of_peers = peers.iter().flat_map(|peers| &peers.peers).filter_map(|peer| peer.secret.as_ref());
+    let mut unset: BTreeSet<_> =
+        agents.values().flat_map(|agent| agent.config.secrets()).chain(of_peers).cloned().collect();
     for secret in client.list::<SecretView>("secrets").await? {
         unset.remove(&secret.name);
     }
-    for name in unset {
+    Ok(unset)
+}
+
+pub async fn report_unset_secrets(client: &Client, config: &Config) -> Result<()> {
+    for name in unset_secrets(client, config).await? {
         eprintln!(
-            "warning: the secret `{name}` is not set; its API's tools fail until you run `postern secret set {name}`"
+            "warning: the secret `{name}` is not set; what needs it fails until you run `postern secret set {name}`"
         );
     }
     Ok(())

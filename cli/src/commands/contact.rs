@@ -27,7 +27,7 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {
-    let client = Client::from_env()?;
+    let client = Client::from_env().await?;
     match command {
         Command::List { agent } => {
             let contacts = client.list_by_agent(agent, "contacts").await?;

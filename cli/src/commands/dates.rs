@@ -68,7 +68,7 @@ fn span(text: &str) -> Result<BTreeSet<WrittenDate>, Invalid> {
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {
-    let client = Client::from_env()?;
+    let client = Client::from_env().await?;
     match command {
         Command::List { agent } => {
             output.table(&client.list_by_agent(agent, "dates").await?, &COLUMNS, "No dates are taken.")?;

@@ -24,7 +24,7 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {
-    let client = Client::from_env()?;
+    let client = Client::from_env().await?;
     let letter: Value = match command {
         Command::List { agent } => {
             return Ok(output.table(

@@ -17,12 +17,12 @@ use postern_service::jobs::Worker;
 use postern_service::owner::wire::NewAdminKey;
 use postern_service::{Error, Service, http};
 
-use super::apply::{Options, apply, report_skipped};
+use super::apply::{Options, apply, report_skipped, report_unset_secrets};
 use super::{assignment, trial};
 use crate::client::Client;
 use crate::config;
 use crate::files::{read_text, write_private};
-use crate::local::{self, DEFAULT_DATA_DIR, DevFile, LocalAws};
+use crate::local::{self, DEFAULT_DATA_DIR, DevFile, LocalAws, LocalIssuer};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -65,12 +65,16 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     _ = std::fs::remove_file(DevFile::path(&args.data));
     let (listener, url) = local::listen(args.port).await?;
     let vars = std::iter::once(("LOCAL_URL".to_owned(), url.clone())).chain(args.vars).collect();
-    let agents = args.config.map(|folder| config::load(&folder, &vars)).transpose()?.unwrap_or_default();
-    report_skipped(&agents);
+    let config = args.config.map(|folder| config::load(&folder, &vars)).transpose()?.unwrap_or_default();
+    report_skipped(&config.agents);
 
     let public_url: PublicUrl = url.parse()?;
     let provisioned = cloud.provision(public_url.clone()).await?;
+    let issuer = LocalIssuer::open(&args.data, &url, Arc::new(SystemClock))?;
+    let other_issuer = settings::issuer_from_env()?;
     let settings = Settings {
+        user_pool: provisioned.user_pool.clone().filter(|_| other_issuer.is_none()),
+        issuer: Some(other_issuer.unwrap_or_else(|| issuer.settings())),
         default_agent: args.default_agent,
         model,
         offline: args.offline,
@@ -81,17 +85,21 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     let service = Service::new(settings, &aws, Arc::new(SystemClock));
     let worker = tokio::spawn(cloud.job_queue()?.feed(Worker::new(service.clone(), &aws, cloud.worker_settings())));
     let admin_key = admin_key(&service, &args.data).await?;
-    let server = tokio::spawn(local::serve(listener, http::app(local::routes(), service).merge(local::sample_api())));
+    let routes = http::app(local::routes(), service).merge(local::sample_api()).merge(issuer.clone().routes());
+    let server = tokio::spawn(local::serve(listener, routes));
 
     let client = Client::new(public_url.clone(), admin_key.clone())?;
-    apply(&client, &agents, Options::default()).await?;
+    apply(&client, &config, Options::default()).await?;
+    trial::introduce_peers(&client, &public_url, &config).await?;
+    report_unset_secrets(&client, &config).await?;
     let mut banner = vec![format!("\nPostern is running at {public_url}. Ctrl-C stops it.\n")];
     for agent in &args.try_agents {
-        banner.push(trial::invitation(&client, &public_url, agent, &agents).await?);
+        banner.push(trial::invitation(&client, &public_url, agent, &config.agents).await?);
     }
     if args.try_agents.is_empty() {
         banner.push("Make a key with `postern key create --agent AGENT --name NAME`.\n".to_owned());
     }
+    banner.extend(trial::auction(&config).filter(|_| !args.try_agents.is_empty()));
     let ready = DevFile { url, admin_key, aws_endpoint: cloud.endpoint.clone() };
     ready.write(&args.data)?;
     output.either(&ready, &banner.join("\n"))?;

@@ -108,7 +108,7 @@ pub enum Decision {
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {
-    let client = Client::from_env()?;
+    let client = Client::from_env().await?;
     let (id, answer) = match command {
         Command::List { agent, all, watch } => return list(&client, agent, all, watch, output).await,
         Command::Respond { id, text } => (id, Answer::Respond { text }),

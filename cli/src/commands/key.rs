@@ -39,7 +39,7 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {
-    let client = Client::from_env()?;
+    let client = Client::from_env().await?;
     match command {
         Command::Create { agent, name, tier, scopes } => {
             let new = NewKey { name, tier, scopes: Some(scopes.into_iter().collect()) };

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use postern_domain::ledger::verify::Verifier;
+use postern_domain::ledger::verify::{Verified, Verifier};
 use serde_json::{Value, json};
 
 use super::card::read_jwks;
@@ -34,16 +34,20 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
 
 async fn export() -> Result<()> {
     let mut lines = BufWriter::new(io::stdout());
-    Client::from_env()?.for_each("ledger", |line: Value| Ok(writeln!(lines, "{line}")?)).await?;
+    Client::from_env().await?.for_each("ledger", |line: Value| Ok(writeln!(lines, "{line}")?)).await?;
     Ok(lines.flush()?)
 }
 
-async fn verify(file: &Path, jwks: &str, output: Output) -> Result<()> {
+pub async fn verified(file: &Path, jwks: &str) -> Result<Verified> {
     let mut verifier = Verifier::new(read_jwks(jwks).await?);
     for (number, line) in (1..).zip(open_text(file)?.lines()) {
         verifier.check_line(&line.with_context(|| format!("line {number}"))?)?;
     }
-    let verified = verifier.finish()?;
+    Ok(verifier.finish()?)
+}
+
+async fn verify(file: &Path, jwks: &str, output: Output) -> Result<()> {
+    let verified = verified(file, jwks).await?;
     let text = format!("Verified: {} entries in {} chains.", verified.entries, verified.chains);
     Ok(output.either(&json!({"success": true, "entries": verified.entries, "chains": verified.chains}), &text)?)
 }

@@ -2,11 +2,13 @@
 
 mod admin_key;
 mod apply;
+mod auction;
 mod bootstrap;
 mod card;
 mod contact;
 mod dates;
 mod dead_letter;
+mod debate;
 mod dev;
 mod inbox;
 mod init;
@@ -14,6 +16,7 @@ mod key;
 mod ledger;
 mod secret;
 mod send;
+mod sign_in;
 mod trial;
 
 use std::process::ExitCode;
@@ -31,8 +34,8 @@ use crate::output::Output;
 
 /// The door where other people's AI agents meet yours.
 ///
-/// Commands reach a deployment through `POSTERN_URL` and `POSTERN_TOKEN`, or else the local stack
-/// in `.postern/dev.json`.
+/// Commands reach a deployment through `POSTERN_URL` and `POSTERN_TOKEN`, or else the last
+/// `postern login`, or else the local stack in `.postern/dev.json`.
 #[derive(Parser)]
 #[command(name = "postern", version)]
 struct Cli {
@@ -82,6 +85,23 @@ enum Command {
     Secret(secret::Command),
     /// Send a message to an agent, as a caller
     Send(send::Args),
+    /// Pick a peer for a job by sealed bids
+    #[command(subcommand)]
+    Auction(auction::Command),
+    /// Give a job straight to a peer
+    Delegate(auction::Delegation),
+    /// Test a decision by debate
+    #[command(subcommand)]
+    Debate(debate::Command),
+    /// Sign in to a deployment, in a browser
+    Login(sign_in::LoginArgs),
+    /// Forget the last sign-in
+    Logout,
+    /// Print a sign-in token from the local stack's issuer
+    Token(sign_in::TokenArgs),
+    /// The people who can sign in
+    #[command(subcommand)]
+    Owner(sign_in::OwnerCommand),
     /// Make an admin key with AWS credentials
     Bootstrap(bootstrap::Args),
 }
@@ -111,6 +131,13 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Card(command) => card::run(command, output).await,
         Command::Secret(command) => secret::run(command, output).await,
         Command::Send(args) => send::run(args, output).await,
+        Command::Auction(command) => auction::run(command, output).await,
+        Command::Delegate(args) => auction::delegate(args, output).await,
+        Command::Debate(command) => debate::run(command, output).await,
+        Command::Login(args) => sign_in::login(args, output).await,
+        Command::Logout => sign_in::logout(output),
+        Command::Token(args) => sign_in::token(&args, output),
+        Command::Owner(command) => sign_in::owner(command, output).await,
         Command::Bootstrap(args) => bootstrap::run(args, output).await,
     }
 }

@@ -21,7 +21,7 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {
-    let client = Client::from_env()?;
+    let client = Client::from_env().await?;
     match command {
         Command::Set { name } => {
             if io::stdin().is_terminal() {

@@ -53,7 +53,7 @@ pub async fn run(Args { url, text, key, task }: Args, output: Output) -> Result<
         .filter_map(|artifact| artifact["parts"].as_array())
         .flatten();
     let result: Vec<_> = parts
-        .filter(|part| part["text"] != said)
+        .filter(|part| said.is_null() || part["text"] != said)
         .map(|part| part.get("data").map_or_else(|| part["text"].clone(), |data| data.to_string().into()))
         .collect();
     let state = task["status"]["state"].as_str().map(|state| state.trim_start_matches("TASK_STATE_"));

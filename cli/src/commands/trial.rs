@@ -1,4 +1,4 @@
-//! What `postern dev --try` prints: a guest key, and something to send with it.
+//! What `postern dev` sets up so that a config can be tried at once: keys, and something to send with them.
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
@@ -8,11 +8,12 @@ use postern_domain::dates::{days_after, today};
 use postern_domain::ids::AgentId;
 use postern_domain::public_url::PublicUrl;
 use postern_domain::represent::schema;
-use postern_service::owner::wire::{IssuedKey, NewKey};
+use postern_service::owner::wire::{IssuedKey, NewKey, NewSecret};
 use serde_json::{Value, json};
 
+use super::apply::unset_secrets;
 use crate::client::Client;
-use crate::config::Agents;
+use crate::config::{Agents, Config};
 
 pub async fn invitation(client: &Client, url: &PublicUrl, id: &AgentId, agents: &Agents) -> Result<String> {
     let agent = agents.get(id).filter(|agent| agent.config.enabled);
@@ -33,6 +34,26 @@ pub async fn invitation(client: &Client, url: &PublicUrl, id: &AgentId, agents: 
         format!("postern send {} {} --key {key}", url.agent(id), quoted(words))
     };
     Ok(format!("A guest key for `{id}`, and something to send with it:\n\n  {key}\n\n  {command}\n"))
+}
+
+/// A peer that is one of this stack's own agents gets a trusted key, as the secret that it names.
+pub async fn introduce_peers(client: &Client, url: &PublicUrl, config: &Config) -> Result<()> {
+    let unset = unset_secrets(client, config).await?;
+    for peer in config.peers.iter().flat_map(|peers| &peers.peers) {
+        let agent = config.agents.keys().find(|agent| url.agent(agent) == peer.url.trim_end_matches('/'));
+        if let Some((agent, secret)) = agent.zip(peer.secret.as_ref().filter(|secret| unset.contains(secret))) {
+            let new = NewKey { name: "This stack".to_owned(), tier: Some(Tier::Trusted), scopes: None };
+            let issued: IssuedKey = client.post(&format!("agents/{agent}/keys"), &new).await?;
+            client.put::<Value>(&format!("secrets/{secret}"), &NewSecret { value: issued.key }).await?;
+        }
+    }
+    Ok(())
+}
+
+pub fn auction(config: &Config) -> Option<String> {
+    let card = config.peers.as_ref().and(config.agents.values().find_map(|agent| agent.config.bids.first()))?;
+    let command = format!("postern auction run 'A trial' --capability {} --no-execute", quoted(&card.capability));
+    Some(format!("An auction among the peers:\n\n  {command}\n"))
 }
 
 fn quoted(text: &str) -> String {

@@ -1,4 +1,4 @@
-//! Reads a config folder: `agents/ID.toml` for each agent.
+//! Reads a config folder: `agents/ID.toml` for each agent, and `peers.toml`.
 
 mod fault;
 mod library;
@@ -12,6 +12,7 @@ use postern_domain::config::AgentConfig;
 use postern_domain::ids::AgentId;
 use postern_domain::library::Library;
 use postern_domain::openapi::Skipped;
+use postern_domain::peers::Peers;
 
 pub use fault::Faults;
 pub use library::progress;
@@ -22,6 +23,13 @@ pub type Vars = BTreeMap<String, String>;
 
 pub type Agents = BTreeMap<AgentId, Agent>;
 
+#[derive(Default)]
+pub struct Config {
+    pub agents: Agents,
+    /// None if there is no such file.
+    pub peers: Option<Peers>,
+}
+
 /// An agent's file, with the files that it names.
 pub struct Agent {
     pub config: AgentConfig,
@@ -30,9 +38,21 @@ pub struct Agent {
 }
 
 /// Fails with [`Faults`] if any file is wrong.
-pub fn load(folder: &Path, vars: &Vars) -> Result<Agents> {
+pub fn load(folder: &Path, vars: &Vars) -> Result<Config> {
     let (mut agents, mut faults) = (BTreeMap::new(), Vec::new());
-    for path in agent_files(folder)? {
+    let mut peers = None;
+    let peers_file = folder.join("peers.toml");
+    if peers_file.exists() {
+        peers = Some(Source::read(&peers_file)?.peers(vars).map_err(|found| faults.extend(found)).unwrap_or_default());
+    }
+    let agents_folder = folder.join("agents");
+    let files = if agents_folder.is_dir() { toml_files(&agents_folder)? } else { Vec::new() };
+    ensure!(
+        peers.is_some() || !files.is_empty(),
+        "no agent files in `{}`; `postern init DIR` writes a starter",
+        agents_folder.display()
+    );
+    for path in files {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let id: AgentId = name.parse().with_context(|| format!("rename `{}`", path.display()))?;
         match Source::read(&path)?.agent(vars) {
@@ -41,21 +61,19 @@ pub fn load(folder: &Path, vars: &Vars) -> Result<Agents> {
             Err(found) => faults.extend(found),
         }
     }
-    if faults.is_empty() { Ok(agents) } else { Err(Faults(faults).into()) }
+    if faults.is_empty() { Ok(Config { agents, peers }) } else { Err(Faults(faults).into()) }
 }
 
-fn agent_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let agents = folder.join("agents");
-    let remedy = || format!("no agent files in `{}`; `postern init DIR` writes a starter", agents.display());
+fn toml_files(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
-    for entry in agents.read_dir().with_context(remedy)? {
+    for entry in folder.read_dir().with_context(|| format!("cannot read `{}`", folder.display()))? {
         let path = entry?.path();
         let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         if !is_hidden && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) {
             files.push(path);
         }
     }
-    ensure!(!files.is_empty(), remedy());
+
     files.sort();
     Ok(files)
 }

@@ -1,4 +1,4 @@
-//! One agent's TOML file: its values with `${NAME}` filled in, and where each of them stands.
+//! One TOML file: its values with `${NAME}` filled in, and where each of them stands.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use postern_domain::config::AgentConfig;
 use postern_domain::invalid::Invalid;
 use postern_domain::json;
+use postern_domain::peers::Peers;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
@@ -34,15 +36,28 @@ impl Source {
     }
 
     pub fn agent(&self, vars: &Vars) -> Result<Agent, Vec<Fault>> {
+        self.parse(vars, |config: AgentConfig| {
+            none_of(config.faults())?;
+            let (library, skipped) =
+                library::build(&config, self.path.parent().unwrap_or(&self.path)).map_err(|fault| vec![fault])?;
+            none_of(config.faults_with(&library))?;
+            Ok(Agent { config, library, skipped })
+        })
+    }
+
+    pub fn peers(&self, vars: &Vars) -> Result<Peers, Vec<Fault>> {
+        self.parse(vars, |peers: Peers| none_of(peers.faults()).map(|()| peers))
+    }
+
+    fn parse<T: DeserializeOwned, U>(
+        &self,
+        vars: &Vars,
+        check: impl FnOnce(T) -> Result<U, Vec<Invalid>>,
+    ) -> Result<U, Vec<Fault>> {
         let table = DeTable::parse(&self.text).map_err(|error| vec![self.syntax_fault(&error)])?;
         let mut reader = Reader { vars, spans: HashMap::new(), filled: Vec::new(), faults: Vec::new() };
         let fields = reader.table("", table.get_ref());
-        let agent = reader.config(fields).and_then(|config| {
-            let (library, skipped) =
-                library::build(&config, self.path.parent().unwrap_or(&self.path)).map_err(|fault| vec![fault])?;
-            Ok(Agent { config, library, skipped })
-        });
-        agent.map_err(|faults| {
+        reader.typed(fields).and_then(check).map_err(|faults| {
             faults
                 .into_iter()
                 .map(|fault| Fault::new(&self.path, &self.text, reader.span(&fault.field), fault))
@@ -64,19 +79,19 @@ impl Source {
     }
 }
 
+fn none_of(faults: Vec<Invalid>) -> Result<(), Vec<Invalid>> {
+    if faults.is_empty() { Ok(()) } else { Err(faults) }
+}
+
 impl Reader<'_> {
-    fn config(&mut self, mut fields: Value) -> Result<AgentConfig, Vec<Invalid>> {
-        if !self.faults.is_empty() {
-            return Err(std::mem::take(&mut self.faults));
-        }
-        let config: AgentConfig = loop {
+    fn typed<T: DeserializeOwned>(&mut self, mut fields: Value) -> Result<T, Vec<Invalid>> {
+        none_of(std::mem::take(&mut self.faults))?;
+        loop {
             match json::read(&fields) {
-                Ok(config) => break config,
+                Ok(typed) => return Ok(typed),
                 Err(fault) => self.unquote(&mut fields, &fault.field).ok_or_else(|| vec![fault])?,
             }
-        };
-        let faults = config.faults();
-        if faults.is_empty() { Ok(config) } else { Err(faults) }
+        }
     }
 
     /// A variable is always text. Where text was refused, `"true"` and `"30"` lose their quotes.

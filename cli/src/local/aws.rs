@@ -1,4 +1,4 @@
-//! One loopback endpoint that answers as DynamoDB, KMS, SQS and SNS.
+//! One loopback endpoint that answers as DynamoDB, KMS, SQS, SNS and Cognito.
 
 use std::fs::File;
 use std::path::Path;
@@ -57,6 +57,7 @@ impl LocalAws {
             match target.split_once('.') {
                 Some(("TrentService", action)) => keys.respond(action, &body),
                 Some(("AmazonSQS", action)) => messaging.sqs(action, &body),
+                Some(("AWSCognitoIdentityProviderService", action)) => messaging.cognito(action, &body),
                 Some(_) => relay(http.post(dynamodb).headers(headers).body(body)).await,
                 None => messaging.sns(&body),
             }
@@ -72,7 +73,7 @@ impl LocalAws {
         let dynamodb = aws_sdk_dynamodb::Client::new(&postern_platform::aws::at_endpoint(&self.endpoint));
         tables::create(&dynamodb, &tables, &public_url).await?;
         let settings = Settings::new(public_url, tables, self.kms.signing_key_arn(), kms::SEALING_KEY_ARN.to_owned());
-        Ok(Settings { egress: Egress::loopback(), ..settings })
+        Ok(Settings { egress: Egress::loopback(), user_pool: Some("us-east-1_local".to_owned()), ..settings })
     }
 
     pub fn worker_settings(&self) -> WorkerSettings {

@@ -15,7 +15,7 @@ use p256::pkcs8::EncodePublicKey;
 use postern_domain::digest::Digest;
 use serde_json::{Value, json};
 
-use crate::files::write_private;
+use super::key_file;
 
 pub const SEALING_KEY_ARN: &str = "arn:aws:kms:us-east-1:000000000000:key/local-sealing";
 const MAX_RAW_BYTES: usize = 4096;
@@ -32,16 +32,9 @@ type Refusal = (&'static str, &'static str);
 
 impl Kms {
     pub fn open(data: &Path) -> Result<Self> {
-        let key_file = |name: &str| {
-            let path = data.join(name);
-            if !path.exists() {
-                write_private(&path, &Digest::of(postern_platform::random()).0)?;
-            }
-            anyhow::Ok(std::fs::read(&path)?)
-        };
-        let key = SigningKey::from_slice(&key_file("signing.key")?).context("`signing.key` is damaged")?;
-        let sealing_key =
-            RandomizedNonceKey::new(&AES_256_GCM, &key_file("sealing.key")?).context("`sealing.key` is damaged")?;
+        let key = SigningKey::from_slice(&key_file(data, "signing.key")?).context("`signing.key` is damaged")?;
+        let sealing_key = RandomizedNonceKey::new(&AES_256_GCM, &key_file(data, "sealing.key")?)
+            .context("`sealing.key` is damaged")?;
         Ok(Self { public_key: key.verifying_key().to_public_key_der()?.into_vec(), key, sealing_key })
     }
 

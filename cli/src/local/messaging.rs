@@ -1,4 +1,4 @@
-//! Stand-ins for the SQS and SNS calls that the worker makes. Mail and dead letters go to files.
+//! Stand-ins for the SQS, SNS and Cognito calls that Postern makes. Mail and dead letters go to files.
 
 use std::collections::HashMap;
 use std::fs::OpenOptions;
@@ -40,7 +40,12 @@ impl Messaging {
         else {
             return StatusCode::BAD_REQUEST.into_response();
         };
-        for body in entries.iter().filter_map(|entry| entry["MessageBody"].as_str()) {
+        // The local sweep comes every second, so a delayed message would bring nothing sooner.
+        for body in entries
+            .iter()
+            .filter(|entry| entry["DelaySeconds"].as_u64().unwrap_or(0) == 0)
+            .filter_map(|entry| entry["MessageBody"].as_str())
+        {
             if input["QueueUrl"].as_str().is_some_and(|url| url.ends_with("/jobs")) {
                 _ = self.jobs.send(body.to_owned());
             } else if self.append("dead-letters.jsonl", body).is_err() {
@@ -73,6 +78,19 @@ impl Messaging {
         };
         let xml = format!("<{action}Response><{action}Result>{result}</{action}Result></{action}Response>");
         ([(CONTENT_TYPE, "text/xml")], xml).into_response()
+    }
+
+    /// The local issuer has no accounts, so an invitation is only its mail.
+    pub fn cognito(&self, action: &str, body: &[u8]) -> Response {
+        let input: Value = serde_json::from_slice(body).unwrap_or_default();
+        let Some(email) = input["Username"].as_str().filter(|_| action == "AdminCreateUser") else {
+            return StatusCode::BAD_REQUEST.into_response();
+        };
+        let mail = json!({"to": email, "subject": "Your invitation", "text": format!("Run `postern token {email}`.")});
+        self.append("mail.jsonl", &mail.to_string())
+            .map(|()| "{}")
+            .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)
+            .into_response()
     }
 
     fn append(&self, file: &str, line: &str) -> std::io::Result<()> {

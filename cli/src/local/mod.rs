@@ -1,6 +1,7 @@
 //! The local stack: the functions' own routers on one loopback port, in front of a stand-in for AWS.
 
 mod aws;
+mod issuer;
 mod jobs;
 mod kms;
 mod messaging;
@@ -12,6 +13,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use axum::Router;
+use postern_domain::digest::Digest;
 use postern_domain::keys::Credential;
 use postern_service::Routes;
 use serde::{Deserialize, Serialize};
@@ -19,6 +21,7 @@ use tokio::net::TcpListener;
 
 use crate::files::{read_text, write_private};
 pub use aws::LocalAws;
+pub use issuer::{LOCAL_OWNER, LocalIssuer};
 pub use jobs::JobQueue;
 pub(crate) use sample_api::sample_api;
 pub(crate) use tables::arn;
@@ -29,6 +32,8 @@ pub(crate) const DEFAULT_DATA_DIR: &str = ".postern";
 /// Every function's routes. On AWS, API Gateway does this merging.
 pub fn routes() -> Routes {
     postern_card::routes()
+        .merge(postern_auction::routes())
+        .merge(postern_debate::routes())
         .merge(postern_mcp::routes())
         .merge(postern_message::routes())
         .merge(postern_owner::routes())
@@ -47,6 +52,15 @@ pub async fn serve(listener: TcpListener, router: Router) -> std::io::Result<()>
     use axum::serve::ListenerExt;
     // Nagle's algorithm would hold some replies back for 40 ms.
     axum::serve(listener.tap_io(|connection| _ = connection.set_nodelay(true)), router).await
+}
+
+/// 32 bytes, made on first use.
+fn key_file(data: &Path, name: &str) -> Result<Vec<u8>> {
+    let path = data.join(name);
+    if !path.exists() {
+        write_private(&path, &Digest::of(postern_platform::random()).0)?;
+    }
+    Ok(std::fs::read(&path)?)
 }
 
 /// `dev.json`: how to reach a stack that is ready.

@@ -1,4 +1,4 @@
-//! The small orders API behind the `shop` example. It lives in memory, under `/sample`.
+//! The small APIs behind the examples. They live in memory, under `/sample`.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -7,6 +7,7 @@ use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 #[derive(Clone, Serialize)]
 struct Order {
@@ -40,6 +41,7 @@ pub fn sample_api() -> Router {
         .route("/sample/orders", get(list))
         .route("/sample/orders/{id}", get(read))
         .route("/sample/orders/{id}/cancel", post(cancel))
+        .route("/sample/audits", post(audit))
         .with_state(Orders(Arc::new(Mutex::new(orders))))
 }
 
@@ -66,4 +68,17 @@ async fn cancel(State(orders): State<Orders>, Path(id): Path<u64>) -> Result<Jso
     }
     order.status = "cancelled";
     Ok(Json(order.clone()))
+}
+
+#[derive(Deserialize)]
+struct Audit {
+    policy: String,
+}
+
+async fn audit(Json(Audit { policy }): Json<Audit>) -> Json<Value> {
+    let lines = (1..).zip(policy.lines());
+    let wild = lines.filter(|(_, text)| text.contains('*'));
+    let findings: Vec<_> =
+        wild.map(|(line, text)| json!({"line": line, "text": text, "finding": "grants by wildcard"})).collect();
+    Json(json!({"linesRead": policy.lines().count(), "findings": findings}))
 }

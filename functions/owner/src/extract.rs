@@ -1,15 +1,58 @@
 //! Extractors that refuse in Postern's own error format.
 
+use std::sync::Arc;
+
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::request::Parts;
+use postern_domain::ids::{AgentId, ContactId, InboxId, KeyId, LetterId, SessionId};
 use postern_domain::invalid::Invalid;
-use postern_service::Error;
+use postern_service::gates::Admin;
 use postern_service::http::{PathId, read_as};
+use postern_service::owner::access::Belonging;
+use postern_service::{Error, Service};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 /// The id in the path.
 pub struct Id<T>(pub T);
+
+/// The id in the path, with someone who may act for the agent that it belongs to.
+pub struct Theirs<T>(pub Admin, pub T);
+
+pub trait Belongs {
+    fn to(&self) -> Belonging;
+}
+
+macro_rules! belongs {
+    ($($id:ty => $to:expr),* $(,)?) => {
+        $(impl Belongs for $id {
+            fn to(&self) -> Belonging {
+                let to: fn(&Self) -> Belonging = $to;
+                to(self)
+            }
+        })*
+    };
+}
+
+belongs! {
+    AgentId => |id| Belonging::Agent(id.clone()),
+    ContactId => |id| Belonging::Agent(id.agent()),
+    KeyId => |id| Belonging::Agent(id.contact().agent()),
+    LetterId => |id| Belonging::Agent(id.agent()),
+    SessionId => |id| Belonging::Session(id.clone()),
+    InboxId => |id| Belonging::Session(id.session()),
+}
+
+impl<T: Belongs + TryFrom<String, Error = Invalid> + Send> FromRequestParts<Arc<Service>> for Theirs<T> {
+    type Rejection = Error;
+
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self, Error> {
+        let principal = service.admit_principal(&parts.headers).await?;
+        let Id(id) = Id::<T>::from_request_parts(parts, service).await?;
+        let belonging = id.to();
+        Ok(Self(service.acting_for(principal, belonging).await?, id))
+    }
+}
 
 /// The JSON body.
 pub struct Sent<T>(pub T);

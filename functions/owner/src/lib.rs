@@ -6,18 +6,20 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
+use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use axum::routing::{delete, get, post, put};
 use postern_domain::agent::Chunks;
 use postern_domain::digest::Digest;
 use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
 use postern_domain::inbox::Answer;
+use postern_domain::peers::Peers;
 use postern_service::gates::{Admin, Owner};
-use postern_service::owner::wire::{Block, Chunk, NewAdminKey, NewKey, NewSecret, NewTier, Release};
+use postern_service::owner::wire::{Block, Chunk, NewAdminKey, NewInvitation, NewKey, NewSecret, NewTier, Release};
 use postern_service::{Error, Routes, Service};
 use serde_json::json;
 
-use crate::extract::{Id, Listing, Sent};
+use crate::extract::{Id, Listing, Sent, Theirs};
 
 type App = State<Arc<Service>>;
 
@@ -42,6 +44,9 @@ pub fn routes() -> Routes {
         .route("/inbox/{item}", post(answer_item))
         .route("/admin-keys", get(list_admin_keys).post(create_admin_key))
         .route("/admin-keys/{key}", delete(revoke_admin_key))
+        .route("/sign-in", get(get_sign_in))
+        .route("/invitations", post(invite))
+        .route("/peers", get(get_peers).put(apply_peers))
         .route("/secrets", get(list_secrets))
         .route("/secrets/{name}", put(set_secret))
         .route("/ledger", get(export_ledger));
@@ -50,8 +55,28 @@ pub fn routes() -> Routes {
         .nest("/api/owner/v1", api)
 }
 
-async fn list_agents(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
-    app.agents(&admin, listing.cursor()).await.map(Json)
+/// What `postern login` needs to find.
+async fn get_sign_in(app: App) -> Result<impl IntoResponse, Error> {
+    let issuer = app.settings().issuer.as_ref();
+    let issuer = issuer
+        .ok_or_else(|| Error::NotFound("nobody can sign in to this deployment; set POSTERN_ISSUER".to_owned()))?;
+    Ok(Json(json!({"issuer": issuer.url, "clientId": issuer.parties.first()})))
+}
+
+async fn invite(app: App, owner: Owner, Sent(new): Sent<NewInvitation>) -> impl IntoResponse {
+    app.invite(&owner, &new).await.map(Json)
+}
+
+async fn get_peers(app: App, admin: Admin) -> impl IntoResponse {
+    app.applied_peers(&admin).await.map(Json)
+}
+
+async fn apply_peers(app: App, owner: Owner, Sent(peers): Sent<Peers>) -> impl IntoResponse {
+    app.apply_peers(&owner, &peers).await.map(Json)
+}
+
+async fn list_agents(app: App, headers: HeaderMap, listing: Listing) -> impl IntoResponse {
+    app.agents(&app.admit_principal(&headers).await?, listing.cursor()).await.map(Json)
 }
 
 async fn apply_agent(app: App, owner: Owner, Id(agent): Id<AgentId>, Sent(chunks): Sent<Chunks>) -> impl IntoResponse {
@@ -70,37 +95,36 @@ async fn get_chunk(app: App, admin: Admin, Id(digest): Id<Digest>) -> impl IntoR
     app.chunk(&admin, digest).await.map(Json)
 }
 
-async fn list_contacts(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+async fn list_contacts(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
     app.contacts(&admin, &agent, listing.cursor()).await.map(Json)
 }
 
-async fn set_tier(app: App, owner: Owner, Id(contact): Id<ContactId>, Sent(new): Sent<NewTier>) -> impl IntoResponse {
-    app.set_tier(&owner, &contact, new.tier).await.map(Json)
+async fn set_tier(app: App, Theirs(admin, contact): Theirs<ContactId>, Sent(new): Sent<NewTier>) -> impl IntoResponse {
+    app.set_tier(&admin.writing()?, &contact, new.tier).await.map(Json)
 }
 
-async fn list_keys(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+async fn list_keys(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
     app.keys(&admin, &agent, listing.cursor()).await.map(Json)
 }
 
-async fn create_key(app: App, owner: Owner, Id(agent): Id<AgentId>, Sent(new): Sent<NewKey>) -> impl IntoResponse {
-    app.create_key(&owner, &agent, &new).await.map(Json)
+async fn create_key(app: App, Theirs(admin, agent): Theirs<AgentId>, Sent(new): Sent<NewKey>) -> impl IntoResponse {
+    app.create_key(&admin.writing()?, &agent, &new).await.map(Json)
 }
 
-async fn revoke_key(app: App, owner: Owner, Id(key): Id<KeyId>) -> impl IntoResponse {
-    app.revoke_key(&owner, &key).await.map(Json)
+async fn revoke_key(app: App, Theirs(admin, key): Theirs<KeyId>) -> impl IntoResponse {
+    app.revoke_key(&admin.writing()?, &key).await.map(Json)
 }
 
-async fn list_inbox(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+async fn list_inbox(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
     app.inbox(&admin, &agent, listing.all, listing.cursor()).await.map(Json)
 }
 
 async fn answer_item(
     app: App,
-    owner: Owner,
-    Id(item): Id<InboxId>,
+    Theirs(admin, item): Theirs<InboxId>,
     Sent(answer): Sent<Answer>,
 ) -> Result<impl IntoResponse, Error> {
-    let session = app.answer(&owner, &item, &answer).await?;
+    let session = app.answer(&admin.writing()?, &item, &answer).await?;
     let mut told = json!(session.told());
     told["sessionId"] = json!(session.id);
     told["item"] =
@@ -110,21 +134,21 @@ async fn answer_item(
     Ok(Json(told))
 }
 
-async fn get_session(app: App, admin: Admin, Id(id): Id<SessionId>) -> Result<impl IntoResponse, Error> {
+async fn get_session(app: App, Theirs(admin, id): Theirs<SessionId>) -> Result<impl IntoResponse, Error> {
     let (session, item) = app.session_for_owner(&admin, &id).await?;
     Ok(Json(json!({"sessionId": id, "contact": session.contact, "told": session.told(), "item": item})))
 }
 
-async fn list_dead_letters(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+async fn list_dead_letters(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
     app.dead_letters(&admin, &agent, listing.cursor()).await.map(Json)
 }
 
-async fn retry_dead_letter(app: App, owner: Owner, Id(letter): Id<LetterId>) -> impl IntoResponse {
-    app.clear_dead_letter(&owner, &letter, true).await.map(Json)
+async fn retry_dead_letter(app: App, Theirs(admin, letter): Theirs<LetterId>) -> impl IntoResponse {
+    app.clear_dead_letter(&admin.writing()?, &letter, true).await.map(Json)
 }
 
-async fn drop_dead_letter(app: App, owner: Owner, Id(letter): Id<LetterId>) -> impl IntoResponse {
-    app.clear_dead_letter(&owner, &letter, false).await.map(Json)
+async fn drop_dead_letter(app: App, Theirs(admin, letter): Theirs<LetterId>) -> impl IntoResponse {
+    app.clear_dead_letter(&admin.writing()?, &letter, false).await.map(Json)
 }
 
 async fn list_secrets(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
@@ -135,21 +159,20 @@ async fn set_secret(app: App, owner: Owner, Id(name): Id<SecretName>, Sent(new):
     app.set_secret(&owner, &name, &new).await.map(Json)
 }
 
-async fn list_dates(app: App, admin: Admin, Id(agent): Id<AgentId>, listing: Listing) -> impl IntoResponse {
+async fn list_dates(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
     app.dates(&admin, &agent, listing.cursor()).await.map(Json)
 }
 
-async fn block_dates(app: App, owner: Owner, Id(agent): Id<AgentId>, Sent(block): Sent<Block>) -> impl IntoResponse {
-    app.block_dates(&owner, &agent, &block).await.map(Json)
+async fn block_dates(app: App, Theirs(admin, agent): Theirs<AgentId>, Sent(block): Sent<Block>) -> impl IntoResponse {
+    app.block_dates(&admin.writing()?, &agent, &block).await.map(Json)
 }
 
 async fn release_dates(
     app: App,
-    owner: Owner,
-    Id(agent): Id<AgentId>,
+    Theirs(admin, agent): Theirs<AgentId>,
     Sent(release): Sent<Release>,
 ) -> impl IntoResponse {
-    app.release_dates(&owner, &agent, &release).await.map(Json)
+    app.release_dates(&admin.writing()?, &agent, &release).await.map(Json)
 }
 
 async fn list_admin_keys(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {

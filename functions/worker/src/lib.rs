@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 /// An SQS event has `Records`. Any other is the schedule's.
 pub async fn handle(worker: &Worker, event: &Value, deadline: Deadline) -> Result<Value, Error> {
     let Some(records) = event["Records"].as_array() else {
-        return Ok(json!({"queued": worker.sweep(message).await.inspect_err(Error::log)?}));
+        return Ok(json!({"queued": worker.sweep().await.inspect_err(Error::log)?}));
     };
     // All at once, so that a slow backend holds up nobody else's push.
     let failures = join_all(records.iter().map(async |record| {
@@ -23,11 +23,6 @@ pub async fn handle(worker: &Worker, event: &Value, deadline: Deadline) -> Resul
         worker.run(&due, deadline).await.inspect_err(Error::log).map_or(failure, |()| None)
     }));
     Ok(json!({"batchItemFailures": failures.await.into_iter().flatten().collect::<Vec<_>>()}))
-}
-
-/// In the shape of a DynamoDB stream's record, which is what the pipe puts on the same queue.
-fn message(partition: &str) -> String {
-    json!({"dynamodb": {"Keys": {PARTITION_KEY: {"S": partition}}}}).to_string()
 }
 
 fn read(body: &str) -> Option<Due> {

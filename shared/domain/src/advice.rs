@@ -14,7 +14,8 @@ pub struct Prompt {
     pub user: String,
     /// The JSON Schema of the reply, which is checked here all the same. It is text because its order
     /// counts: a model writes the fields in it, and should decide before it gives its confidence.
-    pub schema: String,
+    /// None for plain text.
+    pub schema: Option<String>,
 }
 
 /// Why a model's advice was not used. It is for the owner, and never quotes the model.
@@ -39,7 +40,7 @@ impl Prompt {
         );
         let system =
             instructions + &format!("\n\nReply with one JSON object and nothing else, to this schema: {schema}");
-        Self { purpose, system, user: data.to_string(), schema }
+        Self { purpose, system, user: data.to_string(), schema: Some(schema) }
     }
 }
 

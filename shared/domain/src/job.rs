@@ -25,7 +25,8 @@ pub struct Lane(pub String);
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Job {
-    pub agent: AgentId,
+    /// None for a person's own work.
+    pub agent: Option<AgentId>,
     pub work: Work,
     /// Its place in the lane: the number of the ledger entry that called for it.
     pub seq: u64,
@@ -44,6 +45,10 @@ pub enum Work {
     CancelBackend {
         session: SessionId,
     },
+    /// Looks now and then whether a backend that asked for authorization has gone on.
+    WatchBackend {
+        session: SessionId,
+    },
     /// `delivered` counts those of the step's events that need not be sent again.
     Push {
         session: SessionId,
@@ -60,6 +65,10 @@ pub enum Work {
     },
     /// Has the owner's address confirmed before the first notice needs it.
     Subscribe,
+    /// Has a peer do an auction's or a delegation's job.
+    Execute {
+        assignment: SessionId,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -88,7 +97,7 @@ impl Lane {
 }
 
 impl Job {
-    pub fn new(agent: AgentId, work: Work, seq: u64, now: Timestamp) -> Self {
+    pub fn new(agent: Option<AgentId>, work: Work, seq: u64, now: Timestamp) -> Self {
         Self { agent, work, seq, created_at: now, due: now, attempts: 0 }
     }
 
@@ -96,10 +105,12 @@ impl Job {
         Lane(match &self.work {
             Work::Advance { session } => return Lane::advancing(session),
             Work::CancelBackend { session } => format!("{session}.cancel"),
+            Work::WatchBackend { session } => format!("{session}.watch.{}", self.seq),
             Work::Push { session, hook, .. } => format!("{session}.push.{}", Digest::of(hook).short()),
             // Its own lane: it waits there between reminders.
             Work::Notify { session, channel, reminder, .. } => format!("{session}.{}.{channel}.{reminder}", self.seq),
-            Work::Subscribe => format!("{}.subscribe", self.agent),
+            Work::Subscribe => format!("{}.subscribe", self.agent.as_ref().map_or("", AgentId::as_str)),
+            Work::Execute { assignment } => format!("{assignment}.execute"),
         })
     }
 
@@ -108,6 +119,12 @@ impl Job {
         let seconds = 4_i64.saturating_pow(self.attempts.saturating_sub(1).into()).min(3600);
         let is_stale = matches!(self.work, Work::Push { .. }) && now >= after(self.created_at, MAX_AGE);
         (self.attempts < MAX_ATTEMPTS && !is_stale).then(|| after(now, SignedDuration::from_secs(seconds)))
+    }
+
+    /// When to look again at something that another agent is slow with: less often as it ages.
+    pub fn next_look(&self, now: Timestamp) -> Timestamp {
+        let age = now.duration_since(self.created_at);
+        after(now, (age / 10).clamp(SignedDuration::from_secs(2), SignedDuration::from_mins(15)))
     }
 
     /// Reminders are numbered by the time since the item came, so that a notice sent twice starts no second series.
@@ -133,6 +150,9 @@ pub fn called_for(before: Option<&Session>, session: &Session, step: &Step, noti
         work.push(Work::CancelBackend { session: id() });
     }
 
+    if has_begun(|session| session.request().is_some_and(Request::awaits_authorization)) {
+        work.push(Work::WatchBackend { session: id() });
+    }
     let is_news = step.reply.is_some() || !step.artifacts.is_empty();
     for hook in &session.hooks {
         // The task may have ended while its caller was still setting the hook.

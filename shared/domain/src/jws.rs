@@ -19,6 +19,9 @@ pub enum Purpose {
     Receipt,
     #[strum(serialize = "postern-export+jwt")]
     Export,
+    /// Only the local stack issues these.
+    #[strum(serialize = "JWT")]
+    SignIn,
 }
 
 /// A header and a payload, each in base64url.
@@ -31,7 +34,7 @@ pub struct Unsigned {
 #[derive(Debug, Clone)]
 pub struct Jws {
     pub protected: String,
-    payload: String,
+    pub payload: String,
     pub signature: String,
 }
 
@@ -84,6 +87,10 @@ impl Jws {
         format!("{}.{}.{}", self.protected, self.payload, self.signature)
     }
 
+    pub fn signing_input(&self) -> String {
+        format!("{}.{}", self.protected, self.payload)
+    }
+
     /// Returns the id of the key that signed, and the payload.
     pub fn verify(&self, purpose: Purpose, jwks: &Jwks) -> Result<(String, Vec<u8>), Unverified> {
         let decode = |part: &str| BASE64URL.decode(part).map_err(|_| Unverified::Malformed);
@@ -96,8 +103,7 @@ impl Jws {
         }
         let key = jwks.key(kid).ok_or_else(|| Unverified::UnknownKey(kid.to_owned()))?;
         let signature = Signature::from_slice(&decode(&self.signature)?).map_err(|_| Unverified::Malformed)?;
-        key.verify(format!("{}.{}", self.protected, self.payload).as_bytes(), &signature)
-            .map_err(|_| Unverified::Mismatch)?;
+        key.verify(self.signing_input().as_bytes(), &signature).map_err(|_| Unverified::Mismatch)?;
         Ok((kid.to_owned(), decode(&self.payload)?))
     }
 }

@@ -2,10 +2,13 @@
 
 pub mod advice;
 pub mod agent;
+pub mod assignment;
+pub mod auction;
 pub mod card;
 pub mod config;
 pub mod contact;
 pub mod dates;
+pub mod debate;
 pub mod digest;
 pub mod egress;
 pub mod ids;
@@ -20,7 +23,9 @@ pub mod ledger;
 pub mod library;
 pub mod money;
 pub mod notice;
+pub mod oidc;
 pub mod openapi;
+pub mod peers;
 pub mod protocol;
 pub mod public_url;
 pub mod recommendation;
@@ -31,3 +36,4 @@ pub mod secret;
 pub mod session;
 pub mod text;
 pub mod tools;
+pub mod user;

@@ -16,6 +16,10 @@ pub struct PublicUrl {
 }
 
 impl PublicUrl {
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
     pub fn path(&self) -> &str {
         &self.path
     }

@@ -3,6 +3,7 @@
 pub mod aws;
 pub mod clock;
 pub mod deadline;
+pub mod key_sets;
 pub mod lambda;
 pub mod logs;
 pub mod mailer;
@@ -14,6 +15,7 @@ pub mod sealer;
 pub mod settings;
 pub mod signer;
 pub mod store;
+pub mod user_pool;
 
 use postern_domain::ids::Random;
 

@@ -131,11 +131,13 @@ impl Model {
 fn chat_call(model: &str, url: &PublicUrl, key: Option<&Credential>, prompt: &Prompt) -> HttpCall {
     let messages = json!([{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]);
     let Prompt { purpose, schema, .. } = prompt;
-    let format = format!(r#"{{"type":"json_schema","json_schema":{{"name":"{purpose}","schema":{schema}}}}}"#);
+    let format = |schema| {
+        format!(r#","response_format":{{"type":"json_schema","json_schema":{{"name":"{purpose}","schema":{schema}}}}}"#)
+    };
+    let format = schema.as_ref().map(format).unwrap_or_default();
     let model = json!(model);
-    let body = format!(
-        r#"{{"model":{model},"messages":{messages},"max_completion_tokens":{MAX_OUTPUT_TOKENS},"response_format":{format}}}"#
-    );
+    let body =
+        format!(r#"{{"model":{model},"messages":{messages},"max_completion_tokens":{MAX_OUTPUT_TOKENS}{format}}}"#);
     let mut headers = vec![("content-type".to_owned(), "application/json".to_owned())];
     headers.extend(key.map(|key| ("authorization".to_owned(), format!("Bearer {}", key.reveal()))));
     HttpCall { method: "POST".to_owned(), url: format!("{url}/chat/completions"), headers, body: Some(body) }

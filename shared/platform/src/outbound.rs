@@ -83,6 +83,10 @@ pub fn is_loopback(url: &str) -> bool {
     })
 }
 
+pub fn get(url: &str) -> HttpCall {
+    HttpCall { method: "GET".to_owned(), url: url.to_owned(), headers: Vec::new(), body: None }
+}
+
 pub fn post_json(url: &str, media_type: &str, body: String) -> HttpCall {
     let headers = vec![("content-type".to_owned(), media_type.to_owned())];
     HttpCall { method: "POST".to_owned(), url: url.to_owned(), headers, body: Some(body) }

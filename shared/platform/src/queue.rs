@@ -7,6 +7,8 @@ use crate::Outage;
 
 const DOING: &str = "sending to a queue";
 const MAX_BATCH: usize = 10;
+/// SQS's limit.
+pub const MAX_DELAY_SECONDS: u16 = 900;
 
 pub struct Queue {
     sqs: aws_sdk_sqs::Client,
@@ -18,10 +20,14 @@ impl Queue {
         Self { sqs: aws_sdk_sqs::Client::new(aws), url }
     }
 
-    pub async fn send(&self, bodies: &[String]) -> Result<(), Outage> {
+    pub async fn send(&self, bodies: &[String], delay_seconds: u16) -> Result<(), Outage> {
         for batch in bodies.chunks(MAX_BATCH) {
             let entry = |(index, body)| {
-                SendMessageBatchRequestEntry::builder().id(format!("{index}")).message_body(body).build()
+                SendMessageBatchRequestEntry::builder()
+                    .id(format!("{index}"))
+                    .message_body(body)
+                    .delay_seconds(delay_seconds.into())
+                    .build()
             };
             let entries = batch.iter().enumerate().map(entry).collect::<Result<_, _>>();
             let entries = entries.map_err(|error| Outage::caused_by(DOING, &error))?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use postern_domain::egress::Egress;
 use postern_domain::ids::AgentId;
 use postern_domain::public_url::PublicUrl;
+use postern_domain::user::Issuer;
 
 use crate::Outage;
 use crate::model::Model;
@@ -23,6 +24,9 @@ pub const MODEL_SECRET: &str = "POSTERN_MODEL_SECRET";
 pub const MODEL_TIMEOUT_MS: &str = "POSTERN_MODEL_TIMEOUT_MS";
 pub const DEFAULT_AGENT: &str = "POSTERN_DEFAULT_AGENT";
 pub const EGRESS_ALLOW: &str = "POSTERN_EGRESS_ALLOW";
+pub const ISSUER: &str = "POSTERN_ISSUER";
+pub const AUDIENCE: &str = "POSTERN_AUDIENCE";
+pub const USER_POOL: &str = "POSTERN_USER_POOL";
 pub const JOB_QUEUE: &str = "POSTERN_JOB_QUEUE";
 pub const DEAD_LETTER_QUEUE: &str = "POSTERN_DEAD_LETTER_QUEUE";
 pub const NOTICE_TOPIC: &str = "POSTERN_NOTICE_TOPIC";
@@ -58,6 +62,9 @@ pub struct Settings {
     /// Whether calls out are kept to loopback.
     pub offline: bool,
     pub egress: Egress,
+    pub issuer: Option<Issuer>,
+    /// The id of the Cognito user pool, if that is the issuer.
+    pub user_pool: Option<String>,
 }
 
 impl Settings {
@@ -72,6 +79,8 @@ impl Settings {
             model: None,
             offline: false,
             egress: Egress::default(),
+            issuer: None,
+            user_pool: None,
         }
     }
 
@@ -80,11 +89,18 @@ impl Settings {
         let tables = Tables { state: required(STATE_TABLE)?, ledger: required(LEDGER_TABLE)? };
         Ok(Self {
             default_agent: parsed(DEFAULT_AGENT)?,
+            issuer: issuer_from_env()?,
+            user_pool: optional(USER_POOL),
             egress: parsed(EGRESS_ALLOW)?.unwrap_or_default(),
             model: Model::from_env()?.map(Arc::new),
             ..Self::new(public_url, tables, required(SIGNING_KEY)?, required(SEALING_KEY)?)
         })
     }
+}
+
+pub fn issuer_from_env() -> Result<Option<Issuer>, Outage> {
+    let Some(url) = parsed::<PublicUrl>(ISSUER)?.and(optional(ISSUER)) else { return Ok(None) };
+    Ok(Some(Issuer::new(&url, &optional(AUDIENCE).unwrap_or_default())))
 }
 
 pub(crate) fn parsed<T: FromStr<Err: Display>>(name: &'static str) -> Result<Option<T>, Outage> {

@@ -105,7 +105,7 @@ impl Change {
         }
 
         for work in job::called_for(before, session, &self.step, notify) {
-            let job = Job::new(contact.id.agent(), work, session.head.seq, self.entry.header.at);
+            let job = Job::new(Some(contact.id.agent()), work, session.head.seq, self.entry.header.at);
             commit.put(layout::job(&job), &job, None);
         }
         commit

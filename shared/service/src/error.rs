@@ -24,6 +24,12 @@ pub enum Error {
     TooLarge,
     #[error("too many requests; try again in {retry_after} s")]
     RateLimited { retry_after: u64 },
+    #[error("{0}")]
+    UpstreamFailed(String),
+    #[error(
+        "this needs a model; set POSTERN_MODEL to `bedrock:MODEL_ID`, or to `openai:NAME` with POSTERN_MODEL_URL (the template's `Model` and `ModelUrl`)"
+    )]
+    NoModel,
     #[error("Postern cannot answer just now; send the same request again")]
     Unavailable(#[from] Outage),
 }

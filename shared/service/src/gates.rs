@@ -6,6 +6,7 @@ use postern_domain::contact::{Contact, Tier};
 use postern_domain::ids::{AgentId, KeyId};
 use postern_domain::keys::{Credential, Scope};
 use postern_domain::ledger::Actor;
+use postern_domain::user::User;
 use postern_platform::store::layout::{self, Address};
 
 use crate::{Agent, Error, Service};
@@ -23,7 +24,7 @@ pub struct Caller {
     scopes: BTreeSet<Scope>,
 }
 
-/// An admin key's holder.
+/// An admin key's holder, or a signed-in person at an agent that they own.
 #[derive(Debug)]
 pub struct Admin {
     actor: Actor,
@@ -61,6 +62,11 @@ fn how_to_get_in(agent: &Agent) -> Error {
 }
 
 impl Admin {
+    /// For one agent's routes alone, once it is known to be theirs.
+    pub(crate) fn owning(user: &User) -> Self {
+        Self { actor: Actor::User(user.subject.clone()), read_only: false }
+    }
+
     pub fn writing(self) -> Result<Owner, Error> {
         if self.read_only {
             return Err(Error::Forbidden("this admin key is read-only; use one that may write".to_owned()));

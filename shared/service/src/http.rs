@@ -21,6 +21,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::gates::{Admin, Owner};
+use crate::owner::access::Principal;
 use crate::{Error, Routes, Service};
 
 pub fn app(routes: Routes, service: Arc<Service>) -> Router {
@@ -100,7 +101,12 @@ impl FromRequestParts<Arc<Service>> for Admin {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self, Error> {
-        service.admit_admin(credential(&parts.headers).as_ref()).await
+        match service.admit_principal(&parts.headers).await? {
+            Principal::Admin(admin) => Ok(admin),
+            Principal::User(_) => {
+                Err(Error::Forbidden("this is for the whole deployment, so it needs an admin key".to_owned()))
+            }
+        }
     }
 }
 
@@ -122,6 +128,8 @@ impl Error {
             Self::Conflict(_) => (StatusCode::CONFLICT, "CONFLICT"),
             Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, "TOO_LARGE"),
             Self::RateLimited { .. } => (StatusCode::TOO_MANY_REQUESTS, "RATE_LIMITED"),
+            Self::UpstreamFailed(_) => (StatusCode::BAD_GATEWAY, "UPSTREAM_FAILED"),
+            Self::NoModel => (StatusCode::SERVICE_UNAVAILABLE, "MODEL_NOT_CONFIGURED"),
             Self::Unavailable(_) => (StatusCode::SERVICE_UNAVAILABLE, "UNAVAILABLE"),
         }
     }

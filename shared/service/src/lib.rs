@@ -1,9 +1,11 @@
 //! Postern's use cases. Each one loads, asks the domain to decide, and commits.
 
 mod agents;
+pub mod assignments;
 mod cache;
 mod cards;
 mod changes;
+pub mod debates;
 mod error;
 pub mod gates;
 pub mod http;
@@ -16,7 +18,9 @@ mod represent;
 mod requests;
 mod retry;
 pub mod sessions;
+pub mod sign_in;
 pub mod tasks;
+mod trades;
 mod upstream;
 mod writes;
 
@@ -26,16 +30,18 @@ use aws_types::SdkConfig;
 use axum::Router;
 use postern_domain::config::AgentConfig;
 use postern_domain::contact::Tier;
-use postern_domain::ids::{AgentId, SessionId};
+use postern_domain::ids::{AgentId, SecretName, SessionId};
 use postern_domain::library::Library;
 use postern_platform::Outage;
 use postern_platform::clock::{Clock, SystemClock};
+use postern_platform::key_sets::KeySets;
 use postern_platform::outbound::Outbound;
 use postern_platform::remote::Remote;
 use postern_platform::sealer::Sealer;
 use postern_platform::settings::Settings;
 use postern_platform::signer::Signer;
 use postern_platform::store::Store;
+use postern_platform::user_pool::UserPool;
 use postern_platform::{aws, lambda, logs};
 use serde_json::Value;
 use tokio::sync::broadcast;
@@ -54,7 +60,9 @@ pub struct Service {
     configs: Cache<AgentId, AgentConfig>,
     libraries: Cache<AgentId, Library>,
     cards: Cache<(AgentId, Tier), Value>,
-    remotes: Cache<String, Remote>,
+    remotes: Cache<(String, Option<SecretName>), Remote>,
+    key_sets: KeySets,
+    user_pool: Option<UserPool>,
     /// The sessions that this instance commits to, for its own followers.
     changes: broadcast::Sender<SessionId>,
 }
@@ -69,6 +77,8 @@ impl Service {
             signer: Signer::new(aws, settings.signing_key.clone()),
             sealer: Sealer::new(aws, settings.sealing_key.clone()),
             outbound: Outbound::new(settings.offline, settings.egress.clone()),
+            key_sets: KeySets::default(),
+            user_pool: settings.user_pool.clone().map(|id| UserPool { aws: aws.clone(), id }),
             settings,
             clock,
             configs: Cache::new(),

@@ -131,7 +131,8 @@ impl Service {
             request.unsent.push(session.head.seq + 1);
             request.wishes = options.wishes.clone();
         }
-        let held = request.words.len() + json!([&request.unheard.arguments, &request.decision]).to_string().len();
+        let held = request.words.len()
+            + json!([&request.unheard.arguments, &request.unheard.trade, &request.decision]).to_string().len();
         if held > MAX_REQUEST_BYTES || session.is_full() {
             return Err(Error::conflict("this task holds as much as it can; wait for its answer, or start a new one"));
         }
@@ -155,7 +156,7 @@ impl Service {
     async fn enquiry_in(&self, caller: &Caller, ask: &Ask) -> Result<Option<Proposal>, Error> {
         let config = &caller.agent.config;
         let named: Vec<_> = config.kinds().map(|(kind, _)| kind).filter(|kind| kind.is_named_in(&ask.words)).collect();
-        let ([kind], None) = (&named[..], &ask.skill) else {
+        let ([kind], None, None) = (&named[..], &ask.skill, &ask.trade) else {
             return Ok(None);
         };
         let library = self.library(&caller.agent).await?;

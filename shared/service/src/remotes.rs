@@ -1,10 +1,18 @@
-//! Other agents that the config names. Their cards are kept for a few minutes.
+//! Other agents that the config names: a backend, or a peer. Their cards are kept for a few minutes.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use a2a::{Part, Role, SendMessageConfiguration, SendMessageRequest, StreamResponse};
+use postern_domain::card::signing::signed_text;
 use postern_domain::ids::SecretName;
+use postern_domain::jws::Jws;
+use postern_domain::peers::{Peer, Peers};
+use postern_domain::protocol::{is_settled, task};
 use postern_platform::Outage;
+use postern_platform::key_sets::KeysOf;
 use postern_platform::remote::{Client, Remote, RemoteError, bearer};
+use postern_platform::store::layout;
 
 use crate::Service;
 
@@ -17,6 +25,11 @@ pub(crate) enum Unready {
     Gone,
     #[error("is not set up yet")]
     NoSecret,
+    /// With its card, for all that that is worth.
+    #[error("has no card that its keys have signed")]
+    Unsigned(Arc<Remote>),
+    #[error("has keys that could not be fetched")]
+    NoKeys,
     #[error(transparent)]
     Remote(#[from] RemoteError),
     #[error("could not be looked up")]
@@ -24,6 +37,10 @@ pub(crate) enum Unready {
 }
 
 impl Service {
+    pub(crate) async fn peers(&self) -> Result<Peers, Outage> {
+        Ok(self.store.get(&layout::peers()).await?.map(|stored| stored.value.peers).unwrap_or_default())
+    }
+
     pub(crate) async fn remote(
         &self,
         url: &str,
@@ -40,7 +57,57 @@ impl Service {
         let headers = bearer(token.as_ref());
         let period = self.clock.now().as_second().unsigned_abs() / CARD_SECONDS;
         let discover = Remote::discover(&self.outbound, url, &headers);
-        let remote = self.remotes.get_or_load(url.to_owned(), period, discover).await?;
+        // A card can differ by who asks for it.
+        let remote = self.remotes.get_or_load((url.to_owned(), secret.cloned()), period, discover).await?;
         Ok(Client { outbound: &self.outbound, remote, headers, timeout })
     }
+
+    pub(crate) async fn peer(&self, peer: &Peer, timeout: Duration) -> Result<Client<'_>, Unready> {
+        let client = self.remote(&peer.url, peer.secret.as_ref(), timeout).await?;
+        let Some(jwks) = &peer.jwks else { return Ok(client) };
+        let (text, now) = (signed_text(&client.remote.card), self.clock.now());
+        for signature in client.remote.card["signatures"].as_array().into_iter().flatten().take(8) {
+            let part = |name: &str| signature[name].as_str().unwrap_or_default();
+            let jws = Jws::detached(part("protected"), &text, part("signature"));
+            if self
+                .key_sets
+                .verify(&self.outbound, (KeysOf::Jwks, jwks), &jws, now)
+                .await
+                .map_err(|_| Unready::NoKeys)?
+            {
+                // Only what the signature covers may say where to call.
+                let signed = Remote::from_card(serde_json::from_str(&text).unwrap_or_default(), &peer.url)?;
+                return Ok(Client { remote: Arc::new(signed), ..client });
+            }
+        }
+        Err(Unready::Unsigned(client.remote))
+    }
+}
+
+pub(crate) fn request(
+    id: String,
+    context: Option<String>,
+    parts: Vec<Part>,
+    return_immediately: bool,
+) -> SendMessageRequest {
+    let configuration = SendMessageConfiguration {
+        accepted_output_modes: None,
+        task_push_notification_config: None,
+        history_length: Some(0),
+        return_immediately: Some(return_immediately),
+    };
+    let message = a2a::Message { context_id: context, ..task::message(id, Role::User, parts) };
+    SendMessageRequest { message, configuration: Some(configuration), metadata: None, tenant: None }
+}
+
+/// Sends `parts`, and waits until the task ends or asks. The caller sets the time limit.
+pub(crate) async fn ask(client: &Client<'_>, id: String, parts: Vec<Part>) -> Result<StreamResponse, RemoteError> {
+    let mut answer = client.send(&request(id, None, parts, false)).await?;
+    while let StreamResponse::Task(task) = &answer
+        && !is_settled(&task.status.state)
+    {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        answer = StreamResponse::Task(client.get(&task.id).await?);
+    }
+    Ok(answer)
 }

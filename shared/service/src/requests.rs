@@ -12,10 +12,10 @@ use postern_domain::session::Session;
 use postern_domain::tools::Effect;
 use serde_json::json;
 
-use crate::{Agent, Error, Service};
+use crate::{Agent, Error, Service, trades};
 
 /// What would happen in mode `auto`. In mode `ask` it becomes the owner's draft.
-enum Finding {
+pub(crate) enum Finding {
     Answer(Content),
     Question(String),
     Write(Write),
@@ -39,6 +39,9 @@ impl Service {
             request.state = State::Held;
             let why = "This contact is unknown. Approve them, and their message is handled under their new tier.";
             Some((ItemKind::Approval, Recommendation::new(Advice::Review, why)))
+        } else if let Some(state) = trades::bid(&agent.config, &request) {
+            request.state = state;
+            None
         } else {
             let rules = agent.config.tiers.of(tier);
             let finding = self.find(agent, &rules, &mut request).await?;
@@ -62,6 +65,9 @@ impl Service {
 
     async fn find(&self, agent: &Agent, rules: &TierRules, request: &mut Request) -> Result<Finding, Error> {
         let has_backend = agent.config.backend().is_some() && !request.unsent.is_empty();
+        if let Some(finding) = self.take_award(agent, request, has_backend).await? {
+            return Ok(finding);
+        }
         if has_backend && (request.relay.is_some() || agent.record.library.is_empty()) {
             return Ok(Finding::Backend);
         }

@@ -202,13 +202,17 @@ impl Service {
         let Some((place, body)) = heard.replay_place(caller) else {
             return Ok(None);
         };
-        let Some(Stored { value: replay, .. }) = self.store.get(&place).await? else {
+        let Some(Stored { value: replay, version }) = self.store.get(&place).await? else {
             return Ok(None);
+        };
+        let session = match self.session(caller, &replay.session).await {
+            // It has expired, though DynamoDB has yet to remove it.
+            Err(Error::NoSession) => return Ok(self.store.discard(&place, version).await.map(|()| None)?),
+            session => session?,
         };
         if replay.body != body {
             return Err(Error::conflict("this `requestId` was used with another body; give each request its own"));
         }
-        let session = self.session(caller, &replay.session).await?;
         Ok(Some(Moment::after(self.step(&session, replay.seq).await?, session)))
     }
 }

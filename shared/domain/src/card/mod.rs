@@ -4,6 +4,7 @@ pub mod signing;
 
 use serde_json::{Map, Value, json};
 
+use crate::auction::RateCard;
 use crate::config::AgentConfig;
 use crate::ids::AgentId;
 use crate::public_url::PublicUrl;
@@ -24,6 +25,8 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
         |binding, version| json!({"url": url.agent(id), "protocolBinding": binding, "protocolVersion": version});
     let mut skills: Vec<_> =
         config.represent.iter().map(represent_skill).chain(tools.iter().map(|tool| tool_skill(tool))).collect();
+    let taken: Vec<_> = skills.iter().map(|skill| skill["id"].clone()).collect();
+    skills.extend(config.bids.iter().map(bidding_skill).filter(|skill| !taken.contains(&skill["id"])));
     if skills.is_empty() || config.answers.is_some() {
         skills.push(json!({
             "id": "words",
@@ -81,6 +84,11 @@ fn tool_skill(tool: &Tool) -> Value {
     let description: Vec<_> =
         std::iter::once(format!("{}.", tool.purpose().trim_end_matches('.'))).chain(arguments).collect();
     json!({"id": tool.id, "name": tool.purpose(), "description": description.join(" "), "tags": [tool.effect]})
+}
+
+fn bidding_skill(RateCard { capability, .. }: &RateCard) -> Value {
+    let description = r#"Bids for this kind of job. Send a data part {"rfp": {"requiredCapability": ...}}."#;
+    json!({"id": capability, "name": format!("Bid for {capability}"), "description": description, "tags": [capability]})
 }
 
 /// Adds what Amplifier's client reads. None of it is in A2A 1.0, so the signature still holds.

@@ -10,8 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
+use crate::auction::RateCard;
+use crate::ids::SecretName;
 use crate::invalid::{Invalid, filled};
 use crate::json;
+use crate::library::Library;
 use crate::represent::{Bar, Kind, KindBar};
 
 pub use notify::{Notify, Webhook};
@@ -49,6 +52,8 @@ pub struct AgentConfig {
     pub apis: Vec<Api>,
     pub answers: Option<Answers>,
     pub represent: Option<Bar>,
+    #[serde(default)]
+    pub bids: Vec<RateCard>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -82,6 +87,13 @@ impl AgentConfig {
         }
     }
 
+    /// The secrets that it names.
+    pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
+        let apis = self.apis.iter().filter_map(|api| Some(&api.credential.as_ref()?.secret));
+        let webhook = self.notify.iter().filter_map(|notify| Some(&notify.webhook.as_ref()?.secret));
+        apis.chain(webhook).chain(self.answers.iter().filter_map(|answers| answers.backend_secret.as_ref()))
+    }
+
     pub fn takes(&self, media_type: &str) -> bool {
         let bare = media_type.split(';').next().unwrap_or_default().trim();
         self.input_modes().iter().any(|mode| WildMatch::new_case_insensitive(mode).matches(bare) || *mode == "*/*")
@@ -100,10 +112,22 @@ impl AgentConfig {
         if !(1..=3650).contains(&self.retention_days) {
             faults.push(Invalid::new("retention_days", "is out of range", "give 1 to 3650"));
         }
+        faults.extend(RateCard::faults(&self.bids));
         faults.extend(self.notify.iter().flat_map(Notify::faults).map(|fault| fault.under("notify")));
         faults.extend(self.answers.iter().flat_map(Answers::faults).map(|fault| fault.under("answers")));
         faults.extend(self.represent.iter().flat_map(Bar::faults).map(|fault| fault.under("represent")));
         faults
+    }
+
+    /// Its mentions of tools that it does not have.
+    pub fn faults_with(&self, library: &Library) -> Vec<Invalid> {
+        let skills = self.bids.iter().enumerate().filter_map(|(index, card)| Some((index, card.skill.as_ref()?)));
+        let unknown = skills.filter(|(_, skill)| library.tools.iter().all(|tool| tool.id != **skill));
+        unknown
+            .map(|(index, _)| {
+                Invalid::new(format!("bids.{index}.skill"), "names no tool", "use an `operationId` from `[[apis]]`")
+            })
+            .collect()
     }
 
     pub fn compile(&self) -> Vec<u8> {

@@ -6,6 +6,7 @@ use crate::egress::web_url;
 use crate::ids::SecretName;
 use crate::invalid::Invalid;
 use crate::job::Channel;
+use crate::user::email_address;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,24 +37,15 @@ impl Notify {
 
     /// In the one spelling that its subscription has.
     pub fn address(&self) -> Option<String> {
-        self.email.as_ref().map(|email| email.trim().to_lowercase())
+        email_address(self.email.as_ref()?).ok()
     }
 
     pub(super) fn faults(&self) -> Vec<Invalid> {
-        let is_address = |address: String| {
-            let is_plain = address.bytes().all(|b| b.is_ascii_graphic() && !b",;<>\"".contains(&b));
-            let parts: Vec<_> = address.split('@').collect();
-            is_plain
-                && address.len() <= 254
-                && matches!(parts[..], [name, host] if !name.is_empty() && host.contains('.'))
-        };
         let mut faults = Vec::new();
         if self.channels().next().is_none() {
             faults.push(Invalid::new("", "names nowhere to send a notice", "add `email` or `webhook`"));
         }
-        if !self.address().is_none_or(is_address) {
-            faults.push(Invalid::new("email", "is not one address", "write it as in \"ada@example.com\""));
-        }
+        faults.extend(self.email.iter().filter_map(|email| email_address(email).err()));
         faults.extend(self.webhook.iter().filter_map(|hook| Some(web_url(&hook.url).err()?.under("webhook.url"))));
         faults
     }

@@ -92,8 +92,11 @@ impl Api {
 
 impl Answers {
     pub(super) fn faults(&self) -> Vec<Invalid> {
-        let is_type =
-            |mode: &String| mode.split_once('/').is_some_and(|(kind, subtype)| !kind.is_empty() && !subtype.is_empty());
+        let is_word =
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "*+-._".contains(c));
+        let is_type = |mode: &String| {
+            mode.trim().split_once('/').is_some_and(|(kind, subtype)| is_word(kind) && is_word(subtype))
+        };
         let fault = match &self.backend {
             Some(_) if !self.knowledge.is_empty() => {
                 Some(Invalid::new("backend", "cannot be used with `knowledge`", "keep one of them"))

@@ -1,4 +1,4 @@
-//! The ledger: one hash chain for each session, agent, contact, admin key, secret and dead letter.
+//! The ledger: one hash chain for each session, and for each other thing that changes.
 
 pub mod export;
 pub mod verify;
@@ -41,6 +41,14 @@ impl Chain {
         Self(format!("dead-letter:{id}"))
     }
 
+    pub fn peers() -> Self {
+        Self("peers".to_owned())
+    }
+
+    pub fn invitation(id: &str) -> Self {
+        Self(format!("invitation:{id}"))
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -52,6 +60,8 @@ impl Chain {
 pub enum Actor {
     Contact(ContactId),
     Admin(AdminKeyId),
+    /// A signed-in person, by their subject.
+    User(String),
     /// Someone with direct access to the tables.
     Bootstrap,
     Postern,
@@ -74,6 +84,17 @@ pub enum Event {
     JobAbandoned,
     JobRetried,
     JobDropped,
+    AuctionOpened,
+    BidsSealed,
+    AuctionClosed,
+    Delegated,
+    ExecutionStarted,
+    PeerAnswered,
+    DebateOpened,
+    DebateTurn,
+    DecisionRecorded,
+    PeersApplied,
+    UserInvited,
     SecretSet,
     ConfigApplied,
     AgentRemoved,

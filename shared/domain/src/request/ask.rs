@@ -4,6 +4,7 @@ use a2a::{Message, PartContent};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::auction::Trade;
 use crate::invalid::{Invalid, filled};
 use crate::json;
 use crate::protocol::artifacts::as_text;
@@ -15,6 +16,9 @@ pub struct Ask {
     pub words: String,
     pub skill: Option<String>,
     pub arguments: Arguments,
+    /// From an auctioneer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trade: Option<Trade>,
 }
 
 #[derive(Deserialize)]
@@ -37,6 +41,7 @@ impl Ask {
     pub fn read(message: &Message) -> Result<Self, Invalid> {
         let is_call = |value: &Value| value.get("skill").is_some() || (message.task_id.is_some() && value.is_object());
         let (mut words, mut calls) = (Vec::new(), Vec::new());
+        let mut trade = None;
         for part in &message.parts {
             match &part.content {
                 PartContent::Text(text) => match json::parse(text.as_bytes()).ok().filter(is_call) {
@@ -44,13 +49,14 @@ impl Ask {
                     None => words.push(text.as_str()),
                 },
                 PartContent::Data(data) if is_call(data) => calls.push(data.clone()),
+                PartContent::Data(data) => trade = trade.or(Trade::read(data)),
                 _ => {}
             }
         }
         calls.dedup();
         let words = words.join("\n");
         let Call { skill, arguments } = match &calls[..] {
-            [] if words.trim().is_empty() => {
+            [] if words.trim().is_empty() && trade.is_none() => {
                 let remedy = r#"send words, or {"skill": "...", "arguments": {...}}"#;
                 return Err(Invalid::new("message.parts", "holds no request", remedy));
             }
@@ -61,6 +67,11 @@ impl Ask {
             _ => return Err(Invalid::new("message.parts", "holds more than one request", "send one in each message")),
         };
         skill.as_deref().map_or(Ok(()), |skill| filled(300, "skill", skill))?;
-        Ok(Self { words, skill: skill.map(|skill| skill.trim().to_owned()), arguments: arguments.unwrap_or_default() })
+        Ok(Self {
+            words,
+            skill: skill.map(|skill| skill.trim().to_owned()),
+            arguments: arguments.unwrap_or_default(),
+            trade,
+        })
     }
 }

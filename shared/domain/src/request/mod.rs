@@ -219,12 +219,13 @@ impl Request {
         if ask.skill.is_some() {
             self.unheard.skill.clone_from(&ask.skill);
         }
+        self.unheard.trade = ask.trade.clone().or(self.unheard.trade.take());
         self.unheard.arguments.extend(ask.arguments.clone());
     }
 
     /// The route for what is unheard, unless it is fresh words, which a model may have to read.
     pub fn route_without_words<'a>(&self, toolbox: &Toolbox<'a>) -> Option<Route<'a>> {
-        let Ask { words, skill, arguments } = &self.unheard;
+        let Ask { words, skill, arguments, .. } = &self.unheard;
         match (&self.decision, skill) {
             (Some(earlier), _) => {
                 Some(toolbox.follow_up(

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use a2a::{Message, Part, Role, StreamResponse, TaskState, TaskStatus};
+use crate::text::excerpt;
+use a2a::{Artifact, Message, Part, Role, StreamResponse, TaskState, TaskStatus};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -14,6 +15,8 @@ use crate::protocol::is_settled;
 
 /// The key in `metadata` under which Postern and the backend speak to each other. Callers never see or set it.
 pub const METADATA_KEY: &str = "postern";
+
+const WORDS_FOR_REVIEW: usize = 20_000;
 
 pub type Metadata = HashMap<String, Value>;
 
@@ -41,6 +44,31 @@ pub struct Relay {
     fingerprints: BTreeMap<String, Option<Digest>>,
     /// From when the backend asks for a review: the artifacts that are kept from the caller.
     pub held: Option<Vec<Piece>>,
+    /// The status in which the backend last waited for the caller.
+    asked: Option<Question>,
+    /// An answer to that has been sent, and the backend has shown no sign of having got it.
+    pub is_unheard: bool,
+}
+
+/// Enough of a status to know it again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Question {
+    state: TaskState,
+    at: Value,
+    message: Option<String>,
+}
+
+impl Question {
+    fn of(TaskStatus { state, message, timestamp }: &TaskStatus) -> Self {
+        let message = message.as_ref().map(|message| message.message_id.clone());
+        Self { state: state.clone(), at: json!(timestamp), message }
+    }
+
+    /// The Python SDK moves a question into the history as soon as its answer comes.
+    fn is_still(&self, status: &TaskStatus) -> bool {
+        let now = Self::of(status);
+        (&now.state, &now.at) == (&self.state, &self.at) && (now.message.is_none() || now.message == self.message)
+    }
 }
 
 /// The backend's status, without its ids.
@@ -103,21 +131,42 @@ impl Relay {
         (self.task, self.context) = (Some(task), Some(context).filter(|context| !context.is_empty()));
     }
 
-    /// The event's artifacts and status, in this task's terms.
-    fn read(&mut self, event: StreamResponse) -> (Vec<Piece>, Option<Relayed>) {
+    fn note(&mut self, status: &TaskStatus) {
+        (self.asked, self.is_unheard) = (is_settled(&status.state).then(|| Question::of(status)), false);
+    }
+
+    /// What a snapshot of an artifact adds to the pieces that have come before.
+    fn news_in(&self, mut artifact: Artifact, is_last: bool) -> Option<Piece> {
+        let known = self.fingerprints.get(&artifact.artifact_id).copied().flatten();
+        let mut so_far = None;
+        let last_known = artifact.parts.chunks(1).position(|part| {
+            so_far = fingerprint(so_far, part);
+            so_far == known
+        });
+        artifact.parts.drain(..last_known.map_or(0, |last| last + 1));
+        (!artifact.parts.is_empty()).then_some(Piece { artifact, append: last_known.is_some(), is_last })
+    }
+
+    /// The event's artifacts and status, in this task's terms. `said` is the last that the caller was told.
+    fn read(&mut self, event: StreamResponse, said: Option<&Message>) -> (Vec<Piece>, Option<Relayed>) {
         match event {
-            StreamResponse::Task(task) => {
+            StreamResponse::Task(mut task) => {
                 self.learn(task.id, task.context_id);
-                let is_new = |piece: &Piece| {
-                    self.fingerprints.get(&piece.artifact.artifact_id)
-                        != Some(&fingerprint(None, &piece.artifact.parts))
-                };
                 let is_last = task.status.state.is_terminal();
-                let pieces = task.artifacts.into_iter().flatten().map(|whole| Piece { is_last, ..Piece::whole(whole) });
-                (pieces.filter(is_new).collect(), Some(Relayed::of(task.status, task.metadata)))
+                let artifacts = task.artifacts.into_iter().flatten();
+                let pieces = artifacts.filter_map(|artifact| self.news_in(artifact, is_last)).collect();
+                let is_unmoved = self.asked.as_ref().is_some_and(|asked| asked.is_still(&task.status));
+                if is_unmoved && self.is_unheard {
+                    return (pieces, None);
+                }
+                self.note(&task.status);
+                // It answered with a message, and left its status as it was.
+                task.status.message = said.filter(|_| is_unmoved).cloned().or(task.status.message);
+                (pieces, Some(Relayed::of(task.status, task.metadata)))
             }
             StreamResponse::StatusUpdate(update) => {
                 self.learn(update.task_id, update.context_id);
+                self.note(&update.status);
                 (Vec::new(), Some(Relayed::of(update.status, update.metadata)))
             }
             StreamResponse::ArtifactUpdate(update) => {
@@ -126,11 +175,17 @@ impl Relay {
                     update.append == Some(true) && self.fingerprints.contains_key(&update.artifact.artifact_id);
                 (vec![Piece { artifact: update.artifact, append, is_last: update.last_chunk == Some(true) }], None)
             }
-            // On a task, a message is one more question. With none, it is the whole answer.
+            // With no task, a message is the whole answer. On one, only the task can say how it stands.
             StreamResponse::Message(message) => {
                 let is_direct = self.task.is_none();
-                let state = if is_direct { TaskState::Completed } else { TaskState::InputRequired };
-                let pieces = is_direct.then(|| Piece::named("result", message.parts.clone())).into_iter().collect();
+                self.is_unheard = false;
+                let (state, name) = if is_direct {
+                    (TaskState::Completed, "result")
+                } else {
+                    (TaskState::Working, &*message.message_id)
+                };
+                let is_kept = is_direct || self.held.is_some();
+                let pieces = is_kept.then(|| Piece::named(name, message.parts.clone())).into_iter().collect();
                 let status = TaskStatus { state, message: Some(message), timestamp: None };
                 (pieces, Some(Relayed { is_direct, ..Relayed::of(status, None) }))
             }
@@ -145,10 +200,32 @@ impl Request {
 
     pub fn mark_relayed(&mut self, message_id: &str) {
         if self.must_be_relayed() {
-            self.unsent.clear();
+            // The ledger has them whole, and the session is written again with each of the backend's events.
+            self.words = excerpt(&self.words, WORDS_FOR_REVIEW);
+            (self.unsent, self.unheard, self.wishes) = Default::default();
             let relay = self.relay.get_or_insert_default();
-            (relay.is_open, relay.message_id) = (true, message_id.to_owned());
+            (relay.is_open, relay.is_unheard, relay.message_id) = (true, relay.task.is_some(), message_id.to_owned());
         }
+    }
+
+    /// Takes that back, for a message that is known not to have arrived.
+    pub fn unmark_relayed(&mut self, before: &Self) {
+        if self.state.is_working() {
+            self.clone_from(before);
+        } else {
+            self.relay.clone_from(&before.relay);
+        }
+    }
+
+    /// Such a task may go on at the backend with no message from its caller.
+    pub fn awaits_authorization(&self) -> bool {
+        matches!(&self.state, State::Relayed { status, .. } if status.state == TaskState::AuthRequired)
+    }
+
+    /// Has a job follow it again.
+    pub fn resume(&mut self, now: Timestamp) {
+        let working = Relayed { state: TaskState::Working, ..Relayed::default() };
+        self.state = State::relayed(working, Attribution::Autonomous, now);
     }
 
     /// Sent, with no word yet of which task the backend made.
@@ -166,7 +243,8 @@ impl Request {
         if asks_for_review(&event) {
             relay.held.get_or_insert_default();
         }
-        let (mut pieces, status) = relay.read(event);
+        let said = if let State::Relayed { status, .. } = &self.state { status.message.as_ref() } else { None };
+        let (mut pieces, status) = relay.read(event, said);
         if let Some(status) = &status {
             relay.is_open = !status.state.is_terminal();
         }
@@ -192,7 +270,8 @@ impl Request {
                 _ => Relayed { state: TaskState::Working, ..Relayed::default() },
             },
         };
-        if !matches!(&self.state, State::Relayed { status: known, .. } if *known == status) {
+        // A piece is news too, and puts the expiry off.
+        if !pieces.is_empty() || !matches!(&self.state, State::Relayed { status: known, .. } if *known == status) {
             self.state = State::relayed(status, Attribution::Autonomous, now);
         }
         pieces
@@ -216,7 +295,9 @@ fn for_the_caller(metadata: Option<Metadata>) -> Option<Metadata> {
 
 fn asks_for_review(event: &StreamResponse) -> bool {
     let is_marked = |metadata: &Option<Metadata>| {
-        metadata.as_ref().and_then(|metadata| metadata.get(METADATA_KEY)).is_some_and(|ours| ours["review"] == true)
+        // In doubt, as with `"true"` or 1, it is held.
+        let ours = metadata.as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
+        ours.is_some_and(|ours| !matches!(ours["review"], Value::Null | Value::Bool(false)))
     };
     let in_status = |status: &TaskStatus| status.message.iter().any(|message| is_marked(&message.metadata));
     match event {

@@ -60,6 +60,8 @@ pub enum Cause {
     Deferred(u64),
     /// The message with this id is about to go to the backend.
     Relaying(String),
+    /// It did not arrive, so it may be sent again.
+    NotRelayed(String),
     /// The backend answered or failed to, on the task that it knows by this id.
     Backend(Option<String>),
     BackendCanceled(String),
@@ -77,7 +79,7 @@ impl Cause {
             Self::PushConfig(_) => Event::PushConfigChanged,
             Self::Deferred(_) => Event::DeferredHandled,
             Self::Relaying(_) => Event::Relayed,
-            Self::Backend(_) => Event::BackendAnswered,
+            Self::NotRelayed(_) | Self::Backend(_) => Event::BackendAnswered,
             Self::BackendCanceled(_) => Event::BackendCanceled,
         }
     }

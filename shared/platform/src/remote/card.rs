@@ -9,7 +9,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Headers, MAX_ANSWER_BYTES, RemoteError};
-use crate::outbound::{Outbound, Response, Source};
+use crate::outbound::{Outbound, Response, Source, get};
 
 const CARD_PATHS: [&str; 2] = ["/.well-known/agent-card.json", "/.well-known/agent.json"];
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -37,10 +37,10 @@ impl Remote {
         for path in if is_card { &[""][..] } else { &CARD_PATHS } {
             let mut at = url.clone();
             at.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
-            let call = HttpCall { method: "GET".to_owned(), url: at.into(), headers: headers.clone(), body: None };
+            let call = HttpCall { headers: headers.clone(), ..get(at.as_str()) };
             match Response::read(outbound.open(call, Source::Config, TIMEOUT).await?, MAX_ANSWER_BYTES).await? {
                 Response { status: 200, body } => {
-                    return Self::from_card(json::parse(&body).map_err(|_| RemoteError::NoCard)?, &url);
+                    return Self::from_card(json::parse(&body).map_err(|_| RemoteError::NoCard)?, url.as_str());
                 }
                 Response { status: 404 | 405, .. } => {}
                 Response { status, .. } => return Err(RemoteError::Status(status)),
@@ -49,7 +49,8 @@ impl Remote {
         Err(RemoteError::NoCard)
     }
 
-    fn from_card(card: Value, configured: &Url) -> Result<Self, RemoteError> {
+    pub fn from_card(card: Value, configured: &str) -> Result<Self, RemoteError> {
+        let configured = Url::parse(configured.trim()).map_err(|_| RemoteError::NoCard)?;
         let list = |name: &str| card[name].as_array().into_iter().flatten();
         let declared = list("supportedInterfaces").filter_map(|interface| {
             let version = interface["protocolVersion"].as_str().map_or(Some(Version::V1), Version::read)?;
@@ -72,6 +73,9 @@ impl Remote {
         let (endpoint, interface, binding) = usable
             .min_by_key(|(.., binding)| *binding == Binding::JsonRpc(Version::V03))
             .ok_or(RemoteError::NoInterface)?;
+        if configured.scheme() == "https" && endpoint.scheme() != "https" {
+            return Err(RemoteError::Downgrade);
+        }
         Ok(Self {
             // The config vouches for its own host. Any other is the card's choice.
             source: if endpoint.origin() == configured.origin() { Source::Config } else { Source::Outsider },
@@ -96,5 +100,18 @@ impl Remote {
             Binding::JsonRpc(version) => version,
             Binding::Rest => Version::V1,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_card_cannot_move_a_secret_onto_plain_http() {
+        let read =
+            |url: &str| Remote::from_card(serde_json::json!({"url": url}), "https://a.example").map(|it| it.source);
+        assert_eq!(read("http://a.example/rpc"), Err(RemoteError::Downgrade));
+        assert_eq!([read("/rpc"), read("https://b.example")], [Ok(Source::Config), Ok(Source::Outsider)]);
     }
 }

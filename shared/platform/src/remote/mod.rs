@@ -18,7 +18,7 @@ use sse_stream::SseStream;
 use url::Url;
 
 use self::card::Binding;
-use crate::outbound::{Outbound, Response, Unanswered, post_json};
+use crate::outbound::{Outbound, Response, Unanswered, get, post_json};
 pub use card::Remote;
 
 /// For one answer or one event: room for a file of 3 MB.
@@ -36,6 +36,8 @@ pub enum RemoteError {
     NoCard,
     #[error("has no JSON-RPC or HTTP+JSON interface on its card")]
     NoInterface,
+    #[error("is set up for HTTPS, but names a plain HTTP endpoint on its card")]
+    Downgrade,
     #[error("answered with status {0}")]
     Status(u16),
     /// With the error's JSON-RPC code.
@@ -46,6 +48,11 @@ pub enum RemoteError {
 }
 
 impl RemoteError {
+    /// Whether the call is known to have had no effect.
+    pub fn was_not_taken(self) -> bool {
+        matches!(self, Self::Unanswered(lost) if !lost.was_sent()) || self == Self::Status(429)
+    }
+
     /// Whether the same call may well work later.
     pub fn is_passing(self) -> bool {
         matches!(
@@ -205,7 +212,7 @@ fn rest_call(remote: &Remote, operation: Operation, params: &Value) -> Option<Ht
     for (name, value) in params.as_object()?.iter().filter(|(name, _)| *name != "id") {
         url.query_pairs_mut().append_pair(name, &value.as_str().map_or_else(|| value.to_string(), str::to_owned));
     }
-    Some(HttpCall { method: "GET".to_owned(), url: url.into(), headers: Vec::new(), body: None })
+    Some(get(url.as_str()))
 }
 
 /// Takes a body or an event out of its binding's envelope.

@@ -107,15 +107,16 @@ impl Store {
 
     /// The partitions that hold something due, the longest overdue of each shard first.
     pub async fn due(&self, now: Timestamp) -> Result<Vec<String>, Outage> {
-        let shards =
-            (0..DUE_SHARDS).map(|shard| self.query_index(&BY_DUE, shard.to_string(), "0", &sortable(now)).send());
-        let pages =
+        let shards = (0..DUE_SHARDS).map(|shard| {
+            self.query_index(&BY_DUE, shard.to_string(), "0", &sortable(now))
+                .into_paginator()
+                .items()
+                .send()
+                .try_collect()
+        });
+        let rows =
             futures::future::try_join_all(shards).await.map_err(|error| Outage::caused_by("sweeping", &error))?;
-        Ok(pages
-            .into_iter()
-            .flat_map(|page| page.items.unwrap_or_default())
-            .map(|row| text_in(&row, PARTITION_KEY).to_owned())
-            .collect())
+        Ok(rows.iter().flatten().map(|row| text_in(row, PARTITION_KEY).to_owned()).collect())
     }
 
     fn query_index(

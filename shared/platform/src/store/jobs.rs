@@ -37,14 +37,18 @@ impl Store {
 
     /// Leaves it if someone else has leased it since.
     pub async fn delete_job(&self, Stored { value: job, version }: &Stored<Job>) -> Result<(), Outage> {
-        let Condition { expression, values } = Condition::unchanged_since(Some(*version));
-        let delete =
-            self.dynamo.delete_item().table_name(&self.tables.state).set_key(Some(layout::job(job).address().key()));
+        self.discard(&layout::job(job), *version).await
+    }
+
+    /// Removes an item that is of no more use, unless it has changed.
+    pub async fn discard<T>(&self, place: &layout::Place<T>, read: Version) -> Result<(), Outage> {
+        let Condition { expression, values } = Condition::unchanged_since(Some(read));
+        let delete = self.dynamo.delete_item().table_name(&self.tables.state).set_key(Some(place.address().key()));
         match delete.condition_expression(expression).set_expression_attribute_values(values).send().await {
             Err(error)
                 if !error.as_service_error().is_some_and(DeleteItemError::is_conditional_check_failed_exception) =>
             {
-                Err(Outage::caused_by("finishing a job", &error))
+                Err(Outage::caused_by("removing an item", &error))
             }
             _ => Ok(()),
         }

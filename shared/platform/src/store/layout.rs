@@ -6,21 +6,26 @@ use std::ops::RangeInclusive;
 use jiff::Timestamp;
 use jiff::civil::Date;
 use postern_domain::agent::AgentRecord;
+use postern_domain::assignment::Assignment;
 use postern_domain::contact::Contact;
+use postern_domain::debate::{Debate, Decision};
 use postern_domain::digest::Digest;
 use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
 use postern_domain::inbox::InboxItem;
 use postern_domain::job::{DeadLetter, Job, Lane};
 use postern_domain::keys::{AdminKey, Key};
+use postern_domain::peers::PeersRecord;
 use postern_domain::represent::{Hold, Holder, Kind, Window};
 use postern_domain::secret::SealedSecret;
 use postern_domain::session::{Replay, Session};
+use postern_domain::user::UserId;
 use serde_json::Value;
 
 use super::index::{self, Attributes};
 
 /// The table's stream passes on each new item whose partition begins so.
 pub const JOB_PREFIX: &str = "job#";
+const ASSIGNMENT_PREFIX: &str = "assignment#";
 const SESSION_PREFIX: &str = "session#";
 
 /// Where one `T` is kept.
@@ -66,7 +71,7 @@ impl<T> Place<T> {
     }
 
     /// The sweep finds the item from then on.
-    fn due(mut self, time: Option<Timestamp>) -> Self {
+    pub fn due(mut self, time: Option<Timestamp>) -> Self {
         self.slot.indexed.extend(time.into_iter().flat_map(|time| index::due(&self.slot.address.partition, time)));
         self
     }
@@ -151,16 +156,43 @@ pub fn dead_letters(agent: &AgentId) -> Shelf<DeadLetter> {
     Shelf::all(format!("dead#{agent}"))
 }
 
+pub fn peers() -> Place<PeersRecord> {
+    Place::new("peers", "peers")
+}
+
+pub fn assignment(id: &SessionId) -> Place<Assignment> {
+    Place::new(format!("{ASSIGNMENT_PREFIX}{id}"), "assignment")
+}
+
+/// By the id that its person chose.
+pub fn debate(id: &str) -> Place<Debate> {
+    Place::new(format!("debate#{}", Digest::of(id)), "debate")
+}
+
+pub fn decision(chain: &SessionId) -> Place<Decision> {
+    Place::new(format!("decision#{chain}"), "decision")
+}
+
+pub fn user_rate(UserId(user): UserId, of: &str) -> Address {
+    Address { partition: format!("user#{user}#{of}"), sort: "rate".to_owned() }
+}
+
+pub fn user_replay(UserId(user): UserId, key: &str) -> Place<Replay> {
+    Place::new(format!("replay#{user}#{}", Digest::of(key)), "replay")
+}
+
 /// What the worker is woken for.
 pub enum Due {
     Lane(Lane),
     Session(SessionId),
+    Auction(SessionId),
 }
 
 impl Due {
     pub fn at(partition: &str) -> Option<Self> {
         let lane = partition.strip_prefix(JOB_PREFIX).map(|lane| Self::Lane(Lane(lane.to_owned())));
-        lane.or_else(|| partition.strip_prefix(SESSION_PREFIX)?.parse().ok().map(Self::Session))
+        let id = |prefix| partition.strip_prefix(prefix)?.parse().ok();
+        lane.or_else(|| id(SESSION_PREFIX).map(Self::Session)).or_else(|| id(ASSIGNMENT_PREFIX).map(Self::Auction))
     }
 }
 

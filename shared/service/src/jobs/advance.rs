@@ -3,7 +3,7 @@
 use postern_domain::contact::{Contact, Tier};
 use postern_domain::dates::after;
 use postern_domain::ids::SessionId;
-use postern_domain::job::{Job, LEASE};
+use postern_domain::job::{Job, LEASE, Work};
 use postern_domain::ledger::Actor;
 use postern_domain::request::{Attribution, Request, State};
 use postern_domain::session::{Cause, Session};
@@ -32,10 +32,10 @@ impl Service {
         lease: &'a mut Lease,
         id: &SessionId,
     ) -> Result<Option<Running<'a>>, Error> {
-        let (place, agent) = (layout::session(id), self.agent_if_any(&lease.value.agent));
-        let (stored, agent) = futures::try_join!(async { Ok(self.store.get(&place).await?) }, agent)?;
-        let Some(stored) = stored else { return Ok(None) };
-        let contact = self.contact(&stored.value.contact).await?.value;
+        let Some(stored) = self.store.get(&layout::session(id)).await? else { return Ok(None) };
+        let (contact, agent) = (&stored.value.contact, stored.value.contact.agent());
+        let (Stored { value: contact, .. }, agent) =
+            futures::try_join!(self.contact(contact), self.agent_if_any(&agent))?;
         Ok(Some(Running { service: self, lease, agent, contact, stored }))
     }
 
@@ -47,11 +47,23 @@ impl Service {
         if running.is_in(Request::needs_a_job) { Box::pin(running.relay(deadline)).await } else { Ok(()) }
     }
 
-    pub(super) async fn abandon(&self, lease: &mut Lease, id: &SessionId) -> Result<(), Error> {
-        let outcome = match self.running(lease, id).await? {
-            Some(mut running) => running.fail("Postern could not finish this task.").await,
-            None => Ok(()),
-        };
+    /// Fails the task or the execution whose job has been given up.
+    pub(super) async fn abandon(&self, lease: &mut Lease) -> Result<(), Error> {
+        const WHY: &str = "Postern could not follow this task to its end.";
+        let mut outcome = Ok(());
+        match lease.value.work.clone() {
+            Work::Advance { session } => {
+                if let Some(mut running) = self.running(lease, &session).await? {
+                    outcome = running.fail(WHY).await;
+                }
+            }
+            Work::Execute { assignment } => {
+                if let Some(mut stored) = self.store.get(&layout::assignment(&assignment)).await? {
+                    self.fail_execution(&mut stored, WHY).await?;
+                }
+            }
+            _ => {}
+        }
         match outcome {
             Ok(()) => Ok(self.store.delete_job(lease).await?),
             Err(Stop::Failed(why)) => Err(Outage::new("failing a task", why).into()),

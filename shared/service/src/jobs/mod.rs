@@ -4,6 +4,7 @@
 //! finds nothing to do, and one that never comes is made again by the sweep.
 
 mod advance;
+mod execute;
 mod notices;
 mod push;
 mod relay;
@@ -20,10 +21,11 @@ use postern_domain::job::{DeadLetter, Job, LEASE, Lane, MAX_ATTEMPTS, Work};
 use postern_domain::ledger::{Actor, Chain, Draft, Event, Head};
 use postern_platform::deadline::Deadline;
 use postern_platform::mailer::Mailer;
-use postern_platform::queue::Queue;
+use postern_platform::queue::{MAX_DELAY_SECONDS, Queue};
 use postern_platform::settings::WorkerSettings;
 use postern_platform::store::layout::{self, Due};
 use postern_platform::store::{Commit, Committed, Stored};
+use postern_platform::store::{PARTITION_KEY, layout::JOB_PREFIX};
 use postern_platform::{Outage, random};
 use serde_json::json;
 
@@ -64,6 +66,11 @@ impl<E: Into<Error>> From<E> for Stop {
     }
 }
 
+/// In the shape of a DynamoDB stream's record, which is what the pipe puts on the same queue.
+fn wake_up(partition: &str) -> String {
+    json!({"dynamodb": {"Keys": {PARTITION_KEY: {"S": partition}}}}).to_string()
+}
+
 impl Worker {
     pub fn new(service: Arc<Service>, aws: &SdkConfig, settings: WorkerSettings) -> Self {
         Self {
@@ -75,16 +82,16 @@ impl Worker {
     }
 
     /// Queues whatever is due: a retry, a reminder, a lapsed lease or an expired session.
-    /// `message` makes a queue's message from a partition's key.
-    pub async fn sweep(&self, message: impl Fn(&str) -> String) -> Result<usize, Error> {
+    pub async fn sweep(&self) -> Result<usize, Error> {
         let partitions: BTreeSet<_> = self.service.store.due(self.service.clock.now()).await?.into_iter().collect();
-        self.queue.send(&partitions.iter().map(|partition| message(partition)).collect::<Vec<_>>()).await?;
+        self.queue.send(&partitions.iter().map(|partition| wake_up(partition)).collect::<Vec<_>>(), 0).await?;
         Ok(partitions.len())
     }
 
     pub async fn run(&self, due: &Due, deadline: Deadline) -> Result<(), Error> {
         let lane = match due {
             Due::Session(id) => return Box::pin(self.close_if_overdue(id)).await,
+            Due::Auction(id) => return Box::pin(self.service.close_abandoned(id)).await,
             Due::Lane(lane) => lane,
         };
         while deadline.left() > TIME_TO_START
@@ -95,13 +102,21 @@ impl Worker {
             } else {
                 Box::pin(self.perform(&mut lease, deadline)).await
             };
-            let is_put_off = matches!(outcome, Err(Stop::Until(_)));
+            let is_put_off = matches!(outcome, Err(Stop::Until(_) | Stop::Failed(_)));
             if let Some(why) = self.service.release(&mut lease, outcome).await? {
                 Box::pin(self.give_up(&mut lease, why)).await?;
+            } else if is_put_off {
+                return self.wake_for(&lease.value).await;
             }
-            if is_put_off {
-                break;
-            }
+        }
+        Ok(())
+    }
+
+    /// Spares a job that is due soon the wait for the sweep.
+    async fn wake_for(&self, job: &Job) -> Result<(), Error> {
+        let millis = job.due.duration_since(self.service.clock.now()).as_millis().max(0);
+        if let Ok(seconds @ ..=MAX_DELAY_SECONDS) = u16::try_from(millis.unsigned_abs().div_ceil(1000)) {
+            self.queue.send(&[wake_up(&format!("{JOB_PREFIX}{}", job.lane().0))], seconds).await?;
         }
         Ok(())
     }
@@ -110,11 +125,13 @@ impl Worker {
         match lease.value.work.clone() {
             Work::Advance { session } => self.service.advance(lease, &session, deadline).await,
             Work::CancelBackend { session } => self.service.cancel_backend(lease, &session).await,
+            Work::WatchBackend { session } => self.service.watch_backend(lease, &session).await,
             Work::Push { session, hook, step, delivered } => {
                 self.service.push(lease, &session, &hook, step, delivered).await
             }
             Work::Notify { .. } => self.notify(&lease.value).await,
-            Work::Subscribe => self.subscribe(&lease.value.agent).await,
+            Work::Subscribe => self.subscribe(&lease.value).await,
+            Work::Execute { assignment } => self.service.execute(lease, &assignment, deadline).await,
         }
     }
 
@@ -127,18 +144,16 @@ impl Worker {
     /// The queue hears first. If the worker dies in between, it hears twice.
     async fn give_up(&self, lease: &mut Lease, why: String) -> Result<(), Error> {
         let (service, job) = (&self.service, lease.value.clone());
-        let id = LetterId::new(&job.agent, random());
-        tracing::error!(%id, lane = job.lane().0, why, "a job was given up");
+        // A task's caller must not wait for ever. Once it has failed there is nothing to retry, and so no letter.
+        let is_a_task = matches!(job.work, Work::Advance { .. } | Work::Execute { .. });
+        let id = job.agent.as_ref().filter(|_| !is_a_task).map(|agent| LetterId::new(agent, random()));
+        tracing::error!(lane = job.lane().0, why, "a job was given up");
         let payload = json!({"id": id, "work": job.work, "attempts": job.attempts, "why": why});
-        self.dead_letters.send(&[payload.to_string()]).await?;
-        match &job.work {
-            // Its caller must not wait for ever, and there is nothing left to retry.
-            Work::Advance { session } => return service.abandon(lease, session).await,
-            Work::Notify { .. } => self.remind_later(&job).await?,
-            _ => {}
-        }
+        self.dead_letters.send(&[payload.to_string()], 0).await?;
+        let Some(id) = id else { return service.abandon(lease).await };
+        self.remind_later(&job).await?;
         let (mut head, at) = (Head::default(), service.clock.now());
-        let (chain, agent) = (Chain::letter(&id), Some(job.agent.clone()));
+        let (chain, agent) = (Chain::letter(&id), job.agent.clone());
         let entry = head.append(
             Draft { chain, agent, actor: Actor::Postern, event: Event::JobAbandoned, payload },
             at,

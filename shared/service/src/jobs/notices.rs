@@ -1,7 +1,7 @@
 //! Tells an owner of an inbox item or an acceptance, and reminds them of an item until it is answered.
 
 use postern_domain::config::Notify;
-use postern_domain::ids::AgentId;
+
 use postern_domain::job::{Channel, Job, Work};
 use postern_domain::notice::{Notice, signed_headers};
 use postern_domain::session::Session;
@@ -14,12 +14,13 @@ use crate::Error;
 
 impl Worker {
     /// As the config is now, which may no longer be as it was when the job was written.
-    async fn settings_of(&self, agent: &AgentId) -> Result<Option<Notify>, Error> {
+    async fn settings_of(&self, job: &Job) -> Result<Option<Notify>, Error> {
+        let Some(agent) = &job.agent else { return Ok(None) };
         Ok(self.service.agent_if_any(agent).await?.and_then(|agent| agent.notify().cloned()))
     }
 
-    pub(super) async fn subscribe(&self, agent: &AgentId) -> Result<(), Stop> {
-        if let Some(address) = self.settings_of(agent).await?.and_then(|notify| notify.address()) {
+    pub(super) async fn subscribe(&self, job: &Job) -> Result<(), Stop> {
+        if let Some(address) = self.settings_of(job).await?.and_then(|notify| notify.address()) {
             self.mailer.is_confirmed(&address).await?;
         }
         Ok(())
@@ -30,7 +31,7 @@ impl Worker {
         let (service, now) = (&self.service, self.service.clock.now());
         let session = service.store.get(&layout::session(session)).await?.map(|stored| stored.value);
         let is_unanswered = |session: &Session| session.question.as_ref().map(|question| &question.id) == item.as_ref();
-        let Some((session, notify)) = session.filter(is_unanswered).zip(self.settings_of(&job.agent).await?) else {
+        let Some((session, notify)) = session.filter(is_unanswered).zip(self.settings_of(job).await?) else {
             return Ok(());
         };
         if let Some(until) =
@@ -62,7 +63,7 @@ impl Worker {
     }
 
     pub(super) async fn remind_later(&self, job: &Job) -> Result<(), Error> {
-        let hours = self.settings_of(&job.agent).await?.map_or(0, |notify| notify.remind_hours);
+        let hours = self.settings_of(job).await?.map_or(0, |notify| notify.remind_hours);
         if let Some(next) = job.next_reminder(hours, self.service.clock.now()) {
             // If it is there already, so much the better.
             self.service.store.put_job(&next, None).await?;

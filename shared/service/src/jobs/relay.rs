@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use a2a::{Message, SendMessageConfiguration, SendMessageRequest, StreamResponse};
+use a2a::{Message, SendMessageConfiguration, SendMessageRequest, StreamResponse, TaskState, TaskStatusUpdateEvent};
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use jiff::SignedDuration;
@@ -36,6 +36,8 @@ use crate::{Agent, Service};
 const TICK: Duration = Duration::from_secs(1);
 /// A backend that is still working after this is asked again by the sweep, not by a function that waits.
 const CLOSE_WATCH: SignedDuration = SignedDuration::from_secs(60);
+/// For so long a message that has not arrived is sent again.
+const PATIENCE: SignedDuration = SignedDuration::from_secs(30);
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 const EVENTS_A_COMMIT: usize = 64;
 const MAX_REFERENCES: usize = 10;
@@ -48,6 +50,32 @@ impl Service {
         let (answers, url) =
             answers.and_then(|answers| Some((answers, answers.backend.as_ref()?))).ok_or(Unready::Gone)?;
         self.remote(url, answers.backend_secret.as_ref(), timeout).await
+    }
+
+    pub(super) async fn watch_backend(&self, lease: &mut Lease, id: &SessionId) -> Result<(), Stop> {
+        let running = self.running(lease, id).await?.filter(|running| running.is_in(Request::awaits_authorization));
+        let Some((task, mut running)) = running.and_then(|running| Some((running.relay_state().task?, running))) else {
+            return Ok(());
+        };
+        let has_moved = match self.backend(running.agent.as_ref(), CALL_TIMEOUT).await {
+            Ok(client) => client
+                .get(&task)
+                .await
+                .map_or_else(|error| !error.is_passing(), |task| task.status.state != TaskState::AuthRequired),
+            Err(_) => false,
+        };
+        let now = self.clock.now();
+        if !has_moved {
+            return Err(Stop::Until(running.lease.value.next_look(now)));
+        }
+        running
+            .commit(|editing| {
+                if let Some(request) = editing.session.request_mut().filter(|request| request.awaits_authorization()) {
+                    request.resume(now);
+                }
+                Cause::Backend(Some(task.clone()))
+            })
+            .await
     }
 
     pub(super) async fn cancel_backend(&self, lease: &mut Lease, id: &SessionId) -> Result<(), Stop> {
@@ -95,6 +123,7 @@ impl Running<'_> {
         let mut client = match self.service.backend(self.agent.as_ref(), deadline.left() + CALL_TIMEOUT).await {
             Ok(client) => client,
             Err(Unready::Outage(outage)) => return Err(outage.into()),
+            Err(Unready::Remote(error)) if must_send && error.is_passing() => return self.not_sent(error).await,
             Err(unready) if must_send => return self.fail_because(&unready, " Nothing was sent to it.").await,
             Err(unready) => return Err(Stop::Failed(format!("the backend {unready}"))),
         };
@@ -109,7 +138,16 @@ impl Running<'_> {
         self.fail(&format!("The agent behind this door {error}.{more}")).await.and(Err(Stop::Finished))
     }
 
+    async fn not_sent(&mut self, error: RemoteError) -> Result<(), Stop> {
+        let (job, now) = (&self.lease.value, self.service.clock.now());
+        if error.is_passing() && now < after(job.created_at, PATIENCE) {
+            return Err(Stop::Until(job.next_look(now)));
+        }
+        self.fail_because(&error, " Nothing was sent to it.").await
+    }
+
     async fn send(&mut self, client: &mut Client<'_>, deadline: Deadline) -> Result<(), Stop> {
+        let unsent = self.session().request().cloned().unwrap_or_default();
         let (message, Wishes { output_modes, extensions, mut metadata }) = self.outgoing().await?;
         let (id, is_follow_up) = (message.message_id.clone(), message.task_id.is_some());
         metadata.as_mut().and_then(|metadata| metadata.remove(METADATA_KEY));
@@ -139,22 +177,19 @@ impl Running<'_> {
             return Ok(());
         }
         let client = &*client;
-        let open = async move {
-            for pause in [200, 1000].map(Duration::from_millis) {
-                match open(client, request).await {
-                    Err(RemoteError::Unanswered(Unanswered::NotSent) | RemoteError::Status(429)) => sleep(pause).await,
-                    opened => return opened,
-                }
-            }
-            open(client, request).await
-        };
         // A later turn's stream may open with the task as it was. If that is all, `catch_up` reads it again.
         let is_stale = move |event: &StreamResponse| matches!(event, StreamResponse::Task(task) if is_follow_up && client.remote.streams() && is_settled(&task.status.state) && !task.status.state.is_terminal());
-        let events =
-            stream::once(open).try_flatten().try_skip_while(move |event| std::future::ready(Ok(is_stale(event))));
+        let events = stream::once(open(client, request))
+            .try_flatten()
+            .try_skip_while(move |event| std::future::ready(Ok(is_stale(event))));
         match self.follow(events.boxed(), deadline).await? {
-            (0, Some(RemoteError::Unanswered(unanswered))) if !unanswered.was_sent() => {
-                self.fail_because(&unanswered, " Nothing was sent to it.").await
+            (0, Some(error)) if error.was_not_taken() => {
+                self.commit(|editing| {
+                    editing.session.request_mut().into_iter().for_each(|request| request.unmark_relayed(&unsent));
+                    Cause::NotRelayed(id.clone())
+                })
+                .await?;
+                self.not_sent(error).await
             }
             (0, Some(error @ (RemoteError::Refused(_) | RemoteError::Status(..500))))
             | (_, Some(error @ (RemoteError::Malformed | RemoteError::Unanswered(Unanswered::TooLarge { .. })))) => {
@@ -218,13 +253,16 @@ impl Running<'_> {
                 }
                 (Some(error), Some(_)) => return self.fail_because(&error, "").await,
                 (Some(_), None) => return self.outcome_unknown().await,
-                (None, Some(task)) if client.remote.resumes_streams() => {
+                (None, Some(task)) if client.remote.resumes_streams() && !self.relay_state().is_unheard => {
                     self.follow(stream::once(client.subscribe(&task)).try_flatten().boxed(), deadline).await?;
                 }
                 (None, _) => {}
             }
             let now = self.service.clock.now();
             if now > after(self.lease.value.created_at, CLOSE_WATCH) {
+                if self.relay_state().is_unheard {
+                    return self.outcome_unknown().await;
+                }
                 return Err(Stop::Until(after(now, CLOSE_WATCH / 6)));
             }
             sleep(pause.min(deadline.left())).await;
@@ -320,5 +358,16 @@ async fn open(client: &Client<'_>, request: &SendMessageRequest) -> Result<Event
     if client.remote.streams() {
         return client.send_streaming(request).await;
     }
-    Ok(stream::iter([Ok(client.send(request).await?)]).boxed())
+    let answer = client.send(request).await?;
+    // This status is news even if it is the same question again, which in a snapshot it would not be.
+    let news = match &answer {
+        StreamResponse::Task(task) => Some(StreamResponse::StatusUpdate(TaskStatusUpdateEvent {
+            task_id: task.id.clone(),
+            context_id: task.context_id.clone(),
+            status: task.status.clone(),
+            metadata: task.metadata.clone(),
+        })),
+        _ => None,
+    };
+    Ok(stream::iter(std::iter::once(answer).chain(news).map(Ok)).boxed())
 }

@@ -11,7 +11,7 @@ use postern_domain::invalid::Invalid;
 use postern_domain::job::{Job, Work};
 use postern_domain::ledger::{Chain, Event};
 use postern_domain::library::Library;
-use postern_platform::store::{Commit, MAX_CHUNK_BYTES, Page, Stored, Version, layout};
+use postern_platform::store::{Commit, MAX_CHUNK_BYTES, Stored, Version, layout};
 use serde_json::json;
 
 use super::wire::Chunk;
@@ -41,12 +41,6 @@ impl Chunk {
 }
 
 impl Service {
-    pub async fn agents(&self, _: &Admin, after: Option<&str>) -> Result<Page<AgentRecord>, Error> {
-        let mut page = self.store.page(&layout::agents(), after).await?;
-        page.items.retain(|record| !record.is_removed());
-        Ok(page)
-    }
-
     pub async fn put_chunk(&self, _: &Owner, chunk: &Chunk) -> Result<Digest, Error> {
         Ok(self.store.put_chunk(&chunk.bytes()?).await?)
     }
@@ -111,7 +105,7 @@ impl Service {
         let entry = self.append(&mut record.head, Chain::agent(&record.id), Some(&record.id), owner, event, payload);
         let mut commit = Commit::new(&entry);
         commit.put(layout::agent(&record.id), &record, read);
-        if let Some(job) = work.map(|work| Job::new(record.id.clone(), work, entry.header.seq, entry.header.at)) {
+        if let Some(job) = work.map(|work| Job::new(Some(record.id.clone()), work, entry.header.seq, entry.header.at)) {
             commit.put(layout::job(&job), &job, None);
         }
         Ok(Attempt::of(self.store.commit(commit).await?, record))

@@ -32,7 +32,7 @@ impl Service {
             let mut commit = Commit::new(&entry);
             commit.delete_unchanged(layout::dead_letter(id), version);
             if retry {
-                let job = Job::new(id.agent(), letter.job.work.clone(), letter.job.seq, entry.header.at);
+                let job = Job::new(Some(id.agent()), letter.job.work.clone(), letter.job.seq, entry.header.at);
                 commit.put(layout::job(&job), &job, None);
             }
             Ok(Attempt::of(self.store.commit(commit).await?, letter))

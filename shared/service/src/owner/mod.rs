@@ -1,5 +1,6 @@
 //! What an owner can do. Reading takes an [`Admin`](crate::gates::Admin), changing an [`Owner`].
 
+pub mod access;
 mod admin_keys;
 mod apply;
 mod contacts;
@@ -7,6 +8,8 @@ mod dates;
 mod dead_letters;
 mod export;
 mod inbox;
+mod invitations;
+mod peers;
 mod secrets;
 pub mod wire;
 

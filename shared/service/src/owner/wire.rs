@@ -140,3 +140,16 @@ impl From<SealedSecret> for SecretView {
         Self { name, updated_at }
     }
 }
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewInvitation {
+    pub email: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Invitation {
+    pub email: String,
+    /// False for someone who has signed in before.
+    pub sent: bool,
+}

@@ -1,0 +1,114 @@
+//! The auction function: sealed-bid auctions and delegation, for signed-in people.
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use futures::{StreamExt, stream};
+use postern_domain::assignment::Assignment;
+use postern_domain::ids::SessionId;
+use postern_domain::invalid::filled;
+use postern_service::assignments::Submission;
+use postern_service::http::{PathId, Until, read_json};
+use postern_service::sign_in::Allowance;
+use postern_service::{Error, Routes, Service};
+use serde_json::Value;
+use tokio::sync::mpsc;
+use tracing::Instrument;
+
+type App = State<Arc<Service>>;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route("/api/a2a/auction", post(run_auction))
+        .route("/api/a2a/auction/{task}", get(get_auction))
+        .route("/api/a2a/tasks", post(delegate))
+        .route("/api/a2a/tasks/{task}", get(get_delegation))
+}
+
+async fn submission(headers: &HeaderMap, body: Body) -> Result<Submission, Error> {
+    let key = headers
+        .get("idempotency-key")
+        .map(|key| String::from_utf8_lossy(key.as_bytes()).trim_matches([' ', '"']).to_owned());
+    key.as_deref().map_or(Ok(()), |key| filled(256, "Idempotency-Key", key))?;
+    Ok(Submission { body: read_json(body).await?, key })
+}
+
+fn shown(view: Option<Value>) -> Result<Json<Value>, Error> {
+    view.map(Json).ok_or_else(|| Error::NotFound("no such task".to_owned()))
+}
+
+/// With `Accept: text/event-stream`, the auction as it stands is sent at each change, and the result last.
+async fn run_auction(
+    State(service): App,
+    Until(deadline): Until,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, Error> {
+    let user = service.admit_user(&headers, Allowance::Auctions).await?;
+    let submission = submission(&headers, body).await?;
+    let wants_events =
+        headers.get(ACCEPT).is_some_and(|accepted| accepted.as_bytes().starts_with(b"text/event-stream"));
+    let (report, mut reports) = mpsc::unbounded_channel();
+    // Spawned, so that a client who hangs up loses no bids. The response ends only when this does.
+    let run = async move {
+        let watch = |assignment: &Assignment| {
+            if wants_events {
+                _ = report.send(shown(assignment.as_auction()));
+            }
+        };
+        let result = Box::pin(service.auction(&user, &submission, deadline, watch)).await;
+        _ = report.send(result.and_then(|assignment| shown(assignment.as_auction())));
+    };
+    tokio::spawn(run.in_current_span());
+
+    // A refusal comes before any progress, and keeps its status.
+    let first =
+        reports.recv().await.ok_or_else(|| postern_platform::Outage::new("running an auction", "it stopped"))??;
+    if !wants_events {
+        return Ok(first.into_response());
+    }
+    let events = stream::iter([Ok(first)]).chain(stream::poll_fn(move |context| reports.poll_recv(context)));
+    let frames = events.map(|event| {
+        let data = event.inspect_err(Error::log).map_or_else(|error| error.body(), |Json(data)| data);
+        Ok::<_, Infallible>(format!("data: {data}\n\n"))
+    });
+    Ok(([(CONTENT_TYPE, "text/event-stream")], Body::from_stream(frames)).into_response())
+}
+
+async fn delegate(
+    State(service): App,
+    Until(deadline): Until,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Json<Value>, Error> {
+    let user = service.admit_user(&headers, Allowance::Delegations).await?;
+    shown(Box::pin(service.delegate(&user, &submission(&headers, body).await?, deadline)).await?.as_delegation())
+}
+
+async fn read(service: &Service, id: Option<SessionId>, headers: &HeaderMap) -> Result<Assignment, Error> {
+    let user = service.admit_user(headers, Allowance::Calls).await?;
+    service.assignment(&user, &id.ok_or_else(|| Error::NotFound("no such task".to_owned()))?).await
+}
+
+async fn get_auction(
+    State(service): App,
+    PathId(id): PathId<SessionId>,
+    headers: HeaderMap,
+) -> Result<Json<Value>, Error> {
+    shown(read(&service, id, &headers).await?.as_auction())
+}
+
+async fn get_delegation(
+    State(service): App,
+    PathId(id): PathId<SessionId>,
+    headers: HeaderMap,
+) -> Result<Json<Value>, Error> {
+    shown(read(&service, id, &headers).await?.as_delegation())
+}

@@ -1,0 +1,135 @@
+//! What a person puts up for auction, and what the bidders and the winner are told of it.
+
+use a2a::Part;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Figure;
+use crate::ids::SessionId;
+use crate::invalid::{Invalid, at_most, filled};
+use crate::json;
+use crate::protocol::artifacts::part_of;
+use crate::text::fold;
+
+pub const MAX_WINDOW_MS: u32 = 60_000;
+const FIELDS: [&str; 8] = [
+    "title",
+    "description",
+    "requiredCapability",
+    "priority",
+    "inputData",
+    "biddingWindowMs",
+    "executeWinner",
+    "maxPrice",
+];
+/// More is only in the data part, so that the award stays within a peer's limit on a body.
+const MAX_INPUT_IN_TEXT: usize = 16 * 1024;
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[serde(rename_all = "snake_case", from = "Value")]
+#[strum(serialize_all = "snake_case")]
+pub enum Priority {
+    Low,
+    #[default]
+    Normal,
+    High,
+    Urgent,
+}
+
+impl From<Value> for Priority {
+    fn from(value: Value) -> Self {
+        value.as_str().and_then(|word| fold(word).parse().ok()).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tender {
+    pub title: String,
+    pub description: String,
+    /// With none, every peer is asked.
+    pub required_capability: Option<String>,
+    #[serde(default)]
+    pub priority: Priority,
+    #[serde(default)]
+    pub input_data: Value,
+    bidding_window_ms: Option<u32>,
+    #[serde(default = "yes")]
+    pub execute_winner: bool,
+    pub max_price: Option<Figure>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+impl Tender {
+    pub fn read(body: &Value) -> Result<Self, Invalid> {
+        // Were `execute_winner: false` ignored like any other unknown field, the winner would run.
+        let bare = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
+        for name in body.as_object().into_iter().flat_map(|fields| fields.keys()) {
+            if let Some(meant) = FIELDS.iter().find(|known| *known != name && bare(known) == bare(name)) {
+                return Err(Invalid::new(name, "is not a field", format!("write it as `{meant}`")));
+            }
+        }
+        let mut tender: Self = json::read(body)?;
+        tender.required_capability =
+            tender.required_capability.map(|name| name.trim().to_owned()).filter(|name| !name.is_empty());
+        filled(200, "title", &tender.title)?;
+        filled(20_000, "description", &tender.description)?;
+        at_most(200, "requiredCapability", tender.required_capability.as_deref().unwrap_or_default())?;
+        tender.max_price.map_or(Ok(()), |price| price.check_price("maxPrice"))?;
+        if !(1..=MAX_WINDOW_MS).contains(&tender.window_ms()) {
+            return Err(Invalid::new("biddingWindowMs", "is out of range", format!("give 1 to {MAX_WINDOW_MS}")));
+        }
+        Ok(tender)
+    }
+
+    pub fn window_ms(&self) -> u32 {
+        self.bidding_window_ms.unwrap_or(15_000)
+    }
+
+    fn summary(&self, id: &SessionId) -> Value {
+        json!({
+            "taskId": id, "title": self.title, "description": self.description,
+            "requiredCapability": self.required_capability, "priority": self.priority,
+        })
+    }
+
+    // INVARIANT: every bidder gets this, so it holds no `inputData`, `maxPrice` or bid.
+    pub fn rfp(&self, id: &SessionId, closes_at: Timestamp) -> Vec<Part> {
+        let mut rfp = self.summary(id);
+        rfp["closesAt"] = json!(closes_at);
+        // The example is not JSON, so that an agent which echoes this has not bid.
+        let text = format!(
+            "This is a request for a sealed bid. Do not do the job yet. To bid, reply with \
+             {{\"bid\": {{\"price\": NUMBER, \"confidence\": 0 TO 1, \"etaMs\": MILLISECONDS, \"plan\": TEXT}}}}, \
+             as a data part or as text. A winner with a rival is paid the price at which it would have tied, \
+             so bid your true price. The job: {rfp}"
+        );
+        vec![Part::text(text), part_of(json!({"rfp": rfp}))]
+    }
+
+    pub fn award(&self, id: &SessionId, price: Figure) -> Vec<Part> {
+        let mut award = self.summary(id);
+        award["price"] = json!(price);
+        let brief = award.clone();
+        award["inputData"] = self.input_data.clone();
+        let shown = if self.input_data.to_string().len() <= MAX_INPUT_IN_TEXT { &award } else { &brief };
+        let text = format!("Your bid has won. Do the job now, and reply with the result. The job: {shown}");
+        vec![Part::text(text), part_of(json!({"award": award}))]
+    }
+}

@@ -1,0 +1,155 @@
+//! A debate: a person's session in which participants speak, one turn a call.
+
+mod briefing;
+mod participants;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::ids::SessionId;
+use crate::invalid::{Invalid, at_most, filled};
+use crate::json;
+use crate::ledger::Head;
+use crate::text::excerpt;
+use crate::user::UserId;
+pub use briefing::Briefing;
+pub use participants::{Participant, Role};
+
+pub const MAX_TURNS: usize = 20;
+pub const MAX_CONTENT_CHARS: usize = 8000;
+pub const MAX_TOPIC_CHARS: usize = 2000;
+const MAX_ID_CHARS: usize = 128;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Debate {
+    /// Its chain in the ledger. The session's id is the person's choice, and is free again once it has expired.
+    pub chain: SessionId,
+    pub session_id: Option<String>,
+    pub user: UserId,
+    pub topic: String,
+    pub turn_limit: usize,
+    pub participants: Vec<Participant>,
+    pub transcript: Vec<Turn>,
+    pub updated_at: Timestamp,
+    pub head: Head,
+}
+
+/// What the person says to call the next turn.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Remark {
+    pub sender: String,
+    /// The person's own label. It never becomes a role in a prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
+    pub content: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Turn {
+    pub turn: usize,
+    pub remark: Remark,
+    pub speaker: String,
+    pub reply: String,
+    pub timestamp: Timestamp,
+}
+
+/// The person's own. It is stored apart, and no participant is ever shown it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Decision {
+    pub decision: String,
+    pub reason: Option<String>,
+    pub after_turn: usize,
+    pub timestamp: Timestamp,
+}
+
+/// The body of a call for a turn.
+pub struct Call {
+    pub remark: Remark,
+    pub session_id: Option<String>,
+    pub topic: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Addressing {
+    #[serde(alias = "session_id")]
+    session_id: Option<String>,
+    topic: Option<String>,
+    metadata: Option<Box<Addressing>>,
+}
+
+impl Call {
+    pub fn read(body: &Value) -> Result<Self, Invalid> {
+        let remark: Remark = json::read(body)?;
+        filled(200, "sender", &remark.sender)?;
+        at_most(100, "role", remark.role.as_deref().unwrap_or_default())?;
+        filled(MAX_CONTENT_CHARS, "content", &remark.content)?;
+        let outer: Addressing = json::read(body)?;
+        let inner = outer.metadata.unwrap_or_default();
+        let ids = [("metadata.sessionId", inner.session_id), ("sessionId", outer.session_id)];
+        let mut session_id = None;
+        for (field, id) in ids.into_iter().filter_map(|(field, id)| Some((field, id.filter(|id| !id.is_empty())?))) {
+            filled(MAX_ID_CHARS, field, &id)?;
+            if session_id.replace(id.clone()).is_some_and(|other| other != id) {
+                return Err(Invalid::new(field, "differs from `metadata.sessionId`", "give one of them"));
+            }
+        }
+        let topic = inner.topic.or(outer.topic).filter(|topic| !topic.trim().is_empty());
+        at_most(MAX_TOPIC_CHARS, "metadata.topic", topic.as_deref().unwrap_or_default())?;
+        Ok(Self { topic: topic.unwrap_or_else(|| excerpt(&remark.content, 500)), session_id, remark })
+    }
+}
+
+/// The side that a statement takes in its first word, if it takes one.
+fn stance(statement: &str) -> Option<&'static str> {
+    let (word, _) = statement.split_once(':')?;
+    let word = word.trim_matches(|c: char| !c.is_alphabetic());
+    ["for", "against", "unsure"].into_iter().find(|stance| word.eq_ignore_ascii_case(stance))
+}
+
+impl Debate {
+    /// With the usual participants, and as many turns as are allowed.
+    pub fn open(chain: SessionId, session_id: Option<String>, user: UserId, topic: String, now: Timestamp) -> Self {
+        Self {
+            chain,
+            session_id,
+            user,
+            topic,
+            turn_limit: MAX_TURNS,
+            participants: Participant::usual(),
+            transcript: Vec::new(),
+            updated_at: now,
+            head: Head::default(),
+        }
+    }
+
+    /// None once the limit is reached.
+    pub fn next_speaker(&self) -> Option<&Participant> {
+        let turn = self.transcript.len() + 1;
+        participants::speaker(&self.participants, turn, self.turn_limit).filter(|_| turn <= self.turn_limit)
+    }
+
+    /// Made by code, not by the judge: each last word that is not known to agree with the verdict stands in full.
+    pub fn summary(&self) -> Value {
+        let last_word = |of: &Participant| self.transcript.iter().rfind(|turn| turn.speaker == of.name);
+        let (judge, debaters): (Vec<_>, Vec<_>) = self.participants.iter().partition(|one| one.role == Role::Judge);
+        let verdict = judge.into_iter().find_map(last_word);
+        let side = verdict.and_then(|verdict| stance(&verdict.reply));
+        let (agreed, dissent): (Vec<_>, Vec<_>) =
+            debaters.into_iter().filter_map(last_word).partition(|turn| side.is_some() && stance(&turn.reply) == side);
+        let shown = |turn: &Turn| json!({"speaker": turn.speaker, "turn": turn.turn, "stance": stance(&turn.reply), "statement": turn.reply});
+        let all = |turns: Vec<&Turn>| turns.into_iter().map(shown).collect::<Value>();
+        json!({"verdict": verdict.map(shown), "agreed": all(agreed), "dissent": all(dissent)})
+    }
+
+    pub fn shown(&self, decision: Option<&Decision>) -> Value {
+        json!({
+            "success": true, "sessionId": self.session_id, "topic": self.topic, "participants": self.participants,
+            "turn": self.transcript.len(), "turns": self.turn_limit, "next": self.next_speaker().map(|next| &next.name),
+            "transcript": self.transcript, "summary": self.summary(), "decision": decision,
+        })
+    }
+}

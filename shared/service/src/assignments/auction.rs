@@ -1,0 +1,109 @@
+//! Runs an auction. Bids are held in this function's memory until the close; only their digests are stored.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use postern_domain::assignment::{Assignment, Execution};
+use postern_domain::auction::{Auction, Envelope, Tender};
+use postern_domain::ids::SessionId;
+use postern_domain::ledger::Event;
+use postern_domain::user::User;
+use postern_platform::deadline::Deadline;
+use postern_platform::random;
+use postern_platform::store::{Stored, layout};
+use serde_json::json;
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+use tracing::Instrument;
+
+use super::Submission;
+use super::solicit::Rfp;
+use crate::{Error, Service};
+
+impl Service {
+    /// `watch` is shown the auction each time that it changes.
+    pub async fn auction(
+        self: &Arc<Self>,
+        user: &User,
+        submission: &Submission,
+        deadline: Deadline,
+        watch: impl Fn(&Assignment),
+    ) -> Result<Assignment, Error> {
+        let tender = Tender::read(&submission.body)?;
+        let (peers, now) = (self.peers().await?.peers, self.clock.now());
+        let closes = Instant::now() + Duration::from_millis(tender.window_ms().into());
+        let (id, opened) = (SessionId::new(random()), (Event::AuctionOpened, json!(tender)));
+        let auction = Auction::open(tender, now);
+        let parts = auction.tender.rfp(&id, auction.closes_at);
+        let rfp =
+            Arc::new(Rfp { id: id.clone(), capability: auction.tender.required_capability.clone(), parts, closes });
+        let assignment = Assignment { auction: Some(auction), ..Assignment::new(id, user.id, now) };
+        let mut stored = match self.begin(user, submission, &assignment, &opened).await? {
+            Ok(stored) => stored,
+            Err(earlier) => return self.awaited(user, earlier, deadline).await,
+        };
+        watch(&stored.value);
+
+        // Tasks of their own, so that no bid waits for a commit. None outlives the window.
+        let mut asked = JoinSet::new();
+        for peer in peers {
+            let (service, rfp) = (self.clone(), rfp.clone());
+            asked.spawn(
+                async move { Some((Box::pin(service.solicit(&peer, &rfp)).await?, peer.name)) }.in_current_span(),
+            );
+        }
+        let mut envelopes = Vec::new();
+        while let Some(first) = asked.join_next().await {
+            let (mut sealed, mut rejections) = (BTreeMap::new(), BTreeMap::new());
+            let answers = std::iter::once(first).chain(std::iter::from_fn(|| asked.try_join_next()));
+            for (answer, peer) in answers.flatten().flatten() {
+                match answer {
+                    Ok(bid) => {
+                        let envelope = Envelope::new(peer.clone(), bid, random());
+                        sealed.insert(peer, envelope.digest(&rfp.id));
+                        envelopes.push(envelope);
+                    }
+                    Err(why) => drop(rejections.insert(peer, why)),
+                }
+            }
+            let seal = |assignment: &mut Assignment| {
+                let auction = assignment.auction.as_mut().filter(|_| sealed.len() + rejections.len() > 0)?;
+                auction.sealed.extend(sealed.clone());
+                auction.rejections.extend(rejections.clone());
+                auction
+                    .clearing
+                    .is_none()
+                    .then(|| (Event::BidsSealed, json!({"sealed": sealed, "rejections": rejections})))
+            };
+            if self.change_assignment(&mut stored, seal).await? {
+                watch(&stored.value);
+            }
+        }
+        self.close(&mut stored, &envelopes).await?;
+        watch(&stored.value);
+        self.awaited(user, stored.value, deadline).await
+    }
+
+    /// For the sweep: an auction whose function died has lost its bids, and closes with none.
+    pub(crate) async fn close_abandoned(&self, id: &SessionId) -> Result<(), Error> {
+        match self.store.get(&layout::assignment(id)).await? {
+            Some(mut stored) => self.close(&mut stored, &[]).await,
+            None => Ok(()),
+        }
+    }
+
+    async fn close(&self, stored: &mut Stored<Assignment>, envelopes: &[Envelope]) -> Result<(), Error> {
+        let close = |Assignment { id, auction, execution, .. }: &mut Assignment| {
+            let auction = auction.as_mut().filter(|auction| auction.clearing.is_none())?;
+            let clearing = auction.close(envelopes.to_vec()).clone();
+            if let Some((winner, price)) =
+                clearing.winner().zip(clearing.price).filter(|_| auction.tender.execute_winner)
+            {
+                *execution = Some(Execution::new(&winner.envelope.peer, auction.tender.award(id, price)));
+            }
+            Some((Event::AuctionClosed, json!({"clearing": clearing, "rejections": auction.rejections})))
+        };
+        self.change_assignment(stored, close).await.map(drop)
+    }
+}

@@ -1,0 +1,91 @@
+//! Gives a job straight to a peer.
+
+use std::time::Duration;
+
+use a2a::Part;
+use futures::StreamExt;
+use futures::stream::FuturesOrdered;
+use postern_domain::assignment::{Assignment, Execution};
+use postern_domain::ids::SessionId;
+use postern_domain::invalid::{Invalid, filled};
+use postern_domain::json::{self, MAX_BODY_BYTES};
+use postern_domain::ledger::Event;
+use postern_domain::peers::{Peer, offers};
+use postern_domain::protocol::artifacts::part_of;
+use postern_domain::text::excerpt;
+use postern_domain::user::User;
+use postern_platform::deadline::Deadline;
+use postern_platform::random;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::Submission;
+use crate::{Error, Service};
+
+#[derive(Deserialize)]
+struct Delegation {
+    peer: Option<String>,
+    capability: Option<String>,
+    input: Input,
+}
+
+#[derive(Deserialize)]
+struct Input {
+    prompt: String,
+    /// Sent as a data part.
+    #[serde(flatten)]
+    more: Map<String, Value>,
+}
+
+impl Service {
+    pub async fn delegate(
+        &self,
+        user: &User,
+        submission: &Submission,
+        deadline: Deadline,
+    ) -> Result<Assignment, Error> {
+        let Delegation { peer, capability, input } = json::read(&submission.body)?;
+        filled(MAX_BODY_BYTES, "input.prompt", &input.prompt)?;
+        // Before a peer is looked for: one that has gone since must not hide the first answer.
+        if let Some(earlier) = self.begun_before(user, submission).await? {
+            return self.awaited(user, earlier, deadline).await;
+        }
+        let peers = self.peers().await?;
+        let peer = match (peer, capability) {
+            (Some(name), None) => peers.named("peer", &name)?,
+            (None, Some(capability)) => Box::pin(self.first_with(&peers.peers, &capability)).await?,
+            _ => return Err(Invalid::new("peer", "or `capability` must say who does it", "give one of them").into()),
+        };
+        let more = (!input.more.is_empty()).then(|| part_of(input.more.into()));
+        let parts: Vec<_> = std::iter::once(Part::text(input.prompt)).chain(more).collect();
+        let delegated = (Event::Delegated, json!({"peer": peer.name, "parts": parts}));
+        let execution = Some(Execution::new(&peer.name, parts));
+        let assignment =
+            Assignment { execution, ..Assignment::new(SessionId::new(random()), user.id, self.clock.now()) };
+        let begun = self.begin(user, submission, &assignment, &delegated).await?;
+        self.awaited(user, begun.map_or_else(|earlier| earlier, |stored| stored.value), deadline).await
+    }
+
+    /// In the order of `peers.toml`.
+    async fn first_with<'a>(&self, peers: &'a [Peer], capability: &str) -> Result<&'a Peer, Error> {
+        let mut cards = FuturesOrdered::new();
+        for peer in peers {
+            cards.push_back(async move { (peer, self.peer(peer, Duration::ZERO).await) });
+        }
+        let mut unreachable = 0;
+        while let Some((peer, client)) = cards.next().await {
+            match client {
+                Ok(client) if offers(&client.remote.card, capability) => return Ok(peer),
+                Ok(_) => {}
+                Err(_) => unreachable += 1,
+            }
+        }
+        let problem = format!("no peer offers `{}`", excerpt(capability, 100));
+        Err(match unreachable {
+            0 => Error::NotFound(format!("{problem}; use a skill's id or tag from a peer's card")),
+            count => {
+                Error::UpstreamFailed(format!("{problem}, though the cards of {count} could not be read; try again"))
+            }
+        })
+    }
+}

@@ -1,0 +1,161 @@
+//! A person's auctions and delegations: how one is begun once, changed, read and waited for.
+
+mod auction;
+mod delegation;
+mod solicit;
+
+use std::time::Duration;
+
+use jiff::SignedDuration;
+use postern_domain::assignment::{Assignment, RETENTION_DAYS};
+use postern_domain::dates::{after, days_after};
+use postern_domain::digest::Digest;
+use postern_domain::ids::SessionId;
+use postern_domain::job::{Job, Work};
+use postern_domain::ledger::{Actor, Chain, Draft, Event};
+use postern_domain::session::Replay;
+use postern_domain::user::User;
+use postern_platform::deadline::Deadline;
+use postern_platform::random;
+use postern_platform::store::{Commit, Committed, Stored, Version, layout};
+use serde_json::{Value, json};
+
+use crate::retry::{ATTEMPTS, Attempt, back_off, until_committed};
+use crate::{Error, Service};
+
+/// How long an answer waits for the peer's work before it says that it is pending.
+const EXECUTION_WAIT: Duration = Duration::from_secs(20);
+/// An auction still open this long after its window has lost its function.
+const CLOSING_GRACE: SignedDuration = SignedDuration::from_secs(60);
+
+/// A request's body, with its `Idempotency-Key`.
+pub struct Submission {
+    pub body: Value,
+    pub key: Option<String>,
+}
+
+/// A ledger entry's event and payload.
+pub(crate) type Happening = (Event, Value);
+
+impl Service {
+    pub async fn assignment(&self, user: &User, id: &SessionId) -> Result<Assignment, Error> {
+        let is_kept = |assignment: &Assignment| self.clock.now() < days_after(assignment.updated_at, RETENTION_DAYS);
+        match self.store.get(&layout::assignment(id)).await?.map(|stored| stored.value).filter(is_kept) {
+            Some(assignment) if assignment.user == user.id => Ok(assignment),
+            Some(_) => Err(Error::Forbidden("this task is another person's".to_owned())),
+            None => Err(Error::NotFound("no such task".to_owned())),
+        }
+    }
+
+    /// When it has closed and its peer has finished, or has had a while to.
+    async fn awaited(
+        &self,
+        user: &User,
+        mut assignment: Assignment,
+        mut deadline: Deadline,
+    ) -> Result<Assignment, Error> {
+        let mut pause = Duration::from_millis(25);
+        while (assignment.is_bidding() || assignment.is_executing()) && !deadline.left().is_zero() {
+            if assignment.is_executing() {
+                deadline = deadline.within(EXECUTION_WAIT);
+            }
+            tokio::time::sleep(pause.min(deadline.left())).await;
+            pause = (pause * 3 / 2).min(Duration::from_millis(500));
+            assignment = self.assignment(user, &assignment.id).await?;
+        }
+        Ok(assignment)
+    }
+
+    /// What an earlier request with this key began.
+    async fn begun_before(
+        &self,
+        user: &User,
+        Submission { body, key }: &Submission,
+    ) -> Result<Option<Assignment>, Error> {
+        let Some(key) = key else { return Ok(None) };
+        let place = layout::user_replay(user.id, key);
+        let Some(Stored { value: replay, version }) = self.store.get(&place).await? else { return Ok(None) };
+        match self.assignment(user, &replay.session).await {
+            // It has expired, though DynamoDB has yet to remove it.
+            Err(Error::NotFound(_)) => Ok(self.store.discard(&place, version).await.map(|()| None)?),
+            Ok(_) if replay.body != Digest::of_json(body.clone()) => {
+                Err(Error::conflict("this `Idempotency-Key` was used with another body; give each request its own"))
+            }
+            earlier => earlier.map(Some),
+        }
+    }
+
+    /// Commits a new assignment. The error is the one that a twin request began first.
+    async fn begin(
+        &self,
+        user: &User,
+        submission: &Submission,
+        assignment: &Assignment,
+        happening: &Happening,
+    ) -> Result<Result<Stored<Assignment>, Assignment>, Error> {
+        until_committed(move || async move {
+            if let Some(earlier) = self.begun_before(user, submission).await? {
+                return Ok(Attempt::Done(Err(earlier)));
+            }
+            let actor = Actor::User(user.subject.clone());
+            let stored =
+                self.commit_assignment(assignment.clone(), None, actor, happening.clone(), Some(submission)).await?;
+            Ok(stored.map_or(Attempt::Overtaken, |stored| Attempt::Done(Ok(stored))))
+        })
+        .await
+    }
+
+    /// Commits what `edit` makes of it, reading it again if it has changed. Returns whether there was a change to make.
+    pub(crate) async fn change_assignment(
+        &self,
+        stored: &mut Stored<Assignment>,
+        mut edit: impl FnMut(&mut Assignment) -> Option<Happening>,
+    ) -> Result<bool, Error> {
+        for round in 1..=ATTEMPTS {
+            let mut changed = stored.value.clone();
+            let Some(happening) = edit(&mut changed) else { return Ok(false) };
+            if let Some(committed) =
+                self.commit_assignment(changed, Some(stored), Actor::Postern, happening, None).await?
+            {
+                *stored = committed;
+                return Ok(true);
+            }
+            back_off(round).await;
+            *stored = self.store.get(&layout::assignment(&stored.value.id)).await?.ok_or(Error::NoSession)?;
+        }
+        Err(postern_platform::Outage::new("committing", "every attempt was overtaken").into())
+    }
+
+    async fn commit_assignment(
+        &self,
+        mut assignment: Assignment,
+        before: Option<&Stored<Assignment>>,
+        actor: Actor,
+        (event, payload): Happening,
+        submission: Option<&Submission>,
+    ) -> Result<Option<Stored<Assignment>>, Error> {
+        let (now, id) = (self.clock.now(), assignment.id.clone());
+        let draft = Draft { chain: Chain::session(&id), agent: None, actor, event, payload };
+        let entry = assignment.head.append(draft, now, random());
+        assignment.updated_at = now;
+        let (expires, read) = (days_after(now, RETENTION_DAYS), before.map(|before| before.version));
+        let is_overdue_at = assignment
+            .auction
+            .as_ref()
+            .filter(|_| assignment.is_bidding())
+            .map(|auction| after(auction.closes_at, CLOSING_GRACE));
+
+        let mut commit = Commit::new(&entry);
+        commit.put(layout::assignment(&id).until(expires).due(is_overdue_at), &assignment, read);
+        if assignment.is_executing() && !before.is_some_and(|before| before.value.is_executing()) {
+            let job = Job::new(None, Work::Execute { assignment: id.clone() }, entry.header.seq, now);
+            commit.put(layout::job(&job), &job, None);
+        }
+        if let Some(Submission { body, key: Some(key) }) = submission {
+            let replay = Replay { body: Digest::of_json(json!(body)), session: id, seq: entry.header.seq };
+            commit.put(layout::user_replay(assignment.user, key).until(expires), &replay, None);
+        }
+        let is_committed = Box::pin(self.store.commit(commit)).await? == Committed::Yes;
+        Ok(is_committed.then(|| Stored { value: assignment, version: Version::after(read) }))
+    }
+}

@@ -1,0 +1,231 @@
+//! Debates. A turn is committed only once its participant has spoken, so a failure uses up none.
+
+use std::time::Duration;
+
+use postern_domain::assignment::{Outcome, Progress, RETENTION_DAYS};
+use postern_domain::dates::days_after;
+use postern_domain::debate::{
+    Briefing, Call, Debate, Decision, MAX_CONTENT_CHARS, MAX_TOPIC_CHARS, MAX_TURNS, Participant, Turn,
+};
+use postern_domain::ids::{SessionId, uuid};
+use postern_domain::invalid::{Invalid, at_most, filled};
+use postern_domain::ledger::{Actor, Chain, Draft, Event};
+use postern_domain::text::excerpt;
+use postern_domain::user::User;
+use postern_platform::random;
+use postern_platform::store::{Commit, Stored, Version, layout};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::remotes::{Unready, ask};
+use crate::retry::{Attempt, until_committed};
+use crate::{Error, Service};
+
+const PEER_TIMEOUT: Duration = Duration::from_mins(1);
+
+#[derive(Deserialize)]
+pub struct NewDebate {
+    topic: String,
+    turns: Option<usize>,
+    participants: Option<Vec<Value>>,
+}
+
+#[derive(Deserialize)]
+pub struct NewDecision {
+    decision: String,
+    #[serde(alias = "rationale")]
+    reason: Option<String>,
+}
+
+/// A debate, with the version of the item that it replaces.
+struct Held {
+    debate: Debate,
+    read: Option<Version>,
+}
+
+impl Service {
+    pub async fn open_debate(
+        &self,
+        user: &User,
+        NewDebate { topic, turns, participants }: NewDebate,
+    ) -> Result<Debate, Error> {
+        filled(MAX_TOPIC_CHARS, "topic", &topic)?;
+        let chain = SessionId::new(random());
+        let mut debate = Debate::open(chain.clone(), Some(chain.to_string()), user.id, topic, self.clock.now());
+        debate.turn_limit = turns.unwrap_or(3);
+        if !(1..=MAX_TURNS).contains(&debate.turn_limit) {
+            return Err(Invalid::new("turns", "is out of range", format!("give 1 to {MAX_TURNS}")).into());
+        }
+        if let Some(written) = participants {
+            debate.participants = Participant::read_all(&written, &self.peers().await?)?;
+        }
+        if self.settings.model.is_none() && debate.participants.iter().any(|participant| participant.peer.is_none()) {
+            return Err(Error::NoModel);
+        }
+        Ok(until_committed(|| self.commit_opening(user, Held { debate: debate.clone(), read: None })).await?.debate)
+    }
+
+    pub async fn debate(&self, user: &User, id: &str) -> Result<(Debate, Option<Decision>), Error> {
+        let debate = self.own_debate(user, id).await?.debate;
+        let decision = self.store.get(&layout::decision(&debate.chain)).await?;
+        Ok((debate, decision.map(|stored| stored.value)))
+    }
+
+    /// Returns the debate with the new turn at its end.
+    pub async fn debate_turn(&self, user: &User, call: &Call) -> Result<Debate, Error> {
+        let turn = || async {
+            let Attempt::Done(mut held) = self.found_or_claimed(user, call).await? else {
+                return Ok(Attempt::Overtaken);
+            };
+            let debate = &mut held.debate;
+            let is_over = || {
+                Error::conflict(format!(
+                    "this debate has had its {} turns; record your decision, or start another",
+                    debate.turn_limit
+                ))
+            };
+            let speaker = debate.next_speaker().ok_or_else(is_over)?;
+            let reply = Box::pin(self.hear(speaker, Briefing::new(debate, speaker, &call.remark))).await?;
+            let (speaker, timestamp) = (speaker.name.clone(), self.clock.now());
+            let turn =
+                Turn { turn: debate.transcript.len() + 1, remark: call.remark.clone(), speaker, reply, timestamp };
+            let payload = json!(turn);
+            debate.transcript.push(turn);
+            self.commit_debate(user, held, (Event::DebateTurn, payload), None).await
+        };
+        Ok(until_committed(|| Box::pin(turn())).await?.debate)
+    }
+
+    /// A later decision takes an earlier one's place. The ledger keeps both.
+    pub async fn decide(
+        &self,
+        user: &User,
+        id: &str,
+        NewDecision { decision, reason }: NewDecision,
+    ) -> Result<Decision, Error> {
+        filled(MAX_CONTENT_CHARS, "decision", &decision)?;
+        at_most(MAX_CONTENT_CHARS, "reason", reason.as_deref().unwrap_or_default())?;
+        until_committed(|| async {
+            let held = self.own_debate(user, id).await?;
+            let (after_turn, timestamp) = (held.debate.transcript.len(), self.clock.now());
+            let decision = Decision { decision: decision.clone(), reason: reason.clone(), after_turn, timestamp };
+            let committed = self
+                .commit_debate(user, held, (Event::DecisionRecorded, json!(decision)), Some(decision.clone()))
+                .await?;
+            Ok(if let Attempt::Done(_) = committed { Attempt::Done(decision) } else { Attempt::Overtaken })
+        })
+        .await
+    }
+
+    async fn own_debate(&self, user: &User, id: &str) -> Result<Held, Error> {
+        self.look_up(user, id).await?.map_err(|_| Error::NoSession)
+    }
+
+    /// The error is for an id that is free, and has the version of any expired item in its place.
+    async fn look_up(&self, user: &User, id: &str) -> Result<Result<Held, Option<Version>>, Error> {
+        match self.store.get(&layout::debate(id)).await? {
+            Some(Stored { value: debate, version })
+                if self.clock.now() < days_after(debate.updated_at, RETENTION_DAYS) =>
+            {
+                if debate.user != user.id {
+                    return Err(Error::Forbidden("this session is another person's; choose another id".to_owned()));
+                }
+                Ok(Ok(Held { debate, read: Some(version) }))
+            }
+            expired => Ok(Err(expired.map(|stored| stored.version))),
+        }
+    }
+
+    /// A new id is claimed before anyone speaks, so that of two people who race for it one gets nothing.
+    async fn found_or_claimed(&self, user: &User, call: &Call) -> Result<Attempt<Held>, Error> {
+        let found = match &call.session_id {
+            Some(id) => self.look_up(user, id).await?,
+            None if self.settings.model.is_none() => return Err(Error::NoModel),
+            None => Err(None),
+        };
+        match found {
+            Ok(held) => Ok(Attempt::Done(held)),
+            Err(read) => {
+                let debate = Debate::open(
+                    SessionId::new(random()),
+                    call.session_id.clone(),
+                    user.id,
+                    call.topic.clone(),
+                    self.clock.now(),
+                );
+                self.commit_opening(user, Held { debate, read }).await
+            }
+        }
+    }
+
+    async fn hear(&self, speaker: &Participant, briefing: Briefing) -> Result<String, Error> {
+        let said = match &speaker.peer {
+            None if self.settings.model.is_none() => return Err(Error::NoModel),
+            None => self.consult(&briefing.for_model()).await.map_err(|unsure| unsure.to_string()),
+            Some(name) => {
+                let peers = self.peers().await?;
+                let asking = async {
+                    let client = self.peer(peers.find(name).ok_or(Unready::Gone)?, PEER_TIMEOUT).await?;
+                    Ok::<_, Unready>(Outcome::of(ask(&client, uuid(random()), briefing.for_peer()).await?))
+                };
+                match tokio::time::timeout(PEER_TIMEOUT, asking).await {
+                    Ok(Ok(outcome)) if outcome.status == Progress::Completed => Ok(outcome.text),
+                    Ok(Ok(_)) => Err("the peer did not complete its task".to_owned()),
+                    Ok(Err(unready)) => Err(format!("the peer {unready}")),
+                    Err(_) => Err("the peer did not answer in time".to_owned()),
+                }
+            }
+        };
+        let said = said
+            .and_then(|said| if said.trim().is_empty() { Err("its answer was empty".to_owned()) } else { Ok(said) });
+        let failed = |why| {
+            Error::UpstreamFailed(format!(
+                "`{}` could not speak: {why}; no turn was used, so send the same again",
+                speaker.name
+            ))
+        };
+        Ok(excerpt(said.map_err(failed)?.trim(), MAX_CONTENT_CHARS))
+    }
+
+    async fn commit_opening(&self, user: &User, held: Held) -> Result<Attempt<Held>, Error> {
+        let Debate { session_id, topic, turn_limit, participants, .. } = &held.debate;
+        let payload =
+            json!({"sessionId": session_id, "topic": topic, "turns": turn_limit, "participants": participants});
+        self.commit_debate(user, held, (Event::DebateOpened, payload), None).await
+    }
+
+    async fn commit_debate(
+        &self,
+        user: &User,
+        Held { mut debate, read }: Held,
+        (event, payload): (Event, Value),
+        decision: Option<Decision>,
+    ) -> Result<Attempt<Held>, Error> {
+        debate.updated_at = self.clock.now();
+        let draft = Draft {
+            chain: Chain::session(&debate.chain),
+            agent: None,
+            actor: Actor::User(user.subject.clone()),
+            event,
+            payload,
+        };
+        let entry = debate.head.append(draft, debate.updated_at, random());
+        let mut commit = Commit::new(&entry);
+        // A turn that stands alone is only on the ledger.
+        if let Some(id) = &debate.session_id {
+            let expires = days_after(debate.updated_at, RETENTION_DAYS);
+            commit.put(layout::debate(id).until(expires), &debate, read);
+            // Written again with each turn, so that it lasts as long as its debate.
+            let earlier = if event == Event::DebateOpened {
+                None
+            } else {
+                self.store.get(&layout::decision(&debate.chain)).await?
+            };
+            let (read, earlier) = earlier.map(|stored| (stored.version, stored.value)).unzip();
+            if let Some(decision) = decision.or(earlier) {
+                commit.put(layout::decision(&debate.chain).until(expires), &decision, read);
+            }
+        }
+        Ok(Attempt::of(Box::pin(self.store.commit(commit)).await?, Held { debate, read: Some(Version::after(read)) }))
+    }
+}

@@ -1,0 +1,66 @@
+//! Who may act for an agent: any admin key, or a signed-in person whom its `owners` names.
+
+use axum::http::HeaderMap;
+use postern_domain::agent::AgentRecord;
+use postern_domain::ids::{AgentId, SessionId};
+use postern_domain::user::User;
+use postern_platform::store::{Page, layout};
+
+use crate::gates::Admin;
+use crate::http::credential;
+use crate::{Error, Service};
+
+pub enum Principal {
+    Admin(Admin),
+    User(User),
+}
+
+/// What a route is about.
+pub enum Belonging {
+    Agent(AgentId),
+    Session(SessionId),
+}
+
+impl Service {
+    pub async fn admit_principal(&self, headers: &HeaderMap) -> Result<Principal, Error> {
+        let credential = credential(headers);
+        // Every token is JSON in base64, and so begins like this. No key does.
+        if credential.as_ref().is_some_and(|token| token.reveal().starts_with("ey")) {
+            return self.signed_in(headers).await.map(Principal::User);
+        }
+        self.admit_admin(credential.as_ref()).await.map(Principal::Admin)
+    }
+
+    /// To a person, what belongs to another's agent does not exist.
+    pub async fn acting_for(&self, principal: Principal, belonging: Belonging) -> Result<Admin, Error> {
+        let user = match principal {
+            Principal::Admin(admin) => return Ok(admin),
+            Principal::User(user) => user,
+        };
+        let agent = match belonging {
+            Belonging::Agent(id) => Some(id),
+            Belonging::Session(id) => {
+                self.store.get(&layout::session(&id)).await?.map(|stored| stored.value.contact.agent())
+            }
+        };
+        let agent = match agent {
+            Some(id) => self.agent_if_any(&id).await?,
+            None => None,
+        };
+        let not_theirs =
+            || Error::NotFound("none of your agents has this; an agent's `owners` says whose it is".to_owned());
+        agent.filter(|agent| user.is_among(&agent.config.owners)).map(|_| Admin::owning(&user)).ok_or_else(not_theirs)
+    }
+
+    pub async fn agents(&self, principal: &Principal, after: Option<&str>) -> Result<Page<AgentRecord>, Error> {
+        let Page { items: records, next } = self.store.page(&layout::agents(), after).await?;
+        let mut items = Vec::new();
+        for record in records.into_iter().filter(|record| !record.is_removed()) {
+            match principal {
+                Principal::User(user) if !user.is_among(&self.with_config(record.clone()).await?.config.owners) => {}
+                _ => items.push(record),
+            }
+        }
+        Ok(Page { items, next })
+    }
+}

@@ -1,0 +1,32 @@
+//! The deployment's peers, which `apply` stores as one list.
+
+use postern_domain::ledger::{Chain, Event};
+use postern_domain::peers::{Peers, PeersRecord};
+use postern_platform::store::{Commit, layout};
+use serde_json::json;
+
+use crate::gates::{Admin, Owner};
+use crate::retry::{Attempt, until_committed};
+use crate::{Error, Service};
+
+impl Service {
+    pub async fn applied_peers(&self, _: &Admin) -> Result<Peers, Error> {
+        Ok(self.peers().await?)
+    }
+
+    pub async fn apply_peers(&self, owner: &Owner, peers: &Peers) -> Result<Peers, Error> {
+        peers.faults().into_iter().next().map_or(Ok(()), Err)?;
+        until_committed(move || async move {
+            let (read, old) = self.store.get(&layout::peers()).await?.map(|old| (old.version, old.value)).unzip();
+            let PeersRecord { peers: before, mut head } = old.unwrap_or_default();
+            if before == *peers {
+                return Ok(Attempt::Done(before));
+            }
+            let entry = self.append(&mut head, Chain::peers(), None, owner, Event::PeersApplied, json!(peers));
+            let mut commit = Commit::new(&entry);
+            commit.put(layout::peers(), &PeersRecord { peers: peers.clone(), head }, read);
+            Ok(Attempt::of(self.store.commit(commit).await?, peers.clone()))
+        })
+        .await
+    }
+}
