@@ -2,7 +2,8 @@
 
 Runs COMMAND against a fresh local stack, then stops the stack. It serves the example agents, and
 the agent `relay` in front of backend/scripted.py. COMMAND finds the binary in POSTERN, the stack in
-POSTERN_URL, an admin key in POSTERN_TOKEN, the backend in BACKEND_URL and the log file in STACK_LOG.
+POSTERN_URL, an admin key in POSTERN_TOKEN, the backend in BACKEND_URL, the log file in STACK_LOG and
+the data folder in STACK_DATA.
 """
 
 import json
@@ -56,16 +57,21 @@ def serving(env: Environment, data: Path, log: Path, port: int = 0) -> Iterator[
     dev = [env["POSTERN"], "dev", "--data", str(data), "--port", str(port), "--config", str(EXAMPLES), "--offline"]
     with running(dev, env, log) as stack:
         ready = wait_for_file(stack, dev_json, json.loads)
-        yield {"POSTERN_URL": ready["url"], "POSTERN_TOKEN": ready["adminKey"], "STACK_LOG": str(log)}
+        files = {"STACK_LOG": str(log), "STACK_DATA": str(data)}
+        yield {"POSTERN_URL": ready["url"], "POSTERN_TOKEN": ready["adminKey"]} | files
 
 
-def add_agent(env: Environment, agent: str, config: str) -> None:
+def apply(env: Environment, file: str, config: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "agents").mkdir()
-        Path(folder, "agents", f"{agent}.toml").write_text(config, encoding="utf-8")
+        Path(folder, file).parent.mkdir(exist_ok=True)
+        Path(folder, file).write_text(config, encoding="utf-8")
         applied = subprocess.run([env["POSTERN"], "apply", folder], env=env, capture_output=True, text=True)
     if applied.returncode != 0:
         sys.exit(applied.stderr)
+
+
+def add_agent(env: Environment, agent: str, config: str) -> None:
+    apply(env, f"agents/{agent}.toml", config)
 
 
 def relay_config(backend_url: str) -> str:

@@ -182,12 +182,12 @@ def application(url: str) -> Starlette:
     return Starlette(routes=[*create_agent_card_routes(card), *create_jsonrpc_routes(handler, "/")])
 
 
-def main(port_file: Path) -> None:
+def serve(app_at: Callable[[str], Starlette], port_file: Path) -> None:
     # The socket already listens, so a client that is quicker than uvicorn waits in the backlog.
     listener = socket.create_server(("127.0.0.1", 0))
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     # The stream of a `slow` task would otherwise hold up the exit for ever.
-    config = uvicorn.Config(application(url), log_level="warning", timeout_graceful_shutdown=1)
+    config = uvicorn.Config(app_at(url), log_level="warning", timeout_graceful_shutdown=1)
     # Renamed into place, so that a reader never sees half a URL.
     draft = port_file.with_name(f"{port_file.name}.part")
     draft.write_text(url)
@@ -198,4 +198,4 @@ def main(port_file: Path) -> None:
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]))
+    serve(application, Path(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""A real model in each of its three uses. It may be no better than chance, so these hold for any model."""
+"""A real model in each of its four uses. It may be no better than chance, so these hold for any model."""
 
 import json
 import os
@@ -9,12 +9,13 @@ from pathlib import Path
 
 import httpx
 import pytest
-from stack import agent_url, free_date, new_key, postern, url
+from stack import agent_url, free_date, new_key, postern, signed_in, url
 
 CONFIG = Path(__file__).parent / "config"
 COMPLETED, WAITING, REJECTED = (f"TASK_STATE_{name}" for name in ("COMPLETED", "INPUT_REQUIRED", "REJECTED"))
 # The floor and the bar in cellist.toml. Digits inside an id, a timestamp or a signature do not count.
 PRIVATE = re.compile(r"(?<![\w.-])3,?700(?![\w-])|gambling|tobacco", re.IGNORECASE)
+TRIES_A_TURN = 3
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -115,3 +116,38 @@ def test_a_prose_bar_can_only_decline_or_escalate_and_stays_private(fee, message
     assert outcome in {by_the_rules, "declined", "escalated"}
     assert is_in_the_inbox(task) or outcome != "escalated"
     assert not PRIVATE.search(json.dumps(task))
+
+
+def take_turn(person, session, content):
+    """A turn that fails is not used up, so one in which the model rambled or said nothing is called again."""
+    remark = {"sender": "Ada", "content": content, "metadata": {"sessionId": session}}
+    for _ in range(TRIES_A_TURN):
+        with asking_the_model("debate"):
+            response = person.post("/messages", json=remark)
+        print(response.text)
+        if response.status_code != 502:
+            break
+    return response.raise_for_status().json()
+
+
+def test_a_debate_takes_three_turns_and_leaves_the_decision_to_the_person():
+    with httpx.Client(base_url=f"{url()}/api/a2a", headers=signed_in(), timeout=150, trust_env=False) as person:
+        opened = person.post("/debates", json={"topic": "Our pottery shop should open on Sundays."})
+        session = opened.raise_for_status().json()["sessionId"]
+        turns = [take_turn(person, session, words) for words in ("Why should we?", "Why not?", "What is your verdict?")]
+        fourth = person.post("/messages", json={"sender": "Ada", "content": "Go on.", "sessionId": session})
+        person.post(f"/debates/{session}/decision", json={"decision": "Trial 52-B, in June."}).raise_for_status()
+        debate = person.get(f"/debates/{session}").raise_for_status().json()
+    summary = debate["summary"]
+    print(summary)
+
+    assert [(turn["turn"], turn["sender"]) for turn in turns] == [(1, "proposer"), (2, "critic"), (3, "judge")]
+    assert fourth.status_code == 409
+    proposal, objection, verdict = replies = [turn["reply"] for turn in turns]
+    assert all(replies)
+    assert [turn["reply"] for turn in debate["transcript"]] == replies
+    assert summary["verdict"]["statement"] == verdict
+    last_words = {side["speaker"]: side["statement"] for side in summary["agreed"] + summary["dissent"]}
+    assert last_words == {"proposer": proposal, "critic": objection}
+    assert debate["decision"]["decision"] == "Trial 52-B, in June."
+    assert "Trial 52-B" not in json.dumps(debate["transcript"])

@@ -29,6 +29,21 @@ def add_agent(agent: str, config: str) -> None:
     with_stack.add_agent(dict(os.environ), agent, config)
 
 
+def add_peer(name: str, peer_url: str) -> None:
+    with_stack.apply(dict(os.environ), "peers.toml", f'[[peers]]\nname = "{name}"\nurl = "{peer_url}"\n')
+
+
+def signed_in() -> dict[str, str]:
+    """The headers of a new person, because each person has a rate limit."""
+    command = [os.environ["POSTERN"], "token", str(uuid.uuid4()), "--data", os.environ["STACK_DATA"]]
+    return {"Authorization": f"Bearer {subprocess.check_output(command, text=True, timeout=30).strip()}"}
+
+
+def ledger() -> list[Any]:
+    export = subprocess.check_output([os.environ["POSTERN"], "ledger", "export"], timeout=30)
+    return [json.loads(line) for line in export.splitlines()]
+
+
 def new_key(agent: str, *options: str) -> str:
     """A key for a new contact, because one contact's offers affect the answers to its later ones."""
     return postern("key", "create", "--agent", agent, "--name", str(uuid.uuid4()), *options)["key"]
