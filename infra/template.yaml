@@ -248,6 +248,30 @@ Resources:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
+          /api/a2a/v1/links:
+            post:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
+          /api/a2a/v1/page:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
+          /dashboard/a2a:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
+          /dashboard/a2a/{proxy+}:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
           /healthz:
             get:
               x-amazon-apigateway-integration:
@@ -263,9 +287,11 @@ Resources:
       TableName: !Sub ${AWS::StackName}-state
       BillingMode: PAY_PER_REQUEST
       AttributeDefinitions:
+        - { AttributeName: by_agent, AttributeType: S }
         - { AttributeName: by_contact, AttributeType: S }
         - { AttributeName: by_context, AttributeType: S }
         - { AttributeName: by_due, AttributeType: S }
+        - { AttributeName: by_flow, AttributeType: S }
         - { AttributeName: by_state, AttributeType: S }
         - { AttributeName: due, AttributeType: S }
         - { AttributeName: listed, AttributeType: S }
@@ -291,6 +317,16 @@ Resources:
             - { AttributeName: by_context, KeyType: HASH }
             - { AttributeName: listed, KeyType: RANGE }
           Projection: { ProjectionType: INCLUDE, NonKeyAttributes: [expires, by_state] }
+        - IndexName: by_agent
+          KeySchema:
+            - { AttributeName: by_agent, KeyType: HASH }
+            - { AttributeName: listed, KeyType: RANGE }
+          Projection: { ProjectionType: KEYS_ONLY }
+        - IndexName: by_flow
+          KeySchema:
+            - { AttributeName: by_flow, KeyType: HASH }
+            - { AttributeName: listed, KeyType: RANGE }
+          Projection: { ProjectionType: KEYS_ONLY }
         - IndexName: by_due
           KeySchema:
             - { AttributeName: by_due, KeyType: HASH }
@@ -609,9 +645,6 @@ Resources:
       CodeUri: ../dist/debate.zip
       Timeout: 120
       LoggingConfig: { LogGroup: !Ref DebateLogs }
-      Environment:
-        Variables:
-          POSTERN_MODEL_TIMEOUT_MS: "60000"
       Policies:
         - !Ref PeoplePolicy
         - !Ref OutboundPolicy
@@ -678,6 +711,10 @@ Resources:
         - http://localhost:7879/callback
         - http://localhost:7880/callback
         - http://localhost:7881/callback
+        - !If
+          - HasPublicUrl
+          - !Sub ${PublicUrl}/dashboard/a2a/callback
+          - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live/dashboard/a2a/callback
 
   OwnerFunction:
     Type: AWS::Serverless::Function
@@ -695,13 +732,18 @@ Resources:
             - Effect: Allow
               Action:
                 - dynamodb:GetItem
+                - dynamodb:BatchGetItem
                 - dynamodb:Query
+                - dynamodb:UpdateItem
                 - dynamodb:PutItem
                 - dynamodb:DeleteItem
                 - dynamodb:ConditionCheckItem
               Resource: !GetAtt StateTable.Arn
             - Effect: Allow
-              Action: [dynamodb:GetItem, dynamodb:Scan, dynamodb:PutItem]
+              Action: dynamodb:Query
+              Resource: [!Sub "${StateTable.Arn}/index/by_agent", !Sub "${StateTable.Arn}/index/by_flow"]
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:Scan, dynamodb:PutItem]
               Resource: !GetAtt LedgerTable.Arn
             - Effect: Allow
               Action: kms:Sign

@@ -110,6 +110,8 @@ async fn a_doubtful_request_starts_nothing() {
         ("executeWinner", json!("false")),
         ("executeWinner", Value::Null),
         ("execute_winner", json!(false)),
+        ("executeWiner", json!(false)),
+        ("dryRun", json!(true)),
         ("biddingWindowMs", json!(0)),
         ("biddingWindowMs", json!(60_001)),
         ("title", json!(" ")),
@@ -119,7 +121,8 @@ async fn a_doubtful_request_starts_nothing() {
         assert_eq!((refused.gist().as_str(), &refused["field"]), ("400 VALIDATION_ERROR", &json!(field)));
     }
     assert_eq!(app.stored().await, before);
-    let empty = app.person("ada").post_json(AUCTION, tender(json!({"priority": "asap"}))).await;
+    let empty =
+        app.person("ada").post_json(AUCTION, tender(json!({"priority": "asap", "biddingWindowMs": 15000.0}))).await;
     assert_eq!(
         (&empty["auction"]["priority"], &empty["auction"]["status"]),
         (&json!("normal"), &json!("NO_ELIGIBLE_BIDS"))
@@ -270,4 +273,27 @@ async fn peers_are_checked_at_their_line_and_removed_only_when_pruned() {
     assert_eq!(app.json("apply config").await[0]["change"], "none");
     app.write("config/peers.toml", "[[peers]]\r\nname = 'a'\r\nurl = 'a.example'\r\n");
     assert!(app.refusal("check config").await.contains("peers.toml:3"));
+}
+
+#[tokio::test]
+async fn an_award_that_was_not_taken_is_sent_again_and_a_failure_has_a_reason() {
+    let (app, peer) = (App::start(None).await, Upstream::start().await);
+    let tries = std::sync::atomic::AtomicU8::new(0);
+    peer.script(move |call| match call.line.as_str() {
+        "POST /rpc" if tries.fetch_add(1, std::sync::atomic::Ordering::Relaxed) == 0 => {
+            Script::Reply(429, String::new())
+        }
+        "POST /rpc" => Script::Reply(200, json!({"result": {"task": snapshot("FAILED", &[])}}).to_string()),
+        _ => Script::Reply(200, card("").to_string()),
+    });
+    set_peers(&app, &[("busy", &peer.url, "")]).await;
+    let token = [("POSTERN_TOKEN", &*app.person("ada").key)];
+    let (run, ()) = tokio::join!(app.run_with("delegate Work --peer busy", &token), async {
+        while posts(&peer).is_empty() {
+            app.run_jobs().await;
+        }
+        app.clock.advance_seconds(2);
+        app.run_jobs().await;
+    });
+    assert!(run.code == 1 && run.stdout.contains("TASK_STATE_FAILED"), "{run:?}");
 }

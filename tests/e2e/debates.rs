@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use postern_platform::model::{Model, Provider};
-use postern_tests::{Answer, App, Caller, Script, Upstream};
+use postern_tests::{Answer, App, Caller, Script, Upstream, http};
 use serde_json::{Value, json};
 
 use crate::auctions::{peer, set_peers};
@@ -138,8 +138,29 @@ async fn peers_can_debate_with_no_model_and_a_persona_says_what_to_set() {
     let run =
         app.run_with("debate start Move? --turns 2 --with pro --with con", &[("POSTERN_TOKEN", &person.key)]).await;
     assert!(
-        run.stdout.contains("Turn 2, con:\n  Against: no") && run.stdout.contains("Dissent: pro (for, turn 1)"),
+        run.stdout.contains("Turn 2, con:\n  Against: no") && run.stdout.contains("Unjudged: pro (for, turn 1)"),
         "{run:?}"
     );
     assert!(!run.stdout.contains('\u{1b}') && con.take_calls().iter().all(|call| !call.body.contains(" yes")));
+}
+
+#[tokio::test]
+async fn a_call_sent_again_with_its_key_uses_no_second_turn() {
+    let (app, _model) = with_model().await;
+    let person = app.person("ada");
+    let opened = person
+        .post_json(
+            "/api/a2a/debates",
+            json!({"topic": "T", "participants": ["proposer", "critic", "independent", "judge"]}),
+        )
+        .await;
+    assert_eq!(opened["turns"], 4);
+    let call = |content: &str| {
+        let request =
+            http().post(format!("{}{MESSAGES}", app.url)).bearer_auth(&person.key).header("idempotency-key", "k");
+        Answer::to(request.json(&json!({"sender": "Ada", "content": content, "sessionId": opened.session()})))
+    };
+    assert!(join_all(["Go"; 3].map(call)).await.iter().all(|answer| answer["turn"] == 1));
+    assert_eq!(say(&person, opened.session(), "On").await["turn"], 2);
+    assert_eq!((&call("Go").await["turn"], call("Stop").await.status), (&json!(1), 409));
 }

@@ -6,7 +6,7 @@ use aws_sdk_dynamodb::types::{GlobalSecondaryIndexDescription, KeySchemaElement}
 use postern_domain::card::signing;
 use postern_domain::dates::{days_after, today};
 use postern_platform::settings;
-use postern_tests::{App, Lambda, proxy_event};
+use postern_tests::{App, Lambda, Proxied, proxy_event};
 use serde_json::{Value, json};
 use serde_yaml_ng::Value as Yaml;
 
@@ -85,13 +85,18 @@ impl Gateway {
         Self { functions, base_path, unused: routes().into_iter().map(|route| route.path).collect() }
     }
 
-    async fn call(&mut self, method: &str, path: &str, key: &str, body: Option<Value>) -> (u64, Value) {
+    async fn send(&mut self, method: &str, path: &str, key: &str, body: Option<Value>) -> Proxied {
         let is_route = |route: &Route| matches(&route.path, path) && [method, "ANY"].contains(&route.method.as_str());
         let route = routes().into_iter().find(is_route).unwrap_or_else(|| panic!("no route for {path}"));
         self.unused.retain(|unused| *unused != route.path);
         let function = self.functions.get_mut(&route.function).unwrap();
         let response = function.proxy(proxy_event(method, self.base_path, path, key, body)).await;
         assert_eq!(response.is_streamed, route.is_streamed, "{path}");
+        response
+    }
+
+    async fn call(&mut self, method: &str, path: &str, key: &str, body: Option<Value>) -> (u64, Value) {
+        let response = self.send(method, path, key, body).await;
         (response.status, response.json().await)
     }
 
@@ -172,6 +177,12 @@ async fn the_binaries_answer_every_route_of_the_template_behind_a_stage() {
         ("GET", "/api/a2a/debates/none", None, "NOT_FOUND"),
     ] {
         assert_eq!(api.call(method, path, person, body).await.1["code"], expected, "{path}");
+    }
+    let link = api.ok("POST", "/api/a2a/v1/links", key, Some(json!({"taskId": countered["sessionId"]}))).await;
+    let token = link["url"].as_str().unwrap().strip_prefix("https://api.example/live/dashboard/a2a/task#").unwrap();
+    assert_eq!(api.ok("GET", "/api/a2a/v1/page", token, None).await["state"], "TASK_STATE_COMPLETED");
+    for path in ["/dashboard/a2a", "/dashboard/a2a/task"] {
+        assert!(api.send("GET", path, "", None).await.text().await.contains("\"/live/dashboard/a2a/assets/"));
     }
     assert_eq!(api.unused, [""; 0]);
     let log = api.functions.remove("represent").unwrap().stop().await;

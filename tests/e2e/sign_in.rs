@@ -187,7 +187,7 @@ async fn login_goes_through_the_browser_and_later_commands_use_it() {
     std::fs::write(file, saved.to_string()).unwrap();
     (cli.url, cli.token) = Default::default();
     assert_eq!(cli.json("key create --agent ada --name N").await["tier"], "known");
-    assert!(cli.refusal("secret list").await.contains("needs an admin key"));
+    assert!(cli.refusal("secret list").await.contains("run `postern logout`"));
     cli.json("logout").await;
     assert_eq!(cli.json("secret list").await, json!([]));
 }

@@ -81,8 +81,8 @@ async fn the_owner_hears_of_items_and_acceptances_and_is_reminded_until_they_ans
         now,
     );
     assert_eq!(header("webhook-signature"), expected[2].1);
-    let link = notice.json()["link"].as_str().unwrap().replace(&app.url, "");
-    assert_eq!(caller.with_key(&app.token).get(&link).await["item"]["id"], notice.json()["item"]);
+    let link = format!("{}/dashboard/a2a#/sessions/{}", app.url, id(&task));
+    assert_eq!((&notice.json()["link"], &notice.json()["item"]), (&json!(link), &app.item_for(id(&task)).await["id"]));
 
     assert_eq!(types(1).await, [""; 0]);
     assert_eq!(types(1).await, ["inbox.reminder"]);

@@ -12,7 +12,8 @@ use postern_platform::clock::{Clock, SystemClock};
 use postern_platform::deadline::Deadline;
 use postern_platform::model::Model;
 use postern_platform::settings::{self, Settings};
-use postern_platform::store::layout::JOB_PREFIX;
+use postern_platform::store::Store;
+use postern_platform::store::layout::{Due, JOB_PREFIX};
 use postern_service::gates::Owner;
 use postern_service::jobs::Worker;
 use postern_service::owner::wire::NewAdminKey;
@@ -143,7 +144,6 @@ impl App {
             (settings::ISSUER, self.issuer.settings().url),
             (settings::AUDIENCE, self.issuer.settings().parties.concat()),
             (settings::USER_POOL, own.user_pool.clone().unwrap()),
-            (settings::MODEL_TIMEOUT_MS, String::new()),
             (settings::JOB_QUEUE, worker.job_queue),
             (settings::DEAD_LETTER_QUEUE, worker.dead_letter_queue),
             (settings::NOTICE_TOPIC, worker.notice_topic),
@@ -176,6 +176,18 @@ impl App {
                 assert!(self.deliver(event).await["batchItemFailures"][0].is_null());
             }
             events = self.deliveries();
+        }
+    }
+
+    /// Makes every job due, for a process that has the real time.
+    pub async fn lapse_leases(&self) {
+        let store = Store::new(&aws::at_endpoint(&self.cloud.endpoint), self.settings.tables.clone());
+        for row in self.stored().await {
+            if let Some(Due::Lane(lane)) = Due::at(row["pk"].as_s().unwrap()) {
+                let mut job = store.first_job(&lane).await.unwrap().unwrap();
+                job.value.due = job.value.created_at;
+                store.put_job(&job.value, Some(job.version)).await.unwrap();
+            }
         }
     }
 

@@ -173,6 +173,10 @@ impl Proxied {
         serde_json::from_slice(&self.body.concat().await).unwrap()
     }
 
+    pub async fn text(self) -> String {
+        String::from_utf8(self.body.concat().await).unwrap()
+    }
+
     pub fn events(self) -> Events {
         assert_eq!((self.status, self.is_streamed), (200, true));
         Events::new(self.body)

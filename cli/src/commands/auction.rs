@@ -11,7 +11,7 @@ use postern_domain::ledger::{Chain, Entry};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
-use super::{ledger, one_of};
+use super::{Reported, ledger, one_of};
 use crate::client::{Client, open, send};
 use crate::files::{open_text, read_text};
 use crate::output::{Output, inert, record_text};
@@ -109,7 +109,9 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         ("left out", "/rejectionReasons"),
         ("result", "/executionResponse/text"),
     ];
-    Ok(output.either(&answer, &format!("\n{}", record_text(auction, &fields)))?)
+    output.either(&answer, &format!("\n{}", record_text(auction, &fields)))?;
+    ensure!(auction["status"] != "EXECUTION_FAILED", Reported);
+    Ok(())
 }
 
 impl Run {
@@ -182,5 +184,8 @@ pub async fn delegate(Delegation { prompt, peer, capability, task }: Delegation,
             .json(&json!({"peer": peer, "capability": capability, "input": {"prompt": prompt}})),
     };
     let fields = [("task", "/taskId"), ("peer", "/peer"), ("status", "/status"), ("result", "/result/text")];
-    Ok(output.record(&send::<Value>(request).await?, &fields)?)
+    let answer: Value = send(request).await?;
+    output.record(&answer, &fields)?;
+    ensure!(answer["status"] != "FAILED", Reported);
+    Ok(())
 }

@@ -16,7 +16,7 @@ pub enum Command {
     /// Hold a debate. At a terminal it pauses after each turn, so that you can interject
     Start {
         topic: String,
-        /// [default: 3]
+        /// [default: 3, or one for each participant]
         #[arg(long)]
         turns: Option<usize>,
         /// A role or a peer's name [default: proposer, critic and judge]
@@ -55,7 +55,12 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         }
         Command::Show { session } => {
             let debate = read(&client, &session).await?;
-            let turns = list(&debate["transcript"]).map(|turn| spoken(&turn["turn"], &turn["speaker"], &turn["reply"]));
+            let turns = list(&debate["transcript"]).flat_map(|turn| {
+                let remark = &turn["remark"];
+                let remark = (remark["content"] != NO_REMARK)
+                    .then(|| spoken(&turn["turn"], &remark["sender"], &remark["content"]));
+                remark.into_iter().chain([spoken(&turn["turn"], &turn["speaker"], &turn["reply"])])
+            });
             Ok(output.either(&debate, &turns.chain([summary(&debate)]).collect::<Vec<_>>().join("\n"))?)
         }
         Command::Decide { session, decision, reason } => {
@@ -130,7 +135,8 @@ fn summary(debate: &Value) -> String {
         .get("verdict")
         .filter(|verdict| !verdict.is_null())
         .map(|verdict| format!("Verdict: {}", side(verdict)));
-    let dissent = list(&summary["dissent"]).map(|word| format!("Dissent: {}", side(word)));
+    let label = if verdict.is_some() { "Dissent" } else { "Unjudged" };
+    let dissent = list(&summary["dissent"]).map(|word| format!("{label}: {}", side(word)));
     let decision = match &debate["decision"] {
         Value::Null => {
             format!("Record your decision with `postern debate decide {} TEXT`.", text(&debate["sessionId"]))

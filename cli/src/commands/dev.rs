@@ -22,7 +22,7 @@ use super::{assignment, trial};
 use crate::client::Client;
 use crate::config;
 use crate::files::{read_text, write_private};
-use crate::local::{self, DEFAULT_DATA_DIR, DevFile, LocalAws, LocalIssuer};
+use crate::local::{self, DEFAULT_DATA_DIR, DevFile, LOCAL_OWNER, LocalAws, LocalIssuer};
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -72,8 +72,9 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     let provisioned = cloud.provision(public_url.clone()).await?;
     let issuer = LocalIssuer::open(&args.data, &url, Arc::new(SystemClock))?;
     let other_issuer = settings::issuer_from_env()?;
+    let uses_own_issuer = other_issuer.is_none();
     let settings = Settings {
-        user_pool: provisioned.user_pool.clone().filter(|_| other_issuer.is_none()),
+        user_pool: provisioned.user_pool.clone().filter(|_| uses_own_issuer),
         issuer: Some(other_issuer.unwrap_or_else(|| issuer.settings())),
         default_agent: args.default_agent,
         model,
@@ -100,6 +101,15 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
         banner.push("Make a key with `postern key create --agent AGENT --name NAME`.\n".to_owned());
     }
     banner.extend(trial::auction(&config).filter(|_| !args.try_agents.is_empty()));
+    if uses_own_issuer {
+        let owner = config
+            .agents
+            .values()
+            .flat_map(|agent| &agent.config.owners)
+            .next()
+            .map_or(LOCAL_OWNER, |owner| owner.trim());
+        banner.push(format!("The console, as {owner}. This link works once:\n\n  {}\n", issuer.link(owner)?));
+    }
     let ready = DevFile { url, admin_key, aws_endpoint: cloud.endpoint.clone() };
     ready.write(&args.data)?;
     output.either(&ready, &banner.join("\n"))?;

@@ -14,6 +14,7 @@ mod inbox;
 mod init;
 mod key;
 mod ledger;
+mod link;
 mod secret;
 mod send;
 mod sign_in;
@@ -85,6 +86,8 @@ enum Command {
     Secret(secret::Command),
     /// Send a message to an agent, as a caller
     Send(send::Args),
+    /// Make a link to one task's hosted page
+    Link(link::Args),
     /// Pick a peer for a job by sealed bids
     #[command(subcommand)]
     Auction(auction::Command),
@@ -131,6 +134,7 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Card(command) => card::run(command, output).await,
         Command::Secret(command) => secret::run(command, output).await,
         Command::Send(args) => send::run(args, output).await,
+        Command::Link(args) => link::run(args, output).await,
         Command::Auction(command) => auction::run(command, output).await,
         Command::Delegate(args) => auction::delegate(args, output).await,
         Command::Debate(command) => debate::run(command, output).await,
@@ -142,13 +146,18 @@ async fn run(command: Command, output: Output) -> Result<()> {
     }
 }
 
+/// A failure that the command's own output has shown.
+#[derive(Debug, thiserror::Error)]
+#[error("the peer failed")]
+struct Reported;
+
 fn report(error: &anyhow::Error, output: Output) -> ExitCode {
     // The reader has seen enough, as `head` has.
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
     eprintln!("error: {error:#}");
-    if output.json {
+    if output.json && !error.is::<Reported>() {
         let body = match (error.downcast_ref::<Faults>(), error.downcast_ref::<Flaw>()) {
             (Some(faults), _) => json!({"success": false, "error": "the config has mistakes", "faults": faults}),
             (_, Some(flaw)) => json!({"success": false, "error": flaw.to_string(), "flaw": flaw}),

@@ -37,6 +37,8 @@ pub fn build(config: &AgentConfig, folder: &Path) -> Result<(Library, Vec<Skippe
             }
         }
     }
+    let flows: Vec<_> = config.flows.iter().map(|flow| flow.as_tool(&tools)).collect();
+    tools.extend(flows);
     let mut knowledge = Vec::new();
     for (index, name) in config.answers.iter().flat_map(|answers| &answers.knowledge).enumerate() {
         let text = read(&folder.join(name)).map_err(|fault| fault.under(&format!("answers.knowledge.{index}")))?;

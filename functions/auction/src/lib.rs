@@ -13,9 +13,8 @@ use axum::routing::{get, post};
 use futures::{StreamExt, stream};
 use postern_domain::assignment::Assignment;
 use postern_domain::ids::SessionId;
-use postern_domain::invalid::filled;
 use postern_service::assignments::Submission;
-use postern_service::http::{PathId, Until, read_json};
+use postern_service::http::{PathId, Until, idempotency_key, read_json};
 use postern_service::sign_in::Allowance;
 use postern_service::{Error, Routes, Service};
 use serde_json::Value;
@@ -33,11 +32,7 @@ pub fn routes() -> Routes {
 }
 
 async fn submission(headers: &HeaderMap, body: Body) -> Result<Submission, Error> {
-    let key = headers
-        .get("idempotency-key")
-        .map(|key| String::from_utf8_lossy(key.as_bytes()).trim_matches([' ', '"']).to_owned());
-    key.as_deref().map_or(Ok(()), |key| filled(256, "Idempotency-Key", key))?;
-    Ok(Submission { body: read_json(body).await?, key })
+    Ok(Submission { key: idempotency_key(headers)?, body: read_json(body).await? })
 }
 
 fn shown(view: Option<Value>) -> Result<Json<Value>, Error> {

@@ -8,7 +8,7 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::routing::{get, post};
 use postern_domain::debate::Call;
-use postern_service::http::{PathId, read_as, read_json};
+use postern_service::http::{PathId, idempotency_key, read_as, read_json};
 use postern_service::sign_in::Allowance;
 use postern_service::{Error, Routes, Service};
 use serde_json::{Value, json};
@@ -26,7 +26,9 @@ pub fn routes() -> Routes {
 
 async fn take_turn(State(service): App, headers: HeaderMap, body: Body) -> Answer {
     let user = service.admit_user(&headers, Allowance::DebateTurns).await?;
-    let debate = service.debate_turn(&user, &Call::read(&read_json(body).await?)?).await?;
+    let debate = service
+        .debate_turn(&user, &Call::read(&read_json(body).await?)?, idempotency_key(&headers)?.as_deref())
+        .await?;
     let turn = debate.transcript.last().ok_or(Error::NoSession)?;
     let next = debate.next_speaker().filter(|_| debate.session_id.is_some()).map(|next| &next.name);
     Ok(Json(json!({

@@ -7,6 +7,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue};
 use axum::response::Response;
 use postern_domain::card::SCHEMAS_EXTENSION;
+use postern_domain::controls::a2ui;
 use postern_domain::ids::AgentId;
 use postern_domain::keys::Scope;
 use postern_domain::protocol::Version;
@@ -14,6 +15,8 @@ use postern_domain::text::excerpt;
 use postern_platform::deadline::Deadline;
 use postern_service::gates::Caller;
 use postern_service::http::credential;
+use postern_service::sessions::Moment;
+use postern_service::tasks::{Controls, View};
 use postern_service::{Error, Service};
 
 use crate::failure::Failure;
@@ -54,6 +57,21 @@ impl Call {
         })
     }
 
+    pub async fn controls(&self) -> Result<Option<Controls>, Error> {
+        if !self.extensions.iter().any(|uri| uri == a2ui::EXTENSION) {
+            return Ok(None);
+        }
+        self.service.controls(&self.caller).await.map(Some)
+    }
+
+    pub async fn task(&self, moment: &Moment, view: View) -> Result<a2a::Task, Error> {
+        let mut task = self.service.task(moment, view).await?;
+        if let Some(controls) = self.controls().await? {
+            controls.add_to(&mut task.status, &moment.session, &moment.status);
+        }
+        Ok(task)
+    }
+
     /// `spoken` is the version that the method or path belongs to. With no header, it alone decides.
     pub fn check_version(&self, spoken: Version) -> Result<(), Failure> {
         match self.asked.filter(|asked| *asked != spoken) {
@@ -79,8 +97,10 @@ fn listed<'a>(headers: &'a HeaderMap, name: &str) -> impl Iterator<Item = &'a st
 /// Names those of the requested extensions that Postern has. The rest are only passed to a backend.
 pub fn with_extensions(request: &HeaderMap, mut response: Response) -> Response {
     for name in EXTENSION_HEADERS {
-        if listed(request, name).any(|uri| uri == SCHEMAS_EXTENSION) {
-            response.headers_mut().insert(name, HeaderValue::from_static(SCHEMAS_EXTENSION));
+        let ours: Vec<_> =
+            listed(request, name).filter(|uri| [SCHEMAS_EXTENSION, a2ui::EXTENSION].contains(uri)).collect();
+        if let Some(value) = HeaderValue::try_from(ours.join(", ")).ok().filter(|_| !ours.is_empty()) {
+            response.headers_mut().insert(name, value);
         }
     }
     response

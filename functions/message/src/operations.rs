@@ -52,7 +52,7 @@ impl Call {
             Operation::GetTask => {
                 let GetTaskRequest { id, history_length, .. } = protojson::read(params)?;
                 let view = view("historyLength", history_length)?;
-                json!(service.task(&service.latest(caller, &session_id(&id)?).await?, view).await?)
+                json!(self.task(&service.latest(caller, &session_id(&id)?).await?, view).await?)
             }
             Operation::ListTasks => Box::pin(self.list(protojson::read(params)?)).await?,
             Operation::CancelTask => {
@@ -133,7 +133,7 @@ impl Call {
         }
         Ok(match task::direct_message(&moment.session, &moment.status) {
             Some(message) => json!({"message": message}),
-            None => json!({"task": self.service.task(&moment, view).await?}),
+            None => json!({"task": self.task(&moment, view).await?}),
         })
     }
 
@@ -143,7 +143,9 @@ impl Call {
         let follower = if is_settled(&moment.status.state()) { follower } else { follower.helping() };
         let turn = moment.step.clone();
         let submitted = self.service.task(&moment.before_the_answer(), view).await?;
-        Ok(Answer::Stream(Box::new(Stream::of_turn(follower, submitted, turn, self.deadline))))
+        Ok(Answer::Stream(Box::new(
+            Stream::of_turn(follower, submitted, turn, self.deadline).with(self.controls().await?),
+        )))
     }
 
     async fn subscribe(&self, request: GetTaskRequest) -> Result<Answer, Failure> {
@@ -151,12 +153,11 @@ impl Call {
         if moment.session.has_ended() {
             return Err(Error::Conflict("this task has ended; read it with `GetTask`".to_owned()).into());
         }
-        let task = self.service.task(&moment, View::WHOLE).await?;
-        Ok(Answer::Stream(Box::new(Stream::subscription(
-            self.service.follow(&moment, self.deadline),
-            task,
-            self.deadline,
-        ))))
+        let task = self.task(&moment, View::WHOLE).await?;
+        Ok(Answer::Stream(Box::new(
+            Stream::subscription(self.service.follow(&moment, self.deadline), task, self.deadline)
+                .with(self.controls().await?),
+        )))
     }
 
     async fn list(&self, request: ListTasksRequest) -> Result<Value, Failure> {

@@ -13,7 +13,7 @@ use postern_domain::protocol::{is_settled, task};
 use postern_domain::session::Recorded;
 use postern_platform::deadline::Deadline;
 use postern_service::Error;
-use postern_service::tasks::Follower;
+use postern_service::tasks::{Controls, Follower};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
@@ -34,6 +34,7 @@ pub struct Stream {
     may_be_direct: bool,
     has_ended: bool,
     deadline: Deadline,
+    controls: Option<Controls>,
 }
 
 impl Stream {
@@ -47,7 +48,20 @@ impl Stream {
     /// Until the task ends.
     pub fn subscription(follower: Follower, task: a2a::Task, deadline: Deadline) -> Self {
         let ends_at = TaskState::is_terminal;
-        Self { follower, opening: Some(task), first: None, ends_at, may_be_direct: false, has_ended: false, deadline }
+        Self {
+            follower,
+            opening: Some(task),
+            first: None,
+            ends_at,
+            may_be_direct: false,
+            has_ended: false,
+            deadline,
+            controls: None,
+        }
+    }
+
+    pub fn with(self, controls: Option<Controls>) -> Self {
+        Self { controls, ..self }
     }
 
     /// The events of the next step that has any. None once the stream has ended.
@@ -65,13 +79,20 @@ impl Stream {
             self.has_ended =
                 recorded.is_none() || status.as_ref().is_some_and(|status| (self.ends_at)(&status.state()));
             let session = &self.follower.session;
-            if let Some(message) =
-                status.filter(|_| self.opening.is_some()).and_then(|status| task::direct_message(session, &status))
+            if let Some(message) = status
+                .as_ref()
+                .filter(|_| self.opening.is_some())
+                .and_then(|status| task::direct_message(session, status))
             {
                 self.opening = None;
                 return Ok(vec![StreamResponse::Message(message)]);
             }
             events.extend(recorded.iter().flat_map(|recorded| task::events(session, recorded)));
+            if let (Some(controls), Some(status), Some(StreamResponse::StatusUpdate(update))) =
+                (&self.controls, &status, events.last_mut())
+            {
+                controls.add_to(&mut update.status, session, status);
+            }
         }
         Ok(self.opening.take().map(StreamResponse::Task).into_iter().chain(events).collect())
     }

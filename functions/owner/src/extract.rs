@@ -65,6 +65,8 @@ pub struct Listing {
     /// For the inbox: deferred items too.
     #[serde(default)]
     pub all: bool,
+    /// For sessions: only the runs of this flow.
+    pub flow: Option<String>,
 }
 
 impl Listing {

@@ -82,7 +82,11 @@ impl Outcome {
                     _ => Progress::Failed,
                 };
                 let artifacts: Vec<_> = task.artifacts.into_iter().flatten().map(|artifact| artifact.parts).collect();
-                let said = task.status.message.map(|message| message.parts);
+                let unexplained = || {
+                    (status == Progress::Failed)
+                        .then(|| vec![Part::text(format!("The peer's task is {}.", json!(task.status.state)))])
+                };
+                let said = task.status.message.map(|message| message.parts).or_else(unexplained);
                 let has_result = status == Progress::Completed && !artifacts.is_empty();
                 (status, if has_result { artifacts } else { said.into_iter().collect() })
             }

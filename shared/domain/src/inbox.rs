@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::contact::{Contact, Tier};
+use crate::flow::Person;
 use crate::ids::{AgentId, ContactId, InboxId, SessionId};
 use crate::invalid::Invalid;
 use crate::recommendation::Recommendation;
 use crate::represent::Terms;
 use crate::request::{Content, Draft, State, Write};
+use crate::router::Evidence;
 use crate::session::{Session, Subject};
 use crate::tools::Arguments;
 
@@ -63,6 +65,9 @@ pub struct InboxItem {
     /// The call that `confirm` would make.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub write: Option<Write>,
+    /// The only words that `respond` takes, where a flow has put a question.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub choices: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +85,8 @@ pub struct HeldRequest {
     pub words: String,
     pub skill: Option<String>,
     pub arguments: Arguments,
+    pub why: Option<String>,
+    pub evidence: Vec<Evidence>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,6 +116,7 @@ impl InboxItem {
             request: None,
             draft: None,
             write: None,
+            choices: Vec::new(),
         };
         match &session.subject {
             Subject::Proposal(said) => {
@@ -128,9 +136,22 @@ impl InboxItem {
                     Some(decision) => (decision.skill.clone(), decision.arguments.clone()),
                     None => (request.unheard.skill.clone(), request.unheard.arguments.clone()),
                 };
-                item.request = Some(HeldRequest { words: request.words.clone(), skill, arguments });
+                let (why, evidence) =
+                    request.decision.clone().map(|decision| (decision.why, decision.evidence)).unzip();
+                item.request = Some(HeldRequest {
+                    words: request.words.clone(),
+                    skill,
+                    arguments,
+                    why,
+                    evidence: evidence.unwrap_or_default(),
+                });
+                item.choices =
+                    request.run.as_ref().and_then(|run| run.choices_for(Person::Owner)).unwrap_or_default().to_vec();
                 item.draft = match (&request.state, &request.relay) {
                     (State::WithOwner { draft: Some(Draft::Reply(content)), .. }, _) => Some(content.clone()),
+                    (State::WithOwner { draft: Some(Draft::Flow), .. }, _) => {
+                        request.run.as_ref().map(|run| Content::text(format!("Start the flow `{}`.", run.flow.id)))
+                    }
                     (State::WithOwner { draft: Some(Draft::Relayed(status)), .. }, Some(relay)) => {
                         Some(relay.draft(status))
                     }

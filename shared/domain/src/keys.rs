@@ -63,6 +63,11 @@ impl Credential {
         Self(format!("{ADMIN_PREFIX}{}", hex::encode(random)))
     }
 
+    /// For a link or a feed, where the URL is the secret.
+    pub fn for_url(random: Random) -> Self {
+        Self(hex::encode(random))
+    }
+
     pub fn reveal(&self) -> &str {
         &self.0
     }

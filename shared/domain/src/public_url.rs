@@ -29,7 +29,11 @@ impl PublicUrl {
     }
 
     pub fn owners_session(&self, session: &SessionId) -> String {
-        format!("{self}/api/owner/v1/sessions/{session}")
+        format!("{}#/sessions/{session}", self.console())
+    }
+
+    pub fn console(&self) -> String {
+        format!("{self}/dashboard/a2a")
     }
 
     pub fn jwks(&self) -> String {

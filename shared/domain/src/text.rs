@@ -42,3 +42,12 @@ pub fn listed<T: std::fmt::Display>(names: impl IntoIterator<Item = T>) -> Strin
     let quoted: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
     quoted.join(", ")
 }
+
+/// Text without its quotes, nothing for `null`, and any other value as JSON.
+pub fn as_words(value: &serde_json::Value) -> String {
+    match value {
+        serde_json::Value::Null => String::new(),
+        serde_json::Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}

@@ -26,6 +26,8 @@ pub struct Model {
     provider: Provider,
     /// For one question, retries included.
     timeout: Duration,
+    /// The same for a debate, whose answers are long and whose function streams.
+    debate_timeout: Duration,
 }
 
 pub enum Provider {
@@ -47,7 +49,7 @@ impl Provider {
 
 impl Model {
     pub fn new(provider: Provider, timeout: Duration) -> Self {
-        Self { provider, timeout }
+        Self { provider, timeout, debate_timeout: timeout }
     }
 
     pub fn from_env() -> Result<Option<Self>, Outage> {
@@ -62,7 +64,9 @@ impl Model {
             }
             _ => return Err(Outage::new(MODEL, "write it as `bedrock:MODEL_ID` or `openai:NAME`")),
         };
-        Ok(Some(Self::new(provider, Duration::from_millis(parsed(MODEL_TIMEOUT_MS)?.unwrap_or(10_000)))))
+        let set = parsed(MODEL_TIMEOUT_MS)?;
+        let [timeout, debate_timeout] = [10_000, 60_000].map(|usual| Duration::from_millis(set.unwrap_or(usual)));
+        Ok(Some(Self { provider, timeout, debate_timeout }))
     }
 
     /// The stored secret that holds the endpoint's API key.
@@ -81,15 +85,20 @@ impl Model {
     }
 
     pub async fn ask(&self, prompt: &Prompt, outbound: &Outbound, key: Option<&Credential>) -> Result<String, Unsure> {
+        let timeout = if prompt.purpose == "debate" { self.debate_timeout } else { self.timeout };
         let asked = async {
             match &self.provider {
                 Provider::Bedrock { model, aws, client } => {
                     converse(client.get_or_init(|| bedrock_client(aws)), model, prompt).await
                 }
-                Provider::OpenAi { model, url, .. } => self.chat(outbound, &chat_call(model, url, key, prompt)).await,
+                Provider::OpenAi { model, url, .. } => {
+                    Self::chat(outbound, &chat_call(model, url, key, prompt), timeout).await
+                }
             }
         };
-        match tokio::time::timeout(self.timeout, asked).await.unwrap_or(Err(Unsure("the model did not answer in time")))
+        match tokio::time::timeout(timeout, asked)
+            .await
+            .unwrap_or(Err(Unsure("the model did not answer in time (POSTERN_MODEL_TIMEOUT_MS)")))
         {
             Ok(Completion { text, input_tokens, output_tokens }) => {
                 tracing::info!(purpose = prompt.purpose, input_tokens, output_tokens, "asked the model");
@@ -102,10 +111,10 @@ impl Model {
         }
     }
 
-    async fn chat(&self, outbound: &Outbound, call: &HttpCall) -> Result<Completion, Unsure> {
+    async fn chat(outbound: &Outbound, call: &HttpCall, timeout: Duration) -> Result<Completion, Unsure> {
         for attempt in 0..ATTEMPTS {
             tokio::time::sleep(Duration::from_millis(100) * attempt).await;
-            match outbound.send(call.clone(), self.timeout * 2).await {
+            match outbound.send(call.clone(), timeout * 2).await {
                 Ok(response) if response.status == 200 => {
                     let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
                     return Ok(Completion {

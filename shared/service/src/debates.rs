@@ -1,5 +1,6 @@
 //! Debates. A turn is committed only once its participant has spoken, so a failure uses up none.
 
+use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
 
 use postern_domain::assignment::{Outcome, Progress, RETENTION_DAYS};
@@ -7,6 +8,7 @@ use postern_domain::dates::days_after;
 use postern_domain::debate::{
     Briefing, Call, Debate, Decision, MAX_CONTENT_CHARS, MAX_TOPIC_CHARS, MAX_TURNS, Participant, Turn,
 };
+use postern_domain::digest::Digest;
 use postern_domain::ids::{SessionId, uuid};
 use postern_domain::invalid::{Invalid, at_most, filled};
 use postern_domain::ledger::{Actor, Chain, Draft, Event};
@@ -21,6 +23,8 @@ use crate::remotes::{Unready, ask};
 use crate::retry::{Attempt, until_committed};
 use crate::{Error, Service};
 
+/// A call that is overtaken must ask the next speaker afresh, and each time costs a model call.
+const MAX_HEARINGS: u8 = 3;
 const PEER_TIMEOUT: Duration = Duration::from_mins(1);
 
 #[derive(Deserialize)]
@@ -52,12 +56,12 @@ impl Service {
         filled(MAX_TOPIC_CHARS, "topic", &topic)?;
         let chain = SessionId::new(random());
         let mut debate = Debate::open(chain.clone(), Some(chain.to_string()), user.id, topic, self.clock.now());
-        debate.turn_limit = turns.unwrap_or(3);
-        if !(1..=MAX_TURNS).contains(&debate.turn_limit) {
-            return Err(Invalid::new("turns", "is out of range", format!("give 1 to {MAX_TURNS}")).into());
-        }
         if let Some(written) = participants {
             debate.participants = Participant::read_all(&written, &self.peers().await?)?;
+        }
+        debate.turn_limit = turns.unwrap_or(debate.participants.len().max(3));
+        if !(1..=MAX_TURNS).contains(&debate.turn_limit) {
+            return Err(Invalid::new("turns", "is out of range", format!("give 1 to {MAX_TURNS}")).into());
         }
         if self.settings.model.is_none() && debate.participants.iter().any(|participant| participant.peer.is_none()) {
             return Err(Error::NoModel);
@@ -71,13 +75,28 @@ impl Service {
         Ok((debate, decision.map(|stored| stored.value)))
     }
 
-    /// Returns the debate with the new turn at its end.
-    pub async fn debate_turn(&self, user: &User, call: &Call) -> Result<Debate, Error> {
+    /// Returns the debate with this call's turn at its end.
+    pub async fn debate_turn(&self, user: &User, call: &Call, key: Option<&str>) -> Result<Debate, Error> {
+        let (key, hearings) = (key.map(Digest::of), AtomicU8::new(0));
         let turn = || async {
             let Attempt::Done(mut held) = self.found_or_claimed(user, call).await? else {
                 return Ok(Attempt::Overtaken);
             };
             let debate = &mut held.debate;
+            if let Some(earlier) = debate.transcript.iter().find(|turn| key.is_some() && turn.key == key).cloned() {
+                if earlier.remark != call.remark {
+                    return Err(Error::conflict(
+                        "this `Idempotency-Key` was used with another body; give each request its own",
+                    ));
+                }
+                debate.transcript.truncate(earlier.turn);
+                return Ok(Attempt::Done(held));
+            }
+            if hearings.fetch_add(1, Ordering::Relaxed) == MAX_HEARINGS {
+                return Err(Error::conflict(
+                    "other calls kept taking this turn; wait for each answer before you call again",
+                ));
+            }
             let is_over = || {
                 Error::conflict(format!(
                     "this debate has had its {} turns; record your decision, or start another",
@@ -88,7 +107,7 @@ impl Service {
             let reply = Box::pin(self.hear(speaker, Briefing::new(debate, speaker, &call.remark))).await?;
             let (speaker, timestamp) = (speaker.name.clone(), self.clock.now());
             let turn =
-                Turn { turn: debate.transcript.len() + 1, remark: call.remark.clone(), speaker, reply, timestamp };
+                Turn { turn: debate.transcript.len() + 1, remark: call.remark.clone(), speaker, reply, key, timestamp };
             let payload = json!(turn);
             debate.transcript.push(turn);
             self.commit_debate(user, held, (Event::DebateTurn, payload), None).await
@@ -140,11 +159,11 @@ impl Service {
     async fn found_or_claimed(&self, user: &User, call: &Call) -> Result<Attempt<Held>, Error> {
         let found = match &call.session_id {
             Some(id) => self.look_up(user, id).await?,
-            None if self.settings.model.is_none() => return Err(Error::NoModel),
             None => Err(None),
         };
         match found {
             Ok(held) => Ok(Attempt::Done(held)),
+            Err(_) if self.settings.model.is_none() => Err(Error::NoModel),
             Err(read) => {
                 let debate = Debate::open(
                     SessionId::new(random()),
@@ -166,10 +185,20 @@ impl Service {
                 let peers = self.peers().await?;
                 let asking = async {
                     let client = self.peer(peers.find(name).ok_or(Unready::Gone)?, PEER_TIMEOUT).await?;
-                    Ok::<_, Unready>(Outcome::of(ask(&client, uuid(random()), briefing.for_peer()).await?))
+                    let answer = ask(&client, uuid(random()), briefing.for_peer()).await?;
+                    if let a2a::StreamResponse::Task(task) = &answer
+                        && !task.status.state.is_terminal()
+                    {
+                        // Nobody will come back for it.
+                        _ = client.cancel(&task.id).await;
+                    }
+                    Ok::<_, Unready>(Outcome::of(answer))
                 };
                 match tokio::time::timeout(PEER_TIMEOUT, asking).await {
                     Ok(Ok(outcome)) if outcome.status == Progress::Completed => Ok(outcome.text),
+                    Ok(Ok(outcome)) if outcome.status == Progress::Pending => {
+                        Err("the peer leaves such messages to its owner".to_owned())
+                    }
                     Ok(Ok(_)) => Err("the peer did not complete its task".to_owned()),
                     Ok(Err(unready)) => Err(format!("the peer {unready}")),
                     Err(_) => Err("the peer did not answer in time".to_owned()),
@@ -178,12 +207,8 @@ impl Service {
         };
         let said = said
             .and_then(|said| if said.trim().is_empty() { Err("its answer was empty".to_owned()) } else { Ok(said) });
-        let failed = |why| {
-            Error::UpstreamFailed(format!(
-                "`{}` could not speak: {why}; no turn was used, so send the same again",
-                speaker.name
-            ))
-        };
+        let failed =
+            |why| Error::UpstreamFailed(format!("`{}` could not speak: {why}; no turn was used", speaker.name));
         Ok(excerpt(said.map_err(failed)?.trim(), MAX_CONTENT_CHARS))
     }
 

@@ -22,6 +22,7 @@ pub struct Caller {
     pub(crate) agent: Agent,
     pub(crate) contact: Contact,
     scopes: BTreeSet<Scope>,
+    pub(crate) key: Option<KeyId>,
 }
 
 /// An admin key's holder, or a signed-in person at an agent that they own.
@@ -38,9 +39,9 @@ pub struct Owner {
 }
 
 impl Caller {
-    /// For one who holds no key, and so can only read.
+    /// For one who holds no key, only the handle of one task.
     pub(crate) fn without_scopes(agent: Agent, contact: Contact) -> Self {
-        Self { agent, contact, scopes: BTreeSet::new() }
+        Self { agent, contact, scopes: BTreeSet::new(), key: None }
     }
 
     pub fn agent(&self) -> &Agent {
@@ -119,7 +120,7 @@ impl Service {
         if contact.tier == Tier::Blocked {
             return Err(Error::Forbidden("the owner has blocked this contact".to_owned()));
         }
-        let caller = Caller { agent, contact, scopes: key.scopes };
+        let caller = Caller { agent, contact, scopes: key.scopes, key: Some(key.id) };
         caller.require(scopes).map(|()| caller)
     }
 

@@ -12,7 +12,7 @@ use axum::{Json, Router, middleware};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
-use postern_domain::invalid::Invalid;
+use postern_domain::invalid::{Invalid, filled};
 use postern_domain::json::{self, MAX_BODY_BYTES};
 use postern_domain::keys::Credential;
 use postern_platform::deadline::Deadline;
@@ -57,6 +57,13 @@ pub fn credential(headers: &HeaderMap) -> Option<Credential> {
         scheme.eq_ignore_ascii_case("bearer").then(|| Credential::presented(value))
     };
     authorization().or_else(|| Some(Credential::presented(headers.get("x-api-key")?.to_str().ok()?)))
+}
+
+pub fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Invalid> {
+    let key = headers
+        .get("idempotency-key")
+        .map(|key| String::from_utf8_lossy(key.as_bytes()).trim_matches([' ', '"']).to_owned());
+    key.as_deref().map_or(Ok(()), |key| filled(256, "Idempotency-Key", key)).map(|()| key)
 }
 
 pub async fn read_bytes(body: Body) -> Result<Bytes, Error> {
@@ -104,7 +111,7 @@ impl FromRequestParts<Arc<Service>> for Admin {
         match service.admit_principal(&parts.headers).await? {
             Principal::Admin(admin) => Ok(admin),
             Principal::User(_) => {
-                Err(Error::Forbidden("this is for the whole deployment, so it needs an admin key".to_owned()))
+                Err(Error::Forbidden("this is for the whole deployment, so it needs an admin key; set POSTERN_TOKEN to one, or run `postern logout` to use the local stack's".to_owned()))
             }
         }
     }

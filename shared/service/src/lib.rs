@@ -13,6 +13,7 @@ pub mod jobs;
 pub mod knocks;
 pub mod messages;
 pub mod owner;
+pub mod pages;
 mod remotes;
 mod represent;
 mod requests;

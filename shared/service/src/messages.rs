@@ -3,6 +3,7 @@
 use a2a::Message;
 use postern_domain::config::AgentConfig;
 use postern_domain::contact::Tier;
+use postern_domain::controls::{self, Action, Surface};
 use postern_domain::ids::SessionId;
 use postern_domain::invalid::Invalid;
 use postern_domain::json::MAX_BODY_BYTES;
@@ -11,6 +12,7 @@ use postern_domain::recommendation::{Advice, Recommendation};
 use postern_domain::represent::{self, Proposal};
 use postern_domain::request::{Ask, Request, State, WaitingFor, Wishes};
 use postern_domain::router::Route;
+use postern_domain::session::Cause;
 use postern_domain::session::{Hook, Session, Subject};
 use postern_platform::store::layout;
 use serde_json::{Value, json};
@@ -43,6 +45,9 @@ struct Turn<'a> {
 impl Service {
     /// The task may still be working. [`Service::follow`] waits for more.
     pub async fn send(&self, caller: &Caller, message: Message, options: &Options) -> Result<Moment, Error> {
+        if let Some(action) = Action::find(&message) {
+            return Box::pin(self.act(caller, &action?, message, options)).await;
+        }
         let config = &caller.agent.config;
         let mut task: Option<SessionId> =
             message.task_id.as_deref().map(str::parse).transpose().map_err(|_| Error::NoSession)?;
@@ -73,6 +78,40 @@ impl Service {
         }
         let turn = &Turn { ask, heard: &heard, options };
         self.take_turn(caller, task.as_ref(), &heard, |earlier| self.try_message(caller, earlier, turn)).await
+    }
+
+    /// A person's action on a control. It is recorded as the plain message that it stands for.
+    pub(crate) async fn act(
+        &self,
+        caller: &Caller,
+        action: &Action,
+        sent: Message,
+        options: &Options,
+    ) -> Result<Moment, Error> {
+        let Surface { session: id, seq } = &action.surface;
+        if sent.task_id.as_ref().is_some_and(|task| task != id.as_str()) {
+            return Err(Invalid::new(
+                "action.surfaceId",
+                "is not this task's",
+                "send it on the task that it came with",
+            )
+            .into());
+        }
+        let (session, mut heard) = (self.session(caller, id).await?, Heard::message(sent.clone(), None));
+        if let Some(moment) = self.replayed(caller, &heard).await? {
+            return Ok(moment);
+        }
+        check_stands(&session, *seq)?;
+        let offered = controls::of(&session, &session.status(), &self.library(&caller.agent).await?.tools);
+        let message = Message { task_id: Some(id.to_string()), parts: vec![action.says(&offered)?], ..sent };
+        let ask = &read(&caller.agent.config, &message)?;
+        (heard.cause, heard.hook) = (Cause::Message(message), options.hook.clone());
+        let turn = &Turn { ask, heard: &heard, options };
+        self.take_turn(caller, Some(id), &heard, |earlier| async move {
+            earlier.iter().try_for_each(|editing| check_stands(&editing.session, *seq))?;
+            self.try_message(caller, earlier, turn).await
+        })
+        .await
     }
 
     /// The one task in `context` that waits for the caller. One that waits for a confirmation does not.
@@ -153,7 +192,7 @@ impl Service {
     }
 
     /// Words that name one kind of proposal, and fit none of the caller's tools.
-    async fn enquiry_in(&self, caller: &Caller, ask: &Ask) -> Result<Option<Proposal>, Error> {
+    pub(crate) async fn enquiry_in(&self, caller: &Caller, ask: &Ask) -> Result<Option<Proposal>, Error> {
         let config = &caller.agent.config;
         let named: Vec<_> = config.kinds().map(|(kind, _)| kind).filter(|kind| kind.is_named_in(&ask.words)).collect();
         let ([kind], None, None) = (&named[..], &ask.skill, &ask.trade) else {
@@ -163,6 +202,11 @@ impl Service {
         let fits_no_tool = library.toolbox(&config.tiers.of(caller.contact.tier)).route(&ask.words) == Route::NoFit;
         Ok(fits_no_tool.then(|| Proposal::enquiry(*kind, &ask.words)))
     }
+}
+
+pub(crate) fn check_stands(session: &Session, seq: u64) -> Result<(), Error> {
+    let spent = || Error::conflict("the task has moved on since these controls were shown; read it again");
+    (session.told_in == seq && !session.has_ended()).then_some(()).ok_or_else(spent)
 }
 
 fn read(config: &AgentConfig, message: &Message) -> Result<Ask, Invalid> {

@@ -23,7 +23,7 @@ const CARD_SECONDS: u64 = 300;
 pub(crate) enum Unready {
     #[error("is no longer in the config")]
     Gone,
-    #[error("is not set up yet")]
+    #[error("is not set up yet: its secret needs `postern secret set`")]
     NoSecret,
     /// With its card, for all that that is worth.
     #[error("has no card that its keys have signed")]
@@ -34,6 +34,12 @@ pub(crate) enum Unready {
     Remote(#[from] RemoteError),
     #[error("could not be looked up")]
     Outage(#[from] Outage),
+}
+
+impl Unready {
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::NoKeys | Self::Outage(_)) || matches!(self, Self::Remote(error) if error.is_passing())
+    }
 }
 
 impl Service {
@@ -107,7 +113,24 @@ pub(crate) async fn ask(client: &Client<'_>, id: String, parts: Vec<Part>) -> Re
         && !is_settled(&task.status.state)
     {
         tokio::time::sleep(Duration::from_millis(200)).await;
-        answer = StreamResponse::Task(client.get(&task.id).await?);
+        match client.get(&task.id).await {
+            Err(error) if error.is_passing() => {}
+            read => answer = StreamResponse::Task(read?),
+        }
     }
     Ok(answer)
+}
+
+/// The task that the message `id` began, in a context of the same id. `None` if it cannot be found.
+pub(crate) async fn read_again(
+    client: &Client<'_>,
+    task: Option<String>,
+    id: &str,
+) -> Result<Option<StreamResponse>, RemoteError> {
+    let task = match task {
+        None => client.find(id, id).await.ok().flatten(),
+        known => known,
+    };
+    let Some(task) = task else { return Ok(None) };
+    client.get(&task).await.map(|task| Some(StreamResponse::Task(task)))
 }

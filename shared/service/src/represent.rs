@@ -120,13 +120,8 @@ impl Service {
         actor: Actor,
         cause: Cause,
     ) -> Result<Change, Error> {
-        let Decision { negotiation, recommendation, window, .. } = &judged.decision;
-        editing.session.subject = negotiation.clone().into();
-        editing.session.question = None;
-        if let Some(recommendation) = recommendation {
-            let kind = if negotiation.standing == Standing::Held { ItemKind::Approval } else { ItemKind::Escalation };
-            editing.session.ask_owner(kind, recommendation.clone(), self.clock.now());
-        }
+        let Decision { negotiation, window, .. } = &judged.decision;
+        judged.show_in(&mut editing.session, self.clock.now());
         let mut change = self.record(editing, actor, cause);
         let session = &mut change.editing.session;
         if matches!(negotiation.standing, Standing::Accepted(_)) {
@@ -144,6 +139,19 @@ impl Service {
 }
 
 impl Judged {
+    pub fn rule(&self) -> u8 {
+        self.decision.rule
+    }
+
+    pub fn show_in(&self, session: &mut Session, now: jiff::Timestamp) {
+        let Decision { negotiation, recommendation, .. } = &self.decision;
+        (session.subject, session.question) = (negotiation.clone().into(), None);
+        if let Some(recommendation) = recommendation {
+            let kind = if negotiation.standing == Standing::Held { ItemKind::Approval } else { ItemKind::Escalation };
+            session.ask_owner(kind, recommendation.clone(), now);
+        }
+    }
+
     /// The window that the decision opens, and the date that it takes or counts on.
     pub fn add_to(&self, commit: &mut Commit<'_>, session: &Session) {
         let Decision { negotiation, window, slot, .. } = &self.decision;
@@ -161,7 +169,7 @@ impl Judged {
     }
 }
 
-fn refusal(halt: Halt) -> Error {
+pub(crate) fn refusal(halt: Halt) -> Error {
     match halt {
         Halt::Conflict(why) => Error::conflict(why),
         Halt::Invalid(invalid) => invalid.into(),

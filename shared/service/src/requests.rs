@@ -3,13 +3,14 @@
 use postern_domain::advice::Unsure;
 use postern_domain::config::{Mode, TierRules};
 use postern_domain::contact::Tier;
+use postern_domain::flow::Run;
 use postern_domain::inbox::ItemKind;
 use postern_domain::library::Library;
 use postern_domain::recommendation::{Advice, Recommendation};
 use postern_domain::request::{Ask, Attribution, Content, Draft, Relayed, Request, State, Write};
 use postern_domain::router::{Route, Toolbox};
 use postern_domain::session::Session;
-use postern_domain::tools::Effect;
+use postern_domain::tools::{Arguments, Effect, Tool};
 use serde_json::json;
 
 use crate::{Agent, Error, Service, trades};
@@ -22,6 +23,8 @@ pub(crate) enum Finding {
     Failure(String),
     NothingFits(String),
     Unsure(Unsure),
+    /// The request's run can start.
+    Flow,
     /// It is for the team's own agent.
     Backend,
 }
@@ -39,6 +42,10 @@ impl Service {
             request.state = State::Held;
             let why = "This contact is unknown. Approve them, and their message is handled under their new tier.";
             Some((ItemKind::Approval, Recommendation::new(Advice::Review, why)))
+        } else if request.run.is_some() {
+            // The worker reads the answer, as part of the step that asked.
+            request.state = State::flowing(self.clock.now());
+            None
         } else if let Some(state) = trades::bid(&agent.config, &request) {
             request.state = state;
             None
@@ -48,7 +55,7 @@ impl Service {
             if request.decision.is_some() {
                 request.unheard = Ask::default();
             }
-            let (state, question) = if rules.mode == Mode::Auto { self.act_on(finding) } else { draft_from(finding) };
+            let (state, question) = self.settle(rules.mode, finding);
             if !state.is_working() && !matches!(state, State::WithOwner { .. }) {
                 request.unsent.clear();
             }
@@ -89,19 +96,33 @@ impl Service {
                 Finding::Question(question)
             }
             Ok(Route::Ready(tool, decision)) => {
-                let arguments = &request.decision.insert(decision).arguments;
-                match tool.effect {
-                    Effect::Act => Finding::Write(Write::new(tool, arguments.clone(), self.clock.now())),
-                    Effect::Read => match self.call(self.prepare_call(agent, tool, arguments).await?).await {
-                        Ok(content) => Finding::Answer(content),
-                        Err(failure) => Finding::Failure(failure.told),
-                    },
+                let arguments = request.decision.insert(decision).arguments.clone();
+                match agent.config.flows.iter().find(|flow| flow.id == tool.id) {
+                    Some(flow) => {
+                        request.run = Some(Run::new(flow.clone(), arguments));
+                        Finding::Flow
+                    }
+                    None => self.use_tool(agent, tool, arguments).await?,
                 }
             }
         })
     }
 
-    async fn route_words<'a>(&self, toolbox: &Toolbox<'a>, words: &str) -> Result<Route<'a>, Unsure> {
+    pub(crate) async fn use_tool(&self, agent: &Agent, tool: &Tool, arguments: Arguments) -> Result<Finding, Error> {
+        Ok(match tool.effect {
+            Effect::Act => Finding::Write(Write::new(tool, arguments, self.clock.now())),
+            Effect::Read => match self.call(self.prepare_call(agent, tool, &arguments).await?).await {
+                Ok(content) => Finding::Answer(content),
+                Err(failure) => Finding::Failure(failure.told),
+            },
+        })
+    }
+
+    pub(crate) fn settle(&self, mode: Mode, finding: Finding) -> (State, Option<(ItemKind, Recommendation)>) {
+        if mode == Mode::Auto { self.act_on(finding) } else { draft_from(finding) }
+    }
+
+    pub(crate) async fn route_words<'a>(&self, toolbox: &Toolbox<'a>, words: &str) -> Result<Route<'a>, Unsure> {
         match self.settings.model.as_ref().and_then(|_| toolbox.shortlist(words)) {
             Some(shortlist) => shortlist.decide(self.consult(&shortlist.prompt).await),
             None => Ok(toolbox.route(words)),
@@ -127,6 +148,7 @@ impl Service {
             Finding::Answer(content) => (State::Completed(content, Attribution::Autonomous), None),
             Finding::Question(question) => (State::asking(question, self.clock.now()), None),
             Finding::Backend => (State::relayed(Relayed::submitted(), Attribution::Autonomous, self.clock.now()), None),
+            Finding::Flow => (State::flowing(self.clock.now()), None),
             Finding::Failure(why) => (State::Failed(why, Attribution::Autonomous), None),
             Finding::NothingFits(why) => (State::Rejected(why, Attribution::Autonomous), None),
             Finding::Write(write) => {
@@ -149,6 +171,13 @@ fn draft_from(finding: Finding) -> (State, Option<(ItemKind, Recommendation)>) {
         Finding::Write(write) => (about(&write), Some(Draft::Write(write))),
         Finding::Question(question) => (no_draft(format!("the caller would be asked this. {question}")), None),
         Finding::Backend => (no_draft("only a tier in mode `auto` reaches the backend"), None),
+        Finding::Flow => (
+            Recommendation::new(
+                Advice::Approve,
+                "`approve` starts the flow. Its writes and its result will come to you.",
+            ),
+            Some(Draft::Flow),
+        ),
         Finding::Failure(why) => (no_draft(why), None),
         Finding::NothingFits(_) => (no_draft("none of this contact's tools fits"), None),
         Finding::Unsure(unsure) => (no_draft(unsure), None),

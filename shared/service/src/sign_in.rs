@@ -4,13 +4,21 @@ use axum::http::HeaderMap;
 use axum::http::header::{COOKIE, ORIGIN};
 use postern_domain::jws::Jws;
 use postern_domain::keys::Credential;
-use postern_domain::user::User;
+use postern_domain::oidc::{Endpoints, FORM, Tokens, discovery_url};
+use postern_domain::tools::HttpCall;
+use postern_domain::user::{Issuer, User};
 use postern_platform::key_sets::{KeysOf, decoded};
+use postern_platform::outbound::{get, post_json};
 use postern_platform::store::layout;
+use serde::de::DeserializeOwned;
+use std::time::Duration;
 
 use crate::http::credential;
 use crate::{Error, Service};
 
+/// Clerk's name for it, so that its sessions work as the console's own do.
+pub const SESSION_COOKIE: &str = "__session";
+const NO_ISSUER: &str = "nobody can sign in to this deployment; set POSTERN_ISSUER";
 const SIGN_IN: &str =
     "this needs a signed-in person, not a key; send a token from `postern login` as `Authorization: Bearer TOKEN`";
 
@@ -36,14 +44,43 @@ impl Service {
         self.count(&layout::user_rate(user.id, name), per_minute).await.map(|()| user)
     }
 
+    pub fn issuer(&self) -> Result<&Issuer, Error> {
+        self.settings.issuer.as_ref().ok_or(Error::Unauthenticated(NO_ISSUER))
+    }
+
+    /// A browser sends a cookie with another site's request too, and then names that site.
+    pub fn is_first_party(&self, headers: &HeaderMap) -> bool {
+        let is_ours = |origin: &str| {
+            origin == self.settings.public_url.origin() || self.issuer().is_ok_and(|issuer| issuer.is_for(origin))
+        };
+        headers.get(ORIGIN).is_none_or(|origin| origin.to_str().is_ok_and(is_ours))
+    }
+
+    pub async fn issuers_endpoints(&self) -> Result<Endpoints, Error> {
+        self.ask_issuer(get(&discovery_url(&self.issuer()?.url))).await
+    }
+
+    /// `form` exchanges a code, or a refresh token.
+    pub async fn tokens(&self, form: String) -> Result<Tokens, Error> {
+        self.ask_issuer(post_json(self.issuers_endpoints().await?.token_endpoint.as_str(), FORM, form)).await
+    }
+
+    async fn ask_issuer<T: DeserializeOwned>(&self, call: HttpCall) -> Result<T, Error> {
+        let response = self.outbound.send(call, Duration::from_secs(10)).await;
+        let response = response.map_err(|error| Error::UpstreamFailed(format!("the issuer {error}; try again")))?;
+        serde_json::from_slice(&response.body).map_err(|_| match response.status {
+            400 | 401 => Error::Unauthenticated("the issuer refused this sign-in; sign in again"),
+            status => {
+                Error::UpstreamFailed(format!("the issuer answered {status}, and not as OIDC; check POSTERN_ISSUER"))
+            }
+        })
+    }
+
     pub(crate) async fn signed_in(&self, headers: &HeaderMap) -> Result<User, Error> {
-        let no_issuer = Error::Unauthenticated("nobody can sign in to this deployment; set POSTERN_ISSUER");
-        let issuer = self.settings.issuer.as_ref().ok_or(no_issuer)?;
-        // A browser sends a cookie with another site's request too, and then names that site.
-        let is_ours = |origin: &str| origin == self.settings.public_url.origin() || issuer.is_for(origin);
-        let is_first_party = headers.get(ORIGIN).is_none_or(|origin| origin.to_str().is_ok_and(is_ours));
+        let issuer = self.issuer()?;
+        let is_first_party = self.is_first_party(headers);
         let token = credential(headers)
-            .or_else(|| cookie(headers, "__session").filter(|_| is_first_party).map(Credential::presented));
+            .or_else(|| cookie(headers, SESSION_COOKIE).filter(|_| is_first_party).map(Credential::presented));
         let jws = token.and_then(|token| Jws::from_compact(token.reveal()).ok());
         let (claims, jws) =
             jws.and_then(|jws| Some((decoded(&jws.payload)?, jws))).ok_or(Error::Unauthenticated(SIGN_IN))?;

@@ -30,6 +30,16 @@ impl Service {
         confirmation: Digest,
     ) -> Result<Moment, Error> {
         caller.require(&[Scope::Confirm])?;
+        self.confirm(caller, id, confirmation, &Actor::Contact(caller.contact.id.clone())).await
+    }
+
+    pub(crate) async fn confirm(
+        &self,
+        caller: &Caller,
+        id: &SessionId,
+        confirmation: Digest,
+        person: &Actor,
+    ) -> Result<Moment, Error> {
         until_committed(move || async move {
             let Some(editing) = self.own_session(caller, id).await? else {
                 return Ok(Attempt::Overtaken);
@@ -46,7 +56,7 @@ impl Service {
                 }
                 _ => return Err(Error::conflict("this task is not waiting for a confirmation")),
             }
-            self.try_write(&caller.agent, &caller.contact, editing, Actor::Contact(caller.contact.id.clone())).await
+            self.try_write(&caller.agent, &caller.contact, editing, person.clone()).await
         })
         .await
     }
@@ -104,7 +114,12 @@ impl Service {
         let ended = until_committed(move || async move {
             let mut editing = Editing::from(self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?);
             if let Some(request) = editing.session.request_mut() {
-                request.state = state.clone();
+                match state {
+                    State::Completed(content, _) if request.run.is_some() => {
+                        request.finish_step(Some(content.result.clone().unwrap_or_default()), self.clock.now())
+                    }
+                    _ => request.state = state.clone(),
+                }
             }
             editing.session.question.take_if(|_| !is_uncertain);
             editing.session.question.iter_mut().for_each(|review| review.deferred_until = None);

@@ -66,7 +66,7 @@ pub struct Tender {
     pub priority: Priority,
     #[serde(default)]
     pub input_data: Value,
-    bidding_window_ms: Option<u32>,
+    bidding_window_ms: Option<Figure>,
     #[serde(default = "yes")]
     pub execute_winner: bool,
     pub max_price: Option<Figure>,
@@ -78,11 +78,20 @@ fn yes() -> bool {
 
 impl Tender {
     pub fn read(body: &Value) -> Result<Self, Invalid> {
-        // Were `execute_winner: false` ignored like any other unknown field, the winner would run.
-        let bare = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
-        for name in body.as_object().into_iter().flat_map(|fields| fields.keys()) {
-            if let Some(meant) = FIELDS.iter().find(|known| *known != name && bare(known) == bare(name)) {
-                return Err(Invalid::new(name, "is not a field", format!("write it as `{meant}`")));
+        // Were `execute_winner: false` or `dryRun` ignored like any other unknown field, the winner would run.
+        let start = |name: &str| name.to_lowercase().chars().filter(|c| c.is_alphabetic()).take(5).collect::<String>();
+        let lookalikes = FIELDS
+            .map(|field| (field, field))
+            .into_iter()
+            .chain([("dryRun", "executeWinner"), ("capability", "requiredCapability")]);
+        for name in body
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.keys())
+            .filter(|name| !FIELDS.contains(&name.as_str()))
+        {
+            if let Some((_, meant)) = lookalikes.clone().find(|(known, _)| start(known) == start(name)) {
+                return Err(Invalid::new(name, "is not a field", format!("use `{meant}`")));
             }
         }
         let mut tender: Self = json::read(body)?;
@@ -99,7 +108,7 @@ impl Tender {
     }
 
     pub fn window_ms(&self) -> u32 {
-        self.bidding_window_ms.unwrap_or(15_000)
+        self.bidding_window_ms.map_or(15_000, |window| window.decimal().try_into().unwrap_or(0))
     }
 
     fn summary(&self, id: &SessionId) -> Value {
@@ -123,12 +132,12 @@ impl Tender {
         vec![Part::text(text), part_of(json!({"rfp": rfp}))]
     }
 
-    pub fn award(&self, id: &SessionId, price: Figure) -> Vec<Part> {
+    pub fn award(&self, id: &SessionId, price: Figure, input: &Value) -> Vec<Part> {
         let mut award = self.summary(id);
         award["price"] = json!(price);
         let brief = award.clone();
-        award["inputData"] = self.input_data.clone();
-        let shown = if self.input_data.to_string().len() <= MAX_INPUT_IN_TEXT { &award } else { &brief };
+        award["inputData"] = input.clone();
+        let shown = if input.to_string().len() <= MAX_INPUT_IN_TEXT { &award } else { &brief };
         let text = format!("Your bid has won. Do the job now, and reply with the result. The job: {shown}");
         vec![Part::text(text), part_of(json!({"award": award}))]
     }

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::auction::RateCard;
 use crate::config::AgentConfig;
+use crate::controls::a2ui;
 use crate::ids::AgentId;
 use crate::public_url::PublicUrl;
 use crate::represent::{self, Bar, TURN_CAP, schema};
@@ -49,11 +50,14 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
     });
     // As text, so that every client verifies a schema as it was signed, empty values and all.
     let schemas: Map<_, _> = tools.iter().map(|tool| (tool.id.clone(), tool.schema.to_string().into())).collect();
+    let mut extensions = vec![json!({
+        "uri": a2ui::EXTENSION, "description": "Results and questions as controls.", "params": {"supportedCatalogIds": [a2ui::CATALOG]},
+    })];
     if !schemas.is_empty() && json!(schemas).to_string().len() <= MAX_SCHEMA_BYTES {
         let description = "Each skill's arguments, as the text of a JSON Schema.";
-        card["capabilities"]["extensions"] =
-            json!([{"uri": SCHEMAS_EXTENSION, "description": description, "params": schemas}]);
+        extensions.insert(0, json!({"uri": SCHEMAS_EXTENSION, "description": description, "params": schemas}));
     }
+    card["capabilities"]["extensions"] = extensions.into();
     if !config.strict_card {
         // Without the 0.3 spelling, the official JS client loses the scheme and rejects the signature.
         card["securitySchemes"]["bearer"]["type"] = json!("http");

@@ -1,5 +1,6 @@
 //! An agent's config: the shape of its file, and of the compiled form that is stored.
 
+mod brand;
 mod notify;
 mod sources;
 mod tiers;
@@ -17,6 +18,8 @@ use crate::json;
 use crate::library::Library;
 use crate::represent::{Bar, Kind, KindBar};
 
+use crate::flow::Flow;
+pub use brand::Brand;
 pub use notify::{Notify, Webhook};
 pub use sources::{Answers, Api, ApiCredential};
 pub use tiers::{Mode, TierRules, Tiers, matches_any};
@@ -54,6 +57,10 @@ pub struct AgentConfig {
     pub represent: Option<Bar>,
     #[serde(default)]
     pub bids: Vec<RateCard>,
+    #[serde(default)]
+    pub flows: Vec<Flow>,
+    #[serde(default)]
+    pub brand: Brand,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -113,6 +120,8 @@ impl AgentConfig {
             faults.push(Invalid::new("retention_days", "is out of range", "give 1 to 3650"));
         }
         faults.extend(RateCard::faults(&self.bids));
+        faults.extend(self.in_flows(Flow::faults));
+        faults.extend(self.brand.faults().map(|fault| fault.under("brand")));
         faults.extend(self.notify.iter().flat_map(Notify::faults).map(|fault| fault.under("notify")));
         faults.extend(self.answers.iter().flat_map(Answers::faults).map(|fault| fault.under("answers")));
         faults.extend(self.represent.iter().flat_map(Bar::faults).map(|fault| fault.under("represent")));
@@ -127,7 +136,14 @@ impl AgentConfig {
             .map(|(index, _)| {
                 Invalid::new(format!("bids.{index}.skill"), "names no tool", "use an `operationId` from `[[apis]]`")
             })
+            .chain(self.in_flows(|flow| flow.faults_with(library)))
             .collect()
+    }
+
+    fn in_flows(&self, faults: impl Fn(&Flow) -> Vec<Invalid>) -> impl Iterator<Item = Invalid> {
+        self.flows.iter().enumerate().flat_map(move |(index, flow)| {
+            faults(flow).into_iter().map(move |fault| fault.under(&format!("flows.{index}")))
+        })
     }
 
     pub fn compile(&self) -> Vec<u8> {

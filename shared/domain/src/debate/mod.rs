@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::digest::Digest;
 use crate::ids::SessionId;
 use crate::invalid::{Invalid, at_most, filled};
 use crate::json;
@@ -52,6 +53,9 @@ pub struct Turn {
     pub remark: Remark,
     pub speaker: String,
     pub reply: String,
+    /// Of the call's `Idempotency-Key`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Digest>,
     pub timestamp: Timestamp,
 }
 

@@ -41,6 +41,14 @@ impl Chain {
         Self(format!("dead-letter:{id}"))
     }
 
+    pub fn link(token: Digest) -> Self {
+        Self(format!("link:{token}"))
+    }
+
+    pub fn feed(agent: &AgentId) -> Self {
+        Self(format!("feed:{agent}"))
+    }
+
     pub fn peers() -> Self {
         Self("peers".to_owned())
     }
@@ -78,6 +86,9 @@ pub enum Event {
     SessionCanceled,
     PushConfigChanged,
     DeferredHandled,
+    FlowStep,
+    LinkIssued,
+    FeedChanged,
     Relayed,
     BackendAnswered,
     BackendCanceled,
@@ -165,6 +176,19 @@ impl Head {
         let hash = Digest::of_json(json!(header));
         *self = Self { seq: header.seq, hash: Some(hash) };
         Entry { header, hash, salt, payload }
+    }
+    /// Whether `entries` are a whole chain that ends here. The error is the number of the first that is wrong.
+    pub fn check(self, entries: &[Entry]) -> Result<(), u64> {
+        let mut reached = Self::default();
+        for Entry { header, hash, salt, payload } in entries {
+            let is_intact =
+                header.payload_digest == payload_digest(salt, payload) && *hash == Digest::of_json(json!(header));
+            if !is_intact || (header.seq, header.prev) != (reached.seq + 1, reached.hash) {
+                return Err(reached.seq + 1);
+            }
+            reached = Self { seq: header.seq, hash: Some(*hash) };
+        }
+        (reached == self).then_some(()).ok_or(self.seq.min(reached.seq + 1))
     }
 }
 

@@ -23,4 +23,5 @@ pub use price::{FirstOffer, Price, Window};
 pub use proposal::{Move, Proposal, SKILL};
 
 pub use reply::{Outcome, Reason, Reply};
+pub(crate) use terms::TermType;
 pub use terms::{StatedTerms, Terms};

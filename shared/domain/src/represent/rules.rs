@@ -59,7 +59,20 @@ pub struct Decision {
     pub slot: Option<Slot>,
     /// Present exactly when the owner is asked.
     pub recommendation: Option<Recommendation>,
+    /// The number of the last rule that was applied. Only the owner is shown it.
+    pub rule: u8,
 }
+
+/// What each rule looks at, from rule 1 on.
+pub const RULES: [&str; 7] = [
+    "The contact is known, and the kind is taken",
+    "No term is missing or ambiguous",
+    "The terms are familiar and allowed",
+    "The prose bar does not object",
+    "The date is open",
+    "The caller is not pushing",
+    "The price, against the ask and the floor",
+];
 
 /// A rule's answer. The first rule that has one decides.
 enum Ruling {
@@ -82,7 +95,7 @@ pub fn judge(negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Ha
         return Ok(decision);
     }
     let mut met_floor_at = None;
-    let ruling = match walk(&decision.negotiation, facts, &mut decision.slot, &mut met_floor_at) {
+    let ruling = match walk(&decision.negotiation, facts, &mut decision.slot, &mut met_floor_at, &mut decision.rule) {
         Ok(()) => Ruling::Tell(Standing::Accepted(Reason::TermsMet)),
         Err(Stop::Ruled(ruling)) => ruling,
         Err(Stop::Halted(halt)) => return Err(halt),
@@ -102,7 +115,13 @@ pub fn judge(negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Ha
     Ok(decision)
 }
 
-fn walk(said: &Negotiation, facts: &Facts<'_>, slot: &mut Option<Slot>, met_floor_at: &mut Option<Amount>) -> Rule {
+fn walk(
+    said: &Negotiation,
+    facts: &Facts<'_>,
+    slot: &mut Option<Slot>,
+    met_floor_at: &mut Option<Amount>,
+    rule: &mut u8,
+) -> Rule {
     // Rule 1: a stranger waits for the owner, and a kind that is not taken is declined.
     if facts.tier == Tier::Unknown {
         return Err(Stop::Ruled(Ruling::Hold));
@@ -114,18 +133,25 @@ fn walk(said: &Negotiation, facts: &Facts<'_>, slot: &mut Option<Slot>, met_floo
         return decline(Reason::KindNotAccepted);
     };
     let case = Case { said, facts, bar, kind, kind_bar };
+    *rule = 2;
     case.terms_are_complete()?;
+    *rule = 3;
     case.terms_are_familiar_and_allowed()?;
+    *rule = 4;
     case.prose_bar_does_not_object()?;
+    *rule = 5;
     *slot = case.date_is_open()?;
     let Some((price, offer)) = case.priced_offer() else {
         return Ok(());
     };
+    *rule = 6;
     case.caller_is_not_pushing(price, offer)?;
+    *rule = 7;
     if !price.is_worse(offer, price.ask) {
         return Ok(());
     }
     if let Some(window) = facts.window.filter(|window| facts.now < window.ends) {
+        *rule = 8;
         return case.follow_first_offer(price, offer, window);
     }
     *met_floor_at = Some(offer);
@@ -308,7 +334,7 @@ fn decline<T>(reason: Reason) -> Result<T, Stop> {
 
 impl Decision {
     pub fn of(negotiation: Negotiation) -> Self {
-        Self { negotiation, window: None, slot: None, recommendation: None }
+        Self { negotiation, window: None, slot: None, recommendation: None, rule: 1 }
     }
 
     pub(super) fn stand(&mut self, standing: Standing, facts: &Facts<'_>) {

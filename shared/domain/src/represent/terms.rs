@@ -35,7 +35,7 @@ pub(super) enum Reading {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum TermType {
+pub(crate) enum TermType {
     Money,
     Currency,
     Date,

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use crate::dates::{after, days_after};
 use crate::digest::Digest;
+use crate::flow::Run;
 use crate::protocol::is_settled;
 use crate::router::{Decision, FollowUp, Route, Toolbox};
 use crate::text::excerpt;
@@ -42,6 +43,7 @@ pub struct Request {
     pub unsent: Vec<u64>,
     pub wishes: Wishes,
     pub relay: Option<Relay>,
+    pub run: Option<Run>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -52,6 +54,10 @@ pub enum State {
     Held,
     /// Deferred: the worker will handle it.
     Submitted {
+        expires_at: Timestamp,
+    },
+    /// A flow's next step is the worker's to take.
+    Flowing {
         expires_at: Timestamp,
     },
     /// As the backend last reported it.
@@ -96,6 +102,8 @@ pub enum Draft {
     Write(Write),
     /// The backend's answer. Its artifacts are in [`Relay::held`].
     Relayed(Relayed),
+    /// The start of [`Request::run`].
+    Flow,
 }
 
 /// An `act` that waits for a person.
@@ -143,6 +151,10 @@ impl State {
         Self::Submitted { expires_at: days_after(now, WORKING_DAYS) }
     }
 
+    pub fn flowing(now: Timestamp) -> Self {
+        Self::Flowing { expires_at: days_after(now, WORKING_DAYS) }
+    }
+
     pub fn relayed(status: Relayed, by: Attribution, now: Timestamp) -> Self {
         let days = if is_settled(&status.state) { QUESTION_DAYS } else { WORKING_DAYS };
         Self::Relayed { expires_at: (!status.state.is_terminal()).then(|| days_after(now, days)), status, by }
@@ -152,7 +164,7 @@ impl State {
     pub fn is_working(&self) -> bool {
         match self {
             Self::Relayed { status, .. } => !is_settled(&status.state),
-            other => matches!(other, Self::Submitted { .. }),
+            other => matches!(other, Self::Submitted { .. } | Self::Flowing { .. }),
         }
     }
 
@@ -201,6 +213,7 @@ impl State {
             Self::Relayed { expires_at, .. } => *expires_at,
             Self::Asked { expires_at, .. }
             | Self::Submitted { expires_at }
+            | Self::Flowing { expires_at }
             | Self::Unconfirmed(Write { expires_at, .. }) => Some(*expires_at),
             Self::Running { until } => Some(*until),
             _ => None,
@@ -249,6 +262,12 @@ impl Request {
                 "None of this agent's skills fits the request. Its card lists those that you may use.".to_owned()
             }
         }
+    }
+
+    /// Moves a flow on from its present step. With no result, that was skipped.
+    pub fn finish_step(&mut self, result: Option<Value>, now: Timestamp) {
+        self.run.iter_mut().for_each(|run| run.finish_step(result.clone(), now));
+        (self.state, self.decision, self.unheard) = (State::flowing(now), None, Ask::default());
     }
 
     pub fn expire(&mut self) {

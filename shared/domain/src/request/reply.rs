@@ -62,6 +62,11 @@ impl Request {
                 RequestReply { decision: None, ..waiting("The owner will answer. Read this task again later.") }
             }
             State::Submitted { .. } => told(TaskState::Submitted, "", Attribution::Autonomous),
+            State::Flowing { .. } => told(
+                TaskState::Working,
+                &self.run.as_ref().map(crate::flow::Run::progress).unwrap_or_default(),
+                Attribution::Autonomous,
+            ),
             State::Relayed { status, by, .. } => {
                 RequestReply { relayed: Some(status.clone()), ..told(status.state.clone(), "", *by) }
             }

@@ -83,6 +83,11 @@ impl<'a> Toolbox<'a> {
         self.tools().find(|tool| tool.id == skill)
     }
 
+    pub fn only(mut self, skills: &[String]) -> Self {
+        self.tools.retain(|(tool, _)| skills.contains(&tool.id));
+        self
+    }
+
     pub fn explicit(&self, skill: &str, arguments: Arguments) -> Route<'a> {
         let decision = Decision { arguments, why: "The request names this skill.".to_owned(), ..Decision::default() };
         self.get(skill).map_or(Route::NoFit, |tool| checked(tool, decision, None))

@@ -12,7 +12,7 @@ use crate::inbox::Answer;
 use crate::ledger::Event;
 use crate::protocol::artifacts::Piece;
 use crate::represent::Reply;
-use crate::request::{Request, RequestReply, State};
+use crate::request::{Request, RequestReply, State, WaitingFor};
 
 /// What the caller is told.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,6 +21,19 @@ use crate::request::{Request, RequestReply, State};
 pub enum Told {
     Proposal(Reply),
     Request(RequestReply),
+}
+
+impl Told {
+    /// In place of words that tell a program what to send.
+    pub fn for_a_person(&self) -> Option<&'static str> {
+        match self {
+            Self::Proposal(reply) if reply.counter.is_some() => Some("These terms would be accepted."),
+            Self::Proposal(reply) if reply.missing.is_some() => Some("Some details are missing."),
+            Self::Request(reply) if reply.write.is_some() => Some("This makes a change, so a person must confirm it."),
+            Self::Request(reply) if reply.waiting_for == Some(WaitingFor::Owner) => Some("The owner will answer."),
+            _ => None,
+        }
+    }
 }
 
 /// The payload of a session's ledger entry.
@@ -58,6 +71,8 @@ pub enum Cause {
     PushConfig(String),
     /// The worker has handled the message that was deferred in this step.
     Deferred(u64),
+    /// The worker has moved a flow on, at the step with this id or at its end.
+    FlowStep(Option<String>),
     /// The message with this id is about to go to the backend.
     Relaying(String),
     /// It did not arrive, so it may be sent again.
@@ -78,6 +93,7 @@ impl Cause {
             Self::Canceled(_) => Event::SessionCanceled,
             Self::PushConfig(_) => Event::PushConfigChanged,
             Self::Deferred(_) => Event::DeferredHandled,
+            Self::FlowStep(_) => Event::FlowStep,
             Self::Relaying(_) => Event::Relayed,
             Self::NotRelayed(_) | Self::Backend(_) => Event::BackendAnswered,
             Self::BackendCanceled(_) => Event::BackendCanceled,

@@ -96,7 +96,7 @@ impl Tool {
             })),
             Err(_) => faults.push(Fault::new("", "cannot be checked")),
         }
-        if faults.is_empty() {
+        if faults.is_empty() && !self.is_flow() {
             faults.extend(self.http_call(arguments).err());
         }
         faults

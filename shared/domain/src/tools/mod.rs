@@ -94,6 +94,36 @@ pub enum Encoding {
 pub type Arguments = Map<String, Value>;
 
 impl Tool {
+    /// A flow is routed to and checked like any tool, but has no HTTP call of its own.
+    pub(crate) fn for_flow(id: &str, summary: &str, effect: Effect, schema: Value) -> Self {
+        let input = |name: &String| Input {
+            argument: name.clone(),
+            name: name.clone(),
+            place: Place::Body,
+            style: Style::Json,
+            explode: false,
+            defaults_to: None,
+        };
+        let inputs = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(input).collect();
+        let (description, method, url) = Default::default();
+        Self {
+            id: id.to_owned(),
+            summary: summary.to_owned(),
+            description,
+            effect,
+            api: 0,
+            method,
+            url,
+            inputs,
+            body: None,
+            schema,
+        }
+    }
+
+    pub fn is_flow(&self) -> bool {
+        self.url.is_empty()
+    }
+
     /// Each argument's name and schema, in the API's order.
     pub fn arguments(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.inputs.iter().map(|input| (input.argument.as_str(), &self.schema["properties"][&input.argument]))

@@ -4,10 +4,11 @@ use a2a::TaskState;
 use aws_sdk_dynamodb::types::AttributeValue;
 use jiff::Timestamp;
 use postern_domain::digest::Digest;
-use postern_domain::ids::{ContactId, SessionId};
+use postern_domain::ids::{AgentId, ContactId, SessionId};
 use postern_domain::session::Session;
 use serde_json::json;
 
+use super::Page;
 use super::Store;
 use super::row::{EXPIRES, PARTITION_KEY, Row, number_in, text};
 use crate::Outage;
@@ -24,9 +25,12 @@ const LISTED: &str = "listed";
 const BY_CONTACT: Index = Index { name: "by_contact", sort: LISTED, projects: &[EXPIRES] };
 const BY_STATE: Index = Index { name: "by_state", sort: LISTED, projects: &[EXPIRES] };
 const BY_CONTEXT: Index = Index { name: "by_context", sort: LISTED, projects: &[EXPIRES, BY_STATE.name] };
+/// For the console: an agent's sessions, and a flow's runs.
+const BY_AGENT: Index = Index { name: "by_agent", sort: LISTED, projects: &[] };
+const BY_FLOW: Index = Index { name: "by_flow", sort: LISTED, projects: &[] };
 /// Jobs, and sessions that have a deadline.
 const BY_DUE: Index = Index { name: "by_due", sort: "due", projects: &[] };
-pub const INDEXES: [Index; 4] = [BY_CONTACT, BY_STATE, BY_CONTEXT, BY_DUE];
+pub const INDEXES: [Index; 6] = [BY_CONTACT, BY_STATE, BY_CONTEXT, BY_AGENT, BY_FLOW, BY_DUE];
 /// A partition takes 1,000 writes a second, and the sweep reads each of these every minute.
 const DUE_SHARDS: u8 = 8;
 
@@ -62,12 +66,17 @@ pub(super) fn due(partition: &str, time: Timestamp) -> Attributes {
 }
 
 pub(super) fn listing(session: &Session) -> Attributes {
-    vec![
+    let agent = session.contact.agent();
+    let run = session.request().and_then(|request| request.run.as_ref());
+    let mut attributes = vec![
+        (BY_AGENT.name, agent.to_string()),
         (BY_CONTACT.name, session.contact.to_string()),
         (BY_STATE.name, in_state(&session.contact, &session.status().state())),
         (BY_CONTEXT.name, in_context(&session.contact, &session.context_id)),
         (LISTED, format!("{}.{}", sortable(session.told_at), session.id)),
-    ]
+    ];
+    attributes.extend(run.map(|run| (BY_FLOW.name, format!("{agent}#{}", run.flow.id))));
+    attributes
 }
 
 fn text_in<'a>(row: &'a Row, name: &str) -> &'a str {
@@ -103,6 +112,28 @@ impl Store {
             Listed { session: cursor.split_once('.').filter(|_| is_wanted).and_then(|(_, id)| id.parse().ok()), cursor }
         };
         Ok(output.items().iter().map(listed).collect())
+    }
+
+    /// `size` of an agent's sessions, or of one flow's, from `cursor` on. The latest come first.
+    pub async fn sessions_of(
+        &self,
+        agent: &AgentId,
+        flow: Option<&str>,
+        cursor: Option<&str>,
+        size: u8,
+    ) -> Result<Page<SessionId>, Outage> {
+        let (index, partition) =
+            flow.map_or((BY_AGENT, agent.to_string()), |flow| (BY_FLOW, format!("{agent}#{flow}")));
+        let query = self.query_index(&index, partition, "0", cursor.unwrap_or("~")).scan_index_forward(false);
+        let output = query
+            .limit(i32::from(size) + 1)
+            .send()
+            .await
+            .map_err(|error| Outage::caused_by("listing sessions", &error))?;
+        let mut cursors = output.items().iter().map(|row| text_in(row, LISTED));
+        let items =
+            cursors.by_ref().take(size.into()).filter_map(|cursor| cursor.split_once('.')?.1.parse().ok()).collect();
+        Ok(Page { items, next: cursors.next().map(str::to_owned) })
     }
 
     /// The partitions that hold something due, the longest overdue of each shard first.

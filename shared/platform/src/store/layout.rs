@@ -10,10 +10,12 @@ use postern_domain::assignment::Assignment;
 use postern_domain::contact::Contact;
 use postern_domain::debate::{Debate, Decision};
 use postern_domain::digest::Digest;
+use postern_domain::feed::Feed;
 use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
 use postern_domain::inbox::InboxItem;
 use postern_domain::job::{DeadLetter, Job, Lane};
 use postern_domain::keys::{AdminKey, Key};
+use postern_domain::link::Link;
 use postern_domain::peers::PeersRecord;
 use postern_domain::represent::{Hold, Holder, Kind, Window};
 use postern_domain::secret::SealedSecret;
@@ -154,6 +156,18 @@ pub fn dead_letter(id: &LetterId) -> Place<DeadLetter> {
 
 pub fn dead_letters(agent: &AgentId) -> Shelf<DeadLetter> {
     Shelf::all(format!("dead#{agent}"))
+}
+
+pub fn link(token: Digest) -> Place<Link> {
+    Place::new(format!("link#{token}"), "link")
+}
+
+pub fn page_rate(session: &SessionId) -> Address {
+    Address { partition: format!("page#{session}"), sort: "rate".to_owned() }
+}
+
+pub fn feed(agent: &AgentId) -> Place<Feed> {
+    Place::new(format!("feed#{agent}"), "feed")
 }
 
 pub fn peers() -> Place<PeersRecord> {

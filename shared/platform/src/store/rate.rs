@@ -7,10 +7,12 @@ use jiff::Timestamp;
 
 use super::Store;
 use super::layout::Address;
-use super::row::{CURRENT_FORMAT, FORMAT, number, number_in};
+use super::row::{CURRENT_FORMAT, EXPIRES, FORMAT, number, number_in};
 use crate::Outage;
 
 const MINUTE_MS: i64 = 60_000;
+/// A counter that has been idle for so long is removed.
+const IDLE_SECONDS: i64 = 24 * 3600;
 const DOING: &str = "counting a request";
 
 impl Store {
@@ -31,7 +33,11 @@ impl Store {
         };
         for _ in 0..3 {
             let count = update()
-                .update_expression("SET ends = if_not_exists(ends, :ends), #format = :format ADD used :one")
+                .update_expression(
+                    "SET ends = if_not_exists(ends, :ends), #format = :format, #expires = :expires ADD used :one",
+                )
+                .expression_attribute_names("#expires", EXPIRES)
+                .expression_attribute_values(":expires", number(now / 1000 + IDLE_SECONDS))
                 .condition_expression("attribute_not_exists(ends) OR (ends > :now AND used < :limit)")
                 .expression_attribute_names("#format", FORMAT)
                 .expression_attribute_values(":format", number(CURRENT_FORMAT))

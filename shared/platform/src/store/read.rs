@@ -76,6 +76,16 @@ impl Store {
         Err(Outage::new(DOING, "DynamoDB kept leaving keys unprocessed"))
     }
 
+    /// Those that exist, in the same order. Up to 100.
+    pub async fn get_all<T: DeserializeOwned>(&self, places: &[Place<T>]) -> Result<Vec<T>, Outage> {
+        let mut batch = self.batch(&places.iter().map(Place::address).collect::<Vec<_>>()).await?;
+        let mut found = Vec::new();
+        for place in places {
+            found.extend(batch.take(place).await?.map(|stored| stored.value));
+        }
+        Ok(found)
+    }
+
     pub async fn page<T: DeserializeOwned>(&self, shelf: &Shelf<T>, after: Option<&str>) -> Result<Page<T>, Outage> {
         self.page_in(&self.tables.state, shelf, after).await
     }

@@ -12,7 +12,7 @@ use postern_domain::user::User;
 use postern_platform::deadline::Deadline;
 use postern_platform::random;
 use postern_platform::store::{Stored, layout};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tracing::Instrument;
@@ -30,10 +30,12 @@ impl Service {
         deadline: Deadline,
         watch: impl Fn(&Assignment),
     ) -> Result<Assignment, Error> {
-        let tender = Tender::read(&submission.body)?;
+        let mut tender = Tender::read(&submission.body)?;
         let (peers, now) = (self.peers().await?.peers, self.clock.now());
         let closes = Instant::now() + Duration::from_millis(tender.window_ms().into());
         let (id, opened) = (SessionId::new(random()), (Event::AuctionOpened, json!(tender)));
+        // The ledger has it, and the record is written again with each bid.
+        let input = tender.input_data.take();
         let auction = Auction::open(tender, now);
         let parts = auction.tender.rfp(&id, auction.closes_at);
         let rfp =
@@ -80,7 +82,7 @@ impl Service {
                 watch(&stored.value);
             }
         }
-        self.close(&mut stored, &envelopes).await?;
+        self.close(&mut stored, &envelopes, &input).await?;
         watch(&stored.value);
         self.awaited(user, stored.value, deadline).await
     }
@@ -88,19 +90,19 @@ impl Service {
     /// For the sweep: an auction whose function died has lost its bids, and closes with none.
     pub(crate) async fn close_abandoned(&self, id: &SessionId) -> Result<(), Error> {
         match self.store.get(&layout::assignment(id)).await? {
-            Some(mut stored) => self.close(&mut stored, &[]).await,
+            Some(mut stored) => self.close(&mut stored, &[], &Value::Null).await,
             None => Ok(()),
         }
     }
 
-    async fn close(&self, stored: &mut Stored<Assignment>, envelopes: &[Envelope]) -> Result<(), Error> {
+    async fn close(&self, stored: &mut Stored<Assignment>, envelopes: &[Envelope], input: &Value) -> Result<(), Error> {
         let close = |Assignment { id, auction, execution, .. }: &mut Assignment| {
             let auction = auction.as_mut().filter(|auction| auction.clearing.is_none())?;
             let clearing = auction.close(envelopes.to_vec()).clone();
             if let Some((winner, price)) =
                 clearing.winner().zip(clearing.price).filter(|_| auction.tender.execute_winner)
             {
-                *execution = Some(Execution::new(&winner.envelope.peer, auction.tender.award(id, price)));
+                *execution = Some(Execution::new(&winner.envelope.peer, auction.tender.award(id, price, input)));
             }
             Some((Event::AuctionClosed, json!({"clearing": clearing, "rejections": auction.rejections})))
         };

@@ -44,6 +44,7 @@ impl Service {
         if running.is_in(|request| matches!(request.state, State::Submitted { .. })) {
             Box::pin(running.handle_deferred()).await?;
         }
+        Box::pin(running.flow(deadline)).await?;
         if running.is_in(Request::needs_a_job) { Box::pin(running.relay(deadline)).await } else { Ok(()) }
     }
 
@@ -149,6 +150,13 @@ impl Running<'_> {
             self.reload().await?;
         }
         Err(Stop::Failed("was overtaken at every commit".to_owned()))
+    }
+
+    pub async fn reload_all(&mut self) -> Result<(), Stop> {
+        let (id, service) = (self.session().id.clone(), self.service);
+        let Running { agent, contact, stored, .. } = service.running(self.lease, &id).await?.ok_or(Error::NoSession)?;
+        (self.agent, self.contact, self.stored) = (agent, contact, stored);
+        Ok(())
     }
 
     pub async fn reload(&mut self) -> Result<(), Stop> {

@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use a2a::StreamResponse;
 use jiff::SignedDuration;
-use postern_domain::assignment::{Assignment, Outcome};
+use postern_domain::assignment::{Assignment, Outcome, Progress};
 use postern_domain::dates::after;
 use postern_domain::ids::SessionId;
-use postern_domain::job::LEASE;
 use postern_domain::ledger::Event;
 use postern_platform::deadline::Deadline;
 use postern_platform::remote::{Client, RemoteError};
@@ -16,11 +15,13 @@ use serde_json::json;
 use tokio::time::{Instant, sleep};
 
 use super::{Lease, Stop};
-use crate::remotes::{Unready, request};
+use crate::remotes::{Unready, read_again, request};
 use crate::{Error, Service};
 
 /// For so long the job polls by itself, while its person may still be waiting. After that the sweep does.
 const CLOSE_WATCH: Duration = Duration::from_secs(20);
+/// For so long a job that has not arrived is sent again.
+const RESENDING: SignedDuration = SignedDuration::from_mins(10);
 /// A peer's owner may have to approve the work.
 const PATIENCE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
@@ -39,11 +40,7 @@ impl Service {
             Ok(client) => client,
             Err(Unready::Outage(outage)) => return Err(outage.into()),
             Err(unready) if execution.unsent.is_none() => return Err(Stop::Failed(format!("the peer {unready}"))),
-            Err(unready) => {
-                return Ok(self
-                    .fail_execution(&mut stored, &format!("The peer {unready}. Nothing was sent to it."))
-                    .await?);
-            }
+            Err(unready) => return self.not_sent(lease, &mut stored, &unready).await,
         };
         let is_first_run = execution.unsent.is_some();
         self.send_once(lease, &mut stored, &client).await?;
@@ -65,6 +62,14 @@ impl Service {
         Ok(())
     }
 
+    async fn not_sent(&self, lease: &Lease, stored: &mut Stored<Assignment>, why: &Unready) -> Result<(), Stop> {
+        let now = self.clock.now();
+        if why.is_passing() && now < after(lease.value.created_at, RESENDING) {
+            return Err(Stop::Until(lease.value.next_look(now)));
+        }
+        Ok(self.fail_execution(stored, &format!("The peer {why}. Nothing was sent to it.")).await?)
+    }
+
     async fn send_once(
         &self,
         lease: &mut Lease,
@@ -79,11 +84,21 @@ impl Service {
         };
         self.change_assignment(stored, take).await?;
         let Some(parts) = parts else { return Ok(()) };
-        match self.holding(lease, client.send(&request(id.clone(), Some(id), parts, true))).await? {
+        match self.holding(lease, client.send(&request(id.clone(), Some(id), parts.clone(), true))).await? {
             Ok(answer) => self.record_answer(stored, answer).await?,
+            Err(error) if error.was_not_taken() => {
+                let put_back = |assignment: &mut Assignment| {
+                    assignment.execution.as_mut()?.unsent = Some(parts.clone());
+                    Some((
+                        Event::PeerAnswered,
+                        json!({"status": Progress::Pending, "text": format!("The peer {error}.")}),
+                    ))
+                };
+                self.change_assignment(stored, put_back).await?;
+                self.not_sent(lease, stored, &error.into()).await?;
+            }
             // It may have started all the same, and `poll` looks for it.
-            Err(RemoteError::Unanswered(lost)) if lost.was_sent() => {}
-            Err(RemoteError::Status(500..)) => {}
+            Err(RemoteError::Unanswered(_) | RemoteError::Status(500..)) => {}
             Err(error) => self.fail_execution(stored, &format!("The peer {error}.")).await?,
         }
         Ok(())
@@ -91,31 +106,16 @@ impl Service {
 
     async fn poll(&self, lease: &mut Lease, stored: &mut Stored<Assignment>, client: &Client<'_>) -> Result<(), Stop> {
         let id = stored.value.id.to_string();
-        let task = match stored.value.execution.as_ref().and_then(|execution| execution.task.clone()) {
-            None => self.holding(lease, client.find(&id, &id)).await?.ok().flatten(),
-            known => known,
-        };
-        let Some(task) = task else {
-            let why = "The peer's answer was lost, so it is not known whether it did the job. It is not asked again.";
-            return Ok(self.fail_execution(stored, why).await?);
-        };
-        match self.holding(lease, client.get(&task)).await? {
-            Ok(task) => Ok(self.record_answer(stored, StreamResponse::Task(task)).await?),
+        let task = stored.value.execution.as_ref().and_then(|execution| execution.task.clone());
+        match self.holding(lease, read_again(client, task, &id)).await? {
+            Ok(Some(answer)) => Ok(self.record_answer(stored, answer).await?),
+            Ok(None) => {
+                let why =
+                    "The peer's answer was lost, so it is not known whether it did the job. It is not asked again.";
+                Ok(self.fail_execution(stored, why).await?)
+            }
             Err(error) if error.is_passing() => Err(Stop::Failed(format!("the peer {error}"))),
             Err(error) => Ok(self.fail_execution(stored, &format!("The peer {error}.")).await?),
-        }
-    }
-
-    /// Renews the lease for as long as `call` takes.
-    async fn holding<T>(&self, lease: &mut Lease, call: impl Future<Output = T>) -> Result<T, Stop> {
-        let mut call = Box::pin(call);
-        loop {
-            if lease.value.due < after(self.clock.now(), LEASE * 2 / 3) {
-                self.renew(lease).await?;
-            }
-            if let Ok(answer) = tokio::time::timeout(LEASE.unsigned_abs() / 6, &mut call).await {
-                return Ok(answer);
-            }
         }
     }
 

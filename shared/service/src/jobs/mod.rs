@@ -5,6 +5,7 @@
 
 mod advance;
 mod execute;
+mod flow;
 mod notices;
 mod push;
 mod relay;
@@ -198,6 +199,19 @@ impl Service {
 
     async fn renew(&self, lease: &mut Lease) -> Result<(), Stop> {
         if self.hold_until(lease, after(self.clock.now(), LEASE)).await? { Ok(()) } else { Err(Stop::Lost) }
+    }
+
+    /// Renews the lease for as long as `call` takes.
+    async fn holding<T>(&self, lease: &mut Lease, call: impl Future<Output = T>) -> Result<T, Stop> {
+        let mut call = Box::pin(call);
+        loop {
+            if lease.value.due < after(self.clock.now(), LEASE * 2 / 3) {
+                self.renew(lease).await?;
+            }
+            if let Ok(answer) = tokio::time::timeout(LEASE.unsigned_abs() / 6, &mut call).await {
+                return Ok(answer);
+            }
+        }
     }
 
     /// Returns the reason, if the job must be given up.

@@ -8,6 +8,7 @@ use postern_platform::store::{Page, layout};
 
 use crate::gates::Admin;
 use crate::http::credential;
+use crate::sign_in::{SESSION_COOKIE, cookie};
 use crate::{Error, Service};
 
 pub enum Principal {
@@ -25,7 +26,10 @@ impl Service {
     pub async fn admit_principal(&self, headers: &HeaderMap) -> Result<Principal, Error> {
         let credential = credential(headers);
         // Every token is JSON in base64, and so begins like this. No key does.
-        if credential.as_ref().is_some_and(|token| token.reveal().starts_with("ey")) {
+        if credential
+            .as_ref()
+            .map_or(cookie(headers, SESSION_COOKIE).is_some(), |token| token.reveal().starts_with("ey"))
+        {
             return self.signed_in(headers).await.map(Principal::User);
         }
         self.admit_admin(credential.as_ref()).await.map(Principal::Admin)

@@ -2,7 +2,8 @@
 
 use postern_domain::contact::{Contact, Tier};
 use postern_domain::dates::days_after;
-use postern_domain::ids::{AgentId, ContactId, InboxId, SessionId};
+use postern_domain::flow::Person;
+use postern_domain::ids::{AgentId, ContactId, InboxId};
 use postern_domain::inbox::{Answer, InboxItem, ItemKind};
 use postern_domain::invalid::{Invalid, filled};
 use postern_domain::represent::answers;
@@ -32,13 +33,6 @@ impl Service {
         let mut page = self.store.page(&layout::inbox(agent), after).await?;
         page.items.retain(|item| all || item.is_due(self.clock.now()));
         Ok(page)
-    }
-
-    /// Where a notice's link leads: how a session stands, with its inbox item if it has one.
-    pub async fn session_for_owner(&self, _: &Admin, id: &SessionId) -> Result<(Session, Option<InboxItem>), Error> {
-        let session = self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?.value;
-        let item = InboxItem::about(&session, &self.contact(&session.contact).await?.value);
-        Ok((session, item))
     }
 
     /// Returns the session as the answer leaves it.
@@ -150,6 +144,9 @@ impl Service {
                 editing.artifacts = request.relay.as_mut().and_then(|relay| relay.held.take()).unwrap_or_default();
                 State::relayed(status, by, self.clock.now())
             }
+            (Answer::Approve { .. }, State::WithOwner { draft: Some(Draft::Flow), .. }) => {
+                State::flowing(self.clock.now())
+            }
             (Answer::Approve { .. }, state) if state.write().is_some() => {
                 return Err(Error::conflict("this item is a write; `confirm` runs it"));
             }
@@ -159,7 +156,13 @@ impl Service {
             (Answer::Respond { text }, _) => {
                 filled(MAX_RESPONSE_CHARS, "text", text)?;
                 request.decision = None;
-                State::Completed(Content::text(text), by)
+                match request.run.as_ref().filter(|run| run.choices_for(Person::Owner).is_some()) {
+                    Some(run) => {
+                        request.finish_step(Some(run.read_answer(text)?), self.clock.now());
+                        request.state
+                    }
+                    None => State::Completed(Content::text(text), by),
+                }
             }
             (Answer::Dismiss | Answer::Block, _) => {
                 request.decision = None;

@@ -7,10 +7,13 @@ mod contacts;
 mod dates;
 mod dead_letters;
 mod export;
+mod feed;
 mod inbox;
 mod invitations;
 mod peers;
 mod secrets;
+pub mod trial;
+mod views;
 pub mod wire;
 
 use postern_domain::agent::AgentRecord;

@@ -1,5 +1,6 @@
 //! What A2A does with a session beside sending to it: read it as a task, list it, follow it and cancel it.
 
+mod controls;
 mod follow;
 mod hooks;
 mod list;
@@ -17,6 +18,7 @@ use crate::gates::Caller;
 use crate::retry::{Attempt, until_committed};
 use crate::sessions::Moment;
 use crate::{Error, Service};
+pub use controls::Controls;
 pub use follow::Follower;
 pub use list::TaskPage;
 

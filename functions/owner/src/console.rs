@@ -1,0 +1,65 @@
+//! The files of the console and the hosted page, and the calendar feed.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG, IF_NONE_MATCH, REFERRER_POLICY};
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::map_response;
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use postern_domain::digest::Digest;
+use postern_service::http::PathId;
+use postern_service::{Error, Routes, Service};
+
+use crate::sign_in;
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https: data:; \
+    connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
+
+type App = State<Arc<Service>>;
+
+#[derive(rust_embed::Embed)]
+#[folder = "web"]
+struct Web;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route("/", get(async |app: App| html(&app, "console.html")))
+        .route("/task", get(async |app: App| html(&app, "task.html")))
+        .route("/assets/{*file}", get(asset))
+        .route("/calendar/{file}", get(calendar))
+        .merge(sign_in::routes())
+        .layer(map_response(async |response: Response| {
+            ([(CONTENT_SECURITY_POLICY, POLICY), (REFERRER_POLICY, "same-origin")], response)
+        }))
+}
+
+fn file(name: &str) -> Result<rust_embed::EmbeddedFile, Error> {
+    Web::get(name).ok_or_else(|| Error::NotFound("no such file".to_owned()))
+}
+
+fn html(app: &Service, name: &str) -> Result<Html<String>, Error> {
+    Ok(Html(String::from_utf8_lossy(&file(name)?.data).replace("{{base}}", app.settings().public_url.path())))
+}
+
+async fn asset(PathId(name): PathId<String>, headers: HeaderMap) -> Result<Response, Error> {
+    let name = name.unwrap_or_default();
+    let media_type = match name.rsplit('.').next() {
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "text/plain; charset=utf-8",
+    };
+    let file = file(&name)?;
+    let tag = format!("\"{}\"", Digest(file.metadata.sha256_hash()).short());
+    let caching = [(ETAG, tag.as_str()), (CACHE_CONTROL, "no-cache")];
+    if headers.get(IF_NONE_MATCH).is_some_and(|known| *known == tag) {
+        return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
+    }
+    Ok((caching, [(CONTENT_TYPE, media_type)], file.data).into_response())
+}
+
+async fn calendar(app: App, PathId(name): PathId<String>) -> impl IntoResponse {
+    app.feed(&name.unwrap_or_default()).await.map(|feed| ([(CONTENT_TYPE, "text/calendar; charset=utf-8")], feed))
+}

@@ -1,0 +1,90 @@
+//! The console's sign-in. The tokens live in cookies that no script can read, and nothing is stored here.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::extract::{Query, State};
+use axum::http::header::SET_COOKIE;
+use axum::http::{HeaderMap, HeaderName, StatusCode, Uri};
+use axum::response::{AppendHeaders, IntoResponse, Redirect};
+use axum::routing::{get, post};
+use postern_domain::keys::Credential;
+use postern_domain::oidc::{Attempt, Tokens, refreshing};
+use postern_service::sign_in::{SESSION_COOKIE, cookie};
+use postern_service::{Error, Routes, Service};
+
+const VERIFIER_COOKIE: &str = "postern_verifier";
+const REFRESH_COOKIE: &str = "postern_refresh";
+const MONTH_SECONDS: u32 = 30 * 24 * 3600;
+
+type App = State<Arc<Service>>;
+type SetCookie = (HeaderName, String);
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route("/sign-in", get(begin))
+        .route("/callback", get(finish))
+        .route("/refresh", post(refresh))
+        .route("/sign-out", post(sign_out))
+}
+
+fn attempt(app: &Service) -> Result<Attempt, Error> {
+    let client = app.issuer()?.parties.first();
+    let client = client.ok_or(Error::Unauthenticated("this deployment names no OIDC client; set POSTERN_AUDIENCE"))?;
+    Ok(Attempt::new(
+        client.clone(),
+        format!("{}/callback", app.settings().public_url.console()),
+        postern_platform::random(),
+    ))
+}
+
+fn set(app: &Service, name: &str, value: &str, seconds: u32) -> SetCookie {
+    let url = &app.settings().public_url;
+    let path = if name == SESSION_COOKIE { "/" } else { "/dashboard/a2a" };
+    let secure = if url.origin().starts_with("https:") { "; Secure" } else { "" };
+    (
+        SET_COOKIE,
+        format!("{name}={value}; Path={}{path}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", url.path()),
+    )
+}
+
+fn keep(app: &Service, tokens: &Tokens) -> Vec<SetCookie> {
+    let both = [(SESSION_COOKIE, Some(&tokens.id_token)), (REFRESH_COOKIE, tokens.refresh_token.as_ref())];
+    both.into_iter().filter_map(|(name, token)| Some(set(app, name, token?.reveal(), MONTH_SECONDS))).collect()
+}
+
+fn check_origin(app: &Service, headers: &HeaderMap) -> Result<(), Error> {
+    app.is_first_party(headers).then_some(()).ok_or_else(|| Error::Forbidden("another site cannot do this".to_owned()))
+}
+
+async fn begin(app: App) -> Result<impl IntoResponse, Error> {
+    let attempt = attempt(&app)?;
+    let issuer = attempt.url(&app.issuers_endpoints().await?);
+    Ok(([set(&app, VERIFIER_COOKIE, &attempt.verifier, 1800)], Redirect::to(issuer.as_str())))
+}
+
+async fn finish(app: App, uri: Uri, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
+    let query: HashMap<String, String> = Query::try_from_uri(&uri).map(|Query(query)| query).unwrap_or_default();
+    let unbegun = || {
+        Error::Unauthenticated("this sign-in was refused, or did not begin here; open the console, and sign in again")
+    };
+    let attempt =
+        Attempt { verifier: cookie(&headers, VERIFIER_COOKIE).ok_or_else(unbegun)?.to_owned(), ..attempt(&app)? };
+    let code = query.get("code").filter(|_| query.get("state") == Some(&attempt.state())).ok_or_else(unbegun)?;
+    // An earlier person's refresh token must not outlast their session.
+    let mut cookies = [VERIFIER_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0)).to_vec();
+    cookies.extend(keep(&app, &app.tokens(attempt.exchanging(code)).await?));
+    Ok((AppendHeaders(cookies), Redirect::to(&app.settings().public_url.console())))
+}
+
+async fn refresh(app: App, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
+    check_origin(&app, &headers)?;
+    let token = cookie(&headers, REFRESH_COOKIE).ok_or(Error::Unauthenticated("you are signed out; sign in"))?;
+    let tokens = app.tokens(refreshing(&attempt(&app)?.client, &Credential::presented(token))).await?;
+    Ok((StatusCode::NO_CONTENT, AppendHeaders(keep(&app, &tokens))))
+}
+
+async fn sign_out(app: App, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
+    check_origin(&app, &headers)?;
+    Ok((StatusCode::NO_CONTENT, AppendHeaders([SESSION_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0)))))
+}

@@ -1,0 +1,122 @@
+//! A person's action on a control, checked against what was offered.
+
+use a2a::{Message, Part, PartContent};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Control, Field, Fills};
+use crate::ids::SessionId;
+use crate::invalid::Invalid;
+use crate::json;
+use crate::protocol::artifacts::part_of;
+use crate::text::{as_words, listed};
+
+const PREFIX: &str = "postern.";
+
+/// The controls of one status of one task. Once the task has moved on, they are spent.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Surface {
+    pub session: SessionId,
+    pub seq: u64,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Action {
+    pub name: String,
+    #[serde(rename = "surfaceId")]
+    pub surface: Surface,
+    #[serde(default)]
+    context: Map<String, Value>,
+}
+
+impl std::fmt::Display for Surface {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{PREFIX}{}.{}", self.session, self.seq)
+    }
+}
+
+impl TryFrom<String> for Surface {
+    type Error = Invalid;
+
+    fn try_from(id: String) -> Result<Self, Invalid> {
+        let read = || {
+            let (session, seq) = id.strip_prefix(PREFIX)?.split_once('.')?;
+            Some(Self { session: session.parse().ok()?, seq: seq.parse().ok()? })
+        };
+        read().ok_or_else(|| Invalid::new("", "is not a surface", "send the one that the controls came with"))
+    }
+}
+
+impl Action {
+    /// From one A2UI client message.
+    pub fn read(event: &Value) -> Result<Self, Invalid> {
+        json::read(&event["action"]).map_err(|fault| fault.under("action"))
+    }
+
+    /// `None` if the message has no action on one of Postern's surfaces. A backend's are its own.
+    pub fn find(message: &Message) -> Option<Result<Self, Invalid>> {
+        let events = message.parts.iter().flat_map(|part| match &part.content {
+            PartContent::Data(Value::Array(events)) => &events[..],
+            PartContent::Data(event) => std::slice::from_ref(event),
+            _ => &[],
+        });
+        let mut ours =
+            events.filter(|event| event["action"]["surfaceId"].as_str().is_some_and(|id| id.starts_with(PREFIX)));
+        let first = ours.next()?;
+        Some(ours.next().map_or_else(
+            || Self::read(first),
+            |_| Err(Invalid::new("message.parts", "holds more than one action", "send one in each message")),
+        ))
+    }
+
+    /// What the action says on its task. No action says a confirmation.
+    pub fn says(&self, offered: &[Control]) -> Result<Part, Invalid> {
+        let says = offered.iter().find_map(|control| match (self.name.as_str(), control) {
+            ("choose", Control::Choice { options }) => {
+                let chosen = options.iter().find(|option| option.value == self.text("value"));
+                let remedy = || format!("use one of {}", listed(options.iter().map(|option| &option.value)));
+                Some(
+                    chosen
+                        .map(|option| option.says.clone())
+                        .ok_or_else(|| Invalid::new("context.value", "was not offered", remedy())),
+                )
+            }
+            ("submit", Control::Form { fields, fills }) => Some(self.filled(fields, *fills)),
+            _ => None,
+        });
+        let unoffered = || Err(Invalid::new("name", "was not offered", "read the task, and use one of its controls"));
+        says.unwrap_or_else(unoffered).map_err(|fault| fault.under("action"))
+    }
+
+    /// A picker gives its value in a list.
+    fn text(&self, name: &str) -> String {
+        match self.context.get(name) {
+            Some(Value::Array(picked)) if picked.len() <= 1 => picked.iter().map(as_words).collect(),
+            value => value.map(as_words).unwrap_or_default(),
+        }
+    }
+
+    fn filled(&self, fields: &[Field], fills: Fills) -> Result<Part, Invalid> {
+        if let Some(extra) = self.context.keys().find(|name| fields.iter().all(|field| field.name != **name)) {
+            return Err(Invalid::new(format!("context.{extra}"), "was not offered", "leave it out"));
+        }
+        let mut values = Map::new();
+        for field in fields {
+            let (text, at) = (self.text(&field.name), format!("context.{}", field.name));
+            if text.trim().is_empty() {
+                return Err(Invalid::new(at, "is empty", "fill it in"));
+            }
+            if !field.options.is_empty() && !field.options.contains(&text) {
+                return Err(Invalid::new(at, "was not offered", format!("use one of {}", listed(&field.options))));
+            }
+            let parsed = field.is_json.then(|| json::parse(text.as_bytes()).ok()).flatten();
+            values.insert(field.name.clone(), parsed.unwrap_or(text.into()));
+        }
+        Ok(match fills {
+            Fills::Arguments => part_of(json!({"arguments": values})),
+            Fills::Terms => part_of(json!({"terms": values})),
+            Fills::Words => Part::text(values.values().map(as_words).collect::<String>()),
+        })
+    }
+}

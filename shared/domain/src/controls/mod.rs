@@ -1,0 +1,199 @@
+//! A task's result or question as controls for a person. [`a2ui`] puts them on the wire.
+
+pub mod a2ui;
+mod action;
+mod results;
+
+use a2a::{Part, TaskState};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::flow::Person;
+use crate::protocol::artifacts::part_of;
+use crate::represent::{Reply, TermType};
+use crate::request::{Request, RequestReply, WaitingFor};
+use crate::router::Decision;
+use crate::session::{Session, Status, Told};
+use crate::text::as_words;
+use crate::tools::{ArgumentType, Tool};
+pub use action::{Action, Surface};
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Control {
+    /// `more` counts the rows that are left out.
+    Table {
+        title: String,
+        columns: Vec<String>,
+        rows: Vec<Vec<String>>,
+        more: usize,
+    },
+    Chart {
+        title: String,
+        points: Vec<Labelled<f64>>,
+    },
+    Details {
+        fields: Vec<Labelled>,
+    },
+    Choice {
+        options: Vec<Offer>,
+    },
+    Form {
+        fields: Vec<Field>,
+        #[serde(skip)]
+        fills: Fills,
+    },
+    /// It only shows what a person would confirm.
+    Confirmation {
+        skill: String,
+        arguments: Vec<Labelled>,
+        why: String,
+        evidence: Vec<Labelled>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Labelled<T = String> {
+    label: String,
+    value: T,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Offer {
+    label: String,
+    value: String,
+    /// What choosing it says on the task.
+    #[serde(skip)]
+    says: Part,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Field {
+    name: String,
+    label: String,
+    r#type: &'static str,
+    options: Vec<String>,
+    /// A list or an object, typed as JSON.
+    #[serde(skip)]
+    is_json: bool,
+}
+
+/// What a form's values are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fills {
+    Arguments,
+    Terms,
+    Words,
+}
+
+/// Only a status that still stands offers anything to act on.
+pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
+    let stands = status.seq == session.told_in;
+    match (&status.told, session.request()) {
+        (Told::Proposal(reply), _) => of_proposal(reply, stands),
+        (Told::Request(RequestReply { state: TaskState::Completed, result: Some(result), .. }), _) => {
+            results::of(result)
+        }
+        (Told::Request(reply), Some(request)) if stands => of_question(reply, request, tools).into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn of_proposal(reply: &Reply, stands: bool) -> Vec<Control> {
+    let terms = reply.counter.as_ref().or(reply.terms.as_ref());
+    let mut controls: Vec<_> = terms.map(|terms| Control::Details { fields: labelled(&terms.0) }).into_iter().collect();
+    if stands && reply.counter.is_some() {
+        let answer = |label: &str, word: &str| Offer::new(label, word, part_of(json!({word: true})));
+        controls.push(Control::Choice {
+            options: vec![answer("Accept the counter", "accept"), answer("Withdraw", "withdraw")],
+        });
+    }
+    let field = |term: &String| {
+        Field::new(
+            term,
+            match TermType::of(term) {
+                TermType::Money | TermType::Minutes => "number",
+                TermType::Date => "date",
+                TermType::Currency | TermType::Text => "text",
+            },
+        )
+    };
+    let missing = reply.missing.as_ref().filter(|missing| stands && !missing.is_empty());
+    controls.extend(
+        missing.map(|missing| Control::Form { fields: missing.iter().map(field).collect(), fills: Fills::Terms }),
+    );
+    controls
+}
+
+fn of_question(reply: &RequestReply, request: &Request, tools: &[Tool]) -> Option<Control> {
+    if let Some(write) = &reply.write {
+        let Decision { why, evidence, .. } = reply.decision.clone().unwrap_or_default();
+        let quoted = evidence.into_iter().map(|at| Labelled {
+            label: at.argument,
+            value: request.words.chars().take(at.end).skip(at.start).collect(),
+        });
+        return Some(Control::Confirmation {
+            skill: write.skill.clone(),
+            arguments: labelled(&write.arguments),
+            why,
+            evidence: quoted.collect(),
+        });
+    }
+    reply.waiting_for.filter(|party| *party == WaitingFor::Caller)?;
+    let tool = |id: &str| tools.iter().find(|tool| tool.id == id);
+    let word = |word: &str| Offer::new(word, word, Part::text(word));
+    let asked = request.run.as_ref().and_then(|run| run.choices_for(Person::Caller));
+    Some(match (asked, &reply.decision) {
+        (Some(choices @ [_, ..]), _) => {
+            Control::Choice { options: choices.iter().map(|choice| word(choice)).collect() }
+        }
+        (None, Some(Decision { choices, .. })) if !choices.is_empty() => {
+            let skill = |id: &String| Offer::new(tool(id).map_or(id, Tool::purpose), id, part_of(json!({"skill": id})));
+            Control::Choice { options: choices.iter().map(skill).collect() }
+        }
+        (None, Some(Decision { missing, .. })) if missing.is_empty() => {
+            Control::Choice { options: vec![word("Yes"), word("No")] }
+        }
+        (None, Some(Decision { missing, skill: Some(skill), .. })) => {
+            let tool = tool(skill)?;
+            Control::Form {
+                fields: missing.iter().map(|name| Field::of_argument(tool, name)).collect(),
+                fills: Fills::Arguments,
+            }
+        }
+        _ => Control::Form { fields: vec![Field::new("answer", "text")], fills: Fills::Words },
+    })
+}
+
+fn labelled<'a>(fields: impl IntoIterator<Item = (&'a String, &'a Value)>) -> Vec<Labelled> {
+    fields.into_iter().map(|(name, value)| Labelled { label: name.clone(), value: as_words(value) }).collect()
+}
+
+impl Offer {
+    fn new(label: &str, value: &str, says: Part) -> Self {
+        Self { label: label.to_owned(), value: value.to_owned(), says }
+    }
+}
+
+impl Field {
+    fn new(name: &str, r#type: &'static str) -> Self {
+        let label = heck::ToTitleCase::to_title_case(name);
+        Self { name: name.to_owned(), label, r#type, options: Vec::new(), is_json: false }
+    }
+
+    fn of_argument(tool: &Tool, name: &str) -> Self {
+        let schema = tool.resolve(&tool.schema["properties"][name]);
+        let options =
+            schema["enum"].as_array().into_iter().flatten().filter(|value| !value.is_null()).map(as_words).collect();
+        let field = Self { options, ..Self::new(name, "text") };
+        match ArgumentType::of(schema) {
+            ArgumentType::Integer | ArgumentType::Number => Self { r#type: "number", ..field },
+            ArgumentType::Boolean => Self { options: vec!["true".to_owned(), "false".to_owned()], ..field },
+            ArgumentType::Text if schema["format"] == "date" => Self { r#type: "date", ..field },
+            ArgumentType::Text => field,
+            ArgumentType::List | ArgumentType::Other => {
+                Self { label: format!("{} (JSON)", field.label), is_json: true, ..field }
+            }
+        }
+    }
+}

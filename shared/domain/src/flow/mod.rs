@@ -1,0 +1,206 @@
+//! Flows: steps that an agent's config joins into one skill. [`Flow`] is the plan, and [`Run`] one use of it.
+
+mod run;
+mod template;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::invalid::{Invalid, filled};
+use crate::library::Library;
+use crate::represent;
+use crate::tools::{Arguments, Effect, Tool};
+pub use run::{Next, Run};
+
+const MAX_STEPS: usize = 50;
+/// The name under which steps find the flow's own arguments.
+const INPUT: &str = "input";
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Flow {
+    /// Its skill's id.
+    pub id: String,
+    pub description: String,
+    #[serde(default)]
+    inputs: BTreeMap<String, InputType>,
+    pub steps: Vec<Step>,
+    /// What the caller is told at the end, beside the last step's result.
+    reply: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum InputType {
+    String,
+    Integer,
+    Number,
+    Boolean,
+}
+
+/// It has exactly one of `tools`, `peer` and `ask`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    pub id: String,
+    #[serde(default)]
+    tools: Vec<String>,
+    peer: Option<String>,
+    ask: Option<Person>,
+    /// Words: to be routed among the tools, or put to the peer or the person.
+    prompt: Option<String>,
+    /// For a step with one tool, in place of words.
+    #[serde(default)]
+    arguments: Arguments,
+    #[serde(default)]
+    pub choices: Vec<String>,
+    /// The step is skipped unless each of these earlier values is as given.
+    #[serde(default)]
+    when: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Person {
+    Caller,
+    Owner,
+}
+
+impl Flow {
+    /// How the router, the card and a tier's list see it.
+    pub fn as_tool(&self, tools: &[Tool]) -> Tool {
+        let properties: Map<_, _> =
+            self.inputs.iter().map(|(name, kind)| (name.clone(), json!({"type": kind}))).collect();
+        let schema =
+            json!({"type": "object", "properties": properties, "required": self.inputs.keys().collect::<Vec<_>>()});
+        let effect = if self.steps.iter().any(|step| step.writes(tools)) { Effect::Act } else { Effect::Read };
+        Tool::for_flow(&self.id, &self.description, effect, schema)
+    }
+
+    /// For the console's graph.
+    pub fn shown(&self, tools: &[Tool]) -> Value {
+        let shown = |step: &Step| {
+            let mut shown = json!(step);
+            shown["kind"] = json!(if step.ask.is_some() {
+                "person"
+            } else if step.peer.is_some() {
+                "peer"
+            } else {
+                "tool"
+            });
+            shown["uses"] =
+                json!(step.mentions().iter().map(|(_, path)| template::root(path)).collect::<BTreeSet<_>>());
+            shown["writes"] = json!(step.writes(tools));
+            shown
+        };
+        json!({"id": self.id, "description": self.description, "inputs": self.inputs, "steps": self.steps.iter().map(shown).collect::<Value>()})
+    }
+
+    pub(crate) fn faults(&self) -> Vec<Invalid> {
+        let mut faults: Vec<_> = [check_name(&self.id), filled(500, "description", &self.description)]
+            .into_iter()
+            .filter_map(Result::err)
+            .collect();
+        if !(1..=MAX_STEPS).contains(&self.steps.len()) {
+            faults.push(Invalid::new("steps", "is out of range", format!("give 1 to {MAX_STEPS}")));
+        }
+        for (index, step) in self.steps.iter().enumerate() {
+            let earlier = &self.steps[..index];
+            let unknown = step
+                .mentions()
+                .into_iter()
+                .find_map(|(field, path)| Some(self.check_path(&path, earlier).err()?.under(field)));
+            faults.extend(step.check(earlier).err().or(unknown).map(|fault| fault.under(&format!("steps.{index}"))));
+        }
+        let in_reply = self.reply.iter().flat_map(|reply| template::paths(&json!(reply)));
+        faults.extend(in_reply.filter_map(|path| Some(self.check_path(&path, &self.steps).err()?.under("reply"))));
+        faults
+    }
+
+    /// Once the library has been built, with this flow in it.
+    pub(crate) fn faults_with(&self, library: &Library) -> Vec<Invalid> {
+        let mut faults = Vec::new();
+        if self.id == represent::SKILL || library.tools.iter().filter(|tool| tool.id == self.id).count() > 1 {
+            faults.push(Invalid::new("id", "is another skill's too", "choose another"));
+        }
+        for (index, step) in self.steps.iter().enumerate() {
+            for name in &step.tools {
+                let Some(tool) = library.tools.iter().find(|tool| tool.id == *name && !tool.is_flow()) else {
+                    let remedy = "use an `operationId` from `[[apis]]`";
+                    faults.push(Invalid::new(
+                        format!("steps.{index}.tools"),
+                        format!("`{name}` is not a tool"),
+                        remedy,
+                    ));
+                    continue;
+                };
+                let strange =
+                    step.arguments.keys().filter(|argument| tool.arguments().all(|(own, _)| own != *argument));
+                faults.extend(strange.map(|argument| {
+                    Invalid::new(
+                        format!("steps.{index}.arguments.{argument}"),
+                        format!("is not an argument of `{name}`"),
+                        "remove it",
+                    )
+                }));
+            }
+        }
+        faults
+    }
+
+    fn check_path(&self, path: &str, earlier: &[Step]) -> Result<(), Invalid> {
+        let is_known = match path.split('.').collect::<Vec<_>>()[..] {
+            [INPUT, name] => self.inputs.contains_key(name),
+            _ => path == INPUT || earlier.iter().any(|step| step.id == template::root(path)),
+        };
+        let remedy = "use `input.NAME`, or begin with an earlier step's id";
+        is_known.then_some(()).ok_or_else(|| Invalid::new("", format!("`{path}` has no value there"), remedy))
+    }
+}
+
+impl Step {
+    fn writes(&self, tools: &[Tool]) -> bool {
+        tools.iter().any(|tool| tool.effect == Effect::Act && self.tools.contains(&tool.id))
+    }
+
+    /// The earlier values that it uses, each with the field that does so.
+    fn mentions(&self) -> Vec<(&'static str, String)> {
+        let filled_in = [("prompt", json!(self.prompt)), ("arguments", json!(self.arguments))];
+        let paths = filled_in
+            .into_iter()
+            .flat_map(|(field, value)| template::paths(&value).into_iter().map(move |path| (field, path)));
+        paths.chain(self.when.keys().map(|path| ("when", path.clone()))).collect()
+    }
+
+    fn check(&self, earlier: &[Self]) -> Result<(), Invalid> {
+        check_name(&self.id)?;
+        let kinds = [!self.tools.is_empty(), self.peer.is_some(), self.ask.is_some()];
+        let has_prompt = self.prompt.as_ref().is_some_and(|prompt| !prompt.trim().is_empty());
+        let (field, problem, remedy) = if self.id == INPUT || earlier.iter().any(|step| step.id == self.id) {
+            ("id", "is taken", "choose another")
+        } else if kinds.iter().filter(|is| **is).count() != 1 {
+            ("", "does not say what it does", "give exactly one of `tools`, `peer` and `ask`")
+        } else if !self.arguments.is_empty() && (self.tools.len() != 1 || has_prompt) {
+            ("arguments", "is for a step with one tool and no `prompt`", "keep one or the other")
+        } else if !has_prompt && self.tools.len() != 1 {
+            ("prompt", "is missing", "add the words to send")
+        } else if !self.choices.is_empty() && self.ask.is_none() {
+            ("choices", "is for a step with `ask`", "remove it")
+        } else if self.when.values().any(|value| value.is_object() || value.is_array()) {
+            ("when", "holds more than a plain value", r#"quote a dotted path, as in { "order.status" = "open" }"#)
+        } else {
+            return Ok(());
+        };
+        Err(Invalid::new(field, problem, remedy))
+    }
+}
+
+fn check_name(id: &str) -> Result<(), Invalid> {
+    let is_plain =
+        (1..=64).contains(&id.len()) && id.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+    is_plain
+        .then_some(())
+        .ok_or_else(|| Invalid::new("id", "is not a name", "use 1 to 64 letters, digits, `-` and `_`"))
+}

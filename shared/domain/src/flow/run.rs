@@ -1,0 +1,152 @@
+//! One use of a flow. It lives in its session, and each step is one commit.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Flow, INPUT, Person, Step, template};
+use crate::invalid::Invalid;
+use crate::json::MAX_BODY_BYTES;
+use crate::request::Content;
+use crate::text::{as_words, fold, listed};
+use crate::tools::{Arguments, Tool};
+
+/// The session is written again, with all of these, at each step.
+const MAX_RESULT_BYTES: usize = 2 * MAX_BODY_BYTES;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Run {
+    /// As it was at the start, so that a new config cannot change a run's course.
+    pub flow: Flow,
+    input: Arguments,
+    done: Vec<Done>,
+    /// The present step has put its question, or has been sent to its peer.
+    pub has_asked: bool,
+    /// The peer's own id for its task.
+    pub peer_task: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Done {
+    result: Value,
+    is_skipped: bool,
+    at: Timestamp,
+}
+
+/// What to do now, with all earlier values filled in.
+pub enum Next {
+    Skip,
+    Tool { among: Vec<String>, words: Option<String>, fixed: Arguments },
+    Peer { name: String, prompt: String },
+    Person { who: Person, prompt: String },
+    End(Content),
+}
+
+impl Run {
+    pub fn new(flow: Flow, input: Arguments) -> Self {
+        Self { flow, input, done: Vec::new(), has_asked: false, peer_task: None }
+    }
+
+    pub fn step(&self) -> Option<&Step> {
+        self.flow.steps.get(self.done.len())
+    }
+
+    /// For the caller.
+    pub fn progress(&self) -> String {
+        format!("{} of {} steps are done.", self.done.len(), self.flow.steps.len())
+    }
+
+    /// The error is what the caller is told.
+    pub fn next(&self) -> Result<Next, String> {
+        let look_up =
+            &|path: &str| self.value_at(path).ok_or_else(|| format!("This flow needs `{path}`, which has no value."));
+        if json!(self.done).to_string().len() > MAX_RESULT_BYTES {
+            return Err("This flow's results are more than a task can hold.".to_owned());
+        }
+        let Some(step) = self.step() else {
+            let text = template::fill_text(self.flow.reply.as_deref().unwrap_or("All the steps are done."), look_up)?;
+            let result = self.done.iter().rfind(|done| !done.is_skipped).map(|done| done.result.clone());
+            return Ok(Next::End(Content { text, result: result.filter(|result| !result.is_null()) }));
+        };
+        let holds = |(path, wanted): (&String, &Value)| {
+            self.value_at(path).is_some_and(|value| fold(&as_words(&value)) == fold(&as_words(wanted)))
+        };
+        if !step.when.iter().all(holds) {
+            return Ok(Next::Skip);
+        }
+        let words = step.prompt.as_deref().map(|prompt| template::fill_text(prompt, look_up)).transpose()?;
+        Ok(match (step.ask, step.peer.clone()) {
+            (Some(who), _) => Next::Person { who, prompt: words.unwrap_or_default() },
+            (_, Some(name)) => Next::Peer { name, prompt: words.unwrap_or_default() },
+            _ => {
+                let fixed = template::fill(&json!(step.arguments), look_up)?.as_object().cloned().unwrap_or_default();
+                Next::Tool { among: step.tools.clone(), words, fixed }
+            }
+        })
+    }
+
+    /// Everything in a skipped step is `null`.
+    fn value_at(&self, path: &str) -> Option<Value> {
+        let (root, input) = (template::root(path), json!(self.input));
+        let whole = match self.flow.steps.iter().zip(&self.done).find(|(step, _)| step.id == root) {
+            Some((_, done)) if done.is_skipped => return Some(Value::Null),
+            Some((_, done)) => &done.result,
+            None => Some(&input).filter(|_| root == INPUT)?,
+        };
+        whole.pointer(&path[root.len()..].replace('~', "~0").replace('/', "~1").replace('.', "/")).cloned()
+    }
+
+    /// With no result, the step was skipped.
+    pub fn finish_step(&mut self, result: Option<Value>, now: Timestamp) {
+        self.done.push(Done { is_skipped: result.is_none(), result: result.unwrap_or_default(), at: now });
+        (self.has_asked, self.peer_task) = (false, None);
+    }
+
+    /// If the run has put a question to `person`, the answers that it takes. Empty for any.
+    pub fn choices_for(&self, person: Person) -> Option<&[String]> {
+        self.step().filter(|step| self.has_asked && step.ask == Some(person)).map(|step| &step.choices[..])
+    }
+
+    /// A choice reads as it was offered, however it is typed.
+    pub fn read_answer(&self, answer: &str) -> Result<Value, Invalid> {
+        match self.step().map_or(&[][..], |step| &step.choices) {
+            [] if answer.trim().is_empty() => Err(Invalid::new("text", "is empty", "answer in words")),
+            [] => Ok(answer.trim().into()),
+            choices => {
+                let bare = |text: &str| fold(text.trim().trim_end_matches(['.', '!']));
+                let chosen = choices.iter().find(|choice| bare(choice) == bare(answer));
+                chosen
+                    .map(|choice| json!(choice))
+                    .ok_or_else(|| Invalid::new("text", "is not a choice", format!("answer {}", listed(choices))))
+            }
+        }
+    }
+
+    /// Each step's id and status, and nothing that a step has learned.
+    pub fn outline(&self, has_ended: bool) -> Vec<Value> {
+        let status = |index: usize| match self.done.get(index) {
+            Some(done) if done.is_skipped => "skipped",
+            Some(_) => "done",
+            None if index > self.done.len() => "pending",
+            None if has_ended => "stopped",
+            None => "current",
+        };
+        self.flow
+            .steps
+            .iter()
+            .enumerate()
+            .map(|(index, step)| json!({"id": step.id, "status": status(index)}))
+            .collect()
+    }
+
+    /// For the owner.
+    pub fn shown(&self, has_ended: bool, tools: &[Tool]) -> Value {
+        let mut steps = self.outline(has_ended);
+        for (step, done) in steps.iter_mut().zip(&self.done) {
+            (step["result"], step["at"]) = (done.result.clone(), json!(done.at));
+        }
+        json!({"flow": self.flow.shown(tools), "input": self.input, "steps": steps})
+    }
+}

@@ -1,0 +1,125 @@
+//! What the console shows of a person, an agent and its sessions.
+
+use std::collections::HashSet;
+
+use postern_domain::card::agent_card;
+use postern_domain::contact::Tier;
+use postern_domain::ids::{AgentId, SessionId};
+use postern_domain::inbox::InboxItem;
+use postern_domain::invalid::{Invalid, at_most};
+use postern_domain::json::MAX_BODY_BYTES;
+use postern_domain::ledger::{Chain, Entry};
+use postern_domain::represent::schema;
+use postern_domain::session::{Session, Subject};
+use postern_domain::text::excerpt;
+use postern_domain::user::User;
+use postern_platform::store::{Page, layout};
+use serde_json::{Map, Value, json};
+
+use crate::gates::Admin;
+use crate::{Error, Service};
+
+const SESSIONS_A_PAGE: u8 = 25;
+const MAX_PAYLOAD_BYTES: usize = 32 * 1024;
+
+impl Service {
+    pub async fn me(&self, user: &User) -> Result<Value, Error> {
+        let peers: Vec<_> = self.peers().await?.peers.into_iter().map(|peer| peer.name).collect();
+        Ok(
+            json!({"subject": user.subject, "email": user.email, "peers": peers, "hasModel": self.settings.model.is_some()}),
+        )
+    }
+
+    /// With nothing of its bar but the terms' names.
+    pub async fn agent_for_owner(&self, _: &Admin, id: &AgentId) -> Result<Value, Error> {
+        let agent = self.with_config(self.applied_agent(id).await?.value).await?;
+        let (config, library, url) = (&agent.config, self.library(&agent).await?, &self.settings.public_url);
+        let tier = |tier| {
+            let rules = config.tiers.of(tier);
+            json!({"mode": rules.mode, "tools": rules.tools})
+        };
+        let kinds: Map<_, _> =
+            config.kinds().map(|(kind, bar)| (kind.to_string(), json!({"terms": schema::terms(bar)}))).collect();
+        Ok(json!({
+            "id": id, "name": config.name, "description": config.description, "enabled": config.enabled, "url": url.agent(id),
+            "card": agent_card(id, config, &library.tools.iter().collect::<Vec<_>>(), url),
+            "tiers": {"known": tier(Tier::Known), "trusted": tier(Tier::Trusted)}, "kinds": kinds,
+            "flows": config.flows.iter().map(|flow| flow.shown(&library.tools)).collect::<Value>(),
+        }))
+    }
+
+    pub async fn sessions(
+        &self,
+        _: &Admin,
+        agent: &AgentId,
+        flow: Option<&str>,
+        after: Option<&str>,
+    ) -> Result<Page<Value>, Error> {
+        at_most(64, "flow", flow.unwrap_or_default())?;
+        if after.is_some_and(|cursor| cursor.len() > 64 || !cursor.starts_with(|c: char| c.is_ascii_digit())) {
+            return Err(Invalid::new("after", "is not a cursor", "use `next` from the page before").into());
+        }
+        self.applied_agent(agent).await?;
+        let Page { items: ids, next } = self.store.sessions_of(agent, flow, after, SESSIONS_A_PAGE).await?;
+        let mut sessions = self.store.get_all(&ids.iter().map(layout::session).collect::<Vec<_>>()).await?;
+        sessions.retain(|session| session.kept_until().is_none_or(|until| self.clock.now() < until));
+        let contacts: HashSet<_> = sessions.iter().map(|session| &session.contact).collect();
+        let contacts = self.store.get_all(&contacts.into_iter().map(layout::contact).collect::<Vec<_>>()).await?;
+        let row = |session: &Session| {
+            let (reply, contact) =
+                (session.status().as_task(), contacts.iter().find(|contact| contact.id == session.contact));
+            json!({
+                "sessionId": session.id, "contact": session.contact, "contactName": contact.map(|contact| &contact.name),
+                "title": excerpt(&title(session), 120), "state": reply.state, "waitingFor": reply.waiting_for, "at": session.told_at,
+            })
+        };
+        Ok(Page { items: sessions.iter().map(row).collect(), next })
+    }
+
+    pub async fn session_for_owner(&self, _: &Admin, id: &SessionId) -> Result<Value, Error> {
+        let session = self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?.value;
+        let contact = self.contact(&session.contact).await?.value;
+        let run = match (
+            session.request().and_then(|request| request.run.as_ref()),
+            self.agent_if_any(&contact.id.agent()).await?,
+        ) {
+            (Some(run), Some(agent)) => Some(run.shown(session.has_ended(), &self.library(&agent).await?.tools)),
+            _ => None,
+        };
+        Ok(json!({
+            "sessionId": id, "agent": contact.id.agent(), "contact": contact.id, "contactName": contact.name,
+            "told": session.told(), "item": InboxItem::about(&session, &contact), "run": run,
+        }))
+    }
+
+    /// A session's entries, checked against each other and against the session's own record of the last.
+    pub async fn timeline(&self, _: &Admin, id: &SessionId) -> Result<Value, Error> {
+        let head = self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?.value.head;
+        let entries = self.store.entries(&Chain::session(id), 1..=head.seq).await?;
+        let problem = head.check(&entries).err().map(|seq| format!("Entry {seq} has been changed or removed."));
+        let mut room = 2 * MAX_BODY_BYTES;
+        let shown = |Entry { header, hash, payload, .. }: Entry| {
+            let left = room.checked_sub(payload.to_string().len()).filter(|left| room - left <= MAX_PAYLOAD_BYTES);
+            room = left.unwrap_or(room);
+            json!({"seq": header.seq, "at": header.at, "actor": header.actor, "event": header.event, "hash": hash, "payload": left.map(|_| payload)})
+        };
+        Ok(
+            json!({"entries": entries.into_iter().map(shown).collect::<Value>(), "verified": problem.is_none(), "problem": problem}),
+        )
+    }
+}
+
+fn title(session: &Session) -> String {
+    match &session.subject {
+        Subject::Proposal(said) => format!("Proposal: {}", said.kind),
+        Subject::Request(request) => {
+            let flow = request.run.as_ref().map(|run| run.flow.id.as_str());
+            let skill = request
+                .decision
+                .as_ref()
+                .and_then(|decision| decision.skill.as_deref())
+                .or(request.unheard.skill.as_deref());
+            flow.or(request.words.lines().next()).or(skill).unwrap_or("A request").to_owned()
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! The hosted page: one task, shown as its caller sees it, to whoever holds its link.
+
+use postern_domain::contact::Tier;
+use postern_domain::controls::{self, Action, Surface};
+use postern_domain::ids::{KeyId, SessionId};
+use postern_domain::invalid::Invalid;
+use postern_domain::keys::{Credential, Scope};
+use postern_domain::ledger::{Actor, Chain, Draft, Event, Head};
+use postern_domain::link::{Link, NewLink};
+use postern_domain::request::State;
+use postern_domain::session::Session;
+use postern_domain::text::as_words;
+use postern_platform::random;
+use postern_platform::store::{Commit, layout};
+use serde_json::{Value, json};
+
+use crate::gates::{Caller, Owner};
+use crate::messages::{Options, check_stands};
+use crate::retry::{Attempt, until_committed};
+use crate::sessions::{Moment, user_message};
+use crate::{Error, Service};
+
+const DEAD_LINK: &str = "this link has expired, or is not whole; ask for a new one";
+
+/// Someone with a live link. They act as its contact, on its task alone.
+pub struct Visitor {
+    link: Link,
+    caller: Caller,
+}
+
+impl Service {
+    pub async fn link_for_owner(&self, owner: &Owner, id: &SessionId, new: &NewLink) -> Result<Value, Error> {
+        let session = self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?.value;
+        self.issue_link(&session, &owner.actor, None, new).await
+    }
+
+    pub async fn link_for_caller(&self, caller: &Caller, new: &NewLink) -> Result<Value, Error> {
+        if new.confirm {
+            caller.require(&[Scope::Confirm])?;
+        }
+        let id = new.task_id.as_ref().ok_or_else(|| Invalid::new("taskId", "is missing", "add it"))?;
+        self.issue_link(
+            &self.session(caller, id).await?,
+            &Actor::Contact(caller.contact.id.clone()),
+            caller.key.as_ref(),
+            new,
+        )
+        .await
+    }
+
+    async fn issue_link(
+        &self,
+        session: &Session,
+        actor: &Actor,
+        key: Option<&KeyId>,
+        new: &NewLink,
+    ) -> Result<Value, Error> {
+        let (now, token) = (self.clock.now(), Credential::for_url(random()));
+        let link = Link {
+            session: session.id.clone(),
+            contact: session.contact.clone(),
+            key: key.cloned(),
+            confirms: new.confirm.then(|| actor.clone()),
+            expires_at: new.expiry(now)?,
+        };
+        let (chain, agent) = (Chain::link(token.hash()), Some(link.contact.agent()));
+        let draft = Draft { chain, agent, actor: actor.clone(), event: Event::LinkIssued, payload: json!(link) };
+        let entry = Head::default().append(draft, now, random());
+        until_committed(|| async {
+            let mut commit = Commit::new(&entry);
+            commit.put(layout::link(token.hash()).until(link.expires_at), &link, None);
+            Ok(Attempt::of(self.store.commit(commit).await?, ()))
+        })
+        .await?;
+        // In the fragment, which reaches no log and no `Referer`.
+        let url = format!("{}/task#{}", self.settings.public_url.console(), token.reveal());
+        Ok(json!({"success": true, "url": url, "expiresAt": link.expires_at, "confirms": new.confirm}))
+    }
+
+    pub async fn admit_visitor(&self, token: Option<&Credential>) -> Result<Visitor, Error> {
+        let dead = || Error::Unauthenticated(DEAD_LINK);
+        let stored = self.store.get(&layout::link(token.ok_or_else(dead)?.hash())).await?;
+        let link =
+            stored.map(|stored| stored.value).filter(|link| self.clock.now() < link.expires_at).ok_or_else(dead)?;
+        if let Some(key) = &link.key {
+            self.store
+                .get(&layout::key(key))
+                .await?
+                .filter(|key| key.value.lock.revoked_at.is_none())
+                .ok_or_else(dead)?;
+        }
+        let (agent, contact) =
+            (self.enabled_agent(&link.contact.agent()).await?, self.contact(&link.contact).await?.value);
+        if contact.tier == Tier::Blocked {
+            return Err(dead());
+        }
+        // Its own counter: an open page polls, and must not use up its contact's rate.
+        self.count(&layout::page_rate(&link.session), 300).await?;
+        Ok(Visitor { link, caller: Caller::without_scopes(agent, contact) })
+    }
+
+    pub async fn page(&self, Visitor { link, caller }: &Visitor) -> Result<Value, Error> {
+        let moment = self.latest(caller, &link.session).await?;
+        let (Moment { session, status, .. }, reply) = (&moment, self.in_words(&moment).await?);
+        let config = &caller.agent.config;
+        let of_backend = reply.result.as_ref().filter(|_| status.as_task().relayed.is_some()).map(as_words);
+        let words: Vec<_> =
+            [Some(reply.text), of_backend].into_iter().flatten().filter(|text| !text.is_empty()).collect();
+        let run = session.request().and_then(|request| request.run.as_ref());
+        Ok(json!({
+            "success": true, "agent": {"name": config.name, "color": config.brand.color, "logo": config.brand.logo},
+            "taskId": session.id, "state": reply.state, "waitingFor": reply.waiting_for,
+            "text": status.told.for_a_person().map_or_else(|| words.join("\n\n"), str::to_owned),
+            "surfaceId": Surface { session: session.id.clone(), seq: status.seq }.to_string(),
+            "controls": controls::of(session, status, &self.library(&caller.agent).await?.tools),
+            "steps": run.map(|run| run.outline(session.has_ended())),
+            "confirms": link.confirms.is_some(), "expiresAt": link.expires_at,
+        }))
+    }
+
+    pub async fn act_on_page(&self, Visitor { link, caller }: &Visitor, action: &Action) -> Result<(), Error> {
+        if action.surface.session != link.session {
+            return Err(Error::Forbidden("this link is for another task".to_owned()));
+        }
+        if action.name != "confirm" {
+            return self.act(caller, action, user_message(None, None, Vec::new()), &Options::default()).await.map(drop);
+        }
+        let person = link
+            .confirms
+            .as_ref()
+            .ok_or_else(|| Error::Forbidden("this link cannot confirm; ask the owner for one that can".to_owned()))?;
+        let session = self.session(caller, &link.session).await?;
+        check_stands(&session, action.surface.seq)?;
+        match session.request().map(|request| &request.state) {
+            Some(State::Unconfirmed(write)) => {
+                self.confirm(caller, &link.session, write.confirmation, person).await.map(drop)
+            }
+            _ => Err(Error::conflict("this task is not waiting for a confirmation")),
+        }
+    }
+}

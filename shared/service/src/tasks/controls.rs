@@ -1,0 +1,40 @@
+//! Adds A2UI controls to a task's status, for a client that has asked for them.
+
+use std::sync::Arc;
+
+use a2a::TaskStatus;
+use postern_domain::config::AgentConfig;
+use postern_domain::controls::{self, Surface, a2ui};
+use postern_domain::library::Library;
+use postern_domain::session::{Session, Status};
+
+use crate::gates::Caller;
+use crate::{Error, Service};
+
+pub struct Controls {
+    config: Arc<AgentConfig>,
+    library: Arc<Library>,
+}
+
+impl Service {
+    pub async fn controls(&self, caller: &Caller) -> Result<Controls, Error> {
+        Ok(Controls { config: caller.agent.config.clone(), library: self.library(&caller.agent).await? })
+    }
+}
+
+impl Controls {
+    /// A backend is told of the extension, and makes its own.
+    pub fn add_to(&self, shown: &mut TaskStatus, session: &Session, status: &Status) {
+        let (reply, controls) = (status.as_task(), controls::of(session, status, &self.library.tools));
+        if let Some(message) = shown.message.as_mut().filter(|_| reply.relayed.is_none() && !controls.is_empty()) {
+            let surface = Surface { session: session.id.clone(), seq: status.seq };
+            message.parts.push(a2ui::part(
+                &surface,
+                &self.config,
+                status.told.for_a_person().unwrap_or(&reply.text),
+                &controls,
+            ));
+            message.extensions = Some(vec![a2ui::EXTENSION.to_owned()]);
+        }
+    }
+}

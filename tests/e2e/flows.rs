@@ -1,0 +1,163 @@
+//! Flows: steps joined into one skill, which stop for a person and survive a crash.
+
+use postern_tests::{Caller, Script};
+use serde_json::{Value, json};
+
+use crate::auctions::{peer, set_peers};
+use crate::shop::{NO_CALLS, Shop, id, result, said};
+use crate::{saying, standing};
+
+/// A read, a question, a write, and a read again.
+pub const GOODWILL: &str = r#"
+[[flows]]
+id = "goodwill"
+description = "Grant a goodwill gesture"
+inputs = { id = "integer" }
+reply = "Done, as you said {{why}}."
+steps = [
+  { id = "order", tools = ["getOrder"], arguments = { id = "{{input.id}}" } },
+  { id = "why", ask = "caller", prompt = "What went wrong with {{order.served}}?", choices = ["Late", "Broken"] },
+  { id = "refund", tools = ["refundOrder"], arguments = { id = "{{input.id}}", amount = 5 }, when = { why = "broken" } },
+  { id = "check", tools = ["getSalesReport", "getStockReport"], prompt = "Get the stock report" },
+]
+"#;
+
+fn flow(steps: &str) -> String {
+    format!("[[flows]]\nid = 'f'\ndescription = 'Do it'\nsteps = [{steps}]")
+}
+
+async fn after_jobs(shop: &Shop, caller: &Caller, task: &Value) -> Value {
+    shop.run_jobs().await;
+    caller.reread(task).await
+}
+
+#[tokio::test]
+async fn a_flow_stops_for_an_answer_and_for_its_write_and_then_goes_on() {
+    let shop = Shop::open(GOODWILL, None).await;
+    let caller = shop.trusted().await;
+    let task = caller.say(None, "Grant a goodwill gesture").await;
+    assert_eq!(task["metadata"]["decision"]["missing"], json!(["id"]));
+    let task = caller.say(Some(&task), "7").await;
+    assert_eq!(said(&task), "What went wrong with GET /orders/7? Answer one of `Late`, `Broken`.");
+    assert_eq!(standing(&caller.say(Some(&task), "Dunno").await), "INPUT_REQUIRED caller");
+    assert_eq!(standing(&caller.say(Some(&task), " broken. ").await), "INPUT_REQUIRED confirmation");
+    assert_eq!(standing(&caller.say(Some(&task), "yes").await), "INPUT_REQUIRED confirmation");
+    assert_eq!(shop.api.take_lines(), ["GET /orders/7"]);
+
+    shop.answer(id(&task), "confirm").await;
+    let done = after_jobs(&shop, &caller, &task).await;
+    assert_eq!(done["artifacts"][0]["parts"][1]["data"]["served"], "GET /stock/report");
+    assert_eq!(result(&done)["text"], "Done, as you said Broken.");
+    assert_eq!(shop.api.take_lines(), ["POST /orders/7/refund", "GET /stock/report"]);
+
+    let late = caller.say(Some(&caller.call("goodwill", json!({"id": 8})).await), "Late").await;
+    let admin = shop.holder_of(&shop.token);
+    let run = admin.get(&format!("/api/owner/v1/sessions/{}", id(&late))).await.body["run"].take();
+    let statuses: Vec<_> = run["steps"].as_array().unwrap().iter().map(|step| &step["status"]).collect();
+    assert_eq!(statuses, ["done", "done", "skipped", "done"]);
+    assert_eq!(run["flow"]["steps"][2]["uses"], json!(["input", "why"]));
+    caller.say(None, "Get order 9").await;
+    assert_eq!(
+        admin.get("/api/owner/v1/agents/ada/sessions?flow=goodwill").await["items"].as_array().unwrap().len(),
+        2
+    );
+}
+
+#[tokio::test]
+async fn a_flow_killed_at_any_step_resumes_and_repeats_no_write() {
+    let steps = "{ id = 'a', tools = ['getSalesReport'] }, { id = 'b', tools = ['refundOrder'], arguments = { id = 7, amount = 5 } },
+        { id = 'c', tools = ['getStockReport'] }, { id = 'd', tools = ['getOrder'], arguments = { id = 7 } }";
+    let shop = Shop::open(&flow(steps), None).await;
+    let caller = shop.trusted().await;
+    let mut params = saying(r#"{"skill": "f"}"#);
+    params["configuration"] = json!({"returnImmediately": true});
+    let mut worker = shop.process("worker").await;
+    let task = caller.rpc("SendMessage", params).await.body["result"]["task"].take();
+
+    let mut calls = Vec::new();
+    for hangs_at in ["GET /sales/report", "GET /stock/report", "GET /orders/7"] {
+        shop.api
+            .script(move |call| if call.line == hangs_at { Script::Hang } else { Script::Reply(200, "{}".to_owned()) });
+        worker.begin(json!({"Records": [{"body": json!({"dynamodb": {"Keys": {"pk": {"S": format!("job#{}.advance", id(&task))}}}}).to_string()}]}));
+        while calls.last().is_none_or(|last| last != hangs_at) {
+            tokio::time::sleep(std::time::Duration::from_millis(20)).await;
+            calls.extend(shop.api.take_lines());
+        }
+        worker.stop().await;
+        worker = shop.process("worker").await;
+        shop.lapse_leases().await;
+        if calls.len() == 1 {
+            shop.api.script(|_| Script::Reply(200, "{}".to_owned()));
+            shop.run_jobs().await;
+            shop.answer(id(&task), "confirm").await;
+        }
+    }
+    shop.api.script(|_| Script::Reply(200, "{}".to_owned()));
+    assert_eq!(standing(&after_jobs(&shop, &caller, &task).await), "COMPLETED autonomous");
+    calls.extend(shop.api.take_lines());
+    let (sales, stock, order) = ("GET /sales/report", "GET /stock/report", "GET /orders/7");
+    assert_eq!(calls, [sales, sales, "POST /orders/7/refund", stock, stock, order, order]);
+}
+
+#[tokio::test]
+async fn tiers_hold_at_every_step() {
+    let tiers = "tiers.known.tools = ['goodwill', 'get*']";
+    let shop = Shop::open(&format!("{tiers}\n{GOODWILL}"), None).await;
+    let known = shop.caller("Known").await;
+    for (why, expected) in [("Broken", "FAILED autonomous"), ("Late", "INPUT_REQUIRED owner")] {
+        let task = known.call("goodwill", json!({"id": 7})).await;
+        shop.run_jobs().await;
+        assert_eq!((standing(&task).as_str(), shop.api.take_lines().len()), ("INPUT_REQUIRED owner", 0));
+        shop.answer(id(&task), "approve").await;
+        shop.run_jobs().await;
+        assert_eq!(standing(&known.say(Some(&task), why).await), expected);
+        assert!(shop.api.take_lines().iter().all(|line| line.starts_with("GET")));
+    }
+    assert_eq!(shop.inbox().await[0]["draft"]["text"], "Done, as you said Late.");
+}
+
+#[tokio::test]
+async fn a_peer_and_the_owner_can_be_asked_and_an_answer_cannot_change_what_the_flow_fixes() {
+    let steps = "{ id = 'view', peer = 'expert', prompt = 'Refund it?' },
+        { id = 'ok', ask = 'owner', prompt = 'The expert says: {{view.text}}', choices = ['Yes', 'No'] },
+        { id = 'pay', tools = ['refundOrder'], arguments = { id = 7 }, when = { ok = 'yes' } }";
+    let (shop, expert) = (Shop::open(&flow(steps), None).await, peer("", Some(json!({"text": "Do {{ok}}"}))).await);
+    set_peers(&shop, &[("expert", &expert.url, "")]).await;
+    let caller = shop.trusted().await;
+    let task = caller.call("f", json!({})).await;
+    let item = shop.item_for(id(&task)).await;
+    assert_eq!(
+        (&item["recommendation"]["why"], &item["choices"]),
+        (&json!("The expert says: Do {{ok}}"), &json!(["Yes", "No"]))
+    );
+    caller.say(Some(&task), "Yes").await;
+    assert!(shop.refusal(&shop.answering(id(&task), "respond Maybe").await).await.contains("answer `Yes`, `No`"));
+
+    shop.answer(id(&task), "respond yes").await;
+    assert_eq!(after_jobs(&shop, &caller, &task).await["metadata"]["decision"]["missing"], json!(["amount"]));
+    let task = caller.task(Some(&task), json!({"data": {"amount": 3, "id": 99}})).await;
+    assert_eq!(shop.item_for(id(&task)).await["write"]["arguments"], json!({"amount": 3, "id": 7}));
+    assert!(!task.to_string().contains("The expert says"));
+    caller.rpc("CancelTask", json!({"id": task["id"]})).await;
+    shop.run_jobs().await;
+    assert_eq!(shop.api.take_lines(), NO_CALLS);
+}
+
+#[tokio::test]
+async fn a_flow_that_could_not_run_is_refused_at_its_field() {
+    let shop = Shop::open("", None).await;
+    for (steps, field) in [
+        ("{ id = 'a', tools = ['getOder'] }", "steps.0.tools"),
+        ("{ id = 'a', tools = ['f'] }", "steps.0.tools"),
+        ("{ id = 'a', tools = ['getOrder'], arguments = { order = 1 } }", "steps.0.arguments.order"),
+        ("{ id = 'a', ask = 'caller', prompt = '{{b}}' }, { id = 'b', ask = 'owner', prompt = 'B' }", "steps.0.prompt"),
+        ("{ id = 'a', ask = 'caller', prompt = '{{input.id}}' }", "steps.0.prompt"),
+        ("{ id = 'a', ask = 'caller', peer = 'p', prompt = 'A' }", "steps.0`"),
+        ("{ id = 'a', peer = 'p' }", "steps.0.prompt"),
+        ("", "steps`"),
+    ] {
+        shop.write("config/agents/ada.toml", shop.config(&flow(steps)));
+        let refusal = shop.refusal("check config").await;
+        assert!(refusal.contains(&format!("`flows.0.{field}")), "{refusal}");
+    }
+}
