@@ -1,0 +1,115 @@
+// The answers that an inbox item takes.
+
+/** @import { Child } from "../ui/dom.js" */
+/** @import { Fields, Item, Told } from "../wire.js" */
+import { fill, h } from "../ui/dom.js";
+import { button, field, form, input, submit, textarea } from "../ui/forms.js";
+import { label } from "../ui/text.js";
+import { asText } from "../ui/values.js";
+import { owner, path } from "./api.js";
+import { isSure, toast } from "./page.js";
+
+/** @typedef {(answer: Fields, done: string) => Promise<void>} Give */
+
+/** @param {Item} item */
+export const hasLapsed = ({ write }) => write !== undefined && Date.parse(write.expiresAt) <= Date.now();
+
+/** @param {Give} give */
+const replyForm = (give) =>
+  form(
+    ({ text }) => give({ action: "respond", text }, "Reply sent"),
+    field("Your reply", textarea("text", { required: true })),
+    h("div", "actions", submit("Send reply")),
+  );
+
+/** A changed term keeps the type that it had, where it can. @param {string} text @param {unknown} before */
+function retyped(text, before) {
+  try {
+    return typeof before === "string" ? text : JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** @param {Fields} offered @param {Give} give */
+function counterForm(offered, give) {
+  const boxes = Object.entries(offered).map(([name, before]) => {
+    const box = input(`terms.${name}`, { value: asText(before), inputmode: typeof before === "number" && "decimal" });
+    // Read back, because an input drops line breaks.
+    return { name, before, box, shown: box.value };
+  });
+  const send = () => {
+    const changed = boxes.filter(({ box, shown }) => box.value !== shown);
+    if (changed.length === 0) throw new Error("Change at least one term, or accept the offer as it is.");
+    const terms = Object.fromEntries(changed.map(({ name, before, box }) => [name, retyped(box.value, before)]));
+    return give({ action: "counter", terms }, "Counter sent");
+  };
+  const fields = boxes.map(({ name, box }) => field(label(name), box));
+  return form(send, h("div", "columns", fields), h("div", "actions", submit("Send counter")));
+}
+
+/** @param {Item} item @param {() => unknown} onAnswered */
+export function answers(item, onAnswered) {
+  const { kind, proposal, draft, write, choices = [], contactName } = item;
+  const panel = h("div", "panel");
+
+  /** @type {Give} */
+  async function give(answer, done) {
+    /** @type {Told} */
+    const told = await owner("POST", path`inbox/${item.id}`, answer);
+    const hasFailed = told.state === "TASK_STATE_FAILED" && answer.action !== "dismiss" && answer.action !== "defer";
+    toast(hasFailed ? `${done}, but the task failed. ${told.text}` : `${done}: ${contactName}`);
+    await onAnswered();
+  }
+
+  /** @param {string} text @param {Fields} answer @param {string} done */
+  const direct = (text, answer, done) => button(text, () => give(answer, done), { "data-action": `${answer.action}` });
+
+  /** @param {string} text @param {string} action @param {Child} content */
+  function opening(text, action, content) {
+    const flip = () => {
+      const opens = opener.ariaExpanded !== "true";
+      opener.ariaExpanded = String(opens);
+      /** @type {HTMLElement | null} */ (fill(panel, opens && content).querySelector("input, textarea"))?.focus();
+    };
+    const opener = button(text, flip, { "aria-expanded": "false", "data-action": action });
+    return opener;
+  }
+
+  async function block() {
+    const consequence = "All that they have waiting is turned down, and they can send nothing more.";
+    if (await isSure(`Block ${contactName}?`, consequence, "Block")) await give({ action: "block" }, "Blocked");
+  }
+
+  const reply = opening("Reply", "respond", replyForm(give));
+  const decline = direct("Decline", { action: "decline" }, "Declined");
+  const isOutcomeUnknown = kind === "review" && !draft;
+
+  function main() {
+    if (isOutcomeUnknown) return [direct("I have checked", { action: "dismiss" }, "Checked")];
+    if (kind === "approval") {
+      const trust = direct("Trust", { action: "approve", tier: "trusted" }, "Approved as trusted");
+      return [direct("Approve", { action: "approve" }, "Approved"), trust, proposal ? decline : reply];
+    }
+    if (proposal) {
+      const counter = opening("Counter", "counter", counterForm(proposal.terms, give));
+      return [direct("Accept", { action: "accept" }, "Accepted"), counter, decline];
+    }
+    if (choices.length > 0) return choices.map((text) => button(text, () => give({ action: "respond", text }, "Sent")));
+    if (write && !hasLapsed(item)) return [direct("Confirm", { action: "confirm" }, "Confirmed"), reply];
+    return draft ? [direct("Approve draft", { action: "approve" }, "Draft approved"), reply] : [reply];
+  }
+
+  const offered = main();
+  const advised = offered.find((one) => one.dataset.action === item.recommendation.action) ?? offered[0];
+  if (choices.length === 0) advised.classList.add("primary");
+  const lesser = [
+    direct("Tomorrow", { action: "defer" }, "Put off for a day"),
+    !isOutcomeUnknown && [direct("Dismiss", { action: "dismiss" }, "Dismissed"), button("Block", block)],
+  ];
+  const element = h("div", "stack tight", h("div", "actions even", offered), panel, h("div", "actions lesser", lesser));
+  // The next item slides under the finger, so the second half of a double tap must not answer it.
+  const ignoreSecondTap = (/** @type {MouseEvent} */ event) => event.detail > 1 && event.stopPropagation();
+  element.addEventListener("click", ignoreSecondTap, { capture: true });
+  return element;
+}

@@ -1,0 +1,54 @@
+/** @import { Page } from "../wire.js" */
+import { hasStatus, read, send } from "../http.js";
+
+/** @type {Promise<unknown> | null} Shared, because a refresh token may work only once. */
+let refreshing = null;
+
+/** Sends with the sign-in cookie, which it renews once if need be. @type {typeof send} */
+export async function signedIn(...request) {
+  try {
+    return await send(...request);
+  } catch (error) {
+    if (!hasStatus(error, 401)) throw error;
+  }
+  try {
+    refreshing ??= send("POST", "/dashboard/a2a/refresh").finally(() => {
+      refreshing = null;
+    });
+    await refreshing;
+    return await send(...request);
+  } catch (error) {
+    if (hasStatus(error, 401)) dispatchEvent(new Event("signed-out"));
+    throw error;
+  }
+}
+
+/** @param {string} method @param {string} route @param {unknown} [body] */
+export const call = async (method, route, body) => read(await signedIn(method, route, body));
+
+/** @param {string} method @param {string} route @param {unknown} [body] */
+export const owner = (method, route, body) => call(method, `/api/owner/v1/${route}`, body);
+
+/** A template tag that escapes each value. @param {TemplateStringsArray} fixed @param {string[]} values */
+export const path = (fixed, ...values) => String.raw(fixed, ...values.map(encodeURIComponent));
+
+/**
+ * The next page that holds anything, or else the last.
+ * @param {string} route @param {string | null} after @returns {Promise<Page<any>>}
+ */
+export async function page(route, after) {
+  const cursor = after === null ? "" : (route.includes("?") ? "&" : "?") + path`after=${after}`;
+  const found = await owner("GET", route + cursor);
+  return found.items.length === 0 && found.next !== null ? page(route, found.next) : found;
+}
+
+/** @param {string} route */
+export async function all(route) {
+  let { items, next } = await page(route, null);
+  while (next !== null) {
+    const more = await page(route, next);
+    items = items.concat(more.items);
+    next = more.next;
+  }
+  return items;
+}

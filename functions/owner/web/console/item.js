@@ -1,0 +1,92 @@
+// One inbox item: all that the owner needs to answer it.
+
+/** @import { Child } from "../ui/dom.js" */
+/** @import { Content, Fields, Item, Recommendation, Write } from "../wire.js" */
+/** @import { Tone } from "../ui/states.js" */
+import { h, newId } from "../ui/dom.js";
+import { badge } from "../ui/states.js";
+import { label, prose, quote, when } from "../ui/text.js";
+import { asText, data } from "../ui/values.js";
+import { answers, hasLapsed } from "./answers.js";
+import { path } from "./api.js";
+
+/** @type {Record<Item["kind"], [string, Tone]>} */
+const KINDS = {
+  approval: ["Stranger", "info"],
+  message: ["Message", "plain"],
+  escalation: ["Your call", "wait"],
+  confirmation: ["Write", "wait"],
+  review: ["Check", "bad"],
+};
+
+/** @param {Child} title @param {Child[]} children */
+export const inset = (title, ...children) => h("div", "inset stack tight", h("p", "eyebrow", title), children);
+
+/** @param {Recommendation} recommendation */
+export const advice = ({ action, why, rule }) =>
+  h(
+    "p",
+    "advice",
+    action !== "review" && h("b", {}, `Advice: ${action}. `),
+    prose(why),
+    rule !== undefined && ` (Rule ${rule})`,
+  );
+
+/** @param {Content} content */
+export const draft = ({ text, result }) => inset("Draft", h("p", "said", prose(text)), data(result));
+
+/** The price leads, with its currency beside it. @param {Fields} terms */
+function priceFirst(terms) {
+  const name = ["fee", "amount", "compensation"].find((name) => typeof terms[name] === "number");
+  if (!name || typeof terms.currency !== "string") return terms;
+  const { [name]: price, currency, ...others } = terms;
+  return { [name]: `${Number(price).toLocaleString("en", { maximumFractionDigits: 20 })} ${currency}`, ...others };
+}
+
+/** @param {NonNullable<Item["proposal"]>} proposal */
+function proposed({ kind, represents, terms, messages }) {
+  const party = typeof represents === "object" ? Object.values(represents ?? {}) : [represents];
+  const title = [label(kind), party.length > 0 && ` for ${party.map(asText).join(", ")}`];
+  return [messages.map((words) => quote(words)), inset(title, data(priceFirst(terms)))];
+}
+
+/** @param {Item} item @param {NonNullable<Item["request"]>} request */
+function requested(item, { words, evidence, skill, why, arguments: given }) {
+  const isRepeated = why === item.recommendation.why;
+  return [
+    words && quote(words, evidence),
+    skill && !item.draft && inset(["Understood as ", h("code", {}, skill)], data(given)),
+    why && !isRepeated && h("p", "hint", prose(why)),
+  ];
+}
+
+/** @param {Item} item @param {Write} write */
+function written(item, { skill, arguments: given, expiresAt }) {
+  if (item.kind === "review") return inset(["Sent to ", h("code", {}, skill)], data(given));
+  const expiry = h("p", "hint", hasLapsed(item) ? "Lapsed " : "Lapses ", when(expiresAt));
+  return inset(["Confirming runs ", h("code", {}, skill)], data(given), expiry);
+}
+
+/** @param {Item} item @param {string} agent Its name. @param {() => unknown} onAnswered */
+export function itemCard(item, agent, onAnswered) {
+  const id = newId();
+  const session = h("a", { href: path`#/sessions/${item.sessionId}` }, when(item.createdAt));
+  const isDeferred = item.deferredUntil !== null && Date.parse(item.deferredUntil) > Date.now();
+  return h(
+    "article",
+    { class: "card stack item", "aria-labelledby": id },
+    h(
+      "header",
+      "spread",
+      h("div", {}, h("h2", { id }, item.contactName), h("p", "hint", `To ${agent} · `, session)),
+      badge(...KINDS[item.kind]),
+    ),
+    item.proposal && proposed(item.proposal),
+    item.request && requested(item, item.request),
+    item.draft && draft(item.draft),
+    item.write && written(item, item.write),
+    item.choices?.length ? h("p", "said", h("b", {}, item.recommendation.why)) : advice(item.recommendation),
+    isDeferred && h("p", "hint", "Put off. It comes back ", when(item.deferredUntil ?? ""), "."),
+    answers(item, onAnswered),
+  );
+}

@@ -1,0 +1,66 @@
+// A session's chain in the ledger, entry by entry.
+
+/** @import { Entry, Fields, Ledger, Told } from "../wire.js" */
+import { h } from "../ui/dom.js";
+import { badge, standing } from "../ui/states.js";
+import { count, label, moment, prose, quote } from "../ui/text.js";
+import { data, folded, json, parts } from "../ui/values.js";
+
+/** @param {Told} told */
+export const reply = (told) => [
+  (told.text || told.nextStep) && h("p", "said", prose(told.text || told.nextStep || "")),
+  parts(told.relayed?.parts),
+  told.missing && h("p", {}, `Missing: ${told.missing.join(", ")}`),
+  data(told.result ?? told.counter ?? told.terms),
+];
+
+/** @param {Fields} body What was sent to the represent door. */
+const proposal = ({ terms, message, ...rest }) => {
+  const { sessionId: _session, requestId: _request, ...said } = rest;
+  return [typeof message === "string" && quote(message), data(said), data(terms)];
+};
+
+/** @param {Entry} entry @param {string} contact */
+function step(entry, contact) {
+  const { event, actor, at, payload } = entry;
+  const who = { contact, user: "An owner", admin: "An admin key" }[actor.type] ?? "Postern";
+  const told = payload?.reply;
+  return h(
+    "li",
+    "stack tight",
+    h("div", {}, h("h3", {}, label(event)), h("p", "hint", h("bdi", {}, who), ` · ${moment(at)}`)),
+    payload === null && h("p", "quiet", "This entry is too large to show. An export of the ledger has all of it."),
+    payload?.message?.parts?.map((part) => (part.text === undefined ? parts([part]) : quote(part.text))),
+    payload?.request && proposal(payload.request),
+    data(payload?.answer),
+    told &&
+      h(
+        "div",
+        "inset stack tight",
+        h("p", "spread middle", h("span", "eyebrow", "Reply"), standing(told)),
+        reply(told),
+      ),
+    folded(`Entry ${entry.seq} · ${entry.hash.slice(0, 10)}`, json(entry)),
+  );
+}
+
+/** @param {Ledger} ledger @param {string} contact */
+export function timeline({ entries, verified, problem }, contact) {
+  const verdict = verified
+    ? h("p", "hint", `The chain has ${count(entries.length, "link")}, with no edit or gap.`)
+    : h("p", { class: "note bad", role: "alert" }, prose(problem ?? "The chain does not verify."));
+  return [
+    h(
+      "div",
+      "spread middle",
+      h("h2", {}, "Timeline"),
+      verified ? badge("Verified", "good") : badge("Not verified", "bad"),
+    ),
+    verdict,
+    h(
+      "ol",
+      "timeline",
+      entries.map((entry) => step(entry, contact)),
+    ),
+  ];
+}

@@ -1,0 +1,110 @@
+/** @import { Context } from "../console/page.js" */
+/** @import { Hold } from "../wire.js" */
+import { all, owner, path } from "../console/api.js";
+import { daysAfter, monthGrid, spoken, today } from "../console/month.js";
+import { card, heading, isSure, perAgent, toast } from "../console/page.js";
+import { fill, focus, h } from "../ui/dom.js";
+import { button, copyable, field, form, input, submit } from "../ui/forms.js";
+import { badge, empty } from "../ui/states.js";
+import { count, label } from "../ui/text.js";
+
+/** The most that the server blocks in one call. */
+const MAX_DATES = 98;
+
+/** @param {string} from @param {string} to */
+function datesBetween(from, to) {
+  if (to < from) throw new Error("The last day is before the first.");
+  if (to >= daysAfter(from, MAX_DATES)) throw new Error(`Block at most ${MAX_DATES} days at a time.`);
+  return Array.from({ length: MAX_DATES }, (_, at) => daysAfter(from, at)).filter((date) => date <= to);
+}
+
+/** @param {string} agent */
+function feed(agent) {
+  const route = path`agents/${agent}/calendar-feed`;
+  const shown = h("div", "panel");
+  const make = async () => {
+    const { url } = await owner("POST", route, {});
+    fill(shown, copyable("Feed address", url, "It is shown once. Anyone who has it can read these dates."));
+  };
+  const end = async () => {
+    await owner("DELETE", route);
+    fill(shown);
+    toast("The feed has ended.");
+  };
+  const help =
+    "Follow these dates from your own calendar, at a private iCal address. A new address ends the one before.";
+  return card(
+    "Feed",
+    h("p", "quiet", help),
+    h("div", "actions even", button("New address", make), button("End the feed", end)),
+    shown,
+  );
+}
+
+/** @param {string} agent */
+async function calendar(agent) {
+  /** @type {Hold[]} */
+  let holds = [];
+  const from = input("from", { type: "date", required: true, min: today(), max: "9999-01-01" });
+  const to = input("to", { type: "date", min: today(), max: "9999-01-01" });
+  const list = h("div");
+  const month = monthGrid((date) => {
+    const endsRange = from.value !== "" && to.value === "" && date > from.value;
+    [from.value, to.value] = endsRange ? [from.value, date] : [date, ""];
+    mark();
+  });
+  /** @param {string} [date] */
+  const mark = (date) => month.mark({ holds, from: from.value, to: to.value }, date);
+
+  /** @param {Hold} hold */
+  function row({ date, status, kind, sessionId, note }) {
+    const day = spoken(date, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
+    const release = async () => {
+      const consequence = "Others can then book it. The caller is not told, and their receipt stays valid.";
+      if (sessionId && !(await isSure(`Release ${day}?`, consequence, "Release"))) return;
+      await owner("POST", path`agents/${agent}/dates/release`, { dates: [date], sessionId });
+      toast(`Released ${day}.`);
+      await load();
+      focus(list);
+    };
+    const about = sessionId ? h("a", { href: path`#/sessions/${sessionId}` }, label(kind ?? "session")) : note;
+    const state = badge(label(status), status === "accepted" ? "good" : "plain");
+    const text = h("div", "stack tight", h("b", {}, day), h("p", "row hint", state, about));
+    return h("li", "spread middle", text, button("Release", release, { "aria-label": `Release ${day}` }));
+  }
+
+  async function load() {
+    holds = await all(path`agents/${agent}/dates`);
+    const none = empty(
+      "No dates are held",
+      "A proposal that is accepted takes its date. Block the days that you want kept free.",
+    );
+    fill(list, holds.length > 0 ? h("ul", "rows", holds.map(row)) : none);
+    mark();
+  }
+
+  const block = form(
+    async ({ note }, element) => {
+      const dates = datesBetween(from.value, to.value || from.value);
+      await owner("POST", path`agents/${agent}/dates/block`, { dates, note: note || undefined });
+      element.reset();
+      toast(`Blocked ${count(dates.length, "day")}.`);
+      await load();
+    },
+    h("div", "columns", field("First day", from), field("Last day (optional)", to)),
+    field("Note (optional)", input("note", { maxlength: 500 })),
+    h("div", "actions", submit("Block")),
+  );
+  for (const box of [from, to]) box.addEventListener("change", () => mark(box.validity.valid ? box.value : ""));
+
+  await load();
+  const legend = h("p", "legend hint", h("span", "accepted", "Accepted"), h("span", "blocked", "Blocked"));
+  const picking = h("section", "card stack", month.element, legend, block);
+  return h("div", "halves", picking, h("div", "stack wide", card("Held dates", list), feed(agent)));
+}
+
+/** @param {Context} context */
+export async function render({ agents }) {
+  const { picker, body } = await perAgent(agents, calendar);
+  return [heading("Calendar", "Dates that are taken, or kept free.", picker), body];
+}

@@ -1,0 +1,77 @@
+/** @import { Context } from "../console/page.js" */
+/** @import { Item, Ledger, Run, Session, Told } from "../wire.js" */
+import { owner, path } from "../console/api.js";
+import { graph } from "../console/graph.js";
+import { itemCard } from "../console/item.js";
+import { agentName, back, card, heading } from "../console/page.js";
+import { timeline } from "../console/timeline.js";
+import { poll } from "../http.js";
+import { fill, focus, h, redrawing } from "../ui/dom.js";
+import { button, copyable } from "../ui/forms.js";
+import { hasEnded, standing } from "../ui/states.js";
+import { moment } from "../ui/text.js";
+
+const POLL_MS = 4000;
+
+/** @param {string} id */
+function sharing(id) {
+  const shown = h("div", "panel");
+  /** @param {boolean} confirm */
+  const make = (confirm) => async () => {
+    const { url, expiresAt, confirms } = await owner("POST", path`sessions/${id}/links`, { confirm });
+    const power = confirms ? "read this task, answer it and confirm its writes" : "read this task and answer it";
+    fill(shown, copyable("Link", url, `Anyone who has it can ${power}, until ${moment(expiresAt)}.`));
+  };
+  const actions = h(
+    "div",
+    "actions even",
+    button("Make a link", make(false)),
+    button("Make a link that confirms", make(true)),
+  );
+  return card("Share", h("p", "quiet", "Give a person a page for this task, with no sign-in."), actions, shown);
+}
+
+/** @param {Context} context */
+export async function render({ id, agents, signal }) {
+  /** @returns {Promise<[Session, Ledger]>} */
+  const load = () => Promise.all([owner("GET", path`sessions/${id}`), owner("GET", path`sessions/${id}/ledger`)]);
+  const first = await load();
+  const { contactName, agent } = first[0];
+  const to = agentName(agents, agent);
+  const [state, item, run] = [h("div", { role: "status" }), h("div", "panel"), h("div", "panel")];
+  const chain = h("section", "card stack");
+
+  const showState = redrawing(state, (/** @type {Told} */ told) => standing(told));
+  const showItem = redrawing(item, (/** @type {Item | null} */ waiting) => waiting && itemCard(waiting, to, answered));
+  const showRun = redrawing(
+    run,
+    (/** @type {Run | null} */ ran) => ran && card(`Run of ${ran.flow.id}`, graph(ran.flow, ran)),
+  );
+  const showChain = redrawing(chain, (/** @type {Ledger} */ ledger) => timeline(ledger, contactName));
+
+  /** Returns whether more may happen. @param {[Session, Ledger]} loaded */
+  function show([session, ledger]) {
+    const { told } = session;
+    showState(told);
+    showItem(session.item);
+    showRun(session.run);
+    showChain(ledger);
+    return (
+      session.item !== null ||
+      !(hasEnded(told.state) || ["accepted", "declined", "closed"].includes(told.outcome ?? ""))
+    );
+  }
+
+  async function answered() {
+    show(await load());
+    focus(state);
+  }
+
+  if (show(first)) poll(POLL_MS, signal, async () => show(await load()));
+  return [
+    back("#/sessions", "Sessions"),
+    heading(contactName, `A session with ${to}`, state),
+    item,
+    h("div", "halves", h("div", "stack wide", run, sharing(id)), chain),
+  ];
+}
