@@ -5,9 +5,10 @@ PORT ?= 7878
 STACK ?= postern
 ARCH ?= x86_64
 FUNCTIONS := $(notdir $(wildcard functions/*))
+RELEASE = postern-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell rustc -vV | sed -n 's/^host: //p')
 TOOLS := $(CURDIR)/target/tools
 
-.PHONY: build run test lint interop test-model test-openapi bench-openapi bench-routing bench-auction package test-package deploy
+.PHONY: build run test lint interop browser test-model test-openapi bench-openapi bench-routing bench-auction bench-verify dist package test-package deploy
 
 # Always the whole workspace, so that every target shares one build of the dependencies.
 build:
@@ -26,9 +27,14 @@ lint: $(TOOLS)/lint/ready
 	$(TOOLS)/lint/bin/cfn-lint infra/template.yaml
 	$(MAKE) -C tests/interop lint
 	$(MAKE) -C tests/openapi lint
+	$(MAKE) -C tests/browser lint
 
 interop: build
 	$(MAKE) -C tests/interop test
+
+# Needs Chromium: on the PATH, or named in CHROMIUM.
+browser: build
+	$(MAKE) -C tests/browser test
 
 # Against a real model. MODEL is a GGUF file, and `llama-server` must be on the PATH.
 test-model: build
@@ -47,6 +53,18 @@ bench-routing:
 
 bench-auction: build
 	cargo test --locked --workspace --bench auction
+
+bench-verify: dist
+	POSTERN=$(CURDIR)/target/release/postern cargo test --locked --workspace --bench verify
+
+# The command for this machine, with the templates. `make package` first adds the functions' zips.
+dist:
+	cargo build --locked --release --package postern
+	rm -rf target/$(RELEASE) && mkdir -p target/$(RELEASE)/dist dist
+	git ls-files -z LICENSE README.md docs examples infra | xargs -0 tar -c | tar -x -C target/$(RELEASE)
+	cp target/release/postern target/$(RELEASE)
+	find dist -name '*.zip' -exec cp {} target/$(RELEASE)/dist \;
+	tar -czf dist/$(RELEASE).tar.gz -C target $(RELEASE)
 
 package: $(TOOLS)/package/ready
 	PATH="$(TOOLS)/package/bin:$$PATH" cargo lambda build --locked --release --$(subst _,-,$(ARCH)) \

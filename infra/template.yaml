@@ -44,12 +44,28 @@ Parameters:
     Type: String
     Default: ""
     Description: For your own issuer, the client ids or origins whose tokens are taken. Sign-in uses the first.
+  SigningKeyArn:
+    Type: String
+    Default: ""
+    Description: A KMS P-256 key of your own to sign with. The stack's first key stays in the JWKS.
+  OtherSigningKeyArns:
+    Type: String
+    Default: ""
+    Description: More keys for the JWKS, parted by commas. List the next key before it signs, and each retired one.
+  ArchiveDays:
+    Type: Number
+    MinValue: 0
+    Default: 0
+    Description: For so long an S3 bucket with Object Lock keeps each checkpoint. 0 for no bucket.
   LogRetentionDays:
     Type: Number
     AllowedValues: [7, 14, 30, 90, 180, 365]
     Default: 30
 
 Conditions:
+  HasOwnSigningKey: !Not [!Equals [!Ref SigningKeyArn, ""]]
+  HasOtherSigningKeys: !Not [!Equals [!Ref OtherSigningKeyArns, ""]]
+  HasArchive: !Not [!Equals [!Ref ArchiveDays, "0"]]
   UsesCognito: !Equals [!Ref Issuer, ""]
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
   UsesBedrock: !Equals [!Select [0, !Split [":", !Ref Model]], bedrock]
@@ -69,7 +85,9 @@ Globals:
           - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
         POSTERN_STATE_TABLE: !Ref StateTable
         POSTERN_LEDGER_TABLE: !Ref LedgerTable
-        POSTERN_SIGNING_KEY: !GetAtt SigningKey.Arn
+        POSTERN_SIGNING_KEY: !If [HasOwnSigningKey, !Ref SigningKeyArn, !GetAtt SigningKey.Arn]
+        POSTERN_OTHER_SIGNING_KEYS: !Sub ${SigningKey.Arn},${OtherSigningKeyArns}
+        POSTERN_METRICS: !Ref AWS::StackName
         POSTERN_SEALING_KEY: !GetAtt SealingKey.Arn
         POSTERN_DEFAULT_AGENT: !Ref DefaultAgent
         POSTERN_MODEL: !Ref Model
@@ -272,6 +290,24 @@ Resources:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
+          /api/a2a/v1/proofs/{session}:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
+          /api/a2a/v1/checkpoint:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
+          /openapi.json:
+            get:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
           /healthz:
             get:
               x-amazon-apigateway-integration:
@@ -363,7 +399,7 @@ Resources:
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
-      Description: !Sub Signs the cards, receipts and ledger exports of ${AWS::StackName}.
+      Description: !Sub Signs the cards, receipts and checkpoints of ${AWS::StackName}.
       KeySpec: ECC_NIST_P256
       KeyUsage: SIGN_VERIFY
 
@@ -430,13 +466,13 @@ Resources:
             Condition:
               ForAllValues:StringLike:
                 dynamodb:LeadingKeys:
-                  ["session#*", "replay#*", "contact#*", "inbox#*", "dates#*", "knocks#*", "chunk#*", "waiting#*", "job#*"]
+                  [session#*, replay#*, contact#*, inbox#*, dates#*, knocks#*, chunk#*, waiting#*, job#*, unsealed#*]
           - Effect: Allow
             Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
             Resource: !GetAtt LedgerTable.Arn
           - Effect: Allow
             Action: kms:Sign
-            Resource: !GetAtt SigningKey.Arn
+            Resource: !If [HasOwnSigningKey, !Ref SigningKeyArn, !GetAtt SigningKey.Arn]
 
   CardFunction:
     Type: AWS::Serverless::Function
@@ -456,7 +492,13 @@ Resources:
                   dynamodb:LeadingKeys: ["signature#*"]
             - Effect: Allow
               Action: [kms:Sign, kms:GetPublicKey]
-              Resource: !GetAtt SigningKey.Arn
+              Resource: !If [HasOwnSigningKey, !Ref SigningKeyArn, !GetAtt SigningKey.Arn]
+            - Effect: Allow
+              Action: kms:GetPublicKey
+              Resource: !If
+                - HasOtherSigningKeys
+                - !Split [",", !Sub "${SigningKey.Arn},${OtherSigningKeyArns}"]
+                - !GetAtt SigningKey.Arn
 
   CardLogs:
     Type: AWS::Logs::LogGroup
@@ -492,7 +534,7 @@ Resources:
               Resource: !GetAtt StateTable.Arn
               Condition:
                 ForAllValues:StringLike:
-                  dynamodb:LeadingKeys: ["session#*", "inbox#*", "knocks#*", "contacts#*", "keys#*", "job#*"]
+                  dynamodb:LeadingKeys: ["session#*", "inbox#*", "knocks#*", "contacts#*", "keys#*", "job#*", "unsealed#*"]
             # The extended card.
             - Effect: Allow
               Action: dynamodb:PutItem
@@ -620,7 +662,7 @@ Resources:
               Resource: !GetAtt StateTable.Arn
               Condition:
                 ForAllValues:StringLike:
-                  dynamodb:LeadingKeys: ["assignment#*", "replay#*", "job#*", "chunk#*"]
+                  dynamodb:LeadingKeys: ["assignment#*", "replay#*", "job#*", "chunk#*", "unsealed#*"]
 
   AuctionLogs:
     Type: AWS::Logs::LogGroup
@@ -654,7 +696,7 @@ Resources:
               Resource: !GetAtt StateTable.Arn
               Condition:
                 ForAllValues:StringLike:
-                  dynamodb:LeadingKeys: ["debate#*", "decision#*", "chunk#*"]
+                  dynamodb:LeadingKeys: ["debate#*", "decision#*", "chunk#*", "unsealed#*"]
 
   DebateLogs:
     Type: AWS::Logs::LogGroup
@@ -741,13 +783,16 @@ Resources:
               Resource: !GetAtt StateTable.Arn
             - Effect: Allow
               Action: dynamodb:Query
-              Resource: [!Sub "${StateTable.Arn}/index/by_agent", !Sub "${StateTable.Arn}/index/by_flow"]
+              Resource:
+                - !Sub ${StateTable.Arn}/index/by_agent
+                - !Sub ${StateTable.Arn}/index/by_due
+                - !Sub ${StateTable.Arn}/index/by_flow
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:Scan, dynamodb:PutItem]
               Resource: !GetAtt LedgerTable.Arn
             - Effect: Allow
               Action: kms:Sign
-              Resource: !GetAtt SigningKey.Arn
+              Resource: !If [HasOwnSigningKey, !Ref SigningKeyArn, !GetAtt SigningKey.Arn]
             - !If
               - UsesCognito
               - Effect: Allow
@@ -830,6 +875,21 @@ Resources:
                 Action: sqs:SendMessage
                 Resource: !GetAtt JobQueue.Arn
 
+  ArchiveBucket:
+    Type: AWS::S3::Bucket
+    Condition: HasArchive
+    DeletionPolicy: RetainExceptOnCreate
+    UpdateReplacePolicy: Retain
+    Properties:
+      VersioningConfiguration: { Status: Enabled }
+      ObjectLockEnabled: true
+      ObjectLockConfiguration:
+        ObjectLockEnabled: Enabled
+        Rule:
+          DefaultRetention: { Mode: COMPLIANCE, Days: !Ref ArchiveDays }
+      PublicAccessBlockConfiguration:
+        { BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true }
+
   NoticeTopic:
     Type: AWS::SNS::Topic
     Properties:
@@ -840,7 +900,7 @@ Resources:
     Type: AWS::Serverless::Function
     Properties:
       FunctionName: !Sub ${AWS::StackName}-worker
-      Description: Deferred tasks, pushes, notices and expiry.
+      Description: Deferred tasks, flows, pushes, notices, expiry and sealing.
       CodeUri: ../dist/worker.zip
       Timeout: 290
       LoggingConfig: { LogGroup: !Ref WorkerLogs }
@@ -851,6 +911,7 @@ Resources:
           POSTERN_JOB_QUEUE: !Ref JobQueue
           POSTERN_DEAD_LETTER_QUEUE: !Ref DeadLetterQueue
           POSTERN_NOTICE_TOPIC: !Ref NoticeTopic
+          POSTERN_ARCHIVE_BUCKET: !If [HasArchive, !Ref ArchiveBucket, ""]
       Events:
         Jobs:
           Type: SQS
@@ -862,11 +923,19 @@ Resources:
           Type: Schedule
           Properties:
             Schedule: rate(1 minute)
+        Measure:
+          Type: Schedule
+          Properties:
+            Schedule: rate(5 minutes)
+            Input: '{"measure": true}'
       Policies:
         - !Ref OutboundPolicy
         - Statement:
             - Effect: Allow
-              Action: [dynamodb:GetItem, dynamodb:Query]
+              Action: dynamodb:GetItem
+              Resource: !GetAtt StateTable.Arn
+            - Effect: Allow
+              Action: dynamodb:Query
               Resource: [!GetAtt StateTable.Arn, !Sub "${StateTable.Arn}/index/by_due"]
             - Effect: Allow
               Action: [dynamodb:PutItem, dynamodb:DeleteItem]
@@ -874,7 +943,17 @@ Resources:
               Condition:
                 ForAllValues:StringLike:
                   dynamodb:LeadingKeys:
-                    ["session#*", "inbox#*", "knocks#*", "chunk#*", "waiting#*", "job#*", "dead#*", "assignment#*"]
+                    - session#*
+                    - inbox#*
+                    - knocks#*
+                    - chunk#*
+                    - waiting#*
+                    - job#*
+                    - dead#*
+                    - assignment#*
+                    - unsealed#*
+                    - leaf#*
+                    - archived
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
               Resource: !GetAtt LedgerTable.Arn
@@ -884,6 +963,15 @@ Resources:
             - Effect: Allow
               Action: [sns:ListSubscriptionsByTopic, sns:Subscribe, sns:Publish]
               Resource: !Ref NoticeTopic
+            - Effect: Allow
+              Action: kms:Sign
+              Resource: !If [HasOwnSigningKey, !Ref SigningKeyArn, !GetAtt SigningKey.Arn]
+            - !If
+              - HasArchive
+              - Effect: Allow
+                Action: s3:PutObject
+                Resource: !Sub ${ArchiveBucket.Arn}/checkpoints/*
+              - !Ref AWS::NoValue
 
   WorkerLogs:
     Type: AWS::Logs::LogGroup

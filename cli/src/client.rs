@@ -94,8 +94,16 @@ impl Client {
         Self::new(local.url.parse()?, token.map_or_else(|| local_token(&local), Ok)?)
     }
 
+    pub fn url(&self) -> &PublicUrl {
+        &self.url
+    }
+
+    pub fn authorized(&self, request: RequestBuilder) -> RequestBuilder {
+        request.bearer_auth(self.token.reveal())
+    }
+
     fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.http.request(method, format!("{}/api/owner/v1/{path}", self.url)).bearer_auth(self.token.reveal())
+        self.authorized(self.http.request(method, format!("{}/api/owner/v1/{path}", self.url)))
     }
 
     /// To `/api/a2a/`, where an answer may wait for a bidding window or a model.

@@ -6,15 +6,10 @@ use aws_sdk_dynamodb::types::{GlobalSecondaryIndexDescription, KeySchemaElement}
 use postern_domain::card::signing;
 use postern_domain::dates::{days_after, today};
 use postern_platform::settings;
-use postern_tests::{App, Lambda, Proxied, proxy_event};
+use postern_tests::{App, Lambda, Proxied, TEMPLATE, proxy_event};
 use serde_json::{Value, json};
-use serde_yaml_ng::Value as Yaml;
 
 use crate::{ADA, ada_with};
-
-fn template() -> Yaml {
-    serde_yaml_ng::from_str(include_str!("../../infra/template.yaml")).unwrap()
-}
 
 #[derive(Clone)]
 struct Route {
@@ -27,8 +22,7 @@ struct Route {
 /// In the order that API Gateway prefers them.
 fn routes() -> Vec<Route> {
     let mut routes = Vec::new();
-    for (path, methods) in template()["Resources"]["Api"]["Properties"]["DefinitionBody"]["paths"].as_mapping().unwrap()
-    {
+    for (path, methods) in TEMPLATE["Resources"]["Api"]["Properties"]["DefinitionBody"]["paths"].as_mapping().unwrap() {
         for (method, operation) in methods.as_mapping().unwrap() {
             let integration = &operation["x-amazon-apigateway-integration"];
             let (function, call) = integration["uri"].as_str().unwrap().rsplit_once('/').unwrap();
@@ -48,12 +42,12 @@ fn routes() -> Vec<Route> {
 
 /// With the variables that the template gives it, and no others.
 async fn start(app: &App, function: &str, public_url: &str) -> Lambda {
-    let (template, mut values) = (template(), app.environment());
+    let (template, mut values) = (&*TEMPLATE, app.environment(function));
     values.insert(settings::PUBLIC_URL, public_url.to_owned());
     let resource = format!("{}{}Function", function[..1].to_uppercase(), &function[1..]);
     let holders = [&template["Globals"]["Function"], &template["Resources"][resource]["Properties"]];
     let names = holders.into_iter().filter_map(|holder| holder["Environment"]["Variables"].as_mapping()).flatten();
-    let names = names.map(|(name, _)| name.as_str().unwrap()).chain(["AWS_ENDPOINT_URL"]);
+    let names = names.map(|(name, _)| name.as_str().unwrap()).chain(["AWS_ENDPOINT_URL", "AWS_ACCESS_KEY_ID"]);
     Lambda::start(function, &names.map(|name| (name, values[name].clone())).collect()).await
 }
 
@@ -184,11 +178,23 @@ async fn the_binaries_answer_every_route_of_the_template_behind_a_stage() {
     for path in ["/dashboard/a2a", "/dashboard/a2a/task"] {
         assert!(api.send("GET", path, "", None).await.text().await.contains("\"/live/dashboard/a2a/assets/"));
     }
+    for path in [&outcome.replace("represent", "proofs"), "/api/a2a/v1/checkpoint", "/openapi.json"] {
+        api.ok("GET", path, key, None).await;
+    }
     assert_eq!(api.unused, [""; 0]);
     let log = api.functions.remove("represent").unwrap().stop().await;
     let first: Value = serde_json::from_str(log.lines().next().unwrap()).unwrap();
     assert_eq!((&first["span"]["request_id"], &first["status"]), (&json!("gateway-request"), &json!(200)));
     assert!(!log.contains(key));
+    worker.invoke(json!({"measure": true})).await;
+    for (log, name) in [(log, "Refusals"), (worker.stop().await, "SealingLagSeconds")] {
+        let line: Value = serde_json::from_str(log.lines().find(|line| line.contains("_aws")).unwrap()).unwrap();
+        let declared = &line["_aws"]["CloudWatchMetrics"][0];
+        assert!(
+            line[name].is_number() && line["Stack"] == "test" && declared["Metrics"].to_string().contains(name),
+            "{line}"
+        );
+    }
 }
 
 #[tokio::test]
@@ -207,7 +213,7 @@ async fn a_custom_domains_base_path_is_taken_off_even_where_a_route_begins_with_
 async fn the_local_tables_are_the_templates() {
     let app = App::with(ADA).await;
     for (resource, name) in [("StateTable", &app.settings.tables.state), ("LedgerTable", &app.settings.tables.ledger)] {
-        let declared = &template()["Resources"][resource]["Properties"];
+        let declared = &TEMPLATE["Resources"][resource]["Properties"];
         let table = app.dynamodb().describe_table().table_name(name).send().await.unwrap().table.unwrap();
         let keys = |schema: &[KeySchemaElement]| {
             schema
@@ -237,5 +243,58 @@ indexes.iter().map(index).collect::<Value>()
         assert_eq!(json!(declared["KeySchema"]), keys(table.key_schema()));
         assert_eq!(json!(declared["AttributeDefinitions"]), types.collect::<Value>());
         assert_eq!(declared["TimeToLiveSpecification"]["AttributeName"].as_str(), expiry.unwrap().attribute_name());
+    }
+}
+
+/// `(METHOD, path)` for each operation of `/openapi.json`.
+async fn documented(app: &App) -> Vec<(String, String)> {
+    let paths = app.get("/openapi.json").await.body["paths"].take();
+    let methods = |(path, methods): (&String, &Value)| {
+        methods.as_object().unwrap().keys().map(|method| (method.to_uppercase(), path.clone())).collect::<Vec<_>>()
+    };
+    paths.as_object().unwrap().iter().flat_map(methods).collect()
+}
+
+#[tokio::test]
+async fn the_routers_the_reference_and_the_template_have_the_same_routes() {
+    let app = App::with(ADA).await;
+    let documented = documented(&app).await;
+    let mut served = Vec::new();
+    for (function, router) in postern::local::functions() {
+        // A router shows its paths only in its `Debug` form.
+        let shown = format!("{router:?}");
+        for path in shown
+            .split('"')
+            .skip(1)
+            .step_by(2)
+            .filter(|path| path.starts_with('/') && *path != "/" && !path.contains("__private"))
+        {
+            let route = routes().into_iter().find(|route| matches(&route.path, path));
+            assert_eq!(route.map(|route| route.function).as_deref(), Some(function), "{path}");
+            let is_in_a_specification =
+                path.starts_with("/dashboard/") || path.ends_with('/') || path.ends_with("{*rest}");
+            served.extend((!is_in_a_specification).then(|| path.to_owned()));
+        }
+    }
+    served.sort();
+    let mut paths: Vec<_> = documented.iter().map(|(_, path)| path.clone()).collect();
+    paths.dedup();
+    assert_eq!(served, paths);
+
+    for path in paths.iter().filter(|path| !path.starts_with("/mcp/")) {
+        let refused =
+            postern_tests::http().patch(format!("{}{}", app.url, path.replace(['{', '}'], ""))).send().await.unwrap();
+        let mut allowed: Vec<_> =
+            refused.headers()["allow"].to_str().unwrap().split(',').filter(|method| *method != "HEAD").collect();
+        allowed.sort_unstable();
+        assert_eq!(
+            allowed,
+            documented.iter().filter(|(_, other)| other == path).map(|(method, _)| method).collect::<Vec<_>>(),
+            "{path}"
+        );
+        let is_routed = |method: &&str| {
+            routes().iter().any(|route| matches(&route.path, path) && [*method, "ANY"].contains(&route.method.as_str()))
+        };
+        assert!(allowed.iter().all(is_routed), "{path}");
     }
 }

@@ -14,7 +14,7 @@ const TIMEOUT: Duration = Duration::from_secs(2);
 const PROSE: &str = "No casinos.";
 
 /// The shop, with knowledge, a prose bar and an OpenAI-compatible model.
-async fn with_model() -> (Shop, Upstream) {
+pub async fn with_model() -> (Shop, Upstream) {
     let endpoint = Upstream::start().await;
     let url = format!("{}/v1", endpoint.url).parse().unwrap();
     let provider = Provider::OpenAi { model: "m".to_owned(), url, secret: Some("model-key".parse().unwrap()) };

@@ -17,7 +17,7 @@ use postern_platform::store::layout::{Due, JOB_PREFIX};
 use postern_service::gates::Owner;
 use postern_service::jobs::Worker;
 use postern_service::owner::wire::NewAdminKey;
-use postern_service::{Service, http};
+use postern_service::{Routes, Service, http};
 use serde_json::{Value, json};
 
 use crate::{Caller, Cli, Lambda, Tap};
@@ -57,6 +57,13 @@ pub struct App {
     queue: Mutex<JobQueue>,
 }
 
+/// Each with its own caches and its own role, as on AWS.
+fn functions(settings: &Settings, tap: &Tap, clock: &Arc<TestClock>) -> axum::Router {
+    let service = |name: &str| Service::new(settings.clone(), &tap.as_function(name), clock.clone());
+    let each = local::functions().map(|(name, routes)| routes.with_state(service(name)));
+    http::app(each.into_iter().fold(Routes::new(), Routes::merge), service("card"))
+}
+
 impl Deref for App {
     type Target = Cli;
 
@@ -90,12 +97,14 @@ impl App {
         (settings.issuer, settings.offline) = (Some(issuer.settings()), true);
         configure(&mut settings);
 
-        let service = Service::new(settings.clone(), &aws::at_endpoint(&tap.endpoint), clock.clone());
+        let service = Service::new(settings.clone(), &aws::at_endpoint(&cloud.endpoint), clock.clone());
         let new = NewAdminKey { name: "test".to_owned(), read_only: false };
         let admin = service.create_admin_key(&Owner::bootstrapping(), &new).await.unwrap();
-        let worker = Worker::new(service.clone(), &aws::at_endpoint(&tap.endpoint), cloud.worker_settings());
+        let as_worker = tap.as_function("worker");
+        let worker =
+            Worker::new(Service::new(settings.clone(), &as_worker, clock.clone()), &as_worker, cloud.worker_settings());
         let queue = Mutex::new(cloud.job_queue().unwrap());
-        tokio::spawn(local::serve(listener, http::app(local::routes(), service).merge(issuer.clone().routes())));
+        tokio::spawn(local::serve(listener, functions(&settings, &tap, &clock).merge(issuer.clone().routes())));
         Self { cli: Cli::new(folder, url, admin.key.reveal()), clock, tap, settings, cloud, issuer, worker, queue }
     }
 
@@ -124,16 +133,19 @@ impl App {
     /// The URL of another instance on the same tables, with nothing cached.
     pub async fn second_instance(&self) -> String {
         let (listener, url) = local::listen(0).await.unwrap();
-        let service = Service::new(self.settings.clone(), &aws::at_endpoint(&self.tap.endpoint), self.clock.clone());
-        tokio::spawn(local::serve(listener, http::app(local::routes(), service)));
+        tokio::spawn(local::serve(listener, functions(&self.settings, &self.tap, &self.clock)));
         url
     }
 
     /// A value for every variable that a template may set.
-    pub fn environment(&self) -> HashMap<&'static str, String> {
+    pub fn environment(&self, function: &str) -> HashMap<&'static str, String> {
         let (own, worker) = (&self.settings, self.cloud.worker_settings());
         HashMap::from([
-            ("AWS_ENDPOINT_URL", self.cloud.endpoint.clone()),
+            ("AWS_ENDPOINT_URL", self.tap.endpoint.clone()),
+            ("AWS_ACCESS_KEY_ID", function.to_owned()),
+            (settings::OTHER_SIGNING_KEYS, format!("{},", own.signing_key)),
+            (settings::METRICS, "test".to_owned()),
+            (settings::ARCHIVE_BUCKET, worker.archive_bucket.unwrap()),
             (settings::PUBLIC_URL, self.url.clone()),
             (settings::STATE_TABLE, own.tables.state.clone()),
             (settings::LEDGER_TABLE, own.tables.ledger.clone()),
@@ -156,7 +168,7 @@ impl App {
     /// A function's binary on the same tables. It has the real time, so the test's clock is set to that.
     pub async fn process(&self, function: &str) -> Lambda {
         self.clock.set(SystemClock.now());
-        Lambda::start(function, &self.environment()).await
+        Lambda::start(function, &self.environment(function)).await
     }
 
     /// The job queue's events since the last time this was asked. No job runs until a test delivers one.

@@ -14,6 +14,7 @@ mod caller;
 mod cli;
 mod events;
 mod lambda;
+mod roles;
 mod tap;
 mod upstream;
 
@@ -23,5 +24,6 @@ pub use caller::{Answer, Caller, http};
 pub use cli::{Cli, DevProcess, Run, binary};
 pub use events::{Events, gist};
 pub use lambda::{Lambda, Proxied, proxy_event};
+pub use roles::{Grant, ROLES, TEMPLATE};
 pub use tap::{Fault, Tap};
 pub use upstream::{Call, Script, Upstream};

@@ -1,15 +1,19 @@
-//! A proxy that records AWS calls and injects the faults that the embedded DynamoDB never has.
+//! A proxy that records AWS calls, holds each to its function's role, and injects the faults that the embedded DynamoDB never has.
 
 use std::sync::{Arc, Mutex};
 
+use crate::roles::{Grant, ROLES, needs};
+use aws_sdk_dynamodb::config::{Credentials, SharedCredentialsProvider};
+use aws_types::SdkConfig;
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderMap, StatusCode};
+use axum::http::{Method, Uri};
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
 use postern::local;
 use serde_json::{Value, json};
+use std::collections::BTreeSet;
 
 use crate::http;
 
@@ -28,6 +32,8 @@ pub enum Fault {
 struct State {
     calls: Vec<String>,
     reads: u64,
+    used: BTreeSet<(String, Grant)>,
+    denied: Vec<String>,
     faults: Vec<(&'static str, Fault)>,
 }
 
@@ -40,15 +46,15 @@ impl Tap {
     pub async fn before(aws: &str) -> Self {
         let state = Arc::new(Mutex::new(State::default()));
         let (aws, shared, client) = (aws.to_owned(), state.clone(), http());
-        let relay = async move |headers: HeaderMap, body: Bytes| {
-            // SNS names its action in the body.
-            let target = headers.get("x-amz-target").map_or("Sns", |target| target.to_str().unwrap());
-            let action = target.rsplit('.').next().unwrap().to_owned();
+        let relay = async move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| {
+            let action = action_of(&method, &headers, &body);
+            shared.lock().unwrap().authorize(&headers, &action, &body);
             let fault = shared.lock().unwrap().take_fault(action);
             if let Some(response) = fault.and_then(|fault| instead_of_the_call(fault, &body)) {
                 return response;
             }
-            let response = client.post(aws).headers(headers).body(body).send().await.unwrap();
+            let response =
+                client.request(method, format!("{aws}{uri}")).headers(headers).body(body).send().await.unwrap();
             if fault.is_some() {
                 return StatusCode::INTERNAL_SERVER_ERROR.into_response();
             }
@@ -57,7 +63,7 @@ impl Tap {
             (head.0, head.1, body).into_response()
         };
         let (listener, endpoint) = local::listen(0).await.unwrap();
-        tokio::spawn(local::serve(listener, Router::new().route("/", post(relay)).layer(DefaultBodyLimit::disable())));
+        tokio::spawn(local::serve(listener, Router::new().fallback(relay).layer(DefaultBodyLimit::disable())));
         Self { endpoint, state }
     }
 
@@ -68,6 +74,21 @@ impl Tap {
 
     pub fn fail(&self, action: &'static str, fault: Fault, times: usize) {
         self.state.lock().unwrap().faults.extend(std::iter::repeat_n((action, fault), times));
+    }
+
+    /// Each function's grants that a call has needed.
+    pub fn used(&self) -> BTreeSet<(String, Grant)> {
+        self.state.lock().unwrap().used.clone()
+    }
+
+    pub fn take_denied(&self) -> Vec<String> {
+        std::mem::take(&mut self.state.lock().unwrap().denied)
+    }
+
+    /// An AWS config whose calls count as that function's.
+    pub fn as_function(&self, function: &str) -> SdkConfig {
+        let credentials = SharedCredentialsProvider::new(Credentials::new(function, "test", None, None, "test"));
+        postern_platform::aws::at_endpoint(&self.endpoint).into_builder().credentials_provider(credentials).build()
     }
 
     /// How many items have been read since the last time this was asked.
@@ -81,7 +102,38 @@ impl Tap {
     }
 }
 
+impl Drop for Tap {
+    fn drop(&mut self) {
+        let denied = self.take_denied();
+        assert!(denied.is_empty() || std::thread::panicking(), "the template's roles do not allow {denied:#?}");
+    }
+}
+
+fn action_of(method: &Method, headers: &HeaderMap, body: &[u8]) -> String {
+    match headers.get("x-amz-target") {
+        Some(target) => target.to_str().unwrap().rsplit('.').next().unwrap().to_owned(),
+        None if method == Method::PUT => "PutObject".to_owned(),
+        // SNS names it in the body.
+        None => {
+            String::from_utf8_lossy(body).split('&').find_map(|field| field.strip_prefix("Action=")).unwrap().to_owned()
+        }
+    }
+}
+
 impl State {
+    /// A function's access key id is its name.
+    fn authorize(&mut self, headers: &HeaderMap, action: &str, body: &[u8]) {
+        let scope: Vec<_> =
+            headers["authorization"].to_str().unwrap().split_once("Credential=").unwrap().1.split('/').collect();
+        let (function, service) = (scope[0], scope[3]);
+        for (grant, keys) in needs(service, action, &serde_json::from_slice(body).unwrap_or_default()) {
+            if !ROLES[function].iter().any(|statement| statement.allows(&grant, &keys)) {
+                self.denied.push(format!("{function}: {grant:?} on {keys:?}"));
+            }
+            self.used.insert((function.to_owned(), grant));
+        }
+    }
+
     fn take_fault(&mut self, action: String) -> Option<Fault> {
         let index = self.faults.iter().position(|(failing, _)| *failing == action);
         self.calls.push(action);

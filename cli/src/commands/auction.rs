@@ -110,7 +110,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         ("result", "/executionResponse/text"),
     ];
     output.either(&answer, &format!("\n{}", record_text(auction, &fields)))?;
-    ensure!(auction["status"] != "EXECUTION_FAILED", Reported);
+    ensure!(auction["status"] != "EXECUTION_FAILED", Reported("the peer failed"));
     Ok(())
 }
 
@@ -162,7 +162,7 @@ fn progress(auction: &Value) -> impl Iterator<Item = String> {
 }
 
 async fn count_again(task: &SessionId, file: &Path, jwks: &str, output: Output) -> Result<()> {
-    ledger::verified(file, jwks).await?;
+    ledger::verified(file, jwks, None).await?;
     let mut entries = Vec::new();
     for line in open_text(file)?.lines() {
         let entry = serde_json::from_str::<Entry>(&line?).ok();
@@ -186,6 +186,6 @@ pub async fn delegate(Delegation { prompt, peer, capability, task }: Delegation,
     let fields = [("task", "/taskId"), ("peer", "/peer"), ("status", "/status"), ("result", "/result/text")];
     let answer: Value = send(request).await?;
     output.record(&answer, &fields)?;
-    ensure!(answer["status"] != "FAILED", Reported);
+    ensure!(answer["status"] != "FAILED", Reported("the peer failed"));
     Ok(())
 }

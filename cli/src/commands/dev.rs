@@ -51,6 +51,9 @@ pub struct Args {
     /// Resolve and dial nothing outside loopback
     #[arg(long)]
     offline: bool,
+    /// Sign with a new key from now on. The old ones stay in the JWKS
+    #[arg(long)]
+    rotate_key: bool,
 }
 
 pub async fn run(args: Args, output: Output) -> Result<()> {
@@ -60,6 +63,9 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
         !args.offline || model.as_deref().is_none_or(Model::is_on_loopback),
         "`--offline` cannot reach the model; unset POSTERN_MODEL"
     );
+    if args.rotate_key && args.data.exists() {
+        local::rotate(&args.data)?;
+    }
     let mut cloud = LocalAws::start(&args.data).await?;
     // Its presence means "ready", so one left by a killed run must go.
     _ = std::fs::remove_file(DevFile::path(&args.data));

@@ -3,51 +3,165 @@
 use std::io::{self, BufRead, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use postern_domain::ledger::verify::{Verified, Verifier};
+use anyhow::{Context, Result, bail, ensure};
+use postern_domain::ids::SessionId;
+use postern_domain::jws::Jwks;
+use postern_domain::ledger::Chain;
+use postern_domain::ledger::checkpoint::Checkpoint;
+use postern_domain::ledger::proof::{Consistency, Proved, SessionProof};
+use postern_domain::ledger::verify::{Position, Verified, Verifier, check_entry, withhold};
+use postern_domain::public_url::PublicUrl;
 use serde_json::{Value, json};
 
 use super::card::read_jwks;
-use crate::client::Client;
+use crate::client::{Client, http_client, send};
 use crate::files::open_text;
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Write the whole ledger to standard output, as JSON Lines
-    Export,
+    Export {
+        /// Withhold every payload. The export still verifies
+        #[arg(long)]
+        redact: bool,
+    },
     /// Check an export offline, and name the first bad entry
     Verify {
         file: PathBuf,
         /// The deployment's public keys, saved from /a2a/.well-known/jwks.json
         #[arg(long, value_name = "FILE")]
         jwks: String,
+        /// An older checkpoint, or an older export, that this one must extend
+        #[arg(long, value_name = "FILE")]
+        since: Option<PathBuf>,
     },
+    /// Seal every entry into the tree now, and print the checkpoint
+    Seal,
+    /// As a contact, fetch your own session's entries and check that the signed tree has them
+    Prove(Prove),
+}
+
+#[derive(clap::Args)]
+pub struct Prove {
+    /// The deployment's URL
+    url: PublicUrl,
+    session: SessionId,
+    /// A contact's key
+    #[arg(long, env = "POSTERN_KEY", hide_env_values = true)]
+    key: String,
+    /// A URL or file of keys [default: the deployment's]
+    #[arg(long)]
+    jwks: Option<String>,
+    /// An older checkpoint that the tree must extend
+    #[arg(long, value_name = "FILE")]
+    since: Option<PathBuf>,
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {
     match command {
-        Command::Export => export().await,
-        Command::Verify { file, jwks } => verify(&file, &jwks, output).await,
+        Command::Export { redact } => export(redact).await,
+        Command::Verify { file, jwks, since } => verify(&file, &jwks, since.as_deref(), output).await,
+        Command::Seal => {
+            let sealed: Value = Client::from_env().await?.post("ledger/seal", &json!({})).await?;
+            eprintln!("The tree has {} entries.", sealed["size"]);
+            Ok(output.either(&sealed, sealed["checkpoint"].as_str().unwrap_or_default())?)
+        }
+        Command::Prove(args) => prove(args, output).await,
     }
 }
 
-async fn export() -> Result<()> {
+async fn export(redact: bool) -> Result<()> {
     let mut lines = BufWriter::new(io::stdout());
-    Client::from_env().await?.for_each("ledger", |line: Value| Ok(writeln!(lines, "{line}")?)).await?;
+    let write = |mut line: Value| {
+        if redact {
+            withhold(&mut line);
+        }
+        Ok(writeln!(lines, "{line}")?)
+    };
+    Client::from_env().await?.for_each("ledger", write).await?;
     Ok(lines.flush()?)
 }
 
-pub async fn verified(file: &Path, jwks: &str) -> Result<Verified> {
-    let mut verifier = Verifier::new(read_jwks(jwks).await?);
+/// The last in a file: one from the archive, the output of `seal` or `prove`, or an export.
+fn read_checkpoint(file: &Path, jwks: &Jwks) -> Result<Checkpoint> {
+    let mut last = None;
+    for line in open_text(file)?.lines() {
+        let line = line?;
+        let text = line.split_once(r#""checkpoint":"#).map_or(Some(line.as_str()), |(_, rest)| rest.split('"').nth(1));
+        last = text.filter(|text| Checkpoint::unverified(text).is_some()).map(str::to_owned).or(last);
+    }
+    let last =
+        last.with_context(|| format!("`{}` holds no checkpoint; save one from `postern ledger seal`", file.display()))?;
+    Checkpoint::verified(&last, jwks).context("the older checkpoint cannot be trusted")
+}
+
+pub async fn verified(file: &Path, jwks: &str, since: Option<&Path>) -> Result<Verified> {
+    let jwks = read_jwks(jwks).await?;
+    let older = since.map(|file| read_checkpoint(file, &jwks)).transpose()?;
+    let mut verifier = Verifier::new(jwks, older);
     for (number, line) in (1..).zip(open_text(file)?.lines()) {
         verifier.check_line(&line.with_context(|| format!("line {number}"))?)?;
     }
     Ok(verifier.finish()?)
 }
 
-async fn verify(file: &Path, jwks: &str, output: Output) -> Result<()> {
-    let verified = verified(file, jwks).await?;
-    let text = format!("Verified: {} entries in {} chains.", verified.entries, verified.chains);
-    Ok(output.either(&json!({"success": true, "entries": verified.entries, "chains": verified.chains}), &text)?)
+async fn verify(file: &Path, jwks: &str, since: Option<&Path>, output: Output) -> Result<()> {
+    let verified = verified(file, jwks, since).await?;
+    let Verified { entries, chains, withheld, unsealed, checkpoint } = &verified;
+    let mut lines =
+        vec![format!("Verified: {entries} entries in {chains} chains, to the checkpoint of {:.0}.", checkpoint.at)];
+    lines.extend((*withheld > 0).then(|| format!("{withheld} payloads are withheld.")));
+    lines.extend(
+        (*unsealed > 0)
+            .then(|| format!("{unsealed} entries are newer than the checkpoint, which does not vouch for them.")),
+    );
+    lines.extend(since.map(|_| "The tree extends the older checkpoint.".to_owned()));
+    let mut data = json!(verified);
+    data["success"] = json!(true);
+    Ok(output.either(&data, &lines.join("\n"))?)
+}
+
+async fn prove(Prove { url, session, key, jwks, since }: Prove, output: Output) -> Result<()> {
+    let jwks = read_jwks(&jwks.unwrap_or_else(|| url.jwks())).await?;
+    let http = http_client(url.origin())?;
+    let get = |path: String| http.get(format!("{url}/api/a2a/v1/{path}")).bearer_auth(&key);
+    let (mut pages, mut after) = (Vec::new(), Some("0".to_owned()));
+    let (mut checkpoints, mut seq, mut prev): (Vec<_>, _, _) =
+        (since.map(|file| read_checkpoint(&file, &jwks)).transpose()?.into_iter().collect(), 0, None);
+    while let Some(cursor) = after {
+        let page: SessionProof = send(get(format!("proofs/{session}?after={cursor}"))).await?;
+        let checkpoint = Checkpoint::verified(&page.checkpoint, &jwks).context("the checkpoint cannot be trusted")?;
+        ensure!(!page.items.is_empty(), "the server left entries out");
+        for Proved { entry, index, path } in &page.items {
+            seq += 1;
+            let position = Position { chain: Chain::session(&session), seq };
+            let Ok((link, hash)) = check_entry(entry.as_object().cloned().unwrap_or_default()) else {
+                bail!("{position} does not match its hash")
+            };
+            ensure!(
+                link.position == position && link.prev == prev.replace(hash),
+                "{position} is missing, or does not follow the one before"
+            );
+            let index = index.with_context(|| format!("{position} has not been sealed yet; ask again in a minute"))?;
+            ensure!(checkpoint.includes(hash, index, path), "{position} is not in the signed tree");
+        }
+        checkpoints.push(checkpoint);
+        after = page.next.clone();
+        pages.push(page);
+    }
+    // The tree may have grown meanwhile, so each is held to whichever is the latest when it is asked about.
+    checkpoints.dedup();
+    for older in &checkpoints {
+        let Consistency { checkpoint, path } = send(get(format!("checkpoint?since={}", older.size))).await?;
+        ensure!(
+            Checkpoint::verified(&checkpoint, &jwks)?.extends(older, &path),
+            "the tree does not extend the checkpoint of {}",
+            older.at
+        );
+    }
+    Ok(output.either(
+        &json!({"success": true, "entries": seq, "pages": pages}),
+        &format!("Proved: the signed tree has these {seq} entries."),
+    )?)
 }

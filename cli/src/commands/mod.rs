@@ -10,11 +10,13 @@ mod dates;
 mod dead_letter;
 mod debate;
 mod dev;
+mod doctor;
 mod inbox;
 mod init;
 mod key;
 mod ledger;
 mod link;
+mod schema;
 mod secret;
 mod send;
 mod sign_in;
@@ -25,7 +27,7 @@ use std::str::FromStr;
 
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use postern_domain::ledger::verify::Flaw;
 use serde_json::json;
 use strum::VariantNames;
@@ -75,7 +77,7 @@ enum Command {
     /// Jobs that the worker has given up
     #[command(subcommand)]
     DeadLetter(dead_letter::Command),
-    /// Export and verify the ledger
+    /// Export, seal, verify and prove the ledger
     #[command(subcommand)]
     Ledger(ledger::Command),
     /// Check an Agent Card's signature
@@ -105,6 +107,12 @@ enum Command {
     /// The people who can sign in
     #[command(subcommand)]
     Owner(sign_in::OwnerCommand),
+    /// Check a deployment from outside, and say how to mend each fault
+    Doctor,
+    /// Print the JSON Schema of a config file, for an editor
+    Schema(schema::Args),
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
     /// Make an admin key with AWS credentials
     Bootstrap(bootstrap::Args),
 }
@@ -142,14 +150,21 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Logout => sign_in::logout(output),
         Command::Token(args) => sign_in::token(&args, output),
         Command::Owner(command) => sign_in::owner(command, output).await,
+        Command::Doctor => doctor::run(output).await,
+        Command::Schema(args) => schema::run(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "postern", &mut script);
+            Ok(std::io::Write::write_all(&mut std::io::stdout(), &script)?)
+        }
         Command::Bootstrap(args) => bootstrap::run(args, output).await,
     }
 }
 
 /// A failure that the command's own output has shown.
 #[derive(Debug, thiserror::Error)]
-#[error("the peer failed")]
-struct Reported;
+#[error("{0}")]
+struct Reported(&'static str);
 
 fn report(error: &anyhow::Error, output: Output) -> ExitCode {
     // The reader has seen enough, as `head` has.

@@ -1,4 +1,4 @@
-//! One loopback endpoint that answers as DynamoDB, KMS, SQS, SNS and Cognito.
+//! One loopback endpoint that answers as DynamoDB, KMS, SQS, SNS, S3 and Cognito.
 
 use std::fs::File;
 use std::path::Path;
@@ -9,9 +9,10 @@ use anyhow::{Context, Result, anyhow};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;
+use axum::extract::Path as UrlPath;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use axum::routing::{post, put};
 use dynoxide::Database;
 use postern_domain::egress::Egress;
 use postern_domain::public_url::PublicUrl;
@@ -62,7 +63,17 @@ impl LocalAws {
                 None => messaging.sns(&body),
             }
         };
-        let router = Router::new().route("/", post(dispatch)).layer(DefaultBodyLimit::disable());
+        let archive = data.join("checkpoints");
+        let put_object = async move |UrlPath((_, name)): UrlPath<(String, String)>, body: Bytes| {
+            let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
+            let stored = is_plain
+                && std::fs::create_dir_all(&archive).and_then(|()| std::fs::write(archive.join(name), body)).is_ok();
+            if stored { StatusCode::OK } else { StatusCode::BAD_REQUEST }
+        };
+        let router = Router::new()
+            .route("/", post(dispatch))
+            .route("/{bucket}/checkpoints/{name}", put(put_object))
+            .layer(DefaultBodyLimit::disable());
         tasks.spawn(async { _ = serve(listener, router).await });
         Ok(Self { endpoint, kms, database, swept: Some(swept), _tasks: tasks, _lock: lock })
     }
@@ -72,8 +83,19 @@ impl LocalAws {
         let tables = Tables::of_stack(STACK);
         let dynamodb = aws_sdk_dynamodb::Client::new(&postern_platform::aws::at_endpoint(&self.endpoint));
         tables::create(&dynamodb, &tables, &public_url).await?;
-        let settings = Settings::new(public_url, tables, self.kms.signing_key_arn(), kms::SEALING_KEY_ARN.to_owned());
-        Ok(Settings { egress: Egress::loopback(), user_pool: Some("us-east-1_local".to_owned()), ..settings })
+        let mut other_signing_keys = self.kms.signing_key_arns();
+        let settings = Settings::new(
+            public_url,
+            tables,
+            other_signing_keys.pop().unwrap_or_default(),
+            kms::SEALING_KEY_ARN.to_owned(),
+        );
+        Ok(Settings {
+            other_signing_keys,
+            egress: Egress::loopback(),
+            user_pool: Some("us-east-1_local".to_owned()),
+            ..settings
+        })
     }
 
     pub fn worker_settings(&self) -> WorkerSettings {

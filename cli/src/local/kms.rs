@@ -22,24 +22,50 @@ const MAX_RAW_BYTES: usize = 4096;
 const ALGORITHM: &str = "ECDSA_SHA_256";
 
 pub struct Kms {
+    /// The last one signs.
+    signing_keys: Vec<Signing>,
+    sealing_key: RandomizedNonceKey,
+}
+
+struct Signing {
     key: SigningKey,
     public_key: Vec<u8>,
-    sealing_key: RandomizedNonceKey,
+    arn: String,
 }
 
 /// KMS's name for the error, and its message.
 type Refusal = (&'static str, &'static str);
 
+/// The files of all the signing keys there are, and then that of the next.
+fn signing_key_files(data: &Path) -> (Vec<String>, String) {
+    let name = |number: usize| if number == 0 { "signing.key".to_owned() } else { format!("signing.{number}.key") };
+    let present: Vec<_> = (0..=usize::MAX).map(name).take_while(|name| data.join(name).exists()).collect();
+    let next = name(present.len());
+    (present, next)
+}
+
+/// Makes a new signing key, and keeps the old ones.
+pub fn rotate(data: &Path) -> Result<()> {
+    key_file(data, &signing_key_files(data).1).map(drop)
+}
+
 impl Kms {
     pub fn open(data: &Path) -> Result<Self> {
-        let key = SigningKey::from_slice(&key_file(data, "signing.key")?).context("`signing.key` is damaged")?;
+        key_file(data, "signing.key")?;
+        let read = |name: &String| {
+            let key = SigningKey::from_slice(&key_file(data, name)?).with_context(|| format!("`{name}` is damaged"))?;
+            let public_key = key.verifying_key().to_public_key_der()?.into_vec();
+            let arn = format!("arn:aws:kms:us-east-1:000000000000:key/local-{}", Digest::of(&public_key).short());
+            Ok(Signing { key, public_key, arn })
+        };
         let sealing_key = RandomizedNonceKey::new(&AES_256_GCM, &key_file(data, "sealing.key")?)
             .context("`sealing.key` is damaged")?;
-        Ok(Self { public_key: key.verifying_key().to_public_key_der()?.into_vec(), key, sealing_key })
+        Ok(Self { signing_keys: signing_key_files(data).0.iter().map(read).collect::<Result<_>>()?, sealing_key })
     }
 
-    pub fn signing_key_arn(&self) -> String {
-        format!("arn:aws:kms:us-east-1:000000000000:key/local-{}", Digest::of(&self.public_key).short())
+    /// The one that signs comes last.
+    pub fn signing_key_arns(&self) -> Vec<String> {
+        self.signing_keys.iter().map(|signing| signing.arn.clone()).collect()
     }
 
     pub fn respond(&self, action: &str, body: &[u8]) -> Response {
@@ -54,15 +80,16 @@ impl Kms {
         if input["KeyId"] == SEALING_KEY_ARN {
             return self.seal_or_open(action, input);
         }
-        let arn = self.signing_key_arn();
-        if !input["KeyId"].as_str().is_some_and(|id| id == arn || arn.ends_with(&format!("/{id}"))) {
-            return Err(("NotFoundException", "no such key"));
-        }
+        let is_named = |Signing { arn, .. }: &&Signing| {
+            input["KeyId"].as_str().is_some_and(|id| id == arn || arn.ends_with(&format!("/{id}")))
+        };
+        let Signing { key, public_key, arn } =
+            self.signing_keys.iter().find(is_named).ok_or(("NotFoundException", "no such key"))?;
         match action {
-            "Sign" => Ok(json!({"KeyId": arn, "SigningAlgorithm": ALGORITHM, "Signature": self.sign(input)?})),
+            "Sign" => Ok(json!({"KeyId": arn, "SigningAlgorithm": ALGORITHM, "Signature": Self::sign(key, input)?})),
             "GetPublicKey" => Ok(json!({
                 "KeyId": arn, "KeySpec": "ECC_NIST_P256", "KeyUsage": "SIGN_VERIFY", "SigningAlgorithms": [ALGORITHM],
-                "PublicKey": STANDARD.encode(&self.public_key),
+                "PublicKey": STANDARD.encode(public_key),
             })),
             _ => Err(("UnsupportedOperationException", "the local stack does not have this action")),
         }
@@ -93,7 +120,7 @@ impl Kms {
         }
     }
 
-    fn sign(&self, input: &Value) -> Result<String, Refusal> {
+    fn sign(key: &SigningKey, input: &Value) -> Result<String, Refusal> {
         if input["SigningAlgorithm"] != ALGORITHM {
             return Err(("InvalidKeyUsageException", "this key signs with ECDSA_SHA_256"));
         }
@@ -104,7 +131,7 @@ impl Kms {
             (Some("RAW") | None, 1..=MAX_RAW_BYTES) => Digest::of(message).0.to_vec(),
             _ => return Err(invalid),
         };
-        let signature: Signature = self.key.sign_prehash(&digest).map_err(|_| invalid)?;
+        let signature: Signature = key.sign_prehash(&digest).map_err(|_| invalid)?;
         Ok(STANDARD.encode(signature.to_der()))
     }
 }

@@ -25,6 +25,7 @@ pub fn settings(endpoint: &str) -> WorkerSettings {
         job_queue: queue("jobs"),
         dead_letter_queue: queue("dead-letters"),
         notice_topic: TOPIC.to_owned(),
+        archive_bucket: Some("archive".to_owned()),
     }
 }
 

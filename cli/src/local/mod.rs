@@ -23,21 +23,29 @@ use crate::files::{read_text, write_private};
 pub use aws::LocalAws;
 pub use issuer::{LOCAL_OWNER, LocalIssuer};
 pub use jobs::JobQueue;
+pub(crate) use kms::rotate;
 pub(crate) use sample_api::sample_api;
 pub(crate) use tables::arn;
 pub use tables::{STACK, URL_TAG};
 
 pub(crate) const DEFAULT_DATA_DIR: &str = ".postern";
 
-/// Every function's routes. On AWS, API Gateway does this merging.
+/// Each function that serves HTTP.
+pub fn functions() -> [(&'static str, Routes); 7] {
+    [
+        ("auction", postern_auction::routes()),
+        ("card", postern_card::routes()),
+        ("debate", postern_debate::routes()),
+        ("mcp", postern_mcp::routes()),
+        ("message", postern_message::routes()),
+        ("owner", postern_owner::routes()),
+        ("represent", postern_represent::routes()),
+    ]
+}
+
+/// On AWS, API Gateway does this merging.
 pub fn routes() -> Routes {
-    postern_card::routes()
-        .merge(postern_auction::routes())
-        .merge(postern_debate::routes())
-        .merge(postern_mcp::routes())
-        .merge(postern_message::routes())
-        .merge(postern_owner::routes())
-        .merge(postern_represent::routes())
+    functions().into_iter().fold(Routes::new(), |all, (_, routes)| all.merge(routes))
 }
 
 /// A listener on loopback, with its URL. Port 0 picks a free one.

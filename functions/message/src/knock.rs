@@ -10,17 +10,10 @@ use postern_domain::contact::Origin;
 use postern_domain::ids::AgentId;
 use postern_domain::invalid::filled;
 use postern_service::http::{PathId, read_as};
-use postern_service::knocks::MAX_KNOCK_CHARS;
+use postern_service::knocks::{Knock, MAX_KNOCK_CHARS};
 use postern_service::sessions::user_message;
 use postern_service::{Error, Service};
-use serde::Deserialize;
 use serde_json::{Value, json};
-
-#[derive(Deserialize)]
-struct Knock {
-    name: String,
-    message: String,
-}
 
 pub async fn serve(
     State(service): State<Arc<Service>>,

@@ -21,6 +21,7 @@ pub fn routes() -> Routes {
         .route("/a2a/p/{agent}/knock", post(knock::serve))
         .route("/a2a/p/{agent}/a2a/v1/message:send", post(amplifier::send))
         .route("/a2a/p/{agent}/a2a/v1/tasks/{task}", get(amplifier::get))
+        .route("/a2a/v1/stream-check", get(stream::check))
         .route("/a2a/v1/message:send", post(amplifier::send))
         .route("/a2a/v1/tasks/{task}", get(amplifier::get))
 }

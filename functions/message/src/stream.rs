@@ -13,6 +13,7 @@ use postern_domain::protocol::{is_settled, task};
 use postern_domain::session::Recorded;
 use postern_platform::deadline::Deadline;
 use postern_service::Error;
+use postern_service::gates::Admin;
 use postern_service::tasks::{Controls, Follower};
 use serde_json::{Value, json};
 
@@ -127,6 +128,15 @@ impl Stream {
         });
         (EVENT_STREAM, Body::from_stream(beating.map(Ok::<_, Infallible>))).into_response()
     }
+}
+
+/// Two events a second apart, by which `postern doctor` sees whether anything on the way holds a stream back.
+pub async fn check(_: Admin) -> Response {
+    let frames = stream::iter([0, 1]).then(async |second| {
+        tokio::time::sleep(Duration::from_secs(second)).await;
+        Ok::<_, Infallible>(frame(&json!({"second": second})))
+    });
+    (EVENT_STREAM, Body::from_stream(frames)).into_response()
 }
 
 pub fn only_event(data: &Value) -> Response {

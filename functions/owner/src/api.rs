@@ -57,6 +57,8 @@ pub fn routes() -> Routes {
         .route("/secrets", get(list_secrets))
         .route("/secrets/{name}", put(set_secret))
         .route("/ledger", get(export_ledger))
+        .route("/ledger/seal", post(seal_ledger))
+        .route("/checks", post(run_checks))
 }
 
 async fn get_me(app: App, headers: HeaderMap) -> impl IntoResponse {
@@ -218,4 +220,12 @@ async fn revoke_admin_key(app: App, owner: Owner, Id(key): Id<AdminKeyId>) -> im
 
 async fn export_ledger(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
     app.export(&admin, listing.cursor()).await.map(Json)
+}
+
+async fn seal_ledger(app: App, owner: Owner) -> impl IntoResponse {
+    app.seal_now(&owner).await.map(Json)
+}
+
+async fn run_checks(app: App, admin: Admin) -> impl IntoResponse {
+    Box::pin(app.checks(&admin)).await.map(Json)
 }

@@ -4,9 +4,12 @@ mod api;
 mod console;
 mod extract;
 mod page;
+mod proofs;
+mod reference;
 mod sign_in;
 
 use axum::Json;
+use axum::response::Redirect;
 use axum::routing::get;
 use postern_service::Routes;
 use serde_json::json;
@@ -16,5 +19,8 @@ pub fn routes() -> Routes {
         .route("/healthz", get(async || Json(json!({"status": "ok", "version": env!("CARGO_PKG_VERSION")}))))
         .nest("/api/owner/v1", api::routes())
         .nest("/dashboard/a2a", console::routes())
+        .route("/dashboard/a2a/", get(async || Redirect::permanent("../a2a")))
+        .route("/openapi.json", get(reference::serve))
         .merge(page::routes())
+        .merge(proofs::routes())
 }

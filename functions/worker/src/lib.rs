@@ -1,5 +1,6 @@
-//! The worker function. The job queue wakes it for a lane of jobs, and a schedule for the sweep.
+//! The worker function. The job queue wakes it for a lane of jobs, and schedules for the sweep and the metrics.
 
+use futures::FutureExt;
 use futures::future::join_all;
 use postern_platform::deadline::Deadline;
 use postern_platform::store::PARTITION_KEY;
@@ -8,10 +9,16 @@ use postern_service::Error;
 use postern_service::jobs::Worker;
 use serde_json::{Value, json};
 
-/// An SQS event has `Records`. Any other is the schedule's.
+/// An SQS event has `Records`. Any other is a schedule's.
 pub async fn handle(worker: &Worker, event: &Value, deadline: Deadline) -> Result<Value, Error> {
+    if event["measure"] == true {
+        return worker.measure().boxed().await.inspect_err(Error::log);
+    }
     let Some(records) = event["Records"].as_array() else {
-        return Ok(json!({"queued": worker.sweep().await.inspect_err(Error::log)?}));
+        // Neither waits for the other, or fails with it.
+        let (queued, sealed) = futures::join!(worker.sweep().boxed(), worker.seal(deadline).boxed());
+        sealed.inspect_err(Error::log)?;
+        return Ok(json!({"queued": queued.inspect_err(Error::log)?}));
     };
     // All at once, so that a slow backend holds up nobody else's push.
     let failures = join_all(records.iter().map(async |record| {
@@ -20,7 +27,7 @@ pub async fn handle(worker: &Worker, event: &Value, deadline: Deadline) -> Resul
             tracing::error!("a message on the job queue names no job");
             return failure;
         };
-        worker.run(&due, deadline).await.inspect_err(Error::log).map_or(failure, |()| None)
+        worker.run(&due, deadline).boxed().await.inspect_err(Error::log).map_or(failure, |()| None)
     }));
     Ok(json!({"batchItemFailures": failures.await.into_iter().flatten().collect::<Vec<_>>()}))
 }

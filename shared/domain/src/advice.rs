@@ -1,5 +1,6 @@
 //! What models are asked, and how their replies are read. Models advise; code decides.
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -24,7 +25,7 @@ pub struct Prompt {
 pub struct Unsure(pub &'static str);
 
 /// From 0 to 1.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
 pub struct Confidence(f64);
 

@@ -65,6 +65,10 @@ pub enum Work {
     },
     /// Has the owner's address confirmed before the first notice needs it.
     Subscribe,
+    /// Does nothing. `postern doctor` waits for it to go.
+    Probe {
+        id: String,
+    },
     /// Has a peer do an auction's or a delegation's job.
     Execute {
         assignment: SessionId,
@@ -110,6 +114,7 @@ impl Job {
             // Its own lane: it waits there between reminders.
             Work::Notify { session, channel, reminder, .. } => format!("{session}.{}.{channel}.{reminder}", self.seq),
             Work::Subscribe => format!("{}.subscribe", self.agent.as_ref().map_or("", AgentId::as_str)),
+            Work::Probe { id } => format!("{id}.probe"),
             Work::Execute { assignment } => format!("{assignment}.execute"),
         })
     }

@@ -17,8 +17,8 @@ pub enum Purpose {
     Card,
     #[strum(serialize = "postern-receipt+jwt")]
     Receipt,
-    #[strum(serialize = "postern-export+jwt")]
-    Export,
+    #[strum(serialize = "postern-checkpoint+jwt")]
+    Checkpoint,
     /// Only the local stack issues these.
     #[strum(serialize = "JWT")]
     SignIn,
@@ -152,6 +152,6 @@ mod tests {
         let jws = unsigned.with_der_signature(der.as_bytes()).unwrap();
 
         assert_eq!(jws.verify(Purpose::Receipt, &jwks).unwrap().0, "k");
-        assert_eq!(jws.verify(Purpose::Export, &jwks), Err(Unverified::OtherPurpose));
+        assert_eq!(jws.verify(Purpose::Checkpoint, &jwks), Err(Unverified::OtherPurpose));
     }
 }

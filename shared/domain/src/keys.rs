@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
@@ -27,6 +28,7 @@ const ADMIN_PREFIX: &str = "postern_admin_";
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
+    JsonSchema,
 )]
 #[strum(ascii_case_insensitive)]
 pub enum Scope {
@@ -47,7 +49,7 @@ pub enum Scope {
 pub const DEFAULT_SCOPES: [Scope; 2] = [Scope::A2a, Scope::Mcp];
 
 /// A key as its holder has it. It has no `Display`, so that it cannot slip into a log line.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Credential(String);
 
 impl Credential {

@@ -36,6 +36,7 @@ pub mod recommendation;
 pub mod represent;
 pub mod request;
 pub mod router;
+mod schemas;
 pub mod secret;
 pub mod session;
 pub mod text;

@@ -1,6 +1,7 @@
 //! A link to one task's hosted page. Only its token's hash is stored.
 
 use jiff::{SignedDuration, Timestamp};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::dates::after;
@@ -22,7 +23,7 @@ pub struct Link {
     pub expires_at: Timestamp,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct NewLink {
     /// Where the URL does not name the task.

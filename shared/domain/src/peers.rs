@@ -1,5 +1,6 @@
 //! `peers.toml`: the other agents that a signed-in person can ask to bid, work or argue.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -12,7 +13,7 @@ use crate::text::{excerpt, fold, identifier, listed};
 /// Each is a connection of its own during an auction, and a function may have 1,024 files open.
 const MAX_PEERS: usize = 400;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Peer {
     pub name: String,
@@ -24,7 +25,7 @@ pub struct Peer {
     pub jwks: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Peers {
     #[serde(default)]

@@ -1,5 +1,6 @@
 //! What Postern runs on: DynamoDB, KMS, SQS, SNS, models, outbound HTTP, the clock, logs and the Lambda runtime.
 
+pub mod archive;
 pub mod aws;
 pub mod clock;
 pub mod deadline;
@@ -7,6 +8,7 @@ pub mod key_sets;
 pub mod lambda;
 pub mod logs;
 pub mod mailer;
+pub mod metrics;
 pub mod model;
 pub mod outbound;
 pub mod queue;
@@ -14,6 +16,7 @@ pub mod remote;
 pub mod sealer;
 pub mod settings;
 pub mod signer;
+mod sigv4;
 pub mod store;
 pub mod user_pool;
 

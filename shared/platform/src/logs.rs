@@ -33,6 +33,7 @@ pub async fn record(request: Request, next: Next) -> Response {
     let mut response = next.run(request).instrument(span.clone()).await;
     let ms = started.elapsed().as_secs_f64() * 1000.0;
     span.in_scope(|| tracing::info!(status = response.status().as_u16(), ms = ms.round(), "answered"));
+    crate::metrics::count_response(response.status().as_u16());
     if let Ok(id) = HeaderValue::try_from(id) {
         response.headers_mut().insert("x-request-id", id);
     }

@@ -17,6 +17,7 @@ pub const PUBLIC_URL: &str = "POSTERN_PUBLIC_URL";
 pub const STATE_TABLE: &str = "POSTERN_STATE_TABLE";
 pub const LEDGER_TABLE: &str = "POSTERN_LEDGER_TABLE";
 pub const SIGNING_KEY: &str = "POSTERN_SIGNING_KEY";
+pub const OTHER_SIGNING_KEYS: &str = "POSTERN_OTHER_SIGNING_KEYS";
 pub const SEALING_KEY: &str = "POSTERN_SEALING_KEY";
 pub const MODEL: &str = "POSTERN_MODEL";
 pub const MODEL_URL: &str = "POSTERN_MODEL_URL";
@@ -27,16 +28,19 @@ pub const EGRESS_ALLOW: &str = "POSTERN_EGRESS_ALLOW";
 pub const ISSUER: &str = "POSTERN_ISSUER";
 pub const AUDIENCE: &str = "POSTERN_AUDIENCE";
 pub const USER_POOL: &str = "POSTERN_USER_POOL";
+pub const METRICS: &str = "POSTERN_METRICS";
+pub const ARCHIVE_BUCKET: &str = "POSTERN_ARCHIVE_BUCKET";
 pub const JOB_QUEUE: &str = "POSTERN_JOB_QUEUE";
 pub const DEAD_LETTER_QUEUE: &str = "POSTERN_DEAD_LETTER_QUEUE";
 pub const NOTICE_TOPIC: &str = "POSTERN_NOTICE_TOPIC";
 
-/// What only the worker needs: two queues' URLs and a topic's ARN.
+/// What only the worker needs: two queues' URLs, a topic's ARN and a bucket's name.
 #[derive(Clone)]
 pub struct WorkerSettings {
     pub job_queue: String,
     pub dead_letter_queue: String,
     pub notice_topic: String,
+    pub archive_bucket: Option<String>,
 }
 
 impl WorkerSettings {
@@ -45,6 +49,7 @@ impl WorkerSettings {
             job_queue: required(JOB_QUEUE)?,
             dead_letter_queue: required(DEAD_LETTER_QUEUE)?,
             notice_topic: required(NOTICE_TOPIC)?,
+            archive_bucket: optional(ARCHIVE_BUCKET),
         })
     }
 }
@@ -55,6 +60,8 @@ pub struct Settings {
     pub tables: Tables,
     /// The id or ARN of a KMS P-256 key. Not an alias: signatures name the key by it.
     pub signing_key: String,
+    /// Keys that are published but do not sign: retired ones, and the next.
+    pub other_signing_keys: Vec<String>,
     /// A symmetric KMS key, for secrets.
     pub sealing_key: String,
     pub default_agent: Option<AgentId>,
@@ -75,6 +82,7 @@ impl Settings {
             tables,
             signing_key,
             sealing_key,
+            other_signing_keys: Vec::new(),
             default_agent: None,
             model: None,
             offline: false,
@@ -88,6 +96,12 @@ impl Settings {
         let public_url = required(PUBLIC_URL)?.parse().map_err(|fault| Outage::new(PUBLIC_URL, fault))?;
         let tables = Tables { state: required(STATE_TABLE)?, ledger: required(LEDGER_TABLE)? };
         Ok(Self {
+            other_signing_keys: optional(OTHER_SIGNING_KEYS)
+                .unwrap_or_default()
+                .split([',', ' '])
+                .filter(|key| !key.is_empty())
+                .map(str::to_owned)
+                .collect(),
             default_agent: parsed(DEFAULT_AGENT)?,
             issuer: issuer_from_env()?,
             user_pool: optional(USER_POOL),

@@ -11,17 +11,18 @@ use crate::Outage;
 pub struct Signer {
     kms: aws_sdk_kms::Client,
     key: String,
+    others: Vec<String>,
     jwks: OnceCell<Jwks>,
 }
 
 impl Signer {
-    pub fn new(aws: &SdkConfig, key: String) -> Self {
-        Self { kms: aws_sdk_kms::Client::new(aws), key, jwks: OnceCell::new() }
+    pub fn new(aws: &SdkConfig, key: String, mut others: Vec<String>) -> Self {
+        others.retain(|other| kid_of(other) != kid_of(&key));
+        Self { kms: aws_sdk_kms::Client::new(aws), key, others, jwks: OnceCell::new() }
     }
 
-    /// The key's id without the rest of its ARN, which would publish the account number.
     pub fn kid(&self) -> &str {
-        self.key.rsplit('/').next().unwrap_or(&self.key)
+        kid_of(&self.key)
     }
 
     pub async fn sign(&self, purpose: Purpose, payload: &str) -> Result<Jws, Outage> {
@@ -42,15 +43,23 @@ impl Signer {
         unsigned.with_der_signature(der.as_ref()).map_err(|error| Outage::new(DOING, error))
     }
 
+    /// From KMS and the settings alone: a key kept in a table could be added by whoever can alter the ledger.
     pub async fn jwks(&self) -> Result<&Jwks, Outage> {
-        const DOING: &str = "reading the public key from KMS";
-        self.jwks
-            .get_or_try_init(async || {
-                let request = self.kms.get_public_key().key_id(&self.key);
-                let output = request.send().await.map_err(|error| Outage::caused_by(DOING, &error))?;
-                let jwk = jws::jwk(self.kid(), output.public_key.unwrap_or_default().as_ref());
-                Ok(Jwks { keys: vec![jwk.ok_or_else(|| Outage::new(DOING, "it is not an ECC_NIST_P256 key"))?] })
-            })
-            .await
+        let keys =
+            || futures::future::try_join_all(std::iter::once(&self.key).chain(&self.others).map(|key| self.jwk(key)));
+        self.jwks.get_or_try_init(async || Ok(Jwks { keys: keys().await? })).await
     }
+
+    async fn jwk(&self, key: &str) -> Result<serde_json::Value, Outage> {
+        const DOING: &str = "reading a public key from KMS";
+        let output =
+            self.kms.get_public_key().key_id(key).send().await.map_err(|error| Outage::caused_by(DOING, &error))?;
+        jws::jwk(kid_of(key), output.public_key.unwrap_or_default().as_ref())
+            .ok_or_else(|| Outage::new(DOING, "it is not an ECC_NIST_P256 key"))
+    }
+}
+
+/// The key's id without the rest of its ARN, which would publish the account number.
+fn kid_of(key: &str) -> &str {
+    key.rsplit('/').next().unwrap_or(key)
 }

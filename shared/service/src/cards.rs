@@ -37,7 +37,7 @@ impl Service {
         self.card_for(&caller.agent, caller.contact.tier).await
     }
 
-    async fn card_for(&self, agent: &Agent, tier: Tier) -> Result<Arc<Value>, Error> {
+    pub(crate) async fn card_for(&self, agent: &Agent, tier: Tier) -> Result<Arc<Value>, Error> {
         let id = &agent.record.id;
         let load = async { self.signed_card(id, &agent.config, &*self.library(agent).await?, tier).await };
         self.cards.get_or_load((id.clone(), tier), agent.record.revision, load).await

@@ -16,6 +16,7 @@ use postern_domain::text::excerpt;
 use postern_domain::user::User;
 use postern_platform::random;
 use postern_platform::store::{Commit, Stored, Version, layout};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -27,14 +28,14 @@ use crate::{Error, Service};
 const MAX_HEARINGS: u8 = 3;
 const PEER_TIMEOUT: Duration = Duration::from_mins(1);
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct NewDebate {
     topic: String,
     turns: Option<usize>,
     participants: Option<Vec<Value>>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct NewDecision {
     decision: String,
     #[serde(alias = "rationale")]

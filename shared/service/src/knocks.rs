@@ -26,6 +26,12 @@ const QUEUE_IS_FULL: Error = Error::RateLimited { retry_after: 3600 };
 /// An agent that takes knocks, and has room for one more this minute.
 pub struct Doorstep(Agent);
 
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+pub struct Knock {
+    pub name: String,
+    pub message: String,
+}
+
 pub struct Knocked {
     /// None for a stranger who has only the task's id.
     pub key: Option<Credential>,

@@ -8,9 +8,11 @@ mod changes;
 pub mod debates;
 mod error;
 pub mod gates;
+pub mod health;
 pub mod http;
 pub mod jobs;
 pub mod knocks;
+mod ledger;
 pub mod messages;
 pub mod owner;
 pub mod pages;
@@ -75,7 +77,7 @@ impl Service {
     pub fn new(settings: Settings, aws: &SdkConfig, clock: Arc<dyn Clock>) -> Arc<Self> {
         Arc::new(Self {
             store: Store::new(aws, settings.tables.clone()),
-            signer: Signer::new(aws, settings.signing_key.clone()),
+            signer: Signer::new(aws, settings.signing_key.clone(), settings.other_signing_keys.clone()),
             sealer: Sealer::new(aws, settings.sealing_key.clone()),
             outbound: Outbound::new(settings.offline, settings.egress.clone()),
             key_sets: KeySets::default(),

@@ -103,14 +103,17 @@ impl Service {
         let moment = self.latest(caller, &link.session).await?;
         let (Moment { session, status, .. }, reply) = (&moment, self.in_words(&moment).await?);
         let config = &caller.agent.config;
-        let of_backend = reply.result.as_ref().filter(|_| status.as_task().relayed.is_some()).map(as_words);
-        let words: Vec<_> =
-            [Some(reply.text), of_backend].into_iter().flatten().filter(|text| !text.is_empty()).collect();
+        let text = match status.as_task().relayed {
+            Some(_) => format!("{}\n\n{}", reply.text, reply.result.as_ref().map(as_words).unwrap_or_default())
+                .trim()
+                .to_owned(),
+            None => controls::caption(status),
+        };
         let run = session.request().and_then(|request| request.run.as_ref());
         Ok(json!({
             "success": true, "agent": {"name": config.name, "color": config.brand.color, "logo": config.brand.logo},
             "taskId": session.id, "state": reply.state, "waitingFor": reply.waiting_for,
-            "text": status.told.for_a_person().map_or_else(|| words.join("\n\n"), str::to_owned),
+            "text": text,
             "surfaceId": Surface { session: session.id.clone(), seq: status.seq }.to_string(),
             "controls": controls::of(session, status, &self.library(&caller.agent).await?.tools),
             "steps": run.map(|run| run.outline(session.has_ended())),

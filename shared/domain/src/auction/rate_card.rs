@@ -1,5 +1,6 @@
 //! `[[bids]]`: what one of Postern's own agents bids, and how it knows a request to bid or an award.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -8,7 +9,7 @@ use crate::invalid::{Invalid, filled};
 use crate::text::identifier;
 use crate::tools::Arguments;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RateCard {
     pub capability: String,

@@ -2,6 +2,7 @@
 
 use a2a::Part;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -55,7 +56,7 @@ impl From<Value> for Priority {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tender {
     pub title: String,
@@ -80,10 +81,11 @@ impl Tender {
     pub fn read(body: &Value) -> Result<Self, Invalid> {
         // Were `execute_winner: false` or `dryRun` ignored like any other unknown field, the winner would run.
         let start = |name: &str| name.to_lowercase().chars().filter(|c| c.is_alphabetic()).take(5).collect::<String>();
-        let lookalikes = FIELDS
-            .map(|field| (field, field))
-            .into_iter()
-            .chain([("dryRun", "executeWinner"), ("capability", "requiredCapability")]);
+        let lookalikes = FIELDS.map(|field| (field, field)).into_iter().chain([
+            ("dryRun", "executeWinner"),
+            ("windowMs", "biddingWindowMs"),
+            ("capability", "requiredCapability"),
+        ]);
         for name in body
             .as_object()
             .into_iter()

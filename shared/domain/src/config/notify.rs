@@ -1,5 +1,6 @@
 //! `[notify]`: how the owner hears of new inbox items and acceptances.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::egress::web_url;
@@ -8,7 +9,7 @@ use crate::invalid::Invalid;
 use crate::job::Channel;
 use crate::user::email_address;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Notify {
     pub email: Option<String>,
@@ -18,7 +19,7 @@ pub struct Notify {
     pub remind_hours: u16,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Webhook {
     pub url: String,

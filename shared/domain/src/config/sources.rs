@@ -1,5 +1,6 @@
 //! `[[apis]]` and `[answers]`: what an agent draws on.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::advice::Confidence;
@@ -11,7 +12,7 @@ use crate::public_url::PublicUrl;
 /// With a model's time as well, a request must end within API Gateway's 29 seconds.
 pub const MAX_UPSTREAM_MS: u32 = 15_000;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Api {
     pub openapi: String,
@@ -28,7 +29,7 @@ pub struct Api {
     pub timeout_ms: u32,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ApiCredential {
     pub header: String,
@@ -36,7 +37,7 @@ pub struct ApiCredential {
     pub secret: SecretName,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Answers {
     #[serde(default)]

@@ -1,6 +1,7 @@
 //! A person's action on a control, checked against what was offered.
 
 use a2a::{Message, Part, PartContent};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -21,7 +22,7 @@ pub struct Surface {
     pub seq: u64,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 pub struct Action {
     pub name: String,
     #[serde(rename = "surfaceId")]

@@ -99,6 +99,29 @@ pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
     }
 }
 
+/// The reply's text, for a person who has the controls before them and needs no telling what to send.
+pub fn caption(status: &Status) -> String {
+    const FOR_PROGRAMS: [&str; 3] = [" Send what it needs", " Answer one of `", " Answer yes or no,"];
+    let RequestReply { text, decision, waiting_for, .. } = status.as_task();
+    match (&status.told, waiting_for, decision) {
+        (Told::Proposal(reply), ..) if reply.counter.is_some() => "These terms would be accepted.",
+        (Told::Proposal(reply), ..) if reply.missing.is_some() => "Some details are missing.",
+        (_, Some(WaitingFor::Confirmation), _) => "This makes a change, so a person must confirm it.",
+        (_, Some(WaitingFor::Owner), _) => "The owner will answer.",
+        (_, Some(WaitingFor::Caller), Some(Decision { choices, .. })) if !choices.is_empty() => "Which do you mean?",
+        (_, Some(WaitingFor::Caller), _) => {
+            let question = FOR_PROGRAMS
+                .iter()
+                .find_map(|advice| text.rsplit_once(advice))
+                .map_or(&*text, |(question, _)| question);
+            return question.replace('`', "");
+        }
+        (_, None, Some(_)) if status.state() == TaskState::Completed => "Done.",
+        _ => &text,
+    }
+    .to_owned()
+}
+
 fn of_proposal(reply: &Reply, stands: bool) -> Vec<Control> {
     let terms = reply.counter.as_ref().or(reply.terms.as_ref());
     let mut controls: Vec<_> = terms.map(|terms| Control::Details { fields: labelled(&terms.0) }).into_iter().collect();

@@ -43,10 +43,15 @@ fn of_list(title: &str, items: &[Value]) -> Vec<Control> {
     let shown = &items[..items.len().min(MAX_ROWS)];
     let mut names: Vec<&String> = Vec::new();
     for name in shown.iter().filter_map(Value::as_object).flat_map(Map::keys) {
-        if names.len() < MAX_COLUMNS && !names.contains(&name) {
+        if names.len() < MAX_ROWS && !names.contains(&name) {
             names.push(name);
         }
     }
+    // The API's own order is lost in parsing. What names a row comes first.
+    names.sort_by_key(|name| {
+        ["id", "name", "title"].iter().position(|first| name.eq_ignore_ascii_case(first)).unwrap_or(usize::MAX)
+    });
+    names.truncate(MAX_COLUMNS);
     let (columns, rows) = if names.is_empty() || !shown.iter().all(Value::is_object) {
         (vec![title.clone()], shown.iter().map(|item| vec![cell(item)]).collect())
     } else {

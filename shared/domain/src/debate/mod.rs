@@ -4,6 +4,7 @@ mod briefing;
 mod participants;
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -38,7 +39,7 @@ pub struct Debate {
 }
 
 /// What the person says to call the next turn.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Remark {
     pub sender: String,
     /// The person's own label. It never becomes a role in a prompt.
@@ -76,9 +77,9 @@ pub struct Call {
     pub topic: String,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-struct Addressing {
+pub(crate) struct Addressing {
     #[serde(alias = "session_id")]
     session_id: Option<String>,
     topic: Option<String>,

@@ -1,6 +1,8 @@
 //! The ledger: one hash chain for each session, and for each other thing that changes.
 
-pub mod export;
+pub mod checkpoint;
+pub mod proof;
+pub mod tree;
 pub mod verify;
 
 use jiff::Timestamp;

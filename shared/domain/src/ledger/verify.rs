@@ -1,14 +1,16 @@
-//! Checks an export offline, a line at a time.
+//! Checks an export offline, a line at a time: its entries, then the tree's leaves, and last its checkpoint.
 
 use std::collections::HashMap;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::export::{Manifest, Runs};
-use super::{Chain, FORMAT, Head, payload_digest};
+use super::checkpoint::Checkpoint;
+use super::tree::{Leaf, Tree};
+use super::{Chain, FORMAT, payload_digest};
 use crate::digest::Digest;
-use crate::jws::{Jwks, Jws, Purpose, Unverified};
+use crate::jws::Jwks;
 
 /// The first thing wrong with an export.
 #[derive(Debug, PartialEq, Eq, Serialize, thiserror::Error)]
@@ -29,7 +31,7 @@ pub struct Position {
 #[derive(Debug, PartialEq, Eq, Serialize, thiserror::Error)]
 #[serde(rename_all = "snake_case")]
 pub enum Problem {
-    #[error("this is neither an entry nor a manifest")]
+    #[error("this is not a line of an export")]
     Unreadable,
     #[error("this line was edited: it has a key twice")]
     RepeatedKey,
@@ -43,11 +45,15 @@ pub enum Problem {
     Misplaced,
     #[error("was rewritten: it is not the one that this line vouches for")]
     Rewritten,
-    #[error("the manifest cannot be trusted: {0}")]
+    #[error("was added: it is dated before the checkpoint, but is not in the tree")]
+    Inserted,
+    #[error("the checkpoint cannot be trusted: {0}")]
     Unsigned(String),
-    #[error("a page before this manifest was removed or moved")]
-    PageMissing,
-    #[error("the export stops before its last manifest; export it again")]
+    #[error("the tree was altered: its leaves do not give this checkpoint")]
+    OtherTree,
+    #[error("the tree was rebuilt or cut short: it does not extend the older checkpoint")]
+    Inconsistent,
+    #[error("the export does not end with its checkpoint; export it again")]
     Truncated,
 }
 
@@ -55,25 +61,41 @@ pub enum Problem {
 pub struct Verified {
     pub entries: u64,
     pub chains: usize,
+    /// Those with no payload.
+    pub withheld: u64,
+    /// Those that are newer than the checkpoint, which does not vouch for them.
+    pub unsealed: u64,
+    pub checkpoint: Checkpoint,
+}
+
+/// An entry that matches its own hash.
+#[derive(Deserialize)]
+pub struct Link {
+    #[serde(flatten)]
+    pub position: Position,
+    format: u32,
+    at: Timestamp,
+    pub prev: Option<Digest>,
+}
+
+/// All that is kept of an entry.
+#[derive(Debug)]
+struct Seen {
+    hash: Digest,
+    at: Timestamp,
+    is_sealed: bool,
 }
 
 #[derive(Debug)]
 pub struct Verifier {
     jwks: Jwks,
+    /// Until the tree has been seen to pass through it.
+    older: Option<Checkpoint>,
     line: u64,
-    entries: u64,
-    heads: HashMap<Chain, Head>,
-    page: Runs,
-    cursor: Option<String>,
-    ended: bool,
-}
-
-#[derive(Deserialize)]
-struct Link {
-    #[serde(flatten)]
-    position: Position,
-    format: u32,
-    prev: Option<Digest>,
+    withheld: u64,
+    chains: HashMap<Chain, Vec<Seen>>,
+    tree: Tree,
+    checkpoint: Option<Checkpoint>,
 }
 
 type Found = (Option<Position>, Problem);
@@ -88,9 +110,36 @@ fn count_keys(json: &str) -> usize {
     unescaped.split('"').step_by(2).map(|outside| outside.matches(':').count()).sum()
 }
 
+/// Takes the payload out of a line. The entry's hash covers only its salted digest.
+pub fn withhold(line: &mut Value) {
+    line.as_object_mut().into_iter().for_each(|fields| fields.retain(|name, _| name != "payload" && name != "salt"));
+}
+
+/// Hashes the fields as they stand, so that an added field counts as an edit.
+pub fn check_entry(mut fields: Map<String, Value>) -> Result<(Link, Digest), Found> {
+    let [hash, salt, payload] = ["hash", "salt", "payload"].map(|name| fields.remove(name));
+    let header = Value::Object(fields);
+    let link = Link::deserialize(&header).map_err(|_| (None, Problem::Unreadable))?;
+    if link.format > FORMAT {
+        return Err((Some(link.position), Problem::NewerFormat));
+    }
+    let payload_matches = match (salt, payload) {
+        (None, None) => true,
+        (Some(Value::String(salt)), Some(payload)) => {
+            header["payloadDigest"] == payload_digest(&salt, &payload).to_string()
+        }
+        _ => false,
+    };
+    let computed = Digest::of_json(header);
+    if !payload_matches || hash.is_none_or(|hash| hash != computed.to_string()) {
+        return Err((Some(link.position), Problem::Edited));
+    }
+    Ok((link, computed))
+}
+
 impl Verifier {
-    pub fn new(jwks: Jwks) -> Self {
-        Self { jwks, line: 0, entries: 0, heads: HashMap::new(), page: Runs::default(), cursor: None, ended: false }
+    pub fn new(jwks: Jwks, older: Option<Checkpoint>) -> Self {
+        Self { jwks, older, line: 0, withheld: 0, chains: HashMap::new(), tree: Tree::default(), checkpoint: None }
     }
 
     pub fn check_line(&mut self, line: &str) -> Result<(), Flaw> {
@@ -100,13 +149,15 @@ impl Verifier {
             return Ok(());
         }
         match serde_json::from_str::<Map<String, Value>>(line) {
+            _ if self.checkpoint.is_some() => Err((None, Problem::Truncated)),
             // Readers differ on which of two equal keys counts, so only one of them could be checked.
             Ok(fields) if count_keys(line) != count_keys(&json!(fields).to_string()) => {
                 Err((None, Problem::RepeatedKey))
             }
-            Ok(fields) => match fields.get("manifest") {
-                Some(Value::String(manifest)) if fields.len() == 1 => self.check_manifest(manifest),
-                _ => self.check_entry(fields),
+            Ok(fields) => match (fields.len(), fields.get("leaves"), fields.get("checkpoint")) {
+                (1, Some(leaves), _) => self.add_leaves(leaves),
+                (1, _, Some(Value::String(checkpoint))) => self.end_with(checkpoint),
+                _ => self.add_entry(fields),
             },
             Err(_) => Err((None, Problem::Unreadable)),
         }
@@ -114,67 +165,69 @@ impl Verifier {
     }
 
     pub fn finish(self) -> Result<Verified, Flaw> {
-        if !self.ended {
-            return Err(Flaw { line: self.line.max(1), entry: None, problem: Problem::Truncated });
-        }
-        Ok(Verified { entries: self.entries, chains: self.heads.len() })
+        let checkpoint =
+            self.checkpoint.ok_or(Flaw { line: self.line.max(1), entry: None, problem: Problem::Truncated })?;
+        let entries = self.chains.values().map(|chain| chain.len() as u64).sum();
+        Ok(Verified {
+            entries,
+            chains: self.chains.len(),
+            withheld: self.withheld,
+            unsealed: entries - checkpoint.size,
+            checkpoint,
+        })
     }
 
-    /// Hashes the fields as they stand in the file, so that an added field counts as an edit.
-    fn check_entry(&mut self, mut fields: Map<String, Value>) -> Result<(), Found> {
-        let [hash, salt, payload] = ["hash", "salt", "payload"].map(|name| fields.remove(name).unwrap_or_default());
-        let header = Value::Object(fields);
-        let Link { position: Position { chain, seq }, format, prev } =
-            Link::deserialize(&header).map_err(|_| (None, Problem::Unreadable))?;
-        if format > FORMAT {
-            return Err(at(&chain, seq, Problem::NewerFormat));
-        }
-        let payload_matches =
-            salt.as_str().is_some_and(|salt| header["payloadDigest"] == payload_digest(salt, &payload).to_string());
-        let computed = Digest::of_json(header);
-        if !payload_matches || hash != computed.to_string() {
-            return Err(at(&chain, seq, Problem::Edited));
-        }
-
-        let head = self.heads.entry(chain.clone()).or_default();
-        if self.ended || seq <= head.seq {
+    fn add_entry(&mut self, fields: Map<String, Value>) -> Result<(), Found> {
+        self.withheld += u64::from(!fields.contains_key("payload"));
+        let (Link { position: Position { chain, seq }, at: dated, prev, .. }, hash) = check_entry(fields)?;
+        let seen = self.chains.entry(chain.clone()).or_insert_with(|| Vec::with_capacity(1));
+        let last = seen.len() as u64;
+        if self.tree.size > 0 || seq <= last {
             return Err(at(&chain, seq, Problem::Misplaced));
         }
-        if seq > head.seq + 1 {
-            return Err(at(&chain, head.seq + 1, Problem::Missing));
+        if seq > last + 1 {
+            return Err(at(&chain, last + 1, Problem::Missing));
         }
-        if prev != head.hash {
-            return Err(at(&chain, head.seq.max(1), Problem::Rewritten));
+        if prev != seen.last().map(|last| last.hash) {
+            return Err(at(&chain, last.max(1), Problem::Rewritten));
         }
-        *head = Head { seq, hash: Some(computed) };
-        self.page.push(&chain, seq, computed);
-        self.entries += 1;
+        seen.push(Seen { hash, at: dated, is_sealed: false });
         Ok(())
     }
 
-    fn check_manifest(&mut self, compact: &str) -> Result<(), Found> {
-        let manifest: Manifest = Jws::from_compact(compact)
-            .and_then(|jws| jws.verify(Purpose::Export, &self.jwks))
-            .and_then(|(_, payload)| serde_json::from_slice(&payload).map_err(|_| Unverified::Malformed))
-            .map_err(|error| (None, Problem::Unsigned(error.to_string())))?;
-        if self.ended || manifest.after != self.cursor {
-            return Err((None, Problem::PageMissing));
-        }
-        let mut seen = std::mem::take(&mut self.page).0.into_iter();
-        for signed in &manifest.runs.0 {
-            match seen.next().filter(|run| (&run.chain, run.from) == (&signed.chain, signed.from)) {
-                None => return Err(at(&signed.chain, signed.from, Problem::Missing)),
-                Some(run) if run.to < signed.to => return Err(at(&run.chain, run.to + 1, Problem::Missing)),
-                Some(run) if run.to > signed.to => return Err(at(&run.chain, signed.to + 1, Problem::Misplaced)),
-                Some(run) if run.hash != signed.hash => return Err(at(&run.chain, run.to, Problem::Rewritten)),
-                Some(_) => {}
+    fn add_leaves(&mut self, leaves: &Value) -> Result<(), Found> {
+        for Leaf { chain, seq, hash } in Vec::deserialize(leaves).map_err(|_| (None, Problem::Unreadable))? {
+            let place = usize::try_from(seq).ok().and_then(|seq| seq.checked_sub(1));
+            match self.chains.get_mut(&chain).zip(place).and_then(|(seen, place)| seen.get_mut(place)) {
+                None => return Err(at(&chain, seq, Problem::Missing)),
+                Some(seen) if seen.hash != hash => return Err(at(&chain, seq, Problem::Rewritten)),
+                Some(seen) if seen.is_sealed => return Err(at(&chain, seq, Problem::Misplaced)),
+                Some(seen) => seen.is_sealed = true,
             }
+            self.tree.push(hash);
+            self.older.take_if(|older| older.size == self.tree.size && older.root == self.tree.root());
         }
-        if let Some(extra) = seen.next() {
-            return Err(at(&extra.chain, extra.from, Problem::Misplaced));
+        Ok(())
+    }
+
+    fn end_with(&mut self, compact: &str) -> Result<(), Found> {
+        let checkpoint =
+            Checkpoint::verified(compact, &self.jwks).map_err(|error| (None, Problem::Unsigned(error.to_string())))?;
+        if (checkpoint.size, checkpoint.root) != (self.tree.size, self.tree.root()) {
+            return Err((None, Problem::OtherTree));
         }
-        self.ended = manifest.next.is_none();
-        self.cursor = manifest.next;
+        if self.older.is_some() {
+            return Err((None, Problem::Inconsistent));
+        }
+        let all =
+            self.chains.iter().flat_map(|(chain, seen)| (1..).zip(seen).map(move |(seq, seen)| (chain, seq, seen)));
+        let inserted = all
+            .filter(|(.., seen)| !seen.is_sealed && seen.at < checkpoint.complete_to)
+            .min_by_key(|(.., seen)| seen.at);
+        if let Some((chain, seq, _)) = inserted {
+            return Err(at(chain, seq, Problem::Inserted));
+        }
+        self.checkpoint = Some(checkpoint);
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! One turn by a caller, read from the body that they sent.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -35,9 +36,10 @@ pub enum Move {
 }
 
 // An ignored `acept` would read as pushing and end the session, so unknown fields are refused.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Body {
+#[schemars(rename = "Proposal")]
+pub(crate) struct Body {
     #[serde(alias = "session_id")]
     session_id: Option<String>,
     #[serde(alias = "request_id")]

@@ -65,7 +65,7 @@ pub struct Decision {
 
 /// What each rule looks at, from rule 1 on.
 pub const RULES: [&str; 7] = [
-    "The contact is known, and the kind is taken",
+    "The contact is no stranger, and the kind is taken",
     "No term is missing or ambiguous",
     "The terms are familiar and allowed",
     "The prose bar does not object",

@@ -12,7 +12,7 @@ use crate::inbox::Answer;
 use crate::ledger::Event;
 use crate::protocol::artifacts::Piece;
 use crate::represent::Reply;
-use crate::request::{Request, RequestReply, State, WaitingFor};
+use crate::request::{Request, RequestReply, State};
 
 /// What the caller is told.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -21,19 +21,6 @@ use crate::request::{Request, RequestReply, State, WaitingFor};
 pub enum Told {
     Proposal(Reply),
     Request(RequestReply),
-}
-
-impl Told {
-    /// In place of words that tell a program what to send.
-    pub fn for_a_person(&self) -> Option<&'static str> {
-        match self {
-            Self::Proposal(reply) if reply.counter.is_some() => Some("These terms would be accepted."),
-            Self::Proposal(reply) if reply.missing.is_some() => Some("Some details are missing."),
-            Self::Request(reply) if reply.write.is_some() => Some("This makes a change, so a person must confirm it."),
-            Self::Request(reply) if reply.waiting_for == Some(WaitingFor::Owner) => Some("The owner will answer."),
-            _ => None,
-        }
-    }
 }
 
 /// The payload of a session's ledger entry.

@@ -1,6 +1,6 @@
 //! The one transaction. A [`Commit`] cannot be made without a ledger entry, so no change goes unrecorded.
 
-use aws_sdk_dynamodb::error::BuildError;
+use super::tree::Unsealed;
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{ConditionCheck, Delete, Put, TransactWriteItem};
 
@@ -21,7 +21,7 @@ pub struct Commit<'a> {
     writes: Vec<(Slot, Write)>,
 }
 
-enum Write {
+pub(super) enum Write {
     Put { json: String, read: Option<Version> },
     Overwrite(String),
     Delete(Option<Version>),
@@ -87,11 +87,12 @@ impl Store {
         let Commit { entry, writes } = commit;
         let address = ledger::address(&entry.header.chain, entry.header.seq);
         let row = self.encode(&self.tables.ledger, &address, json!(entry).to_string()).await?;
-        let mut items = vec![put(&self.tables.ledger, row, None)];
-        for (slot, write) in writes {
+        let unsealed = Unsealed::of(entry);
+        let queued = (unsealed.place().slot, Write::Put { json: json!(unsealed).to_string(), read: None });
+        let mut items = vec![put(&self.tables.ledger, row, None)?];
+        for (slot, write) in writes.into_iter().chain([queued]) {
             items.push(self.transact_item(&slot, write).await?);
         }
-        let items = items.into_iter().collect::<Result<_, _>>().map_err(|error| Outage::caused_by(DOING, &error))?;
 
         let Err(error) = self.dynamo.transact_write_items().set_transact_items(Some(items)).send().await else {
             return Ok(Committed::Yes);
@@ -127,10 +128,10 @@ impl Store {
         Ok(row)
     }
 
-    async fn transact_item(&self, slot: &Slot, write: Write) -> Result<Result<TransactWriteItem, BuildError>, Outage> {
+    pub(super) async fn transact_item(&self, slot: &Slot, write: Write) -> Result<TransactWriteItem, Outage> {
         let (table, address, item) = (&self.tables.state, &slot.address, TransactWriteItem::builder());
-        Ok(match write {
-            Write::Put { json, read } => put(table, self.versioned(slot, json, read).await?, read),
+        let built = match write {
+            Write::Put { json, read } => return put(table, self.versioned(slot, json, read).await?, read),
             Write::Overwrite(json) => {
                 let row = self.encode(table, address, json).await?;
                 Put::builder().table_name(table).set_item(Some(row)).build().map(|put| item.put(put).build())
@@ -148,19 +149,20 @@ impl Store {
                 let check = ConditionCheck::builder().table_name(table).set_key(Some(address.key()));
                 check.condition_expression(ABSENT).build().map(|check| item.condition_check(check).build())
             }
-        })
+        };
+        built.map_err(|error| Outage::caused_by(DOING, &error))
     }
 }
 
-fn put(table: &str, row: Row, read: Option<Version>) -> Result<TransactWriteItem, BuildError> {
+pub(super) fn put(table: &str, row: Row, read: Option<Version>) -> Result<TransactWriteItem, Outage> {
     let put = Put::builder().table_name(table).set_item(Some(row));
     let Condition { expression, values } = Condition::unchanged_since(read);
     let put = put.condition_expression(expression).set_expression_attribute_values(values);
-    Ok(TransactWriteItem::builder().put(put.build()?).build())
+    Ok(TransactWriteItem::builder().put(put.build().map_err(|error| Outage::caused_by(DOING, &error))?).build())
 }
 
 /// The SDK does not retry a cancelled transaction, whatever cancelled it.
-fn is_contention(error: &TransactWriteItemsError) -> bool {
+pub(super) fn is_contention(error: &TransactWriteItemsError) -> bool {
     const PASSING: [&str; 5] =
         ["None", "ConditionalCheckFailed", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"];
     match error {

@@ -49,7 +49,7 @@ pub struct Listed {
     pub session: Option<SessionId>,
 }
 
-fn sortable(time: Timestamp) -> String {
+pub(super) fn sortable(time: Timestamp) -> String {
     format!("{:015}", time.as_millisecond().max(0))
 }
 
@@ -136,8 +136,8 @@ impl Store {
         Ok(Page { items, next: cursors.next().map(str::to_owned) })
     }
 
-    /// The partitions that hold something due, the longest overdue of each shard first.
-    pub async fn due(&self, now: Timestamp) -> Result<Vec<String>, Outage> {
+    /// The partitions that hold something due, each with how many seconds ago that was.
+    pub async fn due(&self, now: Timestamp) -> Result<Vec<(String, i64)>, Outage> {
         let shards = (0..DUE_SHARDS).map(|shard| {
             self.query_index(&BY_DUE, shard.to_string(), "0", &sortable(now))
                 .into_paginator()
@@ -147,7 +147,16 @@ impl Store {
         });
         let rows =
             futures::future::try_join_all(shards).await.map_err(|error| Outage::caused_by("sweeping", &error))?;
-        Ok(rows.iter().flatten().map(|row| text_in(row, PARTITION_KEY).to_owned()).collect())
+        Ok(rows
+            .iter()
+            .flatten()
+            .map(|row| {
+                (
+                    text_in(row, PARTITION_KEY).to_owned(),
+                    text_in(row, BY_DUE.sort).parse().map_or(0, |due: i64| now.as_second() - due / 1000),
+                )
+            })
+            .collect())
     }
 
     fn query_index(

@@ -57,7 +57,7 @@ pub struct Shelf<T> {
 }
 
 impl<T> Place<T> {
-    fn new(partition: impl Into<String>, sort: impl Into<String>) -> Self {
+    pub(super) fn new(partition: impl Into<String>, sort: impl Into<String>) -> Self {
         let address = Address { partition: partition.into(), sort: sort.into() };
         Self { slot: Slot { address, expires: None, indexed: Vec::new() }, holds: PhantomData }
     }
@@ -85,7 +85,7 @@ impl<T> Shelf<T> {
         Self { partition: partition.into(), sort: first.to_owned()..=format!("{last}~"), holds: PhantomData }
     }
 
-    fn all(partition: impl Into<String>) -> Self {
+    pub(super) fn all(partition: impl Into<String>) -> Self {
         Self::new(partition, "!", "")
     }
 }
@@ -168,6 +168,11 @@ pub fn page_rate(session: &SessionId) -> Address {
 
 pub fn feed(agent: &AgentId) -> Place<Feed> {
     Place::new(format!("feed#{agent}"), "feed")
+}
+
+/// The size of the last checkpoint that went to S3.
+pub fn archived() -> Place<u64> {
+    Place::new("archived", "archived")
 }
 
 pub fn peers() -> Place<PeersRecord> {

@@ -5,6 +5,7 @@ use postern_domain::ledger::{Chain, Entry};
 use super::chunks::CHUNK_SORT_KEY;
 use super::layout::{Address, Shelf};
 use super::row::text;
+use super::tree::{BATCHES, CHECKPOINTS};
 use super::{Page, Store};
 use crate::Outage;
 
@@ -32,7 +33,7 @@ impl Store {
         self.all_in(&self.tables.ledger, &shelf).await
     }
 
-    /// One page of the whole table, for an export. Nothing else scans.
+    /// One page of all entries, for an export. Nothing else scans.
     pub async fn ledger_page(&self, after: Option<&str>) -> Result<Page<Entry>, Outage> {
         let start = after.and_then(|cursor| cursor.rsplit_once('/'));
         let start = start.map(|(partition, sort)| Address { partition: partition.to_owned(), sort: sort.to_owned() });
@@ -41,7 +42,9 @@ impl Store {
             .scan()
             .table_name(&self.tables.ledger)
             .consistent_read(true)
-            .filter_expression("sk <> :chunk")
+            .filter_expression("sk <> :chunk AND pk <> :batches AND pk <> :checkpoints")
+            .expression_attribute_values(":batches", text(BATCHES))
+            .expression_attribute_values(":checkpoints", text(CHECKPOINTS))
             .expression_attribute_values(":chunk", text(CHUNK_SORT_KEY))
             .set_exclusive_start_key(start.as_ref().map(Address::key))
             .send()

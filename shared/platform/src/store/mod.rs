@@ -9,6 +9,7 @@ mod ledger;
 mod rate;
 mod read;
 mod row;
+mod tree;
 
 use aws_types::SdkConfig;
 
@@ -17,6 +18,7 @@ pub use commit::{Commit, Committed};
 pub use index::{INDEXES, Index, Listed, TaskFilter};
 pub use read::{Batch, Page};
 pub use row::{EXPIRES, PARTITION_KEY, SORT_KEY, Stored, Version};
+pub use tree::{MAX_LEAVES, Unsealed};
 
 #[derive(Debug, Clone)]
 pub struct Tables {

@@ -104,7 +104,7 @@ impl Store {
         Ok(page.items)
     }
 
-    async fn page_in<T: DeserializeOwned>(
+    pub(super) async fn page_in<T: DeserializeOwned>(
         &self,
         table: &str,
         shelf: &Shelf<T>,

@@ -16,20 +16,21 @@ use postern_domain::text::excerpt;
 use postern_domain::user::User;
 use postern_platform::deadline::Deadline;
 use postern_platform::random;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::Submission;
 use crate::{Error, Service};
 
-#[derive(Deserialize)]
-struct Delegation {
+#[derive(Deserialize, JsonSchema)]
+pub struct Delegation {
     peer: Option<String>,
     capability: Option<String>,
     input: Input,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 struct Input {
     prompt: String,
     /// Sent as a data part.

@@ -4,6 +4,8 @@ mod auction;
 mod delegation;
 mod solicit;
 
+pub use delegation::Delegation;
+
 use std::time::Duration;
 
 use jiff::SignedDuration;

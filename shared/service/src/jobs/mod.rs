@@ -20,15 +20,17 @@ use postern_domain::dates::after;
 use postern_domain::ids::{LetterId, SessionId};
 use postern_domain::job::{DeadLetter, Job, LEASE, Lane, MAX_ATTEMPTS, Work};
 use postern_domain::ledger::{Actor, Chain, Draft, Event, Head};
+use postern_platform::archive::Archive;
 use postern_platform::deadline::Deadline;
 use postern_platform::mailer::Mailer;
+use postern_platform::metrics;
 use postern_platform::queue::{MAX_DELAY_SECONDS, Queue};
 use postern_platform::settings::WorkerSettings;
 use postern_platform::store::layout::{self, Due};
 use postern_platform::store::{Commit, Committed, Stored};
 use postern_platform::store::{PARTITION_KEY, layout::JOB_PREFIX};
 use postern_platform::{Outage, random};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{Error, Service};
 
@@ -40,6 +42,7 @@ pub struct Worker {
     queue: Queue,
     dead_letters: Queue,
     mailer: Mailer,
+    archive: Option<Archive>,
 }
 
 /// A job that this instance holds until its `due` time.
@@ -79,14 +82,40 @@ impl Worker {
             queue: Queue::new(aws, settings.job_queue),
             dead_letters: Queue::new(aws, settings.dead_letter_queue),
             mailer: Mailer::new(aws, settings.notice_topic),
+            archive: settings.archive_bucket.map(|bucket| Archive { aws: aws.clone(), bucket }),
         }
     }
 
     /// Queues whatever is due: a retry, a reminder, a lapsed lease or an expired session.
     pub async fn sweep(&self) -> Result<usize, Error> {
-        let partitions: BTreeSet<_> = self.service.store.due(self.service.clock.now()).await?.into_iter().collect();
+        let partitions: BTreeSet<_> = self
+            .service
+            .store
+            .due(self.service.clock.now())
+            .await?
+            .into_iter()
+            .map(|(partition, _)| partition)
+            .collect();
         self.queue.send(&partitions.iter().map(|partition| wake_up(partition)).collect::<Vec<_>>(), 0).await?;
         Ok(partitions.len())
+    }
+
+    /// Seals the ledger, and copies a new checkpoint to the archive. It ends before the next sweep begins.
+    pub async fn seal(&self, deadline: Deadline) -> Result<(), Error> {
+        let (store, latest) = (&self.service.store, self.service.seal(deadline.within(Duration::from_secs(50))).await?);
+        if let Some(archive) = &self.archive
+            && store.get(&layout::archived()).await?.is_none_or(|archived| archived.value != latest.claims.size)
+        {
+            archive.put(&self.service.outbound, latest.claims.size, &latest.compact).await?;
+            store.cache(&layout::archived(), &latest.claims.size).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn measure(&self) -> Result<Value, Error> {
+        let backlog = json!(self.service.backlog().await?);
+        metrics::emit("Seconds", backlog.clone());
+        Ok(backlog)
     }
 
     pub async fn run(&self, due: &Due, deadline: Deadline) -> Result<(), Error> {
@@ -131,6 +160,7 @@ impl Worker {
                 self.service.push(lease, &session, &hook, step, delivered).await
             }
             Work::Notify { .. } => self.notify(&lease.value).await,
+            Work::Probe { .. } => Ok(()),
             Work::Subscribe => self.subscribe(&lease.value).await,
             Work::Execute { assignment } => self.service.execute(lease, &assignment, deadline).await,
         }

@@ -6,7 +6,7 @@ mod apply;
 mod contacts;
 mod dates;
 mod dead_letters;
-mod export;
+
 mod feed;
 mod inbox;
 mod invitations;

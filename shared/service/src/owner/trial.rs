@@ -11,6 +11,7 @@ use postern_domain::represent::{Negotiation, Proposal};
 use postern_domain::request::{Ask, Request, State};
 use postern_domain::session::Session;
 use postern_platform::random;
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,7 +20,7 @@ use crate::represent::refusal;
 use crate::sessions::user_message;
 use crate::{Error, Service};
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Trial {
     tier: Tier,

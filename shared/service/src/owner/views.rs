@@ -119,7 +119,10 @@ fn title(session: &Session) -> String {
                 .as_ref()
                 .and_then(|decision| decision.skill.as_deref())
                 .or(request.unheard.skill.as_deref());
-            flow.or(request.words.lines().next()).or(skill).unwrap_or("A request").to_owned()
+            flow.or(request.words.lines().next().filter(|line| line.contains(' ') || skill.is_none()))
+                .or(skill)
+                .unwrap_or("A request")
+                .to_owned()
         }
     }
 }

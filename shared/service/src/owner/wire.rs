@@ -8,28 +8,29 @@ use postern_domain::dates::WrittenDate;
 use postern_domain::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName, SessionId};
 use postern_domain::keys::{AdminKey, Credential, Key, Scope};
 use postern_domain::secret::SealedSecret;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Chunk {
     pub base64: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewSecret {
     pub value: Credential,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SecretView {
     pub name: SecretName,
     pub updated_at: Timestamp,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewKey {
     pub name: String,
@@ -38,7 +39,7 @@ pub struct NewKey {
     pub scopes: Option<BTreeSet<Scope>>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct IssuedKey {
     pub key: Credential,
     pub contact: ContactId,
@@ -47,7 +48,7 @@ pub struct IssuedKey {
     pub scopes: BTreeSet<Scope>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct KeyView {
     pub id: KeyId,
@@ -57,7 +58,7 @@ pub struct KeyView {
     pub revoked_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ContactView {
     pub id: ContactId,
@@ -67,13 +68,13 @@ pub struct ContactView {
     pub created_at: Timestamp,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewTier {
     pub tier: Tier,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct NewAdminKey {
     pub name: String,
@@ -81,7 +82,7 @@ pub struct NewAdminKey {
     pub read_only: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct IssuedAdminKey {
     pub key: Credential,
@@ -89,7 +90,7 @@ pub struct IssuedAdminKey {
     pub read_only: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AdminKeyView {
     pub id: AdminKeyId,
@@ -99,14 +100,14 @@ pub struct AdminKeyView {
     pub revoked_at: Option<Timestamp>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Block {
     pub dates: BTreeSet<WrittenDate>,
     pub note: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Release {
     pub dates: BTreeSet<WrittenDate>,
@@ -114,8 +115,8 @@ pub struct Release {
     pub session_id: Option<SessionId>,
 }
 
-/// A transaction holds 100 items, and two of them are the entry and the agent.
-pub const MAX_DATES: usize = 98;
+/// A transaction holds 100 items. Two of them are for the entry, and one is the agent.
+pub const MAX_DATES: usize = 97;
 
 impl From<Key> for KeyView {
     fn from(Key { id, scopes, lock }: Key) -> Self {
@@ -141,13 +142,13 @@ impl From<SealedSecret> for SecretView {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewInvitation {
     pub email: String,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Invitation {
     pub email: String,
     /// False for someone who has signed in before.

@@ -28,12 +28,7 @@ impl Controls {
         let (reply, controls) = (status.as_task(), controls::of(session, status, &self.library.tools));
         if let Some(message) = shown.message.as_mut().filter(|_| reply.relayed.is_none() && !controls.is_empty()) {
             let surface = Surface { session: session.id.clone(), seq: status.seq };
-            message.parts.push(a2ui::part(
-                &surface,
-                &self.config,
-                status.told.for_a_person().unwrap_or(&reply.text),
-                &controls,
-            ));
+            message.parts.push(a2ui::part(&surface, &self.config, &controls::caption(status), &controls));
             message.extensions = Some(vec![a2ui::EXTENSION.to_owned()]);
         }
     }

@@ -1,0 +1,42 @@
+//! A contact's proofs from the ledger.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Query, State};
+use axum::http::{HeaderMap, Uri};
+use axum::response::IntoResponse;
+use axum::routing::get;
+use postern_domain::ids::SessionId;
+use postern_domain::invalid::Invalid;
+use postern_domain::keys::DEFAULT_SCOPES;
+use postern_service::http::{PathId, credential};
+use postern_service::{Error, Routes, Service};
+
+type App = State<Arc<Service>>;
+
+pub fn routes() -> Routes {
+    Routes::new()
+        .route("/api/a2a/v1/proofs/{session}", get(prove_session))
+        .route("/api/a2a/v1/checkpoint", get(prove_growth))
+}
+
+/// 0 if the query does not have it.
+fn number(uri: &Uri, name: &str) -> Result<u64, Invalid> {
+    let query: HashMap<String, String> = Query::try_from_uri(uri).map(|Query(query)| query).unwrap_or_default();
+    query
+        .get(name)
+        .map_or(Ok(0), |text| text.parse())
+        .map_err(|_| Invalid::new(name, "is not a whole number", "give 0 or more"))
+}
+
+async fn prove_session(app: App, PathId(id): PathId<SessionId>, uri: Uri, headers: HeaderMap) -> impl IntoResponse {
+    let caller = app.admit(None, credential(&headers).as_ref(), &DEFAULT_SCOPES).await?;
+    Box::pin(app.prove_session(&caller, &id.ok_or(Error::NoSession)?, number(&uri, "after")?)).await.map(Json)
+}
+
+async fn prove_growth(app: App, uri: Uri, headers: HeaderMap) -> impl IntoResponse {
+    let caller = app.admit(None, credential(&headers).as_ref(), &DEFAULT_SCOPES).await?;
+    app.prove_growth(&caller, number(&uri, "since")?).await.map(Json)
+}

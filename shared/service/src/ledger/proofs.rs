@@ -1,0 +1,93 @@
+//! Proofs for a contact, who can check them with the JWKS alone.
+
+use std::ops::Range;
+
+use postern_domain::digest::Digest;
+use postern_domain::ids::SessionId;
+use postern_domain::invalid::Invalid;
+use postern_domain::json::MAX_BODY_BYTES;
+use postern_domain::ledger::proof::{Consistency, Proved, SessionProof, consistency, inclusion};
+use postern_domain::ledger::tree::Batch;
+use postern_domain::ledger::verify::withhold;
+use postern_domain::ledger::{Actor, Chain};
+use postern_platform::Outage;
+use serde_json::json;
+
+use super::Signed;
+use crate::gates::Caller;
+use crate::{Error, Service};
+
+const ENTRIES_A_PAGE: u64 = 20;
+
+impl Service {
+    /// The entries after the one numbered `after`.
+    pub async fn prove_session(&self, caller: &Caller, id: &SessionId, after: u64) -> Result<SessionProof, Error> {
+        let session = self.session(caller, id).await?;
+        let Signed { compact, claims } = self.latest_checkpoint().await?;
+        let (chain, seqs) =
+            (Chain::session(id), after.saturating_add(1)..=session.head.seq.min(after.saturating_add(ENTRIES_A_PAGE)));
+        let (entries, indexes) =
+            futures::try_join!(self.store.entries(&chain, seqs.clone()), self.store.indexes(&chain, seqs))?;
+        // There the other entries hold a backend's ids, or an answer that was meant for the flow.
+        let has_private_steps =
+            session.request().is_some_and(|request| request.relay.is_some() || request.run.is_some());
+
+        let (mut items, mut batches, mut bytes, mut last) = (Vec::new(), Vec::new(), 0, session.head.seq);
+        for entry in entries {
+            let mut line = json!(entry);
+            if !matches!(entry.header.actor, Actor::Contact(_))
+                && (has_private_steps || entry.payload["reply"].is_null())
+            {
+                withhold(&mut line);
+            }
+            bytes += line.to_string().len();
+            if bytes > 2 * MAX_BODY_BYTES && !items.is_empty() {
+                break;
+            }
+            let index = indexes
+                .iter()
+                .find(|(seq, index)| *seq == entry.header.seq && *index < claims.size)
+                .map(|(_, index)| *index);
+            let path =
+                self.nodes(index.map(|index| inclusion(index, claims.size)).unwrap_or_default(), &mut batches).await?;
+            items.push(Proved { entry: line, index, path });
+            last = entry.header.seq;
+        }
+        Ok(SessionProof { checkpoint: compact, items, next: (last < session.head.seq).then(|| last.to_string()) })
+    }
+
+    /// The latest checkpoint, with the proof that it extends the one of size `since`.
+    pub async fn prove_growth(&self, _: &Caller, since: u64) -> Result<Consistency, Error> {
+        let Signed { compact, claims } = self.latest_checkpoint().await?;
+        if since > claims.size {
+            return Err(Invalid::new(
+                "since",
+                format!("is more than the tree's {} entries", claims.size),
+                "give a checkpoint's `size`",
+            )
+            .into());
+        }
+        Ok(Consistency {
+            checkpoint: compact,
+            path: self.nodes(consistency(since, claims.size), &mut Vec::new()).await?,
+        })
+    }
+
+    async fn latest_checkpoint(&self) -> Result<Signed, Error> {
+        self.checkpoint(None)
+            .await?
+            .ok_or_else(|| Error::NotFound("nothing has been sealed yet; ask again in a minute".to_owned()))
+    }
+
+    async fn nodes(&self, subtrees: Vec<Range<u64>>, read: &mut Vec<Batch>) -> Result<Vec<Digest>, Outage> {
+        let mut hashes = Vec::new();
+        for subtree in subtrees {
+            if !read.iter().any(|batch| batch.indexes().contains(&(subtree.end - 1))) {
+                read.extend(self.store.batch_at(Some(subtree.end - 1)).await?);
+            }
+            let hash = read.iter().find_map(|batch| batch.node(&subtree));
+            hashes.push(hash.ok_or_else(|| Outage::new("making a proof", "a part of the tree is missing"))?);
+        }
+        Ok(hashes)
+    }
+}
