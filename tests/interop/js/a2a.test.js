@@ -59,7 +59,7 @@ test("a trusted caller's card verifies, and a read runs from words", async (t) =
   const fetchImpl = fetchWithKey(newKey("shop", "--tier", "trusted"));
   const card = await verifiedCard("shop", fetchImpl);
   const skills = card.skills.map(({ id }) => id);
-  assert.deepEqual(skills, ["listOrders", "getOrder", "cancelOrder"]);
+  assert.deepEqual(skills, ["listOrders", "getOrder", "cancelOrder", "stopShipment"]);
   const [extension] = card.capabilities.extensions;
   assert.deepEqual(JSON.parse(extension.params.getOrder).required, ["id"]);
 

@@ -193,7 +193,7 @@ for (const Transport of [JsonRpcTransportFactory, RestTransportFactory]) {
       const card = await (await clientOf("shop")).getAgentCard();
       assert.deepEqual(
         card.skills.map(({ id }) => id),
-        ["listOrders", "getOrder", "cancelOrder"],
+        ["listOrders", "getOrder", "cancelOrder", "stopShipment"],
       );
       // The SDK's verifier loses the security schemes of a card that the SDK has parsed, so it gets the JSON.
       await verifyCard(AgentCard.toJSON(card));

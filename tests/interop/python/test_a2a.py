@@ -81,8 +81,8 @@ async def test_a_trusted_callers_card_verifies_and_a_read_runs_from_words(http, 
     card = await A2ACardResolver(http, agent_url("shop")).get_agent_card(
         http_kwargs={"headers": {"Authorization": f"Bearer {key}"}}, signature_verifier=verify_card
     )
-    assert [skill.id for skill in card.skills] == ["listOrders", "getOrder", "cancelOrder"]
-    [extension] = card.capabilities.extensions
+    assert [skill.id for skill in card.skills] == ["listOrders", "getOrder", "cancelOrder", "stopShipment"]
+    [extension] = [each for each in card.capabilities.extensions if each.uri == "urn:postern:input-schemas:1"]
     assert json.loads(extension.params["getOrder"])["required"] == ["id"]
 
     config = ClientConfig(httpx_client=http, streaming=False)

@@ -173,4 +173,4 @@ async def test_the_extended_card_verifies_and_lists_the_callers_tools(http, clie
     shop = await client_of("shop")
     verify_card = card_verifier(await fetch_jwks(http))
     card = await shop.get_extended_agent_card(GetExtendedAgentCardRequest(), signature_verifier=verify_card)
-    assert [skill.id for skill in card.skills] == ["listOrders", "getOrder", "cancelOrder"]
+    assert [skill.id for skill in card.skills] == ["listOrders", "getOrder", "cancelOrder", "stopShipment"]

@@ -73,7 +73,7 @@ def pieces_of(updates):
 
 async def test_the_extended_card_lists_the_callers_tools(client_of):
     card = await (await client_of("shop")).get_card()
-    assert [skill.id for skill in card.skills] == ["listOrders", "getOrder", "cancelOrder"]
+    assert [skill.id for skill in card.skills] == ["listOrders", "getOrder", "cancelOrder", "stopShipment"]
 
 
 async def test_a_question_is_answered_and_the_task_read_back(client_of):
