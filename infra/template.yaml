@@ -8,11 +8,24 @@ Parameters:
     AllowedValues: [x86_64, arm64]
     Default: x86_64
     Description: What the zips were built for.
+  DomainName:
+    Type: String
+    AllowedPattern: ^([a-z0-9-]+(\.[a-z0-9-]+)+)?$
+    Default: ""
+    Description: A custom domain for the API. It sets the public URL.
+  CertificateArn:
+    Type: String
+    Default: ""
+    Description: The domain's ACM certificate, in this Region.
+  HostedZoneId:
+    Type: String
+    Default: ""
+    Description: The Route 53 zone that gets the domain's record. Empty if you make the record.
   PublicUrl:
     Type: String
     AllowedPattern: ^(https://[^\s?#]+)?$
     Default: ""
-    Description: The URL that cards advertise, if you put your own domain in front of the API.
+    Description: The URL that cards advertise, if you put something of your own in front of the API.
   DefaultAgent:
     Type: String
     AllowedPattern: ^([a-z0-9][a-z0-9_-]{0,63})?$
@@ -57,10 +70,79 @@ Parameters:
     MinValue: 0
     Default: 0
     Description: For so long an S3 bucket with Object Lock keeps each checkpoint. 0 for no bucket.
+  ThrottleRate:
+    Type: Number
+    MinValue: 1
+    Default: 100
+    Description: Requests a second that each route takes, from all callers together.
+  ThrottleBurst:
+    Type: Number
+    MinValue: 1
+    Default: 200
+    Description: Requests that each route takes in a burst.
+  ReservedConcurrency:
+    Type: String
+    AllowedPattern: ^([2-9]|[1-9][0-9]{1,2}|1000)?$
+    Default: ""
+    Description: Instances reserved for each function, which is also the most that it gets. 2 to 1000, or empty.
+  WebAclArn:
+    Type: String
+    Default: ""
+    Description: A regional WAF web ACL to put in front of the API.
+  SubnetIds:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: Private subnets for the functions that call out. They need a route to AWS's APIs. Empty for no VPC.
+  SecurityGroupIds:
+    Type: CommaDelimitedList
+    Default: ""
+    Description: The functions' security groups in those subnets.
   LogRetentionDays:
     Type: Number
     AllowedValues: [7, 14, 30, 90, 180, 365]
     Default: 30
+    Description: How long logs are kept.
+  AccessLogs:
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+    Description: Log each request at the gateway. API Gateway must have a CloudWatch role in this account and Region.
+  SetApiLogRole:
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+    Description: Give API Gateway that role. It replaces any other for all the Region's APIs, and outlives the stack.
+  Tracing:
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+    Description: Send traces to X-Ray. A trace holds the request's path, and a calendar feed's path is a secret.
+  AlarmEmail:
+    Type: String
+    Default: ""
+    Description: An address to subscribe to the alarms' topic.
+  InboxAlarmSeconds:
+    Type: Number
+    MinValue: 1
+    Default: 172800
+    Description: How long an inbox item may wait before its alarm.
+  DeletionProtection:
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "true"
+    Description: Refuse to delete the tables, the keys and the user pool, even once the stack is gone.
+
+Rules:
+  DomainHasCertificate:
+    RuleCondition: !Not [!Equals [!Ref DomainName, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref CertificateArn, ""]]
+        AssertDescription: DomainName needs CertificateArn.
+  ZoneHasDomain:
+    RuleCondition: !Not [!Equals [!Ref HostedZoneId, ""]]
+    Assertions:
+      - Assert: !Not [!Equals [!Ref DomainName, ""]]
+        AssertDescription: HostedZoneId needs DomainName.
 
 Conditions:
   HasOwnSigningKey: !Not [!Equals [!Ref SigningKeyArn, ""]]
@@ -69,6 +151,16 @@ Conditions:
   UsesCognito: !Equals [!Ref Issuer, ""]
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
   UsesBedrock: !Equals [!Select [0, !Split [":", !Ref Model]], bedrock]
+  HasDomain: !Not [!Equals [!Ref DomainName, ""]]
+  HasDnsRecord: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
+  ReservesConcurrency: !Not [!Equals [!Ref ReservedConcurrency, ""]]
+  HasWebAcl: !Not [!Equals [!Ref WebAclArn, ""]]
+  UsesVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
+  LogsAccess: !Equals [!Ref AccessLogs, "true"]
+  SetsApiLogRole: !Equals [!Ref SetApiLogRole, "true"]
+  Traces: !Equals [!Ref Tracing, "true"]
+  HasAlarmEmail: !Not [!Equals [!Ref AlarmEmail, ""]]
+  IsProtected: !Equals [!Ref DeletionProtection, "true"]
 
 Globals:
   Function:
@@ -77,12 +169,17 @@ Globals:
     Architectures: [!Ref Architecture]
     MemorySize: 512
     Timeout: 28
+    ReservedConcurrentExecutions: !If [ReservesConcurrency, !Ref ReservedConcurrency, !Ref AWS::NoValue]
+    Tracing: !If [Traces, Active, PassThrough]
     Environment:
       Variables:
         POSTERN_PUBLIC_URL: !If
           - HasPublicUrl
           - !Ref PublicUrl
-          - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+          - !If
+            - HasDomain
+            - !Sub https://${DomainName}
+            - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
         POSTERN_STATE_TABLE: !Ref StateTable
         POSTERN_LEDGER_TABLE: !Ref LedgerTable
         POSTERN_SIGNING_KEY: !If [HasOwnSigningKey, !Ref SigningKeyArn, !GetAtt SigningKey.Arn]
@@ -104,9 +201,26 @@ Resources:
   Api:
     Type: AWS::Serverless::Api
     Properties:
+      Name: !Ref AWS::StackName
       StageName: live
       OpenApiVersion: 3.0.1
       EndpointConfiguration: { Type: REGIONAL }
+      TracingEnabled: !If [Traces, true, false]
+      MethodSettings:
+        - ResourcePath: /*
+          HttpMethod: "*"
+          ThrottlingRateLimit: !Ref ThrottleRate
+          ThrottlingBurstLimit: !Ref ThrottleBurst
+      AccessLogSetting: !If
+        - LogsAccess
+        - DestinationArn: !Sub arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:${ApiLogs}
+          # The route's pattern and never the path: a calendar feed's path is a secret.
+          Format: >-
+            {"at": "$context.requestTimeEpoch", "id": "$context.requestId", "ip": "$context.identity.sourceIp",
+            "method": "$context.httpMethod", "route": "$context.resourcePath", "status": "$context.status",
+            "ms": "$context.responseLatency", "error": "$context.error.responseType",
+            "integrationStatus": "$context.integration.status"}
+        - !Ref AWS::NoValue
       GatewayResponses:
         # This is how API Gateway reports a route that it does not have.
         MISSING_AUTHENTICATION_TOKEN:
@@ -116,6 +230,11 @@ Resources:
         REQUEST_TOO_LARGE:
           ResponseTemplates:
             application/json: '{"success":false,"error":"the body has more than 1048576 bytes; send less","code":"TOO_LARGE"}'
+        THROTTLED:
+          ResponseParameters:
+            Headers: { Retry-After: "'1'" }
+          ResponseTemplates:
+            application/json: '{"success":false,"error":"too many requests; wait a second","code":"RATE_LIMITED"}'
         DEFAULT_5XX:
           StatusCode: "503"
           ResponseTemplates:
@@ -315,6 +434,80 @@ Resources:
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
 
+  ApiLogs:
+    Type: AWS::Logs::LogGroup
+    Condition: LogsAccess
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Metadata:
+      # The stage must wait for the account's role, and `DependsOn` takes no condition.
+      After: !If [SetsApiLogRole, !Ref ApiLogAccount, ""]
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  # One setting for all the APIs of an account and Region. It is retained, or deleting this stack would stop the
+  # logs of the others.
+  ApiLogAccount:
+    Type: AWS::ApiGateway::Account
+    Condition: SetsApiLogRole
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      CloudWatchRoleArn: !GetAtt ApiLogRole.Arn
+
+  ApiLogRole:
+    Type: AWS::IAM::Role
+    Condition: SetsApiLogRole
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { Service: apigateway.amazonaws.com }
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AmazonAPIGatewayPushToCloudWatchLogs
+
+  ApiWebAcl:
+    Type: AWS::WAFv2::WebACLAssociation
+    Condition: HasWebAcl
+    Properties:
+      WebACLArn: !Ref WebAclArn
+      ResourceArn: !Sub
+        - arn:${AWS::Partition}:apigateway:${AWS::Region}::/restapis/${Api}/stages/${Stage}
+        - Stage: !Ref Api.Stage
+
+  Domain:
+    Type: AWS::ApiGateway::DomainName
+    Condition: HasDomain
+    Properties:
+      DomainName: !Ref DomainName
+      RegionalCertificateArn: !Ref CertificateArn
+      # An edge-optimised domain would end an idle stream after 30 seconds.
+      EndpointConfiguration: { Types: [REGIONAL] }
+      SecurityPolicy: TLS_1_2
+
+  DomainMapping:
+    Type: AWS::ApiGateway::BasePathMapping
+    Condition: HasDomain
+    Properties:
+      DomainName: !Ref Domain
+      RestApiId: !Ref Api
+      Stage: !Ref Api.Stage
+
+  DomainRecord:
+    Type: AWS::Route53::RecordSet
+    Condition: HasDnsRecord
+    Properties:
+      HostedZoneId: !Ref HostedZoneId
+      Name: !Ref DomainName
+      Type: A
+      AliasTarget:
+        DNSName: !GetAtt Domain.RegionalDomainName
+        HostedZoneId: !GetAtt Domain.RegionalHostedZoneId
+
   StateTable:
     Type: AWS::DynamoDB::Table
     DeletionPolicy: RetainExceptOnCreate
@@ -322,6 +515,7 @@ Resources:
     Properties:
       TableName: !Sub ${AWS::StackName}-state
       BillingMode: PAY_PER_REQUEST
+      DeletionProtectionEnabled: !If [IsProtected, true, false]
       AttributeDefinitions:
         - { AttributeName: by_agent, AttributeType: S }
         - { AttributeName: by_contact, AttributeType: S }
@@ -376,7 +570,10 @@ Resources:
           Value: !If
             - HasPublicUrl
             - !Ref PublicUrl
-            - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+            - !If
+              - HasDomain
+              - !Sub https://${DomainName}
+              - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
 
   LedgerTable:
     Type: AWS::DynamoDB::Table
@@ -385,6 +582,7 @@ Resources:
     Properties:
       TableName: !Sub ${AWS::StackName}-ledger
       BillingMode: PAY_PER_REQUEST
+      DeletionProtectionEnabled: !If [IsProtected, true, false]
       AttributeDefinitions:
         - { AttributeName: pk, AttributeType: S }
         - { AttributeName: sk, AttributeType: S }
@@ -402,6 +600,18 @@ Resources:
       Description: !Sub Signs the cards, receipts and checkpoints of ${AWS::StackName}.
       KeySpec: ECC_NIST_P256
       KeyUsage: SIGN_VERIFY
+      # KMS has no switch for deletion protection, so the key's policy does it.
+      KeyPolicy:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { AWS: !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:root" }
+            Action: kms:*
+            Resource: "*"
+          - !If
+            - IsProtected
+            - { Effect: Deny, Principal: "*", Action: kms:ScheduleKeyDeletion, Resource: "*" }
+            - !Ref AWS::NoValue
 
   SealingKey:
     Type: AWS::KMS::Key
@@ -410,6 +620,17 @@ Resources:
     Properties:
       Description: !Sub Seals the secrets of ${AWS::StackName}.
       EnableKeyRotation: true
+      KeyPolicy:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: { AWS: !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:root" }
+            Action: kms:*
+            Resource: "*"
+          - !If
+            - IsProtected
+            - { Effect: Deny, Principal: "*", Action: kms:ScheduleKeyDeletion, Resource: "*" }
+            - !Ref AWS::NoValue
 
   OutboundPolicy:
     Type: AWS::IAM::ManagedPolicy
@@ -523,6 +744,7 @@ Resources:
       CodeUri: ../dist/message.zip
       Timeout: 290
       LoggingConfig: { LogGroup: !Ref MessageLogs }
+      VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
       Policies:
         - !Ref GatesPolicy
         - !Ref SessionsPolicy
@@ -578,6 +800,7 @@ Resources:
       Description: The MCP gateway.
       CodeUri: ../dist/mcp.zip
       LoggingConfig: { LogGroup: !Ref McpLogs }
+      VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
       Policies:
         - !Ref GatesPolicy
         - !Ref SessionsPolicy
@@ -605,6 +828,7 @@ Resources:
       Description: Proposals, screened against the owner's bar.
       CodeUri: ../dist/represent.zip
       LoggingConfig: { LogGroup: !Ref RepresentLogs }
+      VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
       Policies:
         - !Ref GatesPolicy
         - !Ref SessionsPolicy
@@ -653,6 +877,7 @@ Resources:
       CodeUri: ../dist/auction.zip
       Timeout: 120
       LoggingConfig: { LogGroup: !Ref AuctionLogs }
+      VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
       Policies:
         - !Ref PeoplePolicy
         - !Ref OutboundPolicy
@@ -687,6 +912,7 @@ Resources:
       CodeUri: ../dist/debate.zip
       Timeout: 120
       LoggingConfig: { LogGroup: !Ref DebateLogs }
+      VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
       Policies:
         - !Ref PeoplePolicy
         - !Ref OutboundPolicy
@@ -719,6 +945,7 @@ Resources:
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
+      DeletionProtection: !If [IsProtected, ACTIVE, INACTIVE]
       AdminCreateUserConfig: { AllowAdminCreateUserOnly: true }
       UsernameAttributes: [email]
       UsernameConfiguration: { CaseSensitive: false }
@@ -756,7 +983,10 @@ Resources:
         - !If
           - HasPublicUrl
           - !Sub ${PublicUrl}/dashboard/a2a/callback
-          - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live/dashboard/a2a/callback
+          - !If
+            - HasDomain
+            - !Sub https://${DomainName}/dashboard/a2a/callback
+            - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live/dashboard/a2a/callback
 
   OwnerFunction:
     Type: AWS::Serverless::Function
@@ -765,6 +995,7 @@ Resources:
       Description: Config, keys, the inbox and the ledger's export.
       CodeUri: ../dist/owner.zip
       LoggingConfig: { LogGroup: !Ref OwnerLogs }
+      VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
       Policies:
         - !Ref OutboundPolicy
         - Statement:
@@ -904,6 +1135,7 @@ Resources:
       CodeUri: ../dist/worker.zip
       Timeout: 290
       LoggingConfig: { LogGroup: !Ref WorkerLogs }
+      VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
       # It queues its own retries. Each job's attempts and age bound them.
       RecursiveLoop: Allow
       Environment:
@@ -919,6 +1151,8 @@ Resources:
             Queue: !GetAtt JobQueue.Arn
             BatchSize: 5
             FunctionResponseTypes: [ReportBatchItemFailures]
+            # Or a throttled batch would count towards the dead-letter queue.
+            ScalingConfig: !If [ReservesConcurrency, { MaximumConcurrency: !Ref ReservedConcurrency }, !Ref AWS::NoValue]
         Sweep:
           Type: Schedule
           Properties:
@@ -980,16 +1214,367 @@ Resources:
     Properties:
       RetentionInDays: !Ref LogRetentionDays
 
+  # SAM lets a function that might join a VPC manage network interfaces. This keeps that to Lambda itself.
+  NoNetworkChangesPolicy:
+    Type: AWS::IAM::Policy
+    Properties:
+      PolicyName: no-network-changes
+      Roles:
+        - !Ref MessageFunctionRole
+        - !Ref McpFunctionRole
+        - !Ref RepresentFunctionRole
+        - !Ref AuctionFunctionRole
+        - !Ref DebateFunctionRole
+        - !Ref OwnerFunctionRole
+        - !Ref WorkerFunctionRole
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Deny
+            Action: ec2:*
+            Resource: "*"
+            Condition:
+              ArnLike: { lambda:SourceFunctionArn: !Sub "arn:${AWS::Partition}:lambda:*:*:function:*" }
+
+  AlarmTopic:
+    Type: AWS::SNS::Topic
+    Metadata:
+      checkov:
+        skip:
+          - id: CKV_AWS_26
+            comment: CloudWatch cannot publish under the AWS-managed key, and an alarm holds no caller's data.
+    Properties:
+      DisplayName: Postern alarms
+
+  AlarmSubscription:
+    Type: AWS::SNS::Subscription
+    Condition: HasAlarmEmail
+    Properties:
+      TopicArn: !Ref AlarmTopic
+      Protocol: email
+      Endpoint: !Ref AlarmEmail
+
+  GatewayErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-gateway-errors
+      AlarmDescription: API Gateway is answering with 5xx.
+      Namespace: AWS/ApiGateway
+      MetricName: 5XXError
+      Dimensions: [{ Name: ApiName, Value: !Ref AWS::StackName }, { Name: Stage, Value: live }]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 4
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+
+  ServerErrorsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-server-errors
+      AlarmDescription: The functions are failing requests.
+      Namespace: Postern
+      MetricName: ServerErrors
+      Dimensions: [{ Name: Stack, Value: !Ref AWS::StackName }]
+      Statistic: Sum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 4
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+
+  DeadLettersAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-dead-letters
+      AlarmDescription: A job was given up. See `postern dead-letter list`, then purge the queue.
+      Namespace: AWS/SQS
+      MetricName: ApproximateNumberOfMessagesVisible
+      Dimensions: [{ Name: QueueName, Value: !GetAtt DeadLetterQueue.QueueName }]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+
+  SealingLagAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-sealing-lag
+      AlarmDescription: Ledger entries are not being sealed, or the worker has stopped reporting.
+      Namespace: Postern
+      MetricName: SealingLagSeconds
+      Dimensions: [{ Name: Stack, Value: !Ref AWS::StackName }]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 3
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 600
+      TreatMissingData: breaching
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+
+  OverdueJobsAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-overdue-jobs
+      AlarmDescription: Jobs are due, and the worker is not doing them.
+      Namespace: Postern
+      MetricName: OverdueJobSeconds
+      Dimensions: [{ Name: Stack, Value: !Ref AWS::StackName }]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 600
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+
+  InboxAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-inbox
+      AlarmDescription: An inbox item has waited too long for its owner. See `postern inbox list`.
+      Namespace: Postern
+      MetricName: OldestInboxItemSeconds
+      Dimensions: [{ Name: Stack, Value: !Ref AWS::StackName }]
+      Statistic: Maximum
+      Period: 300
+      EvaluationPeriods: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: !Ref InboxAlarmSeconds
+      TreatMissingData: ignore
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+
+  FunctionThrottlesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-function-throttles
+      AlarmDescription: Lambda is refusing calls for want of concurrency.
+      Metrics:
+        - { Id: total, Expression: SUM(METRICS()) }
+        - Id: card
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{ Name: FunctionName, Value: !Ref CardFunction }]
+        - Id: message
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{ Name: FunctionName, Value: !Ref MessageFunction }]
+        - Id: mcp
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{ Name: FunctionName, Value: !Ref McpFunction }]
+        - Id: represent
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{ Name: FunctionName, Value: !Ref RepresentFunction }]
+        - Id: auction
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{ Name: FunctionName, Value: !Ref AuctionFunction }]
+        - Id: debate
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{ Name: FunctionName, Value: !Ref DebateFunction }]
+        - Id: owner
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{ Name: FunctionName, Value: !Ref OwnerFunction }]
+        - Id: worker
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{ Name: FunctionName, Value: !Ref WorkerFunction }]
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+
+  TableThrottlesAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmName: !Sub ${AWS::StackName}-table-throttles
+      AlarmDescription: DynamoDB is throttling a table.
+      Metrics:
+        - { Id: total, Expression: SUM(METRICS()) }
+        - Id: state_reads
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/DynamoDB
+              MetricName: ReadThrottleEvents
+              Dimensions: [{ Name: TableName, Value: !Ref StateTable }]
+        - Id: state_writes
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/DynamoDB
+              MetricName: WriteThrottleEvents
+              Dimensions: [{ Name: TableName, Value: !Ref StateTable }]
+        - Id: ledger_reads
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/DynamoDB
+              MetricName: ReadThrottleEvents
+              Dimensions: [{ Name: TableName, Value: !Ref LedgerTable }]
+        - Id: ledger_writes
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/DynamoDB
+              MetricName: WriteThrottleEvents
+              Dimensions: [{ Name: TableName, Value: !Ref LedgerTable }]
+      EvaluationPeriods: 2
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: [!Ref AlarmTopic]
+      OKActions: [!Ref AlarmTopic]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Properties:
+      # Dashboards are not regional.
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub
+        - |
+          {"widgets": [
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Requests", "region": "${region}", "stat": "Sum", "period": 300, "metrics": [
+                ["AWS/ApiGateway", "Count", "ApiName", "${stack}", "Stage", "live"],
+                ["AWS/ApiGateway", "4XXError", "ApiName", "${stack}", "Stage", "live"],
+                ["AWS/ApiGateway", "5XXError", "ApiName", "${stack}", "Stage", "live"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Errors and refusals", "region": "${region}", "stat": "Sum", "period": 300, "metrics": [
+                ["Postern", "ServerErrors", "Stack", "${stack}"],
+                ["Postern", "RateLimited", "Stack", "${stack}"],
+                ["Postern", "Refusals", "Stack", "${stack}"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Duration, p95", "region": "${region}", "stat": "p95", "period": 300, "metrics": [
+                ["AWS/Lambda", "Duration", "FunctionName", "${stack}-card"],
+                ["...", "${stack}-message"], ["...", "${stack}-mcp"], ["...", "${stack}-represent"],
+                ["...", "${stack}-auction"], ["...", "${stack}-debate"], ["...", "${stack}-owner"],
+                ["...", "${stack}-worker"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Crashes and time-outs", "region": "${region}", "stat": "Sum", "period": 300, "metrics": [
+                ["AWS/Lambda", "Errors", "FunctionName", "${stack}-card"],
+                ["...", "${stack}-message"], ["...", "${stack}-mcp"], ["...", "${stack}-represent"],
+                ["...", "${stack}-auction"], ["...", "${stack}-debate"], ["...", "${stack}-owner"],
+                ["...", "${stack}-worker"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Function throttles", "region": "${region}", "stat": "Sum", "period": 300, "metrics": [
+                ["AWS/Lambda", "Throttles", "FunctionName", "${stack}-card"],
+                ["...", "${stack}-message"], ["...", "${stack}-mcp"], ["...", "${stack}-represent"],
+                ["...", "${stack}-auction"], ["...", "${stack}-debate"], ["...", "${stack}-owner"],
+                ["...", "${stack}-worker"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Table throttles", "region": "${region}", "stat": "Sum", "period": 300, "metrics": [
+                ["AWS/DynamoDB", "ReadThrottleEvents", "TableName", "${stack}-state"],
+                ["AWS/DynamoDB", "WriteThrottleEvents", "TableName", "${stack}-state"],
+                ["AWS/DynamoDB", "ReadThrottleEvents", "TableName", "${stack}-ledger"],
+                ["AWS/DynamoDB", "WriteThrottleEvents", "TableName", "${stack}-ledger"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "The worker's lag, in seconds", "region": "${region}", "stat": "Maximum", "period": 300, "metrics": [
+                ["Postern", "SealingLagSeconds", "Stack", "${stack}"],
+                ["Postern", "OverdueJobSeconds", "Stack", "${stack}"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Queues", "region": "${region}", "stat": "Maximum", "period": 300, "metrics": [
+                ["AWS/SQS", "ApproximateNumberOfMessagesVisible", "QueueName", "${jobs}"],
+                ["...", "${dead_letters}"]]}},
+            {"type": "metric", "width": 8, "height": 6, "properties": {
+              "title": "Oldest inbox item, in seconds", "region": "${region}", "stat": "Maximum", "period": 300, "metrics": [
+                ["Postern", "OldestInboxItemSeconds", "Stack", "${stack}"]]}}
+          ]}
+        - stack: !Ref AWS::StackName
+          region: !Ref AWS::Region
+          jobs: !GetAtt JobQueue.QueueName
+          dead_letters: !GetAtt DeadLetterQueue.QueueName
+
 Outputs:
   Url:
     Description: The value for POSTERN_URL.
     Value: !If
       - HasPublicUrl
       - !Ref PublicUrl
-      - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
+      - !If
+        - HasDomain
+        - !Sub https://${DomainName}
+        - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live
   ApiId:
     Description: The REST API, for mapping a custom domain to its stage `live`.
     Value: !Ref Api
   DeadLetterQueueUrl:
     Description: Gets a message for each job that is given up.
     Value: !Ref DeadLetterQueue
+  DomainTarget:
+    Condition: HasDomain
+    Description: What the domain's DNS record must point to.
+    Value: !GetAtt Domain.RegionalDomainName
+  AlarmTopicArn:
+    Description: Gets every alarm, and its end.
+    Value: !Ref AlarmTopic
+  ArchiveBucketName:
+    Condition: HasArchive
+    Description: Holds the ledger's checkpoints.
+    Value: !Ref ArchiveBucket
