@@ -1,0 +1,33 @@
+locals {
+  # A route streams if its function has a `stream_ms`.
+  routes = {
+    "GET /.well-known/agent-card.json"               = "card"
+    "GET /.well-known/agent.json"                    = "card"
+    "GET /a2a/.well-known/jwks.json"                 = "card"
+    "GET /a2a/p/{agent}/.well-known/agent-card.json" = "card"
+    "GET /a2a/p/{agent}/.well-known/agent.json"      = "card"
+    "GET /api/a2a/v1/card/{agent}"                   = "card"
+    "POST /a2a/p/{agent}"                            = "message"
+    "ANY /a2a/p/{agent}/{proxy+}"                    = "message"
+    "ANY /a2a/v1/{proxy+}"                           = "message"
+    "ANY /mcp/p/{agent}"                             = "mcp"
+    "POST /api/a2a/v1/represent"                     = "represent"
+    "GET /api/a2a/v1/represent/{session}"            = "represent"
+    "POST /api/a2a/auction"                          = "auction"
+    "GET /api/a2a/auction/{task}"                    = "auction"
+    "POST /api/a2a/tasks"                            = "auction"
+    "GET /api/a2a/tasks/{task}"                      = "auction"
+    "POST /api/a2a/messages"                         = "debate"
+    "POST /api/a2a/debates"                          = "debate"
+    "ANY /api/a2a/debates/{proxy+}"                  = "debate"
+    "ANY /api/owner/v1/{proxy+}"                     = "owner"
+    "POST /api/a2a/v1/links"                         = "owner"
+    "ANY /api/a2a/v1/page"                           = "owner"
+    "GET /dashboard/a2a"                             = "owner"
+    "ANY /dashboard/a2a/{proxy+}"                    = "owner"
+    "GET /api/a2a/v1/proofs/{session}"               = "owner"
+    "GET /api/a2a/v1/checkpoint"                     = "owner"
+    "GET /openapi.json"                              = "owner"
+    "GET /healthz"                                   = "owner"
+  }
+}
