@@ -1,0 +1,80 @@
+"""What is measured. Each call is new, so none is answered as a replay."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from rig import calls
+from rig.calls import Call
+from rig.http import Json
+from rig.stack import ASK, Stack, day
+
+AUCTIONS_PER_MINUTE = 10
+NUMBERS = itertools.count()
+
+
+@dataclass(frozen=True)
+class Case:
+    function: str
+    exchange: str
+    call: Callable[[int], Call]
+    # Text that the reply must have, so that a refusal is never timed.
+    expected: str
+
+    def next_call(self) -> Call:
+        return self.call(next(NUMBERS))
+
+
+def booking(number: int, fee: int) -> Json:
+    return {"kind": "booking", "terms": {"fee": fee, "date": day(number), "city": "Porto"}}
+
+
+def proposal(function: str, key: str, outcome: str) -> Case:
+    """An acceptance is the dearest turn: it takes a date and signs a receipt."""
+    fee = ASK if outcome == "accepted" else 1000
+
+    def call(number: int) -> Call:
+        return calls.send_message("desk", key, f"m{number}", calls.skill("represent", booking(number, fee)))
+
+    return Case(function, f"SendMessage, {outcome}", call, f'"outcome": "{outcome}"')
+
+
+async def every_case(stack: Stack, calls_each: int) -> list[Case]:
+    """The first two are the headline."""
+    desk, shop = await stack.key("desk", "Bench"), await stack.key("shop", "Bench")
+    # A person's rates are fixed, so people take turns.
+    people = range(calls_each // AUCTIONS_PER_MINUTE + 1)
+    tokens = [(await stack.cli("token", f"person{each}", "--data", stack.data)).strip() for each in people]
+    buyers, debaters = itertools.cycle(tokens), itertools.cycle(tokens)
+    auction = {"title": "Find it", "description": "An order", "requiredCapability": "orders", "executeWinner": False}
+    remark = {"sender": "Bo", "content": "Should we tour in May?"}
+    return [
+        proposal("message", desk, "accepted"),
+        proposal("peer", "", "accepted"),
+        proposal("message", desk, "countered"),
+        proposal("peer", "", "countered"),
+        Case(
+            "represent",
+            "A turn, accepted",
+            lambda number: calls.represent(desk, booking(number, ASK) | {"requestId": f"r{number}"}),
+            '"outcome": "accepted"',
+        ),
+        Case(
+            "card", "The signed card", lambda _: Call("card", "/a2a/p/desk/.well-known/agent-card.json"), "signatures"
+        ),
+        Case(
+            "auction",
+            "One bidder, not executed",
+            lambda _: Call("auction", "/api/a2a/auction", next(buyers), auction),
+            '"winningBid": {',
+        ),
+        Case("debate", "One turn", lambda _: Call("debate", "/api/a2a/messages", next(debaters), remark), "I agree."),
+        Case(
+            "mcp",
+            "A read of a tool",
+            lambda number: calls.mcp(shop, "ask", {"skill": "getOrder", "arguments": {"id": number}}),
+            "TASK_STATE_COMPLETED",
+        ),
+        Case("owner", "An empty inbox", lambda _: calls.owner(stack.admin_key, "/agents/desk/inbox"), '"items": []'),
+        Case("worker", "An idle sweep", lambda _: calls.SWEEP, "queued"),
+    ]

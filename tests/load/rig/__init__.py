@@ -1,0 +1,1 @@
+"""What the bench and the soak both stand on."""

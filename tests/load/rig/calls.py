@@ -1,0 +1,86 @@
+"""The requests that clients make, and their form as API Gateway's events."""
+
+import json
+from dataclasses import dataclass
+
+from rig.http import LOOPBACK, Json, Message
+
+
+@dataclass(frozen=True)
+class Call:
+    """A POST if it has a body, and otherwise a GET."""
+
+    function: str
+    path: str
+    key: str = ""
+    body: Json | None = None
+
+    def method(self) -> str:
+        return "GET" if self.body is None else "POST"
+
+    def headers(self) -> dict[str, str]:
+        return {
+            "host": LOOPBACK,
+            "content-type": "application/json",
+            "accept": "application/json, text/event-stream",
+            "a2a-version": "1.0",
+        } | ({"authorization": f"Bearer {self.key}"} if self.key else {})
+
+    def request(self) -> Message:
+        body = b"" if self.body is None else json.dumps(self.body).encode()
+        return Message(f"{self.method()} {self.path} HTTP/1.1", self.headers(), body)
+
+    def event(self) -> Json:
+        if self.function == "worker":
+            return self.body or {}
+        route = {"httpMethod": self.method(), "path": self.path}
+        context = {
+            "accountId": "000000000000",
+            "apiId": "abc",
+            "stage": "live",
+            "path": f"/live{self.path}",
+            "resourcePath": "/{proxy+}",
+            "requestId": "gateway-request",
+            "requestTimeEpoch": 1,
+            "identity": {"sourceIp": LOOPBACK},
+        }
+        return route | {
+            "resource": "/{proxy+}",
+            "headers": self.headers(),
+            "requestContext": route | context,
+            "body": None if self.body is None else json.dumps(self.body),
+            "isBase64Encoded": False,
+        }
+
+
+SWEEP = Call("worker", "")
+
+
+def rpc(function: str, path: str, key: str, method: str, params: Json) -> Call:
+    return Call(function, path, key, {"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+
+
+def send_message(agent: str, key: str, message_id: str, part: Json, task: str | None = None) -> Call:
+    message = {"messageId": message_id, "role": "ROLE_USER", "parts": [part]} | ({"taskId": task} if task else {})
+    return rpc("message", f"/a2a/p/{agent}", key, "SendMessage", {"message": message})
+
+
+def skill(name: str, arguments: Json) -> Json:
+    return {"data": {"skill": name, "arguments": arguments}}
+
+
+def represent(key: str, turn: Json) -> Call:
+    return Call("represent", "/api/a2a/v1/represent", key, turn)
+
+
+def mcp(key: str, tool: str, arguments: Json) -> Call:
+    return rpc("mcp", "/mcp/p/shop", key, "tools/call", {"name": tool, "arguments": arguments})
+
+
+def owner(key: str, path: str, body: Json | None = None) -> Call:
+    return Call("owner", f"/api/owner/v1{path}", key, body)
+
+
+def new_key(admin_key: str, agent: str, name: str) -> Call:
+    wanted = {"name": name, "tier": "trusted", "scopes": ["a2a", "mcp:*", "confirm"]}
+    return owner(admin_key, f"/agents/{agent}/keys", wanted)
