@@ -1,0 +1,136 @@
+"""Reads the Terraform module's source, with no provider.
+
+It follows references, and no other expression. So it takes the module's loops on trust, and is told what its computed
+locals come to. test_moto.py checks both against what the module really makes.
+"""
+
+import json
+import re
+from typing import Any
+
+import hcl2
+
+from deployment import (
+    ACCOUNT,
+    INFRA,
+    REFERENCES,
+    REGION,
+    Alarm,
+    Deployment,
+    Function,
+    Index,
+    Json,
+    Route,
+    Table,
+    grants,
+)
+
+MODULE = INFRA / "terraform"
+OPTIONS = hcl2.SerializationOptions(strip_string_quotes=True, explicit_blocks=False, with_comments=False)
+FILES = [hcl2.loads(path.read_text(), serialization_options=OPTIONS) for path in sorted(MODULE.glob("*.tf"))]
+
+
+def _blocks(kind: str) -> list[tuple[str, Any]]:
+    return [item for file in FILES for block in file.get(kind, []) for item in block.items()]
+
+
+LOCALS = dict(_blocks("locals"))
+VARIABLES = dict(_blocks("variable"))
+OUTPUTS = dict(_blocks("output"))
+RESOURCES = {f"{kind}.{name}": body for kind, named in _blocks("resource") for name, body in named.items()}
+
+# Whatever adds a statement or a variable is on.
+GIVEN: Json = {
+    "name": "acme",
+    "domain_name": "agents.example.com",
+    "model": "bedrock:a-model",
+    "archive_days": 1,
+    "signing_key_arn": "<own key>",
+    "other_signing_key_arns": ["<old key>"],
+    "subnet_ids": ["subnet-1"],
+}
+COMPUTED = {
+    "account": ACCOUNT,
+    "archive": "<ArchiveBucket>",
+    "archive_arn": "<ArchiveBucket.Arn>",
+    "audience": "<UserPoolClient>",
+    "issuer": "<UserPool.ProviderURL>",
+    "other_key_list": "<SigningKey.Arn>,<old key>",
+    "other_signing_keys": ["<SigningKey.Arn>", "<old key>"],
+    "partition": "aws",
+    "region": REGION,
+    "signing_key": "<own key>",
+    "url": "https://agents.example.com",
+    "user_pool": "<UserPool>",
+    "user_pool_arn": "<UserPool.Arn>",
+}
+
+
+def _lookup(reference: str) -> Any:
+    match reference.split("."):
+        case ["var", name]:
+            return GIVEN[name] if name in GIVEN else VARIABLES[name]["default"]
+        case ["local", name]:
+            return COMPUTED[name] if name in COMPUTED else _evaluate(LOCALS[name])
+    assert reference in REFERENCES, f"cannot follow `{reference}`: add it to REFERENCES, or to COMPUTED as a local"
+    return f"<{REFERENCES[reference]}>"
+
+
+def _evaluate(node: Any) -> Any:
+    match node:
+        case dict():
+            return {key: _evaluate(value) for key, value in node.items()}
+        case list():
+            return [_evaluate(value) for value in node]
+        case str() if whole := re.fullmatch(r"\$\{([^}]+)\}", node):
+            return _lookup(whole[1])
+        case str():
+            return re.sub(r"\$\{(.+?)\}", lambda reference: _lookup(reference[1]), node)
+    return node
+
+
+def deployment() -> Deployment:
+    functions, statements = _lookup("local.functions"), _lookup("local.statements")
+    shared = RESOURCES["aws_lambda_function.this"]
+    tables = [body for address, body in RESOURCES.items() if address.startswith("aws_dynamodb_table.")]
+    return Deployment(
+        routes={route: Route(name, functions[name].get("stream_ms")) for route, name in LOCALS["routes"].items()},
+        functions={
+            name: Function(each["timeout"], shared["memory_size"], shared["runtime"], "outbound" in each["groups"])
+            for name, each in functions.items()
+        },
+        environments={
+            name: _lookup("local.environment") | _lookup("local.own_environment").get(name, {}) for name in functions
+        },
+        grants={
+            name: grants(statement for group in each["groups"] for statement in statements[group])
+            for name, each in functions.items()
+        },
+        tables={_evaluate(table["name"]): _table(table) for table in tables},
+        schedules={(each["rate"], each["input"]) for each in LOCALS["schedules"].values()},
+        alarms={
+            f"{GIVEN['name']}-{name}": Alarm(*(alarm[field] for field in Alarm._fields))
+            for name, alarm in _lookup("local.alarms").items()
+        },
+        dashboard=_dashboard(),
+    )
+
+
+def _table(table: Json) -> Table:
+    dynamic = {name: body for block in table.get("dynamic", []) for name, body in block.items()}
+    indexes = _evaluate(dynamic.get("global_secondary_index", {}).get("for_each", {}))
+    return Table(
+        keys=(table["hash_key"], table["range_key"]),
+        indexes={name: Index((name, index["range"]), frozenset(index["include"])) for name, index in indexes.items()},
+        expiry=table.get("ttl", [{}])[0].get("attribute_name"),
+        stream=table.get("stream_view_type"),
+        recovers=table["point_in_time_recovery"][0]["enabled"],
+        is_protected=_evaluate(table["deletion_protection_enabled"]),
+        url_tag=_evaluate(table.get("tags", {})).get("postern:url"),
+    )
+
+
+def _dashboard() -> Any:
+    given = dict(re.findall(r"(\w+) = ([\w.]+)", RESOURCES["aws_cloudwatch_dashboard.this"]["dashboard_body"]))
+    text = (MODULE / "dashboard.json").read_text()
+    return json.loads(re.sub(r"\$\{(\w+)\}", lambda name: _lookup(given[name[1]]), text))
