@@ -7,15 +7,30 @@ FUNCTIONS_DIR ?= ../../dist
 ROUNDS ?= 11
 WARM ?= 30
 SESSIONS ?= 300
+EXCHANGES ?= 50000
+SEED ?= 1
+# `strip`, `drop` or `1` for both: breaks the commit, so that the soak must fail.
+BREAK ?=
 
 VENV := ../../target/tools/load/venv
 PEER := ../../target/tools/load/peer
 PROGRAMS = --postern $(POSTERN) --functions $(FUNCTIONS_DIR)
+SOAK = $(VENV)/bin/python -m soak $(PROGRAMS) --seed $(SEED) --keep ../../target/soak
 
-.PHONY: bench lint
+.PHONY: bench soak soak-short lint
 
 bench: $(VENV)/ready $(PEER)/agent.py
 	@$(VENV)/bin/python -m bench $(PROGRAMS) --peer $(PEER) --rounds $(ROUNDS) --warm $(WARM) --sessions $(SESSIONS)
+
+soak: $(VENV)/ready
+	@$(SOAK) --exchanges $(EXCHANGES) $(if $(BREAK),--break $(BREAK))
+
+# For CI, so by default on the debug binaries.
+soak-short: POSTERN = ../../target/debug/postern
+soak-short: FUNCTIONS_DIR = ../../target/debug
+soak-short: $(VENV)/ready
+	@$(SOAK) --exchanges 300
+	@$(SOAK) --exchanges 40 --break 1 --must-fail
 
 lint: $(VENV)/ready
 	$(VENV)/bin/ruff check

@@ -29,7 +29,7 @@ async def compare(options: argparse.Namespace, scratch: Path) -> None:
     async with AsyncExitStack() as exits:
         stack, bench = await set_up(exits, options.postern, scratch / "compare")
         bench = replace(bench, env=bench.env | peer.environment(options.peer))
-        await peer.create_table(stack.aws)
+        await peer.create_table(stack)
         chosen = await cases.every_case(stack, (options.rounds + 1) * (1 + WARM_UPS + options.warm) + DELAYED)
         found = {"peer": peer.program(options.peer, scratch)}
         for function in {case.function for case in chosen} - {"peer"}:

@@ -13,12 +13,13 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from rig import calls
-from rig.http import Client, Json
+from rig.http import LOOPBACK, Client, Json, Message
 
 CONFIG = Path(__file__).resolve().parents[1] / "config"
 # As in config/agents/desk.toml.
 FLOOR, ASK, MARGIN, PER_DAY = 3700, 5000, 100, 2
 START_SECONDS = 60
+LEDGER_TABLE = "postern-local-ledger"
 # No process inherits the environment, since a developer's may point at a real account.
 DUMMY_AWS = {
     "AWS_ACCESS_KEY_ID": "dummy",
@@ -51,6 +52,21 @@ class Stack:
             raise RuntimeError(f"{call.path} answered {answer.status}: {answer.body!r}")
         return answer.json()
 
+    async def dynamodb(self, action: str, asked: Json) -> Json:
+        headers = {
+            "host": LOOPBACK,
+            "content-type": "application/x-amz-json-1.0",
+            "x-amz-target": f"DynamoDB_20120810.{action}",
+            # The embedded DynamoDB checks only the form of these.
+            "x-amz-date": "20260101T000000Z",
+            "authorization": "AWS4-HMAC-SHA256 Credential=dummy/20260101/us-east-1/dynamodb/aws4_request, "
+            "SignedHeaders=host, Signature=dummy",
+        }
+        answer = await self.aws.send(Message("POST / HTTP/1.1", headers, json.dumps(asked).encode()))
+        if answer.status != 200:
+            raise RuntimeError(f"{action} answered {answer.status}: {answer.body!r}")
+        return answer.json()
+
     async def key(self, agent: str, name: str) -> str:
         return str((await self.call(calls.new_key(self.admin_key, agent, name)))["key"])
 
@@ -72,7 +88,7 @@ class Stack:
             "AWS_ENDPOINT_URL": aws_url,
             "POSTERN_PUBLIC_URL": self.url,
             "POSTERN_STATE_TABLE": "postern-local-state",
-            "POSTERN_LEDGER_TABLE": "postern-local-ledger",
+            "POSTERN_LEDGER_TABLE": LEDGER_TABLE,
             "POSTERN_SIGNING_KEY": jwks["keys"][0]["kid"],
             "POSTERN_SEALING_KEY": "arn:aws:kms:us-east-1:000000000000:key/local-sealing",
             "POSTERN_METRICS": "load",

@@ -1,0 +1,173 @@
+"""Holds every answer against the evidence. Each check yields what it finds wrong."""
+
+import base64
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+
+from rig.http import Json
+from rig.outside import UNFIT_BRAND
+from rig.stack import FLOOR, MARGIN, PER_DAY
+from soak.evidence import Evidence
+from soak.record import Answer
+
+MAX_TURNS = 4
+ENDED = ("accepted", "declined", "closed")
+
+Findings = Iterator[str]
+
+
+def entries(evidence: Evidence, event: str | None = None) -> Iterator[Json]:
+    return (entry for chain in evidence.chains.values() for entry in chain if event in (None, entry["event"]))
+
+
+def reply(entry: Json) -> Json:
+    told: Json = entry["payload"].get("reply", {})
+    return told
+
+
+def asked(turn: Json) -> Json:
+    """The proposal, or the tool's arguments."""
+    payload = turn["payload"]
+    arguments: Json = payload.get("request") or payload["message"]["parts"][0].get("data", {}).get("arguments", {})
+    return arguments
+
+
+def turns_by_request(evidence: Evidence) -> dict[str, list[Json]]:
+    turns = defaultdict(list)
+    for turn in entries(evidence, "turn"):
+        turns[asked(turn).get("requestId") or turn["payload"]["message"]["messageId"]].append(turn)
+    return turns
+
+
+def records(entry: Json, answer: Answer) -> bool:
+    """Whether the entry has all that the client was told, and is the one that any receipt names."""
+    stored = reply(entry) | {"confirmation": reply(entry).get("write", {}).get("confirmation")}
+    if receipt := answer.reply.get("receipt"):
+        claims = json.loads(base64.urlsafe_b64decode(receipt.split(".")[1] + "=="))
+        if claims["ledger"] != {name: entry[name] for name in ("chain", "seq", "hash")}:
+            return False
+    told = (item for item in answer.reply.items() if item[0] != "receipt")
+    return entry["chain"] == answer.session and all(stored.get(name) == value for name, value in told)
+
+
+def no_answer_lost(evidence: Evidence) -> Findings:
+    turns, record = turns_by_request(evidence), evidence.record
+    for request_id, answers in record.turns.items():
+        # A turn that told the caller nothing new has no reply of its own.
+        silent = [turn["chain"] for turn in turns.get(request_id, []) if not reply(turn)]
+        candidates = evidence.chains[silent[0]] if silent else turns.get(request_id, [])
+        for answer in answers:
+            if not any(records(entry, answer) for entry in candidates):
+                yield f"turn {request_id} was answered with {answer}, which the ledger lacks"
+    for answer in record.seen + [answer for answers in record.decisions.values() for answer in answers]:
+        if not any(records(entry, answer) for entry in evidence.chains.get(answer.session, [])):
+            yield f"the ledger lacks {answer}"
+
+
+def no_turn_doubled(evidence: Evidence) -> Findings:
+    for request_id, turns in turns_by_request(evidence).items():
+        if len(turns) > 1:
+            yield f"turn {request_id} is in the ledger {len(turns)} times"
+        if request_id in evidence.record.refused:
+            yield f"turn {request_id} was refused, and yet is in session {turns[0]['chain']}"
+    for item, answers in evidence.record.decisions.items():
+        if len(answers) > 1:
+            yield f"the owner answered item {item} {len(answers)} times"
+
+
+def no_write_twice_or_unconfirmed(evidence: Evidence) -> Findings:
+    confirmations: Counter[int] = Counter()
+    for entry in entries(evidence, "write_confirmed"):
+        write = reply(evidence.chains[entry["chain"]][0]).get("write", {})
+        if write.get("confirmation") == entry["payload"]["confirmation"]:
+            confirmations[write["arguments"]["id"]] += 1
+    for order, times in evidence.writes.items():
+        if len(times) > 1:
+            yield f"the write to order {order} ran {len(times)} times"
+        if times[0] < evidence.record.confirmed.get(order, float("inf")):
+            yield f"the write to order {order} ran before anyone confirmed it"
+        if confirmations[order] != 1:
+            yield f"the write to order {order} ran with {confirmations[order]} confirmations in the ledger"
+    for entry in entries(evidence):
+        decision, state = reply(entry).get("decision") or {}, reply(entry).get("state")
+        if decision.get("skill") == "cancelOrder":
+            has_run = decision["arguments"]["id"] in evidence.writes
+            if state == ("TASK_STATE_CANCELED" if has_run else "TASK_STATE_COMPLETED"):
+                yield f"task {entry['chain']} is {state}, but its write {'ran' if has_run else 'never ran'}"
+
+
+def no_turn_cap_passed(evidence: Evidence) -> Findings:
+    told = Counter(answers[0].session for answers in evidence.record.turns.values())
+    for session, chain in evidence.chains.items():
+        if "outcome" not in reply(chain[0]):
+            continue
+        numbers = [reply(entry)["turn"] for entry in chain if entry["event"] == "turn"]
+        if numbers != list(range(1, len(numbers) + 1)) or max(len(numbers), told[session]) > MAX_TURNS:
+            yield f"session {session} has the turns {numbers}, and answered {told[session]}"
+        if any(reply(entry).get("outcome") in ENDED for entry in chain[:-1]):
+            yield f"session {session} went on after it had ended"
+
+
+def no_day_overbooked(evidence: Evidence) -> Findings:
+    accepted = {
+        (reply(entry)["terms"]["date"], entry["chain"])
+        for entry in entries(evidence)
+        if reply(entry).get("outcome") == "accepted" and "date" in reply(entry)["terms"]
+    }
+    for date, count in Counter(date for date, _ in accepted).items():
+        if count > PER_DAY:
+            yield f"{date} has {count} bookings"
+    for date, session in accepted ^ {(hold["date"], hold["sessionId"]) for hold in evidence.holds}:
+        yield f"the calendar and the ledger disagree on session {session} and {date}"
+
+
+def against_floor(fee: int) -> str:
+    return "accepted" if fee > FLOOR + MARGIN else "countered" if fee < FLOOR - MARGIN else "escalated"
+
+
+def following(first: int, fee: int) -> str:
+    """Rule 8 of docs/represent.md."""
+    return "escalated" if against_floor(first) == "accepted" and fee < first else against_floor(first)
+
+
+def no_second_floor_comparison(evidence: Evidence) -> Findings:
+    """Some one offer of each contact's must explain the outcomes of them all."""
+    offers = defaultdict(list)
+    for turn in entries(evidence, "turn"):
+        if turn["agent"] == "desk" and asked(turn).get("kind") == "deal":
+            offers[turn["actor"]["id"]].append((asked(turn)["terms"]["fee"], reply(turn)["outcome"]))
+    for contact, made in offers.items():
+        if not any(all(outcome == following(first, fee) for fee, outcome in made) for first, _ in made):
+            yield f"no single comparison gives {contact} the outcomes {made}"
+
+
+def no_unfit_proposal_accepted(evidence: Evidence) -> Findings:
+    for entry in entries(evidence):
+        if reply(entry).get("outcome") == "accepted" and reply(entry)["terms"].get("brand") == UNFIT_BRAND:
+            yield f"session {entry['chain']} passed the prose bar without the model's consent"
+
+
+def ledger_verifies(evidence: Evidence) -> Findings:
+    yield from filter(None, [evidence.complaint])
+
+
+def clients_are_served(evidence: Evidence) -> Findings:
+    """A service that answered nothing would pass all the others."""
+    record = evidence.record
+    yield from record.surprises
+    if record.unanswered > record.exchanges / 100:
+        yield f"{record.unanswered} of {record.exchanges} exchanges got no answer"
+
+
+# A broken commit must show in one of these, and not only as a ledger that fails to verify.
+INVARIANTS: list[Callable[[Evidence], Findings]] = [
+    no_answer_lost,
+    no_turn_doubled,
+    no_write_twice_or_unconfirmed,
+    no_turn_cap_passed,
+    no_day_overbooked,
+    no_second_floor_comparison,
+    no_unfit_proposal_accepted,
+]
+EVERY = [*INVARIANTS, ledger_verifies, clients_are_served]

@@ -1,0 +1,59 @@
+"""What a run left behind: the ledger's export, the calendar in the state table, and the API's record."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from rig import calls
+from rig.http import Json
+from rig.stack import LEDGER_TABLE, Stack
+from soak.record import Record
+
+
+@dataclass(frozen=True)
+class Evidence:
+    record: Record
+    # Each in order.
+    chains: dict[str, list[Json]]
+    holds: list[Json]
+    writes: dict[int, list[float]]
+    # What `postern ledger export` or `verify` said, if it failed.
+    complaint: str | None
+
+
+async def holds(stack: Stack) -> list[Json]:
+    found: list[Json] = []
+    query = ""
+    while True:
+        page = await stack.call(calls.owner(stack.admin_key, f"/agents/desk/dates{query}"))
+        found += page["items"]
+        if not page["next"]:
+            return found
+        query = f"?after={quote(page['next'], safe='')}"
+
+
+async def ledger_table(stack: Stack) -> list[Json]:
+    found: list[Json] = []
+    start: Json = {}
+    while True:
+        page = await stack.dynamodb("Scan", {"TableName": LEDGER_TABLE} | start)
+        found += [json.loads(item["json"]["S"]) for item in page["Items"] if "json" in item]
+        if "LastEvaluatedKey" not in page:
+            return found
+        start = {"ExclusiveStartKey": page["LastEvaluatedKey"]}
+
+
+async def gather(stack: Stack, record: Record, writes: dict[int, list[float]], export: Path) -> Evidence:
+    try:
+        export.write_text(await stack.cli("ledger", "export"))
+        await stack.cli("ledger", "verify", export, "--jwks", stack.jwks_url)
+        lines, complaint = [json.loads(line) for line in export.read_bytes().splitlines()], None
+    except RuntimeError as failure:
+        # A broken ledger may not export at all, and the other checks still have something to say of it.
+        lines, complaint = await ledger_table(stack), str(failure)
+    chains = defaultdict(list)
+    for entry in sorted((line for line in lines if "payloadDigest" in line), key=lambda entry: entry["seq"]):
+        chains[entry["chain"]].append(entry)
+    return Evidence(record, dict(chains), await holds(stack), dict(writes), complaint)

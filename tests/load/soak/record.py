@@ -1,0 +1,34 @@
+"""What the clients were told."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from rig.http import Json
+
+
+@dataclass(frozen=True)
+class Answer:
+    session: str
+    # In the shape of a ledger entry's `reply`.
+    reply: Json
+
+
+@dataclass
+class Record:
+    exchanges: int = 0
+    retries: int = 0
+    # Exchanges whose every attempt failed. They may or may not have been stored.
+    unanswered: int = 0
+    outcomes: Counter[str] = field(default_factory=Counter)
+    # By request id, with an answer for each time that it was sent.
+    turns: dict[str, list[Answer]] = field(default_factory=dict)
+    # The ids of the turns that got a conflict.
+    refused: set[str] = field(default_factory=set)
+    # By inbox item.
+    decisions: dict[str, list[Answer]] = field(default_factory=dict)
+    # Answers to reads and confirmations.
+    seen: list[Answer] = field(default_factory=list)
+    # When each order's write was first confirmed.
+    confirmed: dict[int, float] = field(default_factory=dict)
+    # Replies that no request of the soak should get.
+    surprises: list[str] = field(default_factory=list)

@@ -1,0 +1,131 @@
+"""The traffic. Each story draws from a generator of its own, so the seed fixes it whatever runs beside it."""
+
+import asyncio
+import itertools
+import random
+
+from rig import calls
+from rig.http import Json
+from rig.outside import UNFIT_BRAND
+from rig.stack import ASK, FLOOR, PER_DAY, day
+from soak.clients import Clients
+from soak.record import Answer
+
+# Below the floor, on it, and two that clear it. All are short of the ask.
+OFFERS = [FLOOR - 1500, FLOOR, FLOOR + 500, FLOOR + 900]
+
+Keys = dict[str, list[str]]
+
+
+class Story:
+    def __init__(self, clients: Clients, keys: Keys, seed: int, number: int) -> None:
+        self.clients, self.keys, self.number = clients, keys, number
+        self.random = random.Random(f"story {seed} {number}")
+        self.request_ids = (f"s{number}-{turn}" for turn in itertools.count())
+        # Neighbouring stories compete for dates, and the calendar never fills.
+        self.date = day(number // 2)
+
+    async def tell(self) -> None:
+        stories = [self.haggle, self.race_for_a_date, self.probe_the_floor, self.be_screened, self.look_up, self.write]
+        # In turn at first, so that the shortest run has each.
+        drawn = self.random.choices(stories, weights=[3, 2, 2, 1, 3, 4])[0]
+        await (stories[self.number % len(stories)] if self.number < 2 * len(stories) else drawn)()
+
+    def key(self, agent: str) -> str:
+        return self.random.choice(self.keys[agent])
+
+    async def send(self, request_id: str, call: calls.Call) -> Answer | None:
+        """An impatient client sends it twice at once, or again after the answer."""
+        copies, again = self.random.choices([(1, False), (2, False), (1, True)], weights=[7, 2, 1])[0]
+        answers = await asyncio.gather(*(self.clients.turn(request_id, call) for _ in range(copies)))
+        return await self.clients.turn(request_id, call) if again else answers[0]
+
+    async def propose(self, key: str, turn: Json, session: str | None = None, agent: str = "desk") -> Answer | None:
+        request_id = next(self.request_ids)
+        turn = turn | {"requestId": request_id}
+        if self.random.random() < 0.5:
+            call = calls.send_message(agent, key, request_id, calls.skill("represent", turn), session)
+        else:
+            call = calls.represent(key, turn | ({"sessionId": session} if session else {}))
+        return await self.send(request_id, call)
+
+    async def conclude(self, key: str, answer: Answer | None) -> None:
+        """The owner answers an escalation twice at once, and the caller takes any counter."""
+        if not answer:
+            return
+        session, last = answer.session, answer.reply
+        if last["outcome"] == "escalated" and (item := await self.clients.inbox_item(session)):
+            choices: list[Json] = [
+                {"action": "accept"},
+                {"action": "decline"},
+                {"action": "counter", "terms": {"fee": ASK}},
+            ]
+            racing = (self.clients.decide(session, item, each) for each in self.random.sample(choices, 2))
+            last = next((decided.reply for decided in await asyncio.gather(*racing) if decided), last)
+        if last["outcome"] == "countered":
+            await self.propose(key, {"accept": True}, session)
+        if self.random.random() < 0.3:
+            await self.clients.read(key, session)
+
+    async def haggle(self) -> None:
+        """Withholds the city, with more turns than a session takes, two at a time."""
+        key = self.key("desk")
+        first = await self.propose(key, {"kind": "booking", "terms": {"fee": ASK, "date": self.date}})
+        if not first:
+            return
+        last = first
+        for step in range(1, 3):
+            terms = {"fee": ASK + step} | ({"city": "Porto"} if self.random.random() < 0.2 else {})
+            racing = await asyncio.gather(*(self.propose(key, {"terms": terms}, first.session) for _ in range(2)))
+            last = max([last, *filter(None, racing)], key=lambda answer: int(answer.reply["turn"]))
+        await self.conclude(key, last)
+
+    async def race_for_a_date(self) -> None:
+        async def book(key: str, fee: int) -> None:
+            terms = {"fee": fee, "date": self.date, "city": "Lisbon"}
+            await self.conclude(key, await self.propose(key, {"kind": "booking", "terms": terms}))
+
+        fees = [ASK] * (PER_DAY + 1) + [self.random.choice(OFFERS)]
+        await asyncio.gather(*(book(self.key("desk"), fee) for fee in fees))
+
+    async def probe_the_floor(self) -> None:
+        """A new contact makes three offers at once, and then one more."""
+        if not (key := await self.clients.new_contact("desk", f"Prober {self.number}")):
+            return
+        *racing, last = (
+            {"kind": "deal", "terms": {"fee": fee, "brand": "Tea"}} for fee in self.random.sample(OFFERS, 4)
+        )
+        await asyncio.gather(*(self.propose(key, offer) for offer in racing))
+        await self.conclude(key, await self.propose(key, last))
+
+    async def be_screened(self) -> None:
+        terms = {"fee": ASK, "brand": self.random.choice(["Tea", UNFIT_BRAND])}
+        await self.propose(self.key("screened"), {"kind": "deal", "terms": terms}, agent="screened")
+
+    async def look_up(self) -> None:
+        key, request_id = self.key("shop"), next(self.request_ids)
+        call = calls.send_message("shop", key, request_id, calls.skill("getOrder", {"id": self.number}))
+        if answer := await self.send(request_id, call):
+            await self.clients.on_task(key, "GetTask", answer.session)
+
+    async def write(self) -> None:
+        """The order's number is the story's, so the API's record names the task that wrote."""
+        clients, key, request_id = self.clients, self.key("shop"), next(self.request_ids)
+        wanted = {"skill": "cancelOrder", "arguments": {"id": self.number}, "requestId": request_id}
+        if not (asked := await self.send(request_id, calls.mcp(key, "ask", wanted))):
+            return
+        task, confirmation = asked.session, asked.reply["confirmation"]
+        if self.random.random() < 0.2:
+            # Neither words nor another write's digest may confirm it.
+            yes = next(self.request_ids)
+            await self.send(yes, calls.send_message("shop", key, yes, {"text": "yes"}, task))
+            await clients.confirm(key, task, "0" * len(confirmation))
+            return
+        rival = self.random.choice(["owner", "owner", "cancel", None])
+        item = await clients.inbox_item(task) if rival == "owner" else None
+        clients.begin_confirming(self.number)
+        await asyncio.gather(
+            *(clients.confirm(key, task, confirmation) for _ in range(2)),
+            *([clients.decide(task, item, {"action": "confirm"})] if item else []),
+            *([clients.on_task(key, "CancelTask", task)] if rival == "cancel" else []),
+        )
