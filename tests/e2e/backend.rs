@@ -296,12 +296,14 @@ async fn a_message_that_was_not_taken_is_sent_again_for_half_a_minute() {
     let backend = Upstream::start().await;
     let (app, caller) = relaying_to(&backend.url, "").await;
     let answering = |card: u16, rpc: u16| {
-        backend.script(move |call| match call.line.starts_with("GET") {
-            true => Script::Reply(
-                card,
-                json!({"supportedInterfaces": [{"url": "/", "protocolBinding": "JSONRPC"}]}).to_string(),
-            ),
-            false => Script::Reply(rpc, json!({"result": {"task": snapshot("COMPLETED", &["Done"])}}).to_string()),
+        backend.script(move |call| {
+            if call.line.starts_with("GET") {
+                return Script::Reply(
+                    card,
+                    json!({"supportedInterfaces": [{"url": "/", "protocolBinding": "JSONRPC"}]}).to_string(),
+                );
+            }
+            Script::Reply(rpc, json!({"result": {"task": snapshot("COMPLETED", &["Done"])}}).to_string())
         });
     };
     let defer = async || {

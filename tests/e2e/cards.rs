@@ -27,7 +27,11 @@ async fn a_card_needs_a_key_by_default_and_no_shared_cache_may_keep_it() {
     let card = app.caller("N").await.get(CARD).await;
 
     assert_eq!(card.headers["cache-control"], "private, max-age=300");
-    assert_eq!(card["capabilities"], json!({"streaming": true, "pushNotifications": true, "extendedAgentCard": true}));
+    assert_eq!(
+        ["streaming", "pushNotifications", "extendedAgentCard"].map(|name| &card["capabilities"][name]),
+        [true; 3]
+    );
+    assert_eq!(card["capabilities"]["extensions"][0]["uri"], "https://a2ui.org/a2a-extension/a2ui/v0.9");
 }
 
 #[tokio::test]

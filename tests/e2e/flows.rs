@@ -146,7 +146,14 @@ async fn a_peer_and_the_owner_can_be_asked_and_an_answer_cannot_change_what_the_
 #[tokio::test]
 async fn a_flow_that_could_not_run_is_refused_at_its_field() {
     let shop = Shop::open("", None).await;
+    shop.write("config/peers.toml", "");
     for (steps, field) in [
+        ("{ id = 'a', peer = 'typo', prompt = 'A' }", "steps.0.peer"),
+        ("{ id = 'a', ask = 'owner', prompt = '{{input' }", "steps.0.prompt"),
+        (
+            "{ id = 'a', ask = 'owner', prompt = 'A', choices = ['Yes, do'] }, { id = 'b', tools = ['getOrder'], when = { a = 'yes' } }",
+            "steps.1.when",
+        ),
         ("{ id = 'a', tools = ['getOder'] }", "steps.0.tools"),
         ("{ id = 'a', tools = ['f'] }", "steps.0.tools"),
         ("{ id = 'a', tools = ['getOrder'], arguments = { order = 1 } }", "steps.0.arguments.order"),
@@ -160,4 +167,46 @@ async fn a_flow_that_could_not_run_is_refused_at_its_field() {
         let refusal = shop.refusal("check config").await;
         assert!(refusal.contains(&format!("`flows.0.{field}")), "{refusal}");
     }
+}
+
+#[tokio::test]
+async fn a_demotion_takes_a_waiting_write_from_the_caller_and_stops_the_run() {
+    let shop = Shop::open(&format!("tiers.known.tools = ['*Order']\n{GOODWILL}"), None).await;
+    let caller =
+        shop.caller_with("--agent ada --name T --tier trusted --scope a2a --scope mcp:* --scope confirm").await;
+    let asked = caller.call("goodwill", json!({"id": 7})).await;
+    let write = caller.say(Some(&caller.call("goodwill", json!({"id": 8})).await), "Broken").await;
+    let confirmation = caller.mcp("answer", json!({"taskId": write["id"]})).await["confirmation"].take();
+    shop.json(&format!("contact trust {} known", caller.contact)).await;
+    shop.api.take_lines();
+
+    assert_eq!(said(&caller.say(Some(&asked), "Late").await), "This flow is no longer open to you.");
+    assert_eq!(
+        caller.mcp("confirm", json!({"taskId": write["id"], "confirmation": confirmation})).await["code"],
+        "CONFLICT"
+    );
+    assert!(shop.refusal(&shop.answering(id(&write), "confirm").await).await.contains("tier has changed"));
+    assert_eq!(shop.api.take_lines(), NO_CALLS);
+}
+
+#[tokio::test]
+async fn a_typed_answer_is_checked_and_a_run_that_stops_after_a_write_says_so() {
+    let steps = "{ id = 'sum', ask = 'owner', prompt = 'How much?', type = 'number' },
+        { id = 'pay', tools = ['refundOrder'], arguments = { id = 7, amount = '{{sum}}' }, when = { sum = 5 } },
+        { id = 'note', ask = 'owner', prompt = 'Why?', when = { 'pay.misspelt' = 1 } }";
+    let shop = Shop::open(&flow(steps), None).await;
+    let caller = shop.trusted().await;
+    let task = caller.call("f", json!({})).await;
+    assert!(shop.refusal(&shop.answering(id(&task), "respond 5~dollars").await).await.contains("a number alone"));
+    for answer in ["respond 5.0", "confirm"] {
+        shop.answer(id(&task), answer).await;
+        shop.run_jobs().await;
+    }
+    let told = "This flow needs `pay.misspelt`, which has no value. 2 of 3 steps are done. They made a change, which is not undone.";
+    assert_eq!((said(&caller.reread(&task).await), &shop.item_for(id(&task)).await["kind"]), (told, &json!("review")));
+
+    let private = caller.call("f", json!({})).await;
+    shop.answer(id(&private), "respond 987654321").await;
+    let done = after_jobs(&shop, &caller, &private).await;
+    assert!(standing(&done) == "COMPLETED autonomous" && !done.to_string().contains("987654321"));
 }

@@ -144,6 +144,8 @@ async fn the_owner_api_takes_admin_keys_only_and_a_read_only_one_changes_nothing
     let reader = app.json("admin-key create --read-only").await;
     let as_reader = [("POSTERN_TOKEN", reader["key"].as_str().unwrap())];
     app.write("config/agents/ada.toml", ADA.replace("3700", "3800"));
+    app.json("ledger seal").await;
+    app.caller("Unsealed").await;
     let before = app.stored().await;
 
     assert_eq!(contact.get("/api/owner/v1/agents").await.gist(), "401 UNAUTHENTICATED");
@@ -166,4 +168,35 @@ async fn the_owner_api_takes_admin_keys_only_and_a_read_only_one_changes_nothing
 
     app.json(&format!("admin-key revoke {}", reader["id"].as_str().unwrap())).await;
     assert!(app.run_with("inbox list", &as_reader).await.stderr.contains("401"));
+}
+
+#[tokio::test]
+async fn a_regulars_turn_reads_all_that_it_can_with_the_gates() {
+    let app = App::with(ADA).await;
+    let caller = app.caller("N").await;
+    caller.book(3000, "2027-05-07").await;
+    caller.task(None, crate::booking(3000)).await;
+    let calls = || {
+        let mut calls = app.tap.take_calls();
+        calls[..2].sort();
+        calls
+    };
+    app.tap.take_calls();
+
+    let first = caller.book(3000, "2027-05-08").await;
+    let mut opening = app.tap.take_calls();
+    opening[..3].sort();
+    assert_eq!(opening, ["BatchGetItem", "Query", "UpdateItem", "TransactWriteItems"]);
+    caller.then(&first, json!({"terms": {"fee": 5000}})).await;
+    assert_eq!(calls(), ["BatchGetItem", "UpdateItem", "Query", "Sign", "TransactWriteItems"]);
+
+    let task = caller
+        .call("represent", json!({"kind": "booking", "terms": {"fee": 3000, "date": "2027-05-09", "city": "Porto"}}))
+        .await;
+    assert_eq!(app.tap.take_calls().len(), 4);
+    assert_eq!(
+        caller.task(Some(&task), json!({"data": {"accept": true}})).await["history"].as_array().unwrap().len(),
+        4
+    );
+    assert_eq!(calls(), ["BatchGetItem", "UpdateItem", "Query", "Query", "Sign", "TransactWriteItems"]);
 }

@@ -101,6 +101,8 @@ async fn a_relay_whose_worker_is_killed_goes_on_with_nothing_sent_or_recorded_tw
         app.deliver(&delivery).await;
         assert!(backend.is_idle().await, "the lease holds");
         app.clock.advance_seconds(110);
+        // So that the fault meets the relay, and not the sweep's sealing.
+        app.json("ledger seal").await;
         app.tap.fail_one_call("TransactWriteItems", Fault::StoredButFailed);
         tokio::join!(app.run_jobs(), async {
             if !has_named_its_task {

@@ -220,8 +220,8 @@ async fn a_contact_proves_its_own_session_with_the_jwks_alone() {
     app.write("older.jws", app.run("ledger seal").await.stdout);
     let escalated = caller.book(3700, "2027-05-08").await;
     let defer = app.answering(escalated.session(), "defer").await;
-for _ in 0..21 {
-app.json(&defer).await;
+    for _ in 0..21 {
+        app.json(&defer).await;
     }
     let prove = |key: &str| format!("ledger prove {} {} --key {key} --since older.jws", app.url, escalated.session());
     assert!(app.refusal(&prove(&caller.key)).await.contains("has not been sealed yet"));
@@ -271,4 +271,27 @@ async fn every_owner_action_has_one_entry_and_none_holds_the_bar() {
         "config_applied dates_blocked dates_released key_created key_created key_revoked owner_answered tier_changed turn"
     );
     assert!(!json!(lines).to_string().contains("3712.34"));
+}
+
+#[tokio::test]
+async fn an_export_holds_only_what_its_checkpoint_vouches_for() {
+    let app = App::with(ADA).await;
+    let reader = app.json("admin-key create --read-only").await;
+    let older = app.export().await;
+    app.caller("N").await.book(3000, "2027-05-08").await;
+    let unsealed = app.run_with("ledger export", &[("POSTERN_TOKEN", reader["key"].as_str().unwrap())]).await.stdout;
+    assert_eq!(unsealed.lines().count(), older.len());
+
+    let turn = app.export().await.into_iter().find(|line| line["event"] == "turn").unwrap();
+    assert!(app.verify(&[vec![turn], older].concat()).await.stderr.contains("was added"));
+}
+
+#[tokio::test]
+async fn an_entry_sealed_with_a_false_date_is_caught_by_an_older_checkpoint() {
+    let app = App::with(ADA).await;
+    app.write("older.jws", app.run("ledger seal").await.stdout);
+    app.clock.advance_days(-1);
+    app.caller("N").await;
+    assert_eq!(app.verify(&app.export().await).await.code, 0);
+    assert!(app.refusal("ledger verify ledger.jsonl --jwks jwks.json --since older.jws").await.contains("was added"));
 }

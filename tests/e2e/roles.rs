@@ -115,5 +115,5 @@ async fn no_role_grants_a_dynamodb_or_kms_action_that_its_function_never_uses() 
 async fn a_call_outside_a_role_is_noticed() {
     let app = App::with(ADA).await;
     Store::new(&app.tap.as_function("card"), app.settings.tables.clone()).cache(&layout::archived(), &1).await.unwrap();
-    assert_eq!(app.tap.take_denied(), [r#"card: ("dynamodb:PutItem", "StateTable") on ["archived"]"#]);
+    assert_eq!(app.tap.take_denied(), [r#"card: ("dynamodb:PutItem", "StateTable") on ["worker"]"#]);
 }

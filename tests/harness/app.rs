@@ -218,14 +218,14 @@ impl App {
         aws_sdk_dynamodb::Client::new(&aws::at_endpoint(&self.cloud.endpoint))
     }
 
-    /// Both tables, less the request counters.
+    /// Both tables, less the request counters and the time of the last sweep.
     pub async fn stored(&self) -> Vec<BTreeMap<String, AttributeValue>> {
         let mut items = Vec::new();
         for table in [&self.settings.tables.state, &self.settings.tables.ledger] {
             let scan = self.dynamodb().scan().table_name(table).into_paginator().items().send();
             items.extend(scan.try_collect().await.unwrap().into_iter().map(BTreeMap::from_iter));
         }
-        items.retain(|item| item["sk"] != AttributeValue::S("rate".to_owned()));
+        items.retain(|item| !["rate", "swept"].contains(&item["sk"].as_s().unwrap().as_str()));
         items
     }
 }

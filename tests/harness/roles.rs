@@ -80,7 +80,7 @@ pub(crate) fn needs(service: &str, action: &str, input: &Value) -> BTreeMap<Gran
     let table = |name: &str| if name.ends_with("-ledger") { "LedgerTable" } else { "StateTable" }.to_owned();
     let mut needs: BTreeMap<_, Vec<_>> = BTreeMap::new();
     let mut need = |action: &str, resource: String, keys: Vec<String>| {
-        needs.entry((format!("{service}:{action}"), resource)).or_default().extend(keys)
+        needs.entry((format!("{service}:{action}"), resource)).or_default().extend(keys);
     };
     let mut on_item = |action: &str, call: &Value| {
         let index = call["IndexName"].as_str().map(|index| format!("/index/{index}")).unwrap_or_default();

@@ -147,7 +147,10 @@ impl Doctor {
         Ok("events arrive as they are sent".to_owned())
     }
 
-    fn inside(&mut self, Checks { backlog, worker_answered, has_model, model_fault, .. }: &Checks) {
+    fn inside(
+        &mut self,
+        Checks { backlog, worker_answered, seconds_since_sweep, has_model, model_fault, .. }: &Checks,
+    ) {
         let unless =
             |fault: Option<String>, fine: &str| fault.map_or_else(|| Ok(fine.to_owned()), |fault| bail!(fault));
         let unanswered = (!worker_answered).then(|| "a job was not taken in 15 s".to_owned());
@@ -157,7 +160,11 @@ impl Doctor {
             "check that the job pipe is running and the queue's trigger is enabled, then the worker's log",
         );
         let lag = backlog.sealing_lag_seconds.max(backlog.overdue_job_seconds);
-        let behind = (lag > MAX_LAG_SECONDS).then(|| format!("an entry or a job has waited {lag} s"));
+        let behind = match seconds_since_sweep {
+            None => Some("none has finished yet, which on a new stack takes a minute".to_owned()),
+            Some(seconds) if *seconds > MAX_LAG_SECONDS => Some(format!("none has finished for {seconds} s")),
+            Some(_) => (lag > MAX_LAG_SECONDS).then(|| format!("an entry or a job has waited {lag} s")),
+        };
         self.note(
             "sweep",
             unless(behind, "sealing and retries are up to date"),

@@ -108,14 +108,10 @@ pub async fn verified(file: &Path, jwks: &str, since: Option<&Path>) -> Result<V
 
 async fn verify(file: &Path, jwks: &str, since: Option<&Path>, output: Output) -> Result<()> {
     let verified = verified(file, jwks, since).await?;
-    let Verified { entries, chains, withheld, unsealed, checkpoint } = &verified;
+    let Verified { entries, chains, withheld, checkpoint } = &verified;
     let mut lines =
         vec![format!("Verified: {entries} entries in {chains} chains, to the checkpoint of {:.0}.", checkpoint.at)];
     lines.extend((*withheld > 0).then(|| format!("{withheld} payloads are withheld.")));
-    lines.extend(
-        (*unsealed > 0)
-            .then(|| format!("{unsealed} entries are newer than the checkpoint, which does not vouch for them.")),
-    );
     lines.extend(since.map(|_| "The tree extends the older checkpoint.".to_owned()));
     let mut data = json!(verified);
     data["success"] = json!(true);
@@ -147,21 +143,34 @@ async fn prove(Prove { url, session, key, jwks, since }: Prove, output: Output) 
             ensure!(checkpoint.includes(hash, index, path), "{position} is not in the signed tree");
         }
         checkpoints.push(checkpoint);
-        after = page.next.clone();
+        after.clone_from(&page.next);
         pages.push(page);
     }
-    // The tree may have grown meanwhile, so each is held to whichever is the latest when it is asked about.
     checkpoints.dedup();
-    for older in &checkpoints {
-        let Consistency { checkpoint, path } = send(get(format!("checkpoint?since={}", older.size))).await?;
-        ensure!(
-            Checkpoint::verified(&checkpoint, &jwks)?.extends(older, &path),
-            "the tree does not extend the checkpoint of {}",
-            older.at
-        );
-    }
+    check_one_history(&checkpoints, &jwks, get).await?;
     Ok(output.either(
         &json!({"success": true, "entries": seq, "pages": pages}),
         &format!("Proved: the signed tree has these {seq} entries."),
     )?)
+}
+
+/// One tree must extend them all. It may grow between two answers, and then all are asked about again.
+async fn check_one_history(
+    checkpoints: &[Checkpoint],
+    jwks: &Jwks,
+    get: impl Fn(String) -> reqwest::RequestBuilder,
+) -> Result<()> {
+    for _ in 0..3 {
+        let mut roots = Vec::new();
+        for older in checkpoints {
+            let Consistency { checkpoint, path } = send(get(format!("checkpoint?since={}", older.size))).await?;
+            let latest = Checkpoint::verified(&checkpoint, jwks)?;
+            ensure!(latest.extends(older, &path), "the tree does not extend the checkpoint of {}", older.at);
+            roots.push(latest.root);
+        }
+        if roots.windows(2).all(|pair| pair[0] == pair[1]) {
+            return Ok(());
+        }
+    }
+    bail!("the server shows a different tree for each checkpoint")
 }

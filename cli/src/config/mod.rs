@@ -55,7 +55,7 @@ pub fn load(folder: &Path, vars: &Vars) -> Result<Config> {
     for path in files {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let id: AgentId = name.parse().with_context(|| format!("rename `{}`", path.display()))?;
-        match Source::read(&path)?.agent(vars) {
+        match Source::read(&path)?.agent(vars, peers.as_ref().filter(|_| faults.is_empty())) {
             Ok(_) if agents.contains_key(&id) => bail!("two files name the agent `{id}`; rename `{}`", path.display()),
             Ok(agent) => drop(agents.insert(id, agent)),
             Err(found) => faults.extend(found),

@@ -35,9 +35,11 @@ impl Source {
         Ok(Self { path: path.to_owned(), text: read_text(path)? })
     }
 
-    pub fn agent(&self, vars: &Vars) -> Result<Agent, Vec<Fault>> {
+    /// With no `peers`, those of the deployment are not known.
+    pub fn agent(&self, vars: &Vars, peers: Option<&Peers>) -> Result<Agent, Vec<Fault>> {
         self.parse(vars, |config: AgentConfig| {
             none_of(config.faults())?;
+            none_of(peers.map(|peers| config.faults_among(peers)).unwrap_or_default())?;
             let (library, skipped) =
                 library::build(&config, self.path.parent().unwrap_or(&self.path)).map_err(|fault| vec![fault])?;
             none_of(config.faults_with(&library))?;

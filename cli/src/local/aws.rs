@@ -66,6 +66,9 @@ impl LocalAws {
         let archive = data.join("checkpoints");
         let put_object = async move |UrlPath((_, name)): UrlPath<(String, String)>, body: Bytes| {
             let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
+            if is_plain && archive.join(&name).exists() {
+                return StatusCode::PRECONDITION_FAILED;
+            }
             let stored = is_plain
                 && std::fs::create_dir_all(&archive).and_then(|()| std::fs::write(archive.join(name), body)).is_ok();
             if stored { StatusCode::OK } else { StatusCode::BAD_REQUEST }

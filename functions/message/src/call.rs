@@ -11,13 +11,16 @@ use postern_domain::controls::a2ui;
 use postern_domain::ids::AgentId;
 use postern_domain::keys::Scope;
 use postern_domain::protocol::Version;
+use postern_domain::protocol::protojson;
 use postern_domain::text::excerpt;
 use postern_platform::deadline::Deadline;
 use postern_service::gates::Caller;
 use postern_service::http::credential;
+use postern_service::messages::foresee;
 use postern_service::sessions::Moment;
 use postern_service::tasks::{Controls, View};
 use postern_service::{Error, Service};
+use serde_json::Value;
 
 use crate::failure::Failure;
 
@@ -35,9 +38,22 @@ pub struct Call {
 }
 
 impl Call {
-    pub async fn admit(service: Arc<Service>, agent: Option<AgentId>, head: &Parts) -> Result<Self, Failure> {
+    /// `sent` is the parameters of a 1.0 send, if that is what the call is.
+    pub async fn admit(
+        service: Arc<Service>,
+        agent: Option<AgentId>,
+        head: &Parts,
+        sent: Option<&Value>,
+    ) -> Result<Self, Failure> {
         let agent = agent.ok_or(Error::NoAgent)?;
-        let caller = service.admit(Some(&agent), credential(&head.headers).as_ref(), &[Scope::A2a]).await?;
+        let foresight = || foresee(protojson::send_message(sent?.clone()).ok()?.message);
+        let caller = Box::pin(service.admit_foreseeing(
+            Some(&agent),
+            credential(&head.headers).as_ref(),
+            &[Scope::A2a],
+            foresight,
+        ))
+        .await?;
         let in_query =
             || query(head).find(|(name, _)| name.eq_ignore_ascii_case("a2a-version")).map(|(_, value)| value);
         let header =

@@ -20,12 +20,15 @@ use crate::stream::only_event;
 
 pub async fn serve(State(service): State<Arc<Service>>, PathId(agent): PathId<AgentId>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    // Read before the gates only so that a refusal can carry the request's id.
+    // Read before the gates only so that a refusal can carry the request's id, and they can read ahead.
     let request = read_json(body).await;
     let id = request.as_ref().ok().map(|request| &request["id"]).filter(|id| id.is_string() || id.is_number());
     let id = id.cloned().unwrap_or_default();
     let answer = async {
-        let call = Call::admit(service, agent, &head).await?;
+        let is_send =
+            |request: &&Value| request["method"] == "SendMessage" || request["method"] == "SendStreamingMessage";
+        let sent = request.as_ref().ok().filter(is_send).map(|request| &request["params"]);
+        let call = Call::admit(service, agent, &head, sent).await?;
         // JSON is read whatever it is called. A body that is text, and says so, is of the wrong type.
         let is_text =
             head.headers.get(CONTENT_TYPE).is_some_and(|media_type| media_type.as_bytes().starts_with(b"text/"));

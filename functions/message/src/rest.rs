@@ -69,12 +69,15 @@ async fn answer(service: Arc<Service>, agent: Option<AgentId>, head: &Parts, bod
     let remedy = "use an A2A method and path, as in `POST /message:send`";
     let Route { operation, version, fields } = route(head.method.as_str(), &segments)
         .ok_or_else(|| Failure::new(METHOD_NOT_FOUND, "", "no such route", remedy))?;
-    let call = Call::admit(service, agent, head).await?;
+    let body = read_bytes(body)
+        .await
+        .and_then(|body| Ok((!body.trim_ascii().is_empty()).then(|| json::parse(&body)).transpose()?));
+    let sent = body.as_ref().ok().and_then(Option::as_ref).filter(|_| version == Version::V1);
+    let call = Call::admit(service, agent, head, sent).await?;
     call.check_version(version)?;
 
-    let body = read_bytes(body).await?;
     let mut params: Map<_, _> = query(head).map(|(name, value)| (name, value.into())).collect();
-    match (!body.trim_ascii().is_empty()).then(|| json::parse(&body)).transpose()? {
+    match body? {
         Some(Value::Object(body)) => params.extend(body),
         Some(_) => return Err(Invalid::new("", "this is not an object", "send a JSON object").into()),
         None => {}

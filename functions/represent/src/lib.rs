@@ -11,7 +11,7 @@ use postern_domain::ids::SessionId;
 use postern_domain::keys::Scope;
 use postern_domain::represent::Proposal;
 use postern_domain::session::Told;
-use postern_service::gates::Caller;
+use postern_service::foresight::Foresight;
 use postern_service::http::{PathId, credential, read_json};
 use postern_service::sessions::Heard;
 use postern_service::{Error, Routes, Service};
@@ -22,15 +22,15 @@ pub fn routes() -> Routes {
         .route("/api/a2a/v1/represent/{session}", get(get_outcome))
 }
 
-async fn admit(service: &Service, headers: &HeaderMap) -> Result<Caller, Error> {
-    service.admit(None, credential(headers).as_ref(), &[Scope::Mcp]).await
-}
-
 async fn take_turn(State(service): State<Arc<Service>>, headers: HeaderMap, body: Body) -> Result<Json<Told>, Error> {
-    let caller = admit(&service, &headers).await?;
-    let body = read_json(body).await?;
-    let proposal = Proposal::read(&body)?;
-    let heard = Heard::request(body, proposal.request_id.as_deref());
+    // Read before the gates only so that they can read ahead for it. Their refusal still comes first.
+    let turn = read_json(body).await.and_then(|body| {
+        let proposal = Proposal::read(&body)?;
+        Ok((Heard::request(body, proposal.request_id.as_deref()), proposal))
+    });
+    let foresee = || turn.as_ref().ok().map(|(heard, proposal)| Foresight::of(proposal, heard));
+    let caller = service.admit_foreseeing(None, credential(&headers).as_ref(), &[Scope::Mcp], foresee).await?;
+    let (heard, proposal) = turn?;
     Ok(Json(service.propose(&caller, &proposal, &heard).await?.status.told))
 }
 
@@ -39,7 +39,7 @@ async fn get_outcome(
     PathId(session): PathId<SessionId>,
     headers: HeaderMap,
 ) -> Result<Json<Told>, Error> {
-    let caller = admit(&service, &headers).await?;
+    let caller = service.admit(None, credential(&headers).as_ref(), &[Scope::Mcp]).await?;
     match service.session(&caller, &session.ok_or(Error::NoSession)?).await?.told() {
         proposal @ Told::Proposal(_) => Ok(Json(proposal)),
         Told::Request(_) => Err(Error::NoSession),

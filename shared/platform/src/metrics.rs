@@ -1,4 +1,4 @@
-//! Metrics, as log lines in CloudWatch's embedded format.
+//! Metrics, as log lines in AWS's embedded metric format.
 
 use std::sync::LazyLock;
 

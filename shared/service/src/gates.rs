@@ -9,7 +9,10 @@ use postern_domain::ledger::Actor;
 use postern_domain::user::User;
 use postern_platform::store::layout::{self, Address};
 
+use crate::foresight::{Foreseen, Foresight};
 use crate::{Agent, Error, Service};
+use futures::FutureExt;
+use futures::future::OptionFuture;
 
 const KNOCK_FOR_A_KEY: &str = "this needs a valid key for this agent; ask its owner for one with a POST of \
     {\"name\", \"message\"} to `/knock` under the agent's URL, and send it as `Authorization: Bearer KEY`";
@@ -23,13 +26,14 @@ pub struct Caller {
     pub(crate) contact: Contact,
     scopes: BTreeSet<Scope>,
     pub(crate) key: Option<KeyId>,
+    pub(crate) foreseen: Foreseen,
 }
 
 /// An admin key's holder, or a signed-in person at an agent that they own.
 #[derive(Debug)]
 pub struct Admin {
     actor: Actor,
-    read_only: bool,
+    pub(crate) read_only: bool,
 }
 
 /// An admin who may change things.
@@ -41,7 +45,7 @@ pub struct Owner {
 impl Caller {
     /// For one who holds no key, only the handle of one task.
     pub(crate) fn without_scopes(agent: Agent, contact: Contact) -> Self {
-        Self { agent, contact, scopes: BTreeSet::new(), key: None }
+        Self { agent, contact, scopes: BTreeSet::new(), key: None, foreseen: Foreseen::default() }
     }
 
     pub fn agent(&self) -> &Agent {
@@ -92,6 +96,16 @@ impl Service {
         credential: Option<&Credential>,
         scopes: &[Scope],
     ) -> Result<Caller, Error> {
+        self.admit_foreseeing(addressed, credential, scopes, || None).await
+    }
+
+    pub async fn admit_foreseeing(
+        &self,
+        addressed: Option<&AgentId>,
+        credential: Option<&Credential>,
+        scopes: &[Scope],
+        foresee: impl FnOnce() -> Option<Foresight>,
+    ) -> Result<Caller, Error> {
         let claim = credential.and_then(|credential| Some((credential, credential.key_id()?)));
         let is_for_this_agent = |id: &KeyId| addressed.is_none_or(|agent| *agent == id.contact().agent());
         let Some((credential, key_id)) = claim.filter(|(_, id)| is_for_this_agent(id)) else {
@@ -103,11 +117,28 @@ impl Service {
 
         let contact_id = key_id.contact();
         let places = (layout::agent(&contact_id.agent()), layout::key(&key_id), layout::contact(&contact_id));
-        let mut batch = self.store.batch(&[places.0.address(), places.1.address(), places.2.address()]).await?;
+        let (regular, counter) = (self.regulars.find(credential), layout::rate(&contact_id));
+        let foresight = regular
+            .as_ref()
+            .and_then(|regular| foresee().map(|foresight| (foresight.addresses(&contact_id, regular), foresight.date)));
+        let (ahead, date) = foresight.unwrap_or_default();
+        let addresses: Vec<_> =
+            [places.0.address(), places.1.address(), places.2.address()].into_iter().chain(&ahead).collect();
+        let agent_id = contact_id.agent();
+        let (batch, counted, calendar) = futures::join!(
+            self.store.batch(&addresses),
+            OptionFuture::from(regular.as_ref().map(|regular| self.count(&counter, regular.per_minute).boxed())),
+            OptionFuture::from(date.map(|date| self.calendar(&agent_id, date..=date).boxed())),
+        );
+        let mut batch = batch?;
         let record = batch.take(&places.0).await?.map(|stored| stored.value);
         let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.lock.opens_to(credential));
         let proved = key.zip(batch.take(&places.2).await?.map(|stored| stored.value));
 
+        let foreseen = Foreseen::new(batch.keep(ahead), calendar.and_then(Result::ok));
+        if proved.is_none() {
+            self.regulars.note(credential, None);
+        }
         // Otherwise a made-up key would tell its sender which agents exist.
         if addressed.is_none() && proved.is_none() {
             return Err(Error::Unauthenticated(ASK_FOR_A_KEY));
@@ -116,11 +147,16 @@ impl Service {
         let (key, contact) = proved.ok_or_else(|| how_to_get_in(&agent))?;
         tracing::Span::current().record("caller", key.id.as_str());
 
-        self.count(&layout::rate(&contact.id), agent.config.rate_per_minute.get()).await?;
+        self.regulars.note(credential, Some(&agent));
+        let per_minute = agent.config.rate_per_minute.get();
+        match counted.filter(|_| regular.is_some_and(|regular| regular.per_minute == per_minute)) {
+            Some(counted) => counted?,
+            None => self.count(&counter, per_minute).await?,
+        }
         if contact.tier == Tier::Blocked {
             return Err(Error::Forbidden("the owner has blocked this contact".to_owned()));
         }
-        let caller = Caller { agent, contact, scopes: key.scopes, key: Some(key.id) };
+        let caller = Caller { agent, contact, scopes: key.scopes, key: Some(key.id), foreseen };
         caller.require(scopes).map(|()| caller)
     }
 

@@ -32,6 +32,7 @@ pub struct Backlog {
 pub struct Checks {
     pub backlog: Backlog,
     pub worker_answered: bool,
+    pub seconds_since_sweep: Option<i64>,
     pub has_model: bool,
     pub model_fault: Option<String>,
     pub agents: Vec<CheckedAgent>,
@@ -88,7 +89,9 @@ impl Service {
         let (worker, model, agents) =
             futures::join!(self.probe_worker(), self.consult(&prompt), Box::pin(self.check_agents()));
         let model_fault = model.err().filter(|_| has_model).map(|unsure| unsure.to_string());
-        Ok(Checks { backlog, worker_answered: worker?, has_model, model_fault, agents: agents? })
+        let swept = self.store.get(&layout::swept()).await?;
+        let seconds_since_sweep = swept.map(|swept| self.clock.now().duration_since(swept.value).as_secs());
+        Ok(Checks { backlog, seconds_since_sweep, worker_answered: worker?, has_model, model_fault, agents: agents? })
     }
 
     /// Sends a job that does nothing down the whole path.

@@ -7,6 +7,7 @@ mod cards;
 mod changes;
 pub mod debates;
 mod error;
+pub mod foresight;
 pub mod gates;
 pub mod health;
 pub mod http;
@@ -65,6 +66,7 @@ pub struct Service {
     cards: Cache<(AgentId, Tier), Value>,
     remotes: Cache<(String, Option<SecretName>), Remote>,
     key_sets: KeySets,
+    regulars: foresight::Regulars,
     user_pool: Option<UserPool>,
     /// The sessions that this instance commits to, for its own followers.
     changes: broadcast::Sender<SessionId>,
@@ -81,6 +83,7 @@ impl Service {
             sealer: Sealer::new(aws, settings.sealing_key.clone()),
             outbound: Outbound::new(settings.offline, settings.egress.clone()),
             key_sets: KeySets::default(),
+            regulars: foresight::Regulars::default(),
             user_pool: settings.user_pool.clone().map(|id| UserPool { aws: aws.clone(), id }),
             settings,
             clock,

@@ -18,6 +18,7 @@ use postern_platform::store::layout;
 use serde_json::{Value, json};
 
 use crate::changes::Editing;
+use crate::foresight::Foresight;
 use crate::gates::Caller;
 use crate::retry::Attempt;
 use crate::sessions::{Heard, Moment};
@@ -109,7 +110,7 @@ impl Service {
         let turn = &Turn { ask, heard: &heard, options };
         self.take_turn(caller, Some(id), &heard, |earlier| async move {
             earlier.iter().try_for_each(|editing| check_stands(&editing.session, *seq))?;
-            self.try_message(caller, earlier, turn).await
+            Box::pin(self.try_message(caller, earlier, turn)).await
         })
         .await
     }
@@ -207,6 +208,18 @@ impl Service {
 pub(crate) fn check_stands(session: &Session, seq: u64) -> Result<(), Error> {
     let spent = || Error::conflict("the task has moved on since these controls were shown; read it again");
     (session.told_in == seq && !session.has_ended()).then_some(()).ok_or_else(spent)
+}
+
+/// For a message that is a turn of a proposal, or reads like one.
+pub fn foresee(message: Message) -> Option<Foresight> {
+    let task = message.task_id.as_deref().map(str::parse).transpose().ok()?;
+    // With only a context, which task it answers must be read first.
+    let ask = Ask::read(&message)
+        .ok()
+        .filter(|ask| task.is_some() || (ask.skill.is_some() && message.context_id.is_none()))?;
+    let proposal = proposal_in(&ask, task).ok()?;
+    let request = proposal.request_id.as_deref().filter(|_| ask.skill.is_some()).map(|id| (id, json!(ask.arguments)));
+    Some(Foresight::of(&proposal, &Heard::message(message, request)))
 }
 
 fn read(config: &AgentConfig, message: &Message) -> Result<Ask, Invalid> {

@@ -14,10 +14,13 @@ use postern_platform::Outage;
 use postern_platform::store::{Commit, Version, layout};
 
 use crate::changes::{Change, Editing};
+use crate::foresight::Foreseen;
 use crate::gates::Caller;
 use crate::retry::Attempt;
 use crate::sessions::{Heard, Moment};
 use crate::{Agent, Error, Service};
+use futures::future::OptionFuture;
+use postern_domain::ids::AgentId;
 
 /// A decision, with the version of the window that it read.
 pub(crate) struct Judged {
@@ -49,13 +52,21 @@ impl Service {
             None => None,
         };
         let negotiation = Negotiation::hear(before, proposal, agent.config.represent.as_ref()).map_err(refusal)?;
-        let judged = self.judge(agent, contact, &negotiation, rules::judge).await?;
+        let judged = self.judge(agent, contact, &caller.foreseen, &negotiation, rules::judge);
+        // A task comes back with its history, which is read now so as not to wait for it after the commit.
+        let history = earlier.as_ref().filter(|_| matches!(heard.cause, Cause::Message(_)));
+        let history = history.map(|Editing { session, .. }| self.steps(session, 1..=session.head.seq));
+        let (judged, history) = futures::join!(Box::pin(judged), OptionFuture::from(history));
+        let (judged, earlier_steps) = (judged?, history.transpose()?.unwrap_or_default());
         let editing = earlier.unwrap_or_else(|| self.new_session(agent, contact, heard, negotiation.into()));
         let change =
             self.record_judged(editing, &judged, Actor::Contact(contact.id.clone()), heard.cause.clone()).await?;
         let mut commit = change.commit_heard(caller, heard);
         judged.add_to(&mut commit, &change.editing.session);
-        self.finish(&change, commit).await
+        Ok(match self.finish(&change, commit).await? {
+            Attempt::Done(moment) => Attempt::Done(Moment { earlier_steps, ..moment }),
+            Attempt::Overtaken => Attempt::Overtaken,
+        })
     }
 
     /// Runs `decide`, fetching whatever it stops to ask for.
@@ -63,6 +74,7 @@ impl Service {
         &self,
         agent: &Agent,
         contact: &Contact,
+        foreseen: &Foreseen,
         negotiation: &Negotiation,
         decide: impl Fn(Negotiation, &Facts<'_>) -> Result<Decision, Halt>,
     ) -> Result<Judged, Error> {
@@ -70,13 +82,16 @@ impl Service {
         let kind = negotiation.known_kind();
         let window = async {
             match kind {
-                Some(kind) => self.store.get(&layout::window(&contact.id, kind)).await,
+                Some(kind) => self.store.get_from(&foreseen.items, &layout::window(&contact.id, kind)).await,
                 None => Ok(None),
             }
         };
         let calendar = async {
             match negotiation.date() {
-                Some(date) => self.calendar(agent, date..=date).await,
+                Some(date) => match foreseen.calendar_of(date) {
+                    Some(calendar) => Ok(calendar),
+                    None => self.calendar(&agent.record.id, date..=date).await,
+                },
                 None => Ok(Calendar::default()),
             }
         };
@@ -94,7 +109,9 @@ impl Service {
             };
             match decide(negotiation.clone(), &facts) {
                 Ok(decision) => return Ok(Judged { decision, window: window.map(|stored| stored.version) }),
-                Err(Halt::NeedsCalendar(dates)) => calendar = self.calendar(agent, calendar.widened(&dates)).await?,
+                Err(Halt::NeedsCalendar(dates)) => {
+                    calendar = self.calendar(&agent.record.id, calendar.widened(&dates)).await?;
+                }
                 Err(Halt::NeedsVerdict) => {
                     verdict = Some(
                         match prose::prompt(bar.and_then(|bar| bar.prose.as_deref()).unwrap_or_default(), negotiation) {
@@ -108,8 +125,8 @@ impl Service {
         }
     }
 
-    async fn calendar(&self, agent: &Agent, dates: RangeInclusive<Date>) -> Result<Calendar, Outage> {
-        Ok(Calendar { holds: self.store.all(&layout::holds(&agent.record.id, &dates)).await?, read: Some(dates) })
+    pub(crate) async fn calendar(&self, agent: &AgentId, dates: RangeInclusive<Date>) -> Result<Calendar, Outage> {
+        Ok(Calendar { holds: self.store.all(&layout::holds(agent, &dates)).await?, read: Some(dates) })
     }
 
     /// Records the step, and signs the receipt for an acceptance.

@@ -174,7 +174,7 @@ fn draft_from(finding: Finding) -> (State, Option<(ItemKind, Recommendation)>) {
         Finding::Flow => (
             Recommendation::new(
                 Advice::Approve,
-                "`approve` starts the flow. Its writes and its result will come to you.",
+                "`approve` starts the flow. Its writes and its result will come to you, but its questions go straight to the caller.",
             ),
             Some(Draft::Flow),
         ),

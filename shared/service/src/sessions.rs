@@ -75,11 +75,13 @@ pub struct Moment {
     pub status: Status,
     /// The step that led there, unless the moment is now.
     pub step: Option<Recorded>,
+    /// All those before it, if they happen to have been read.
+    pub(crate) earlier_steps: Vec<Recorded>,
 }
 
 impl From<Session> for Moment {
     fn from(session: Session) -> Self {
-        Self { status: session.status(), session, step: None }
+        Self { status: session.status(), session, step: None, earlier_steps: Vec::new() }
     }
 }
 
@@ -92,7 +94,12 @@ impl Moment {
 
     pub(crate) fn after(recorded: Recorded, session: Session) -> Self {
         let recorded = recorded.as_told_by(&session);
-        Self { status: recorded.status().unwrap_or_else(|| session.status()), session, step: Some(recorded) }
+        Self {
+            status: recorded.status().unwrap_or_else(|| session.status()),
+            session,
+            step: Some(recorded),
+            earlier_steps: Vec::new(),
+        }
     }
 }
 
@@ -114,7 +121,7 @@ impl Service {
         let is_readable = |session: &Session| {
             session.contact == caller.contact.id && session.kept_until().is_none_or(|until| self.clock.now() < until)
         };
-        let stored = self.store.get(&layout::session(id)).await?;
+        let stored = self.store.get_from(&caller.foreseen.items, &layout::session(id)).await?;
         self.unless_overdue(
             stored.filter(|stored| is_readable(&stored.value)).ok_or(Error::NoSession)?,
             &caller.contact,
@@ -149,7 +156,7 @@ impl Service {
         F: Future<Output = Result<Attempt<Moment>, Error>>,
     {
         let attempt = &attempt;
-        until_committed(move || async move {
+        let once = move || async move {
             // The session first: read the other way round, a twin request that committed in between
             // would show as an ended session with no answer to replay.
             let mut earlier = match session {
@@ -178,6 +185,17 @@ impl Service {
                 editing.session.set_hook(hook)?;
             }
             Box::pin(attempt(earlier)).await
+        };
+        until_committed(|| async {
+            let outcome = Box::pin(once()).await;
+            caller.foreseen.clear();
+            match outcome {
+                // What was read ahead was read in no order.
+                Err(Error::Conflict(why)) if session.is_some() => {
+                    self.replayed(caller, heard).await?.map(Attempt::Done).ok_or(Error::Conflict(why))
+                }
+                outcome => outcome,
+            }
         })
         .await
     }
@@ -202,7 +220,7 @@ impl Service {
         let Some((place, body)) = heard.replay_place(caller) else {
             return Ok(None);
         };
-        let Some(Stored { value: replay, version }) = self.store.get(&place).await? else {
+        let Some(Stored { value: replay, version }) = self.store.get_from(&caller.foreseen.items, &place).await? else {
             return Ok(None);
         };
         let session = match self.session(caller, &replay.session).await {

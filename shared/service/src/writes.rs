@@ -4,6 +4,7 @@
 //! wins that commit makes the call, and a known outcome takes the item away again. So if the
 //! function dies in between, the owner is told, and nothing is retried.
 
+use postern_domain::config::{Mode, matches_any};
 use postern_domain::contact::Contact;
 use postern_domain::digest::Digest;
 use postern_domain::ids::SessionId;
@@ -40,6 +41,11 @@ impl Service {
         confirmation: Digest,
         person: &Actor,
     ) -> Result<Moment, Error> {
+        if matches!(person, Actor::Contact(_)) && caller.agent.config.tiers.of(caller.contact.tier).mode != Mode::Auto {
+            return Err(Error::conflict(
+                "this task is not waiting for a confirmation from you; only the owner can give one",
+            ));
+        }
         until_committed(move || async move {
             let Some(editing) = self.own_session(caller, id).await? else {
                 return Ok(Attempt::Overtaken);
@@ -77,9 +83,10 @@ impl Service {
         }
         let library = self.library(agent).await?;
         let rules = agent.config.tiers.of(contact.tier);
+        let is_open = request.run.iter().all(|run| matches_any(&rules.tools, &run.flow.id));
         let tool = library
             .tools_for(&rules)
-            .find(|tool| agent.record.enabled && tool.id == write.skill && write.is_still(tool));
+            .find(|tool| agent.record.enabled && is_open && tool.id == write.skill && write.is_still(tool));
         let tool = tool.ok_or_else(|| {
             Error::conflict(
                 "the tool or the contact's tier has changed since this was asked; the caller must ask again",
@@ -116,7 +123,7 @@ impl Service {
             if let Some(request) = editing.session.request_mut() {
                 match state {
                     State::Completed(content, _) if request.run.is_some() => {
-                        request.finish_step(Some(content.result.clone().unwrap_or_default()), self.clock.now())
+                        request.finish_step(Some(content.result.clone().unwrap_or_default()), self.clock.now());
                     }
                     _ => request.state = state.clone(),
                 }

@@ -19,7 +19,8 @@ use crate::json;
 use crate::library::Library;
 use crate::represent::{Bar, Kind, KindBar};
 
-use crate::flow::Flow;
+use crate::flow::{Flow, Step};
+use crate::peers::Peers;
 pub use brand::Brand;
 pub use notify::{Notify, Webhook};
 pub use sources::{Answers, Api, ApiCredential};
@@ -139,6 +140,13 @@ impl AgentConfig {
             })
             .chain(self.in_flows(|flow| flow.faults_with(library)))
             .collect()
+    }
+
+    /// Its mentions of peers that there are not.
+    pub fn faults_among(&self, peers: &Peers) -> Vec<Invalid> {
+        let unknown =
+            |(index, step): (usize, &Step)| peers.named(&format!("steps.{index}.peer"), step.peer.as_ref()?).err();
+        self.in_flows(|flow| flow.steps.iter().enumerate().filter_map(unknown).collect()).collect()
     }
 
     fn in_flows(&self, faults: impl Fn(&Flow) -> Vec<Invalid>) -> impl Iterator<Item = Invalid> {

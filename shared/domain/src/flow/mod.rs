@@ -12,6 +12,7 @@ use serde_json::{Map, Value, json};
 use crate::invalid::{Invalid, filled};
 use crate::library::Library;
 use crate::represent;
+use crate::text::{as_words, fold};
 use crate::tools::{Arguments, Effect, Tool};
 pub use run::{Next, Run};
 
@@ -48,7 +49,7 @@ pub struct Step {
     pub id: String,
     #[serde(default)]
     tools: Vec<String>,
-    peer: Option<String>,
+    pub peer: Option<String>,
     ask: Option<Person>,
     /// Words: to be routed among the tools, or put to the peer or the person.
     prompt: Option<String>,
@@ -57,6 +58,8 @@ pub struct Step {
     arguments: Arguments,
     #[serde(default)]
     pub choices: Vec<String>,
+    /// Of an answer that is no choice.
+    r#type: Option<InputType>,
     /// The step is skipped unless each of these earlier values is as given.
     #[serde(default)]
     when: Map<String, Value>,
@@ -154,7 +157,13 @@ impl Flow {
     fn check_path(&self, path: &str, earlier: &[Step]) -> Result<(), Invalid> {
         let is_known = match path.split('.').collect::<Vec<_>>()[..] {
             [INPUT, name] => self.inputs.contains_key(name),
-            _ => path == INPUT || earlier.iter().any(|step| step.id == template::root(path)),
+            // An answer has no fields.
+            _ => {
+                path == INPUT
+                    || earlier
+                        .iter()
+                        .any(|step| step.id == if step.ask.is_some() { path } else { template::root(path) })
+            }
         };
         let remedy = "use `input.NAME`, or begin with an earlier step's id";
         is_known.then_some(()).ok_or_else(|| Invalid::new("", format!("`{path}` has no value there"), remedy))
@@ -162,6 +171,10 @@ impl Flow {
 }
 
 impl Step {
+    fn rules_out(&self, answer: &Value) -> bool {
+        !self.choices.is_empty() && !self.choices.iter().any(|choice| is_same(&json!(choice), answer))
+    }
+
     fn writes(&self, tools: &[Tool]) -> bool {
         tools.iter().any(|tool| tool.effect == Effect::Act && self.tools.contains(&tool.id))
     }
@@ -187,8 +200,18 @@ impl Step {
             ("arguments", "is for a step with one tool and no `prompt`", "keep one or the other")
         } else if !has_prompt && self.tools.len() != 1 {
             ("prompt", "is missing", "add the words to send")
-        } else if !self.choices.is_empty() && self.ask.is_none() {
-            ("choices", "is for a step with `ask`", "remove it")
+        } else if (!self.choices.is_empty() || self.r#type.is_some()) && self.ask.is_none() {
+            ("", "has `choices` or `type`, which are for a step with `ask`", "remove them")
+        } else if self.choices.iter().any(|choice| choice.trim().is_empty()) {
+            ("choices", "has an empty one", "remove it")
+        } else if self
+            .prompt
+            .as_deref()
+            .is_some_and(|prompt| prompt.rsplit_once("{{").is_some_and(|(_, rest)| !rest.contains("}}")))
+        {
+            ("prompt", "has a `{{` that is not closed", "add `}}`")
+        } else if earlier.iter().any(|step| self.when.get(&step.id).is_some_and(|wanted| step.rules_out(wanted))) {
+            ("when", "waits for an answer that is not among the `choices`", "use one of them")
         } else if self.when.values().any(|value| value.is_object() || value.is_array()) {
             ("when", "holds more than a plain value", r#"quote a dotted path, as in { "order.status" = "open" }"#)
         } else {
@@ -196,6 +219,25 @@ impl Step {
         };
         Err(Invalid::new(field, problem, remedy))
     }
+}
+
+impl InputType {
+    fn read(self, text: &str) -> Result<Value, Invalid> {
+        let (text, parsed) = (text.trim(), text.trim().to_lowercase().parse::<Value>().unwrap_or_default());
+        let (value, remedy) = match self {
+            Self::String => return Ok(text.into()),
+            Self::Integer => (parsed.as_i64().map(Value::from), "answer with a whole number alone"),
+            Self::Number => (Some(parsed).filter(Value::is_number), "answer with a number alone"),
+            Self::Boolean => (parsed.as_bool().map(Value::from), "answer `true` or `false`"),
+        };
+        value.ok_or_else(|| Invalid::new("text", "does not fit", remedy))
+    }
+}
+
+/// Case and spacing do not count, and 20 is 20.0.
+fn is_same(one: &Value, other: &Value) -> bool {
+    let [one, other] = [one, other].map(|value| fold(&as_words(value)));
+    one == other || one.parse::<rust_decimal::Decimal>().is_ok_and(|one| Ok(one) == other.parse())
 }
 
 fn check_name(id: &str) -> Result<(), Invalid> {

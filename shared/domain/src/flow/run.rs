@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Flow, INPUT, Person, Step, template};
+use super::{Flow, INPUT, Person, Step, is_same, template};
 use crate::invalid::Invalid;
 use crate::json::MAX_BODY_BYTES;
 use crate::request::Content;
-use crate::text::{as_words, fold, listed};
+use crate::text::{fold, listed};
 use crate::tools::{Arguments, Tool};
 
 /// The session is written again, with all of these, at each step.
@@ -58,6 +58,13 @@ impl Run {
         format!("{} of {} steps are done.", self.done.len(), self.flow.steps.len())
     }
 
+    /// For whoever must confirm the present step.
+    pub fn why(&self) -> String {
+        let (id, is_routed) = self.step().map(|step| (step.id.as_str(), step.prompt.is_some())).unwrap_or_default();
+        let caution = if is_routed { " Its arguments were read from words, which may hold the caller's." } else { "" };
+        format!("It is the step `{id}` of the flow `{}`. {}{caution}", self.flow.id, self.progress())
+    }
+
     /// The error is what the caller is told.
     pub fn next(&self) -> Result<Next, String> {
         let look_up =
@@ -67,14 +74,17 @@ impl Run {
         }
         let Some(step) = self.step() else {
             let text = template::fill_text(self.flow.reply.as_deref().unwrap_or("All the steps are done."), look_up)?;
-            let result = self.done.iter().rfind(|done| !done.is_skipped).map(|done| done.result.clone());
+            // A person's answer reaches the caller only through `reply`, and so does a peer's where there is one.
+            let is_for_the_caller =
+                |step: &Step| step.ask.is_none() && (step.peer.is_none() || self.flow.reply.is_none());
+            let last = self.flow.steps.iter().zip(&self.done).rfind(|(_, done)| !done.is_skipped);
+            let result = last.filter(|(step, _)| is_for_the_caller(step)).map(|(_, done)| done.result.clone());
             return Ok(Next::End(Content { text, result: result.filter(|result| !result.is_null()) }));
         };
-        let holds = |(path, wanted): (&String, &Value)| {
-            self.value_at(path).is_some_and(|value| fold(&as_words(&value)) == fold(&as_words(wanted)))
-        };
-        if !step.when.iter().all(holds) {
-            return Ok(Next::Skip);
+        for (path, wanted) in &step.when {
+            if !is_same(&look_up(path)?, wanted) {
+                return Ok(Next::Skip);
+            }
         }
         let words = step.prompt.as_deref().map(|prompt| template::fill_text(prompt, look_up)).transpose()?;
         Ok(match (step.ask, step.peer.clone()) {
@@ -113,7 +123,10 @@ impl Run {
     pub fn read_answer(&self, answer: &str) -> Result<Value, Invalid> {
         match self.step().map_or(&[][..], |step| &step.choices) {
             [] if answer.trim().is_empty() => Err(Invalid::new("text", "is empty", "answer in words")),
-            [] => Ok(answer.trim().into()),
+            [] => self
+                .step()
+                .and_then(|step| step.r#type)
+                .map_or_else(|| Ok(answer.trim().into()), |kind| kind.read(answer)),
             choices => {
                 let bare = |text: &str| fold(text.trim().trim_end_matches(['.', '!']));
                 let chosen = choices.iter().find(|choice| bare(choice) == bare(answer));

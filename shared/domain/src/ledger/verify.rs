@@ -45,7 +45,7 @@ pub enum Problem {
     Misplaced,
     #[error("was rewritten: it is not the one that this line vouches for")]
     Rewritten,
-    #[error("was added: it is dated before the checkpoint, but is not in the tree")]
+    #[error("was added: the tree does not have it, or did not when it should have")]
     Inserted,
     #[error("the checkpoint cannot be trusted: {0}")]
     Unsigned(String),
@@ -63,8 +63,7 @@ pub struct Verified {
     pub chains: usize,
     /// Those with no payload.
     pub withheld: u64,
-    /// Those that are newer than the checkpoint, which does not vouch for them.
-    pub unsealed: u64,
+
     pub checkpoint: Checkpoint,
 }
 
@@ -89,8 +88,8 @@ struct Seen {
 #[derive(Debug)]
 pub struct Verifier {
     jwks: Jwks,
-    /// Until the tree has been seen to pass through it.
     older: Option<Checkpoint>,
+    has_passed_older: bool,
     line: u64,
     withheld: u64,
     chains: HashMap<Chain, Vec<Seen>>,
@@ -139,7 +138,17 @@ pub fn check_entry(mut fields: Map<String, Value>) -> Result<(Link, Digest), Fou
 
 impl Verifier {
     pub fn new(jwks: Jwks, older: Option<Checkpoint>) -> Self {
-        Self { jwks, older, line: 0, withheld: 0, chains: HashMap::new(), tree: Tree::default(), checkpoint: None }
+        let has_passed_older = older.as_ref().is_none_or(|older| older.size == 0);
+        Self {
+            jwks,
+            older,
+            has_passed_older,
+            line: 0,
+            withheld: 0,
+            chains: HashMap::new(),
+            tree: Tree::default(),
+            checkpoint: None,
+        }
     }
 
     pub fn check_line(&mut self, line: &str) -> Result<(), Flaw> {
@@ -168,13 +177,7 @@ impl Verifier {
         let checkpoint =
             self.checkpoint.ok_or(Flaw { line: self.line.max(1), entry: None, problem: Problem::Truncated })?;
         let entries = self.chains.values().map(|chain| chain.len() as u64).sum();
-        Ok(Verified {
-            entries,
-            chains: self.chains.len(),
-            withheld: self.withheld,
-            unsealed: entries - checkpoint.size,
-            checkpoint,
-        })
+        Ok(Verified { entries, chains: self.chains.len(), withheld: self.withheld, checkpoint })
     }
 
     fn add_entry(&mut self, fields: Map<String, Value>) -> Result<(), Found> {
@@ -202,10 +205,17 @@ impl Verifier {
                 None => return Err(at(&chain, seq, Problem::Missing)),
                 Some(seen) if seen.hash != hash => return Err(at(&chain, seq, Problem::Rewritten)),
                 Some(seen) if seen.is_sealed => return Err(at(&chain, seq, Problem::Misplaced)),
+                Some(seen)
+                    if self.has_passed_older
+                        && self.older.as_ref().is_some_and(|older| seen.at < older.complete_to) =>
+                {
+                    return Err(at(&chain, seq, Problem::Inserted));
+                }
                 Some(seen) => seen.is_sealed = true,
             }
             self.tree.push(hash);
-            self.older.take_if(|older| older.size == self.tree.size && older.root == self.tree.root());
+            self.has_passed_older |=
+                self.older.as_ref().is_some_and(|older| older.size == self.tree.size && older.root == self.tree.root());
         }
         Ok(())
     }
@@ -216,16 +226,14 @@ impl Verifier {
         if (checkpoint.size, checkpoint.root) != (self.tree.size, self.tree.root()) {
             return Err((None, Problem::OtherTree));
         }
-        if self.older.is_some() {
+        if !self.has_passed_older {
             return Err((None, Problem::Inconsistent));
         }
-        let all =
-            self.chains.iter().flat_map(|(chain, seen)| (1..).zip(seen).map(move |(seq, seen)| (chain, seq, seen)));
-        let inserted = all
-            .filter(|(.., seen)| !seen.is_sealed && seen.at < checkpoint.complete_to)
-            .min_by_key(|(.., seen)| seen.at);
-        if let Some((chain, seq, _)) = inserted {
-            return Err(at(chain, seq, Problem::Inserted));
+        // A sealed entry's hash vouches for all before it in its chain.
+        let unvouched = self.chains.iter().filter(|(_, seen)| seen.last().is_some_and(|last| !last.is_sealed));
+        if let Some((chain, seen)) = unvouched.min_by_key(|(chain, _)| chain.as_str()) {
+            let first = seen.iter().rposition(|seen| seen.is_sealed).map_or(1, |last| last as u64 + 2);
+            return Err(at(chain, first, Problem::Inserted));
         }
         self.checkpoint = Some(checkpoint);
         Ok(())

@@ -81,6 +81,11 @@ impl Proposal {
         })
     }
 
+    /// The date that an opening turn asks for.
+    pub fn stated_date(&self) -> Option<jiff::civil::Date> {
+        self.session.is_none().then(|| super::Negotiation::hear(None, self, None).ok()?.date())?
+    }
+
     pub fn enquiry(kind: Kind, words: &str) -> Self {
         Self {
             session: None,

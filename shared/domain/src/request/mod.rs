@@ -264,9 +264,19 @@ impl Request {
         }
     }
 
+    /// Why a flow has stopped, with a warning if it has already made a write.
+    pub fn with_what_stands(&self, why: &str) -> String {
+        match self.run.as_ref().filter(|_| self.confirmed.is_some()) {
+            Some(run) => format!("{why} {} They made a change, which is not undone.", run.progress()),
+            None => why.to_owned(),
+        }
+    }
+
     /// Moves a flow on from its present step. With no result, that was skipped.
     pub fn finish_step(&mut self, result: Option<Value>, now: Timestamp) {
-        self.run.iter_mut().for_each(|run| run.finish_step(result.clone(), now));
+        if let Some(run) = &mut self.run {
+            run.finish_step(result, now);
+        }
         (self.state, self.decision, self.unheard) = (State::flowing(now), None, Ask::default());
     }
 

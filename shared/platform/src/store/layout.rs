@@ -172,7 +172,12 @@ pub fn feed(agent: &AgentId) -> Place<Feed> {
 
 /// The size of the last checkpoint that went to S3.
 pub fn archived() -> Place<u64> {
-    Place::new("archived", "archived")
+    Place::new("worker", "archived")
+}
+
+/// When a sweep last ran to its end.
+pub fn swept() -> Place<Timestamp> {
+    Place::new("worker", "swept")
 }
 
 pub fn peers() -> Place<PeersRecord> {

@@ -16,7 +16,7 @@ use aws_types::SdkConfig;
 pub use chunks::MAX_CHUNK_BYTES;
 pub use commit::{Commit, Committed};
 pub use index::{INDEXES, Index, Listed, TaskFilter};
-pub use read::{Batch, Page};
+pub use read::{Ahead, Batch, Page};
 pub use row::{EXPIRES, PARTITION_KEY, SORT_KEY, Stored, Version};
 pub use tree::{MAX_LEAVES, Unsealed};
 

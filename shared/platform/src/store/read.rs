@@ -1,6 +1,7 @@
 //! Reads of the `state` table. All are strongly consistent: a revoked key fails on its next request.
 
 use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use aws_sdk_dynamodb::operation::query::builders::QueryFluentBuilder;
@@ -35,7 +36,27 @@ impl<T> Page<T> {
     }
 }
 
+/// Items that were read before they were needed, with those that were not there. Each is given out once, so a
+/// second attempt reads afresh.
+#[derive(Debug, Default)]
+pub struct Ahead(Mutex<HashMap<Address, Option<Row>>>);
+
+impl Ahead {
+    fn rows(&self) -> MutexGuard<'_, HashMap<Address, Option<Row>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn clear(&self) {
+        self.rows().clear();
+    }
+}
+
 impl Batch<'_> {
+    pub fn keep(mut self, addresses: Vec<Address>) -> Ahead {
+        let with_row = |address: Address| (self.rows.remove(&address), address);
+        Ahead(Mutex::new(addresses.into_iter().map(with_row).map(|(row, address)| (address, row)).collect()))
+    }
+
     pub async fn take<T: DeserializeOwned>(&mut self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
         match self.rows.remove(place.address()) {
             Some(row) => self.store.decode(&self.store.tables.state, row).await.map(Some),
@@ -49,6 +70,19 @@ impl Store {
         match self.get_row(&self.tables.state, place.address()).await? {
             Some(row) => self.decode(&self.tables.state, row).await.map(Some),
             None => Ok(None),
+        }
+    }
+
+    pub async fn get_from<T: DeserializeOwned>(
+        &self,
+        ahead: &Ahead,
+        place: &Place<T>,
+    ) -> Result<Option<Stored<T>>, Outage> {
+        let read = ahead.rows().remove(place.address());
+        match read {
+            Some(Some(row)) => self.decode(&self.tables.state, row).await.map(Some),
+            Some(None) => Ok(None),
+            None => self.get(place).await,
         }
     }
 

@@ -105,6 +105,12 @@ impl Store {
         self.get_all(&seqs.map(|seq| index_of(chain, seq)).collect::<Vec<_>>()).await
     }
 
+    /// The `seq` of the chain's last entry in the tree of this size, or 0.
+    pub async fn last_sealed(&self, chain: &Chain, size: u64) -> Result<u64, Outage> {
+        let sealed = self.all(&Shelf::<(u64, u64)>::all(index_of(chain, 0).slot.address.partition)).await?;
+        Ok(sealed.into_iter().filter(|(_, index)| *index < size).map(|(seq, _)| seq).max().unwrap_or(0))
+    }
+
     async fn last_in<T: DeserializeOwned>(&self, partition: &str, up_to: Option<u64>) -> Result<Option<T>, Outage> {
         let shelf = Shelf::<T>::new(partition, &numbered(0), &numbered(up_to.unwrap_or(u64::MAX)));
         let query = self.query(&self.tables.ledger, &shelf).scan_index_forward(false).limit(1);

@@ -8,7 +8,7 @@ use std::time::Duration;
 use a2a::{Part, PartContent};
 use jiff::SignedDuration;
 use postern_domain::assignment::{Outcome, Progress};
-use postern_domain::config::TierRules;
+use postern_domain::config::{TierRules, matches_any};
 use postern_domain::contact::Tier;
 use postern_domain::flow::{Next, Person, Run};
 use postern_domain::inbox::ItemKind;
@@ -55,6 +55,9 @@ impl Running<'_> {
             };
             let rules = agent.config.tiers.of(self.contact.tier);
             let stepped = match run.next() {
+                _ if !matches_any(&rules.tools, &run.flow.id) => {
+                    Stepped::Failed("This flow is no longer open to you.".to_owned())
+                }
                 Err(why) => Stepped::Failed(why),
                 Ok(Next::Skip) => Stepped::Done(None),
                 Ok(Next::End(content)) => Stepped::Found(Finding::Answer(content)),
@@ -102,7 +105,12 @@ impl Running<'_> {
                 question = Some((ItemKind::Message, Recommendation::new(Advice::Respond, words)));
             }
             Stepped::Found(finding) => (request.state, question) = self.service.settle(rules.mode, finding),
-            Stepped::Failed(why) => request.state = State::Failed(why, Attribution::Autonomous),
+            Stepped::Failed(why) => {
+                let why = request.with_what_stands(&why);
+                question =
+                    request.confirmed.map(|_| (ItemKind::Review, Recommendation::new(Advice::Review, why.clone())));
+                request.state = State::Failed(why, Attribution::Autonomous);
+            }
             Stepped::Waits => {}
         }
         self.commit(|editing| {
@@ -130,7 +138,7 @@ impl Running<'_> {
         let Some(first) = toolbox.tools().next() else {
             return Ok(Stepped::Failed("This flow has a step that is not open to you, and has stopped.".to_owned()));
         };
-        let has_asked = request.run.as_ref().is_some_and(|run| run.has_asked);
+        let (has_asked, why) = request.run.as_ref().map(|run| (run.has_asked, run.why())).unwrap_or_default();
         let route = match (request.route_without_words(&toolbox).filter(|_| has_asked), words) {
             // An answer fills in what the flow left open, and changes nothing that it has fixed.
             (Some(Route::Ready(_, decision) | Route::Ask(_, decision)), None) if !fixed.is_empty() => {
@@ -150,7 +158,7 @@ impl Running<'_> {
             Route::Ready(tool, decision) => (Some(tool), String::new(), decision),
         };
         // The evidence would point into the step's words, which are not the caller's.
-        (decision.evidence, decision.why) = (Vec::new(), "It is a step of the flow that was asked for.".to_owned());
+        (decision.evidence, decision.why) = (Vec::new(), why);
         let decision = request.decision.insert(decision);
         let unfit: Vec<_> = decision.missing.iter().filter(|name| fixed.contains_key(*name)).collect();
         Ok(match tool {
@@ -232,6 +240,9 @@ fn ask_person(run: &Run, heard: &Ask, who: Person, prompt: String) -> Stepped {
     let said = heard.arguments.get("answer").map_or_else(|| heard.words.clone(), as_words);
     match run.read_answer(&said) {
         Ok(answer) if run.has_asked && who == Person::Caller => Stepped::Done(Some(answer)),
+        Err(fault) if run.has_asked && run.step().is_some_and(|step| step.choices.is_empty()) => {
+            Stepped::Asks(who, format!("{prompt} Please {}.", fault.remedy))
+        }
         _ => match run.step().map_or(&[][..], |step| &step.choices) {
             choices @ [_, ..] if who == Person::Caller => {
                 Stepped::Asks(who, format!("{prompt} Answer one of {}.", listed(choices)))

@@ -109,7 +109,7 @@ impl Worker {
             archive.put(&self.service.outbound, latest.claims.size, &latest.compact).await?;
             store.cache(&layout::archived(), &latest.claims.size).await?;
         }
-        Ok(())
+        Ok(store.cache(&layout::swept(), &self.service.clock.now()).await?)
     }
 
     pub async fn measure(&self) -> Result<Value, Error> {

@@ -1,9 +1,13 @@
 //! The export: every entry, then the tree's leaves, then the checkpoint. That is fixed first, so that all the
 //! entries it covers were there to be read.
 
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
+use futures::{StreamExt, TryStreamExt, stream};
 use postern_domain::invalid::Invalid;
+use postern_domain::ledger::Entry;
+use postern_domain::ledger::checkpoint::Checkpoint;
 use postern_platform::deadline::Deadline;
 use postern_platform::store::Page;
 use serde_json::{Value, json};
@@ -22,24 +26,29 @@ impl Service {
     }
 
     /// One page of lines. A cursor holds the checkpoint's size, the part of the export, and the place in that.
-    pub async fn export(&self, _: &Admin, after: Option<&str>) -> Result<Page<Value>, Error> {
+    pub async fn export(&self, admin: &Admin, after: Option<&str>) -> Result<Page<Value>, Error> {
         let invalid = || Invalid::new("after", "is not a cursor", "use `next` from the page before");
         let Some(cursor) = after else {
-            return self.entries_page(self.seal(Deadline::default().within(SEALING)).await?.claims.size, None).await;
+            let checkpoint = if admin.read_only {
+                self.latest_checkpoint().await?
+            } else {
+                self.seal(Deadline::default().within(SEALING)).await?
+            };
+            return self.entries_page(checkpoint.claims, None).await;
         };
         let [size, part, place] = cursor.splitn(3, '.').collect::<Vec<_>>()[..] else { return Err(invalid().into()) };
         let size = size.parse().ok().filter(|_| cursor.len() <= 1024).ok_or_else(invalid)?;
+        let checkpoint = self.checkpoint(Some(size)).await?.ok_or_else(invalid)?;
         match (part, place.rsplit_once('/')) {
             ("entries", Some((chain, seq))) if !chain.is_empty() && !seq.is_empty() => {
-                self.entries_page(size, Some(place)).await
+                self.entries_page(checkpoint.claims, Some(place)).await
             }
             ("tree", _) => {
                 let page = self.store.batches(size, Some(place).filter(|place| !place.is_empty())).await?;
                 let mut page = page.map(|batch| json!({"leaves": batch.leaves}));
                 page.next = page.next.map(|place| format!("{size}.tree.{place}"));
                 if page.next.is_none() {
-                    page.items
-                        .push(json!({"checkpoint": self.checkpoint(Some(size)).await?.ok_or_else(invalid)?.compact}));
+                    page.items.push(json!({"checkpoint": checkpoint.compact}));
                 }
                 Ok(page)
             }
@@ -47,11 +56,22 @@ impl Service {
         }
     }
 
-    async fn entries_page(&self, size: u64, after: Option<&str>) -> Result<Page<Value>, Error> {
-        let Page { items, next } = self.store.ledger_page(after).await?.map(|entry| json!(entry));
-        Ok(Page {
-            items,
-            next: Some(next.map_or_else(|| format!("{size}.tree."), |place| format!("{size}.entries.{place}"))),
-        })
+    /// An entry that is too new for the checkpoint is left out. An old one with no leaf is not, so that it is seen.
+    async fn entries_page(
+        &self,
+        Checkpoint { size, complete_to, .. }: Checkpoint,
+        after: Option<&str>,
+    ) -> Result<Page<Value>, Error> {
+        let Page { items: entries, next } = self.store.ledger_page(after).await?;
+        let recent = entries.iter().filter(|entry| entry.header.at >= complete_to);
+        let recent: HashSet<_> = recent.map(|entry| entry.header.chain.clone()).collect();
+        let last_sealed = stream::iter(recent)
+            .map(|chain| async move { self.store.last_sealed(&chain, size).await.map(|seq| (chain, seq)) });
+        let last_sealed: HashMap<_, _> = last_sealed.buffer_unordered(16).try_collect().await?;
+        let is_covered = |Entry { header, .. }: &&Entry| {
+            header.at < complete_to || Some(&header.seq) <= last_sealed.get(&header.chain)
+        };
+        let next = next.map_or_else(|| format!("{size}.tree."), |place| format!("{size}.entries.{place}"));
+        Ok(Page { items: entries.iter().filter(is_covered).map(|entry| json!(entry)).collect(), next: Some(next) })
     }
 }

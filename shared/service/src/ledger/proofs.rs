@@ -73,7 +73,7 @@ impl Service {
         })
     }
 
-    async fn latest_checkpoint(&self) -> Result<Signed, Error> {
+    pub(super) async fn latest_checkpoint(&self) -> Result<Signed, Error> {
         self.checkpoint(None)
             .await?
             .ok_or_else(|| Error::NotFound("nothing has been sealed yet; ask again in a minute".to_owned()))

@@ -13,6 +13,7 @@ use postern_platform::store::{Page, Stored, layout};
 
 use super::contacts::put_contact;
 use crate::changes::Editing;
+use crate::foresight::Foreseen;
 use crate::gates::{Admin, Owner};
 use crate::retry::{Attempt, until_committed};
 use crate::sessions::Moment;
@@ -94,8 +95,11 @@ impl Service {
                 self.record(editing, actor, cause)
             }
             (_, Subject::Proposal(said)) => {
-                let decided =
-                    self.judge(&agent, &contact, &said, |said, facts| answers::apply(answer, said, facts)).await?;
+                let decided = self
+                    .judge(&agent, &contact, &Foreseen::default(), &said, |said, facts| {
+                        answers::apply(answer, said, facts)
+                    })
+                    .await?;
                 self.record_judged(editing, judged.insert(decided), actor, cause).await?
             }
             (Answer::Confirm {}, Subject::Request(_)) => return self.try_write(&agent, &contact, editing, actor).await,
@@ -161,12 +165,18 @@ impl Service {
                         request.finish_step(Some(run.read_answer(text)?), self.clock.now());
                         request.state
                     }
+                    None if request.run.as_ref().is_some_and(|run| run.step().is_some()) => {
+                        State::Rejected(request.with_what_stands(text), by)
+                    }
                     None => State::Completed(Content::text(text), by),
                 }
             }
             (Answer::Dismiss | Answer::Block, _) => {
                 request.decision = None;
-                State::Rejected("The owner has dismissed this request.".to_owned(), Attribution::Dismissed)
+                State::Rejected(
+                    request.with_what_stands("The owner has dismissed this request."),
+                    Attribution::Dismissed,
+                )
             }
             _ => {
                 return Err(Error::conflict(

@@ -79,7 +79,7 @@ impl Service {
         proposal: &Proposal,
     ) -> Result<Trace, Error> {
         let said = Negotiation::hear(None, proposal, caller.agent.config.represent.as_ref()).map_err(refusal)?;
-        let judged = self.judge(&caller.agent, &caller.contact, &said, rules::judge).await?;
+        let judged = self.judge(&caller.agent, &caller.contact, &caller.foreseen, &said, rules::judge).await?;
         judged.show_in(session, self.clock.now());
         let (last, outcome) = (judged.rule(), json!(session.told())["outcome"].take());
         let stage = |(number, rule): (u8, &str)| {

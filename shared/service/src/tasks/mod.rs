@@ -46,11 +46,15 @@ impl Service {
     }
 
     /// Reads back from `moment` until it has enough: not every step holds a message.
-    async fn steps_for(&self, Moment { session, step, .. }: &Moment, view: View) -> Result<Vec<Recorded>, Error> {
+    async fn steps_for(
+        &self,
+        Moment { session, step, earlier_steps, .. }: &Moment,
+        view: View,
+    ) -> Result<Vec<Recorded>, Error> {
         let has_pieces = session.request().and_then(|request| request.relay.as_ref()).is_some_and(Relay::has_artifacts);
         let wanted = view.history.filter(|_| !(view.artifacts && has_pieces)).unwrap_or(usize::MAX);
-        let mut steps: Vec<_> = step.iter().cloned().collect();
-        let mut last = step.as_ref().map_or(session.head.seq, |step| step.seq - 1);
+        let mut steps: Vec<_> = earlier_steps.iter().chain(step).cloned().collect();
+        let mut last = steps.first().map_or(session.head.seq, |step| step.seq - 1);
         let mut span = wanted as u64;
         while last > 0 && steps.iter().flat_map(|step| task::messages(session, step)).count() < wanted {
             let first = last.saturating_sub(span) + 1;
