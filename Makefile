@@ -1,5 +1,5 @@
-# `run` and `test` need Rust and a C compiler. The others also need Python 3.11+ (and `interop`,
-# Node 20+), and install their own tools under target/tools.
+# `run` and `test` need Rust and a C compiler. The others also need Python 3.11+ and Node 20+, and install their own
+# tools under target/tools.
 
 PORT ?= 7878
 STACK ?= postern
@@ -8,7 +8,8 @@ FUNCTIONS := $(notdir $(wildcard functions/*))
 RELEASE = postern-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell rustc -vV | sed -n 's/^host: //p')
 TOOLS := $(CURDIR)/target/tools
 
-.PHONY: build run test lint interop browser test-model test-openapi bench-openapi bench-routing bench-auction bench-verify dist package test-package deploy
+.PHONY: build run test lint interop browser test-infra test-terraform test-model test-openapi test-package
+.PHONY: bench bench-openapi bench-routing bench-auction bench-verify soak soak-short dist package deploy
 
 # Always the whole workspace, so that every target shares one build of the dependencies.
 build:
@@ -21,13 +22,14 @@ run:
 test: build
 	cargo test --locked --workspace
 
-lint: $(TOOLS)/lint/ready
+lint:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
-	$(TOOLS)/lint/bin/cfn-lint infra/template.yaml
+	$(MAKE) -C infra lint deny
 	$(MAKE) -C tests/interop lint
 	$(MAKE) -C tests/openapi lint
 	$(MAKE) -C tests/browser lint
+	$(MAKE) -C tests/load lint
 
 interop: build
 	$(MAKE) -C tests/interop test
@@ -35,6 +37,13 @@ interop: build
 # Needs Chromium: on the PATH, or named in CHROMIUM.
 browser: build
 	$(MAKE) -C tests/browser test
+
+test-infra:
+	$(MAKE) -C infra test
+
+# Applies the Terraform module to moto. The AWS provider takes 1.3 GB.
+test-terraform: build
+	$(MAKE) -C infra test-terraform
 
 # Against a real model. MODEL is a GGUF file, and `llama-server` must be on the PATH.
 test-model: build
@@ -50,6 +59,12 @@ bench-openapi: build
 # CASES is a file of labelled requests, as shared/domain/examples/routing.rs describes.
 bench-routing:
 	cargo run --locked --example routing -- $(CASES)
+
+bench soak: package dist
+	$(MAKE) -C tests/load $@
+
+soak-short: build
+	$(MAKE) -C tests/load soak-short
 
 bench-auction: build
 	cargo test --locked --workspace --bench auction

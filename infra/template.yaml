@@ -1187,7 +1187,7 @@ Resources:
                     - assignment#*
                     - unsealed#*
                     - leaf#*
-                    - archived
+                    - worker
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:Query, dynamodb:PutItem]
               Resource: !GetAtt LedgerTable.Arn

@@ -170,7 +170,7 @@ locals {
           "ForAllValues:StringLike" = {
             "dynamodb:LeadingKeys" = [
               "session#*", "inbox#*", "knocks#*", "chunk#*", "waiting#*", "job#*", "dead#*", "assignment#*",
-              "unsealed#*", "leaf#*", "archived",
+              "unsealed#*", "leaf#*", "worker",
             ]
           }
         }

@@ -125,7 +125,7 @@ async fn prove(Prove { url, session, key, jwks, since }: Prove, output: Output) 
     let (mut pages, mut after) = (Vec::new(), Some("0".to_owned()));
     let (mut checkpoints, mut seq, mut prev): (Vec<_>, _, _) =
         (since.map(|file| read_checkpoint(&file, &jwks)).transpose()?.into_iter().collect(), 0, None);
-    while let Some(cursor) = after {
+    while let Some(cursor) = after.take() {
         let page: SessionProof = send(get(format!("proofs/{session}?after={cursor}"))).await?;
         let checkpoint = Checkpoint::verified(&page.checkpoint, &jwks).context("the checkpoint cannot be trusted")?;
         ensure!(!page.items.is_empty(), "the server left entries out");
