@@ -287,6 +287,23 @@ async fn an_export_holds_only_what_its_checkpoint_vouches_for() {
 }
 
 #[tokio::test]
+async fn an_entry_queued_twice_does_not_stop_the_export_that_shows_it() {
+    let app = App::with(ADA).await;
+    let mut twin =
+        app.stored().await.into_iter().find(|row| row["pk"].as_s().unwrap().starts_with("unsealed#")).unwrap();
+    twin.insert("json".to_owned(), S(twin["json"].as_s().unwrap().replace("09:00:00", "09:00:01")));
+    twin.insert("sk".to_owned(), S(twin["sk"].as_s().unwrap().replace("1799053200000", "1799053201000")));
+    app.dynamodb()
+        .put_item()
+        .table_name(&app.settings.tables.state)
+        .set_item(Some(twin.into_iter().collect()))
+        .send()
+        .await
+        .unwrap();
+    assert!(app.verify(&app.export().await).await.stderr.contains("is out of order or was added"));
+}
+
+#[tokio::test]
 async fn an_entry_sealed_with_a_false_date_is_caught_by_an_older_checkpoint() {
     let app = App::with(ADA).await;
     app.write("older.jws", app.run("ledger seal").await.stdout);

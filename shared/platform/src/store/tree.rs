@@ -2,6 +2,8 @@
 //!
 //! The queue is written in the entry's own transaction and read consistently, so no entry can be missed.
 
+use std::collections::HashSet;
+
 use aws_sdk_dynamodb::types::TransactWriteItem;
 use jiff::Timestamp;
 use postern_domain::digest::Digest;
@@ -69,13 +71,17 @@ impl Store {
     /// Overtaken if another sealing has taken the batch's place, or any of its entries.
     pub async fn seal(&self, batch: &Batch, taken: &[Unsealed]) -> Result<Committed, Outage> {
         let mut items = vec![self.append(BATCHES, batch.before.size, batch).await?];
+        let mut placed = HashSet::new();
         for (index, unsealed) in batch.indexes().zip(taken) {
             let Leaf { chain, seq, .. } = &unsealed.leaf;
             items.push(self.transact_item(&unsealed.place().slot, Write::Delete(Some(Version::after(None)))).await?);
-            items.push(
-                self.transact_item(&index_of(chain, *seq).slot, Write::Overwrite(json!((seq, index)).to_string()))
-                    .await?,
-            );
+            // Only a damaged table queues one twice. Both are sealed, so that an export shows it.
+            if placed.insert((chain, seq)) {
+                items.push(
+                    self.transact_item(&index_of(chain, *seq).slot, Write::Overwrite(json!((seq, index)).to_string()))
+                        .await?,
+                );
+            }
         }
         self.transact(items).await
     }
