@@ -1,17 +1,18 @@
 # Other people's OpenAPI documents against the built binary. Needs Python 3.11+ and Node 20+.
 
 POSTERN ?= ../../target/debug/postern
-WITH_STACK := python3 ../interop/with_stack.py $(POSTERN)
+VENV := ../../target/tools/interop
+WITH_STACK := $(VENV)/bin/python ../interop/with_stack.py $(POSTERN)
 # Hundreds of megabytes that only `bench` reads, so they are not in package.json.
 GITHUB_VERSION := 24.0.0
 GITHUB := ../../target/tools/github-openapi-$(GITHUB_VERSION)
 
 .PHONY: test bench lint
 
-test: node_modules/.ready
+test: $(VENV)/ready node_modules/.ready
 	$(WITH_STACK) node --test --test-reporter=spec examples.test.js
 
-bench: $(GITHUB)/ready
+bench: $(VENV)/ready $(GITHUB)/ready
 	$(WITH_STACK) node bench.js $(GITHUB)/node_modules/@octokit/openapi/generated/api.github.com.json
 
 lint: node_modules/.ready
@@ -25,3 +26,6 @@ $(GITHUB)/ready:
 	mkdir -p $(@D)
 	npm install --prefix $(@D) --no-save --ignore-scripts --no-audit --no-fund @octokit/openapi@$(GITHUB_VERSION)
 	touch $@
+
+$(VENV)/ready: ../interop/requirements.txt
+	$(MAKE) -C ../interop $@
