@@ -115,6 +115,8 @@ def test_two_deployments_share_an_account(sandbox: Sandbox) -> None:
     # Not a whole apply, which would try to mend all that moto forgets.
     targets = [f"-target=module.{name}.{address}" for name in ("plain", "full") for address in PROTECTED]
     sandbox.change("apply", "-var=deletion_protection=false", *targets)
+    # moto answers 500 when the account's log role is unset.
+    sandbox.run("TOFU", "state", "rm", "module.api_log_role.aws_api_gateway_account.this")
     sandbox.change("destroy", "-var=deletion_protection=false")
     assert sandbox.run("TOFU", "state", "list") == ""
 
