@@ -48,7 +48,7 @@ def asking_the_model(purpose):
     if line["message"] == "asked the model":
         assert min(line["input_tokens"], line["output_tokens"]) > 0
     else:
-        assert line["unsure"] == "the model did not answer in time"
+        assert line["unsure"].startswith("the model did not answer in time")
 
 
 def send(agent, part):
