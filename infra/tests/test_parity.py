@@ -59,5 +59,5 @@ def test_the_docs_say_what_to_do_about_each_alarm_and_name_each_parameter() -> N
     alarms = {alarm["AlarmName"].removeprefix("acme-") for alarm in STACK.resources("CloudWatch::Alarm").values()}
     assert alarms == {*module.LOCALS["alarms"], *module.LOCALS["throttle_alarms"]}
     for names, page in ((alarms, "operate.md"), (sam.TEMPLATE["Parameters"], "deploy.md")):
-        text = (INFRA.parent / "docs" / page).read_text()
+        text = (INFRA.parent / "docs" / "guides" / page).read_text()
         assert [name for name in names if f"`{name}`" not in text] == []

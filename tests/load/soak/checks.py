@@ -127,7 +127,7 @@ def against_floor(fee: int) -> str:
 
 
 def following(first: int, fee: int) -> str:
-    """Rule 8 of docs/represent.md."""
+    """Rule 8 of docs/reference/represent.md."""
     return "escalated" if against_floor(first) == "accepted" and fee < first else against_floor(first)
 
 
