@@ -1,14 +1,14 @@
 //! Calls a deployment.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::login::Login;
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use postern_domain::access::Credential;
 use postern_domain::agent::AgentRecord;
-use postern_domain::ids::AgentId;
-use postern_domain::keys::Credential;
-use postern_domain::public_url::PublicUrl;
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::public_url::PublicUrl;
 use postern_platform::clock::SystemClock;
 use postern_platform::settings::optional;
 use postern_platform::store::Page;
@@ -16,9 +16,9 @@ use reqwest::{Method, RequestBuilder, redirect};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use std::sync::Arc;
 
 use crate::local::{DEFAULT_DATA_DIR, DevFile, LOCAL_OWNER, LocalIssuer};
+use crate::login::Login;
 use crate::output::inert;
 
 pub struct Client {

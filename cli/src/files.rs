@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use postern_domain::ledger::verify::MAX_LINE_BYTES;
+use postern_ledger::verify::MAX_LINE_BYTES;
 
 /// Reads UTF-8, or the encoding that a byte-order mark names.
 fn open_text(path: &Path) -> Result<impl BufRead + use<>> {

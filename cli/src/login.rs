@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use postern_domain::jws::Jws;
-use postern_domain::keys::Credential;
-use postern_domain::oidc::{self, Tokens};
+use postern_domain::access::Credential;
+use postern_domain::access::oidc::{self, Tokens};
+use postern_domain::base::jws::Jws;
 use postern_platform::key_sets::decoded;
 use postern_platform::settings::optional;
 use serde::{Deserialize, Serialize};

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use comfy_table::Table;
 use comfy_table::presets::NOTHING;
 use indicatif::{ProgressBar, ProgressStyle};
-use postern_domain::text::excerpt;
+use postern_domain::base::text::excerpt;
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -9,11 +9,13 @@ use jiff::Timestamp;
 use p256::ecdsa::signature::hazmat::PrehashSigner;
 use p256::ecdsa::{Signature, SigningKey};
 use p256::pkcs8::EncodePublicKey;
-use postern_domain::ids::SessionId;
-use postern_domain::jws::{Purpose, Unsigned, jwk};
-use postern_domain::ledger::checkpoint::Checkpoint;
-use postern_domain::ledger::tree::{Leaf, Tree};
-use postern_domain::ledger::{Actor, Chain, Draft, Event, Head};
+use postern_domain::base::audit::{Actor, Draft, Event};
+use postern_domain::base::chains;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::jws::{Unsigned, jwk};
+use postern_ledger::Head;
+use postern_ledger::checkpoint::{CHECKPOINT, Checkpoint};
+use postern_ledger::tree::{Leaf, Tree};
 use postern_platform::random;
 use serde_json::json;
 
@@ -30,7 +32,7 @@ fn write_export(folder: &std::path::Path) {
             "reply": {"success": true, "sessionId": session, "turn": 1, "outcome": "countered", "counter": {"fee": 5000}, "nextStep": "x".repeat(90)},
         });
         let draft =
-            Draft { chain: Chain::session(&session), agent: None, actor: Actor::Postern, event: Event::Turn, payload };
+            Draft { chain: chains::session(&session), agent: None, actor: Actor::Postern, event: Event::Turn, payload };
         let entry = Head::default().append(draft, Timestamp::now(), random());
         writeln!(file, "{}", json!(entry)).unwrap();
         tree.push(entry.hash);
@@ -39,7 +41,7 @@ fn write_export(folder: &std::path::Path) {
     leaves.chunks(49).for_each(|leaves| writeln!(file, "{}", json!({"leaves": leaves})).unwrap());
     let key = SigningKey::from_slice(&[7; 32]).unwrap();
     let unsigned = Unsigned::new(
-        Purpose::Checkpoint,
+        CHECKPOINT,
         "k",
         &json!(Checkpoint::of(&tree, String::new(), Timestamp::now(), None)).to_string(),
     );

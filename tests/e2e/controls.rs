@@ -1,6 +1,6 @@
 //! Controls, over A2A and on the hosted page: an action does only what was offered, once.
 
-use postern_domain::controls::a2ui::EXTENSION;
+use postern_domain::a2a::extensions::A2UI_EXTENSION;
 use postern_tests::{Answer, App, Caller, Events, http};
 use serde_json::{Value, json};
 
@@ -10,15 +10,17 @@ use crate::{ADA, booking, saying, standing};
 const PAGE: &str = "/api/a2a/v1/page";
 
 fn asking_for_controls(caller: &Caller, method: &str, params: &Value) -> reqwest::RequestBuilder {
-    let request =
-        http().post(format!("{}/a2a/p/ada", caller.url)).bearer_auth(&caller.key).header("a2a-extensions", EXTENSION);
+    let request = http()
+        .post(format!("{}/a2a/p/ada", caller.url))
+        .bearer_auth(&caller.key)
+        .header("a2a-extensions", A2UI_EXTENSION);
     request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
 }
 
 /// The surface's id, and its components.
 async fn controls(caller: &Caller, task: &Value) -> (Value, String) {
     let read = Answer::to(asking_for_controls(caller, "GetTask", &json!({"id": task["id"]}))).await;
-    assert_eq!(read.headers["a2a-extensions"], EXTENSION);
+    assert_eq!(read.headers["a2a-extensions"], A2UI_EXTENSION);
     let update = &read["result"]["status"]["message"]["parts"].as_array().unwrap().last().unwrap()["data"][2]["updateComponents"];
     (update["surfaceId"].clone(), update["components"].to_string())
 }

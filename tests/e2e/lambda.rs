@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use aws_sdk_dynamodb::types::{GlobalSecondaryIndexDescription, KeySchemaElement};
-use postern_domain::card::signing;
-use postern_domain::dates::{days_after, today};
+use postern_domain::agent::card::signing;
+use postern_domain::base::dates::{days_after, today};
 use postern_platform::settings;
 use postern_tests::{App, Lambda, Proxied, TEMPLATE, proxy_event};
 use serde_json::{Value, json};

@@ -2,7 +2,7 @@
 
 use aws_sdk_dynamodb::types::AttributeValue::{N, S};
 use futures::future::join_all;
-use postern_domain::digest::Digest;
+use postern_domain::base::digest::Digest;
 use postern_tests::{App, Fault};
 use serde_json::{Value, json};
 

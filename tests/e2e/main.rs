@@ -81,7 +81,7 @@ fn standing(task: &Value) -> String {
 
 /// The parameters of a send, with a fresh message id.
 fn saying(words: &str) -> Value {
-    let id = postern_domain::ids::uuid(postern_platform::random());
+    let id = postern_domain::base::ids::uuid(postern_platform::random());
     json!({"message": {"messageId": id, "role": "ROLE_USER", "parts": [{"text": words}]}})
 }
 

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use axum::http::{HeaderMap, Method, Uri};
 use postern::local;
-use postern_domain::card::signing;
-use postern_domain::jws::{Jws, Purpose};
+use postern_domain::agent::card::signing;
+use postern_domain::base::jws::Jws;
+use postern_domain::represent::receipt::RECEIPT;
 use postern_platform::model::{Model, Provider};
 use postern_tests::{App, Cli, Script, Upstream, http};
 use serde_json::{Value, json};
@@ -79,7 +80,7 @@ async fn after_a_rotation_old_cards_receipts_and_checkpoints_still_verify() {
     let jwks = serde_json::from_value(published).unwrap();
     let new_card = cli.get("/a2a/p/ada/.well-known/agent-card.json").await.body;
     assert_ne!(signing::verify(&old_card, &jwks).unwrap(), signing::verify(&new_card, &jwks).unwrap());
-    Jws::from_compact(accepted["receipt"].as_str().unwrap()).unwrap().verify(Purpose::Receipt, &jwks).unwrap();
+    Jws::from_compact(accepted["receipt"].as_str().unwrap()).unwrap().verify(RECEIPT, &jwks).unwrap();
     cli.caller("Later").await;
     cli.verify(&cli.export().await).await;
     cli.json("ledger verify ledger.jsonl --jwks jwks.json --since older.jws").await;

@@ -1,6 +1,7 @@
 //! The represent rules, in their order.
 
-use postern_domain::jws::{Jws, Purpose};
+use postern_domain::base::jws::Jws;
+use postern_domain::represent::receipt::RECEIPT;
 use postern_tests::{Answer, App};
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ use crate::{ACCEPTED, ADA, CONFLICT, COUNTERED, ESCALATED, EXAMPLES, FIRM_NO, NE
 async fn claims(app: &App, reply: &Answer) -> Value {
     let jwks = serde_json::from_value(app.get("/a2a/.well-known/jwks.json").await.body).unwrap();
     let receipt = Jws::from_compact(reply["receipt"].as_str().unwrap()).unwrap();
-    serde_json::from_slice(&receipt.verify(Purpose::Receipt, &jwks).unwrap().1).unwrap()
+    serde_json::from_slice(&receipt.verify(RECEIPT, &jwks).unwrap().1).unwrap()
 }
 
 #[tokio::test]

@@ -79,10 +79,10 @@ async fn the_owner_hears_of_items_and_acceptances_and_is_reminded_until_they_ans
     let header = |name: &str| notice.headers[name].to_str().unwrap();
     let key = "whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw";
     let now = jiff::Timestamp::from_second(header("webhook-timestamp").parse().unwrap()).unwrap();
-    let expected = postern_domain::notice::signed_headers(
+    let expected = postern_domain::jobs::notice::signed_headers(
         header("webhook-id"),
         &notice.body,
-        &postern_domain::keys::Credential::presented(key),
+        &postern_domain::access::Credential::presented(key),
         now,
     );
     assert_eq!(header("webhook-signature"), expected[2].1);

@@ -117,7 +117,7 @@ impl Caller {
 
     /// Sends one part, on `task` if there is one, and returns the whole JSON-RPC answer.
     pub async fn message(&self, task: Option<&Value>, part: Value) -> Answer {
-        let id = postern_domain::ids::uuid(postern_platform::random());
+        let id = postern_domain::base::ids::uuid(postern_platform::random());
         let message =
             json!({"messageId": id, "role": "ROLE_USER", "taskId": task.map(|task| &task["id"]), "parts": [part]});
         self.rpc("SendMessage", json!({"message": message})).await

@@ -1,7 +1,7 @@
 //! `postern admin-key`.
 
 use anyhow::Result;
-use postern_domain::ids::AdminKeyId;
+use postern_domain::base::ids::AdminKeyId;
 use postern_service::owner::wire::{AdminKeyView, IssuedAdminKey, NewAdminKey};
 
 use crate::client::Client;

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
+use postern_domain::agent::config::AgentConfig;
 use postern_domain::agent::{AgentRecord, Chunks};
-use postern_domain::config::AgentConfig;
-use postern_domain::digest::Digest;
-use postern_domain::ids::AgentId;
-use postern_domain::openapi::Skipped;
-use postern_domain::peers::Peers;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::AgentId;
+use postern_domain::peer_tasks::Peers;
+use postern_domain::tools::openapi::Skipped;
 use postern_platform::store::MAX_CHUNK_BYTES;
 use postern_service::owner::wire::Chunk;
 use serde::Serialize;

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use postern_domain::auction::{Figure, Priority, recount};
-use postern_domain::ids::SessionId;
-use postern_domain::ledger::{Chain, Entry};
+use postern_domain::base::chains;
+use postern_domain::base::ids::SessionId;
+use postern_ledger::Entry;
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
@@ -60,7 +61,7 @@ pub struct Run {
 
 fn json_argument(text: &str) -> Result<Value> {
     let text = text.strip_prefix('@').map_or_else(|| Ok(text.to_owned()), |path| read_text(Path::new(path)))?;
-    Ok(postern_domain::json::parse(text.as_bytes())?)
+    Ok(postern_domain::base::json::parse(text.as_bytes())?)
 }
 
 pub async fn run(command: Command, output: Output) -> Result<()> {
@@ -149,7 +150,7 @@ async fn count_again(task: &SessionId, file: &Path, jwks: &str, output: Output) 
     let mut entries = Vec::new();
     for line in export_lines(file)? {
         let entry = serde_json::from_str::<Entry>(&line?).ok();
-        entries.extend(entry.filter(|entry| entry.header.chain == Chain::session(task)));
+        entries.extend(entry.filter(|entry| entry.header.chain == chains::session(task)));
     }
     let clearing = recount(task, &entries).map_err(anyhow::Error::msg)?;
     let winner = clearing.winner().map(|winner| &winner.envelope.peer);

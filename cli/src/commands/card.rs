@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use postern_domain::card::signing;
-use postern_domain::jws::Jwks;
-use postern_domain::public_url::PublicUrl;
+use postern_domain::agent::card::signing;
+use postern_domain::base::jws::Jwks;
+use postern_domain::base::public_url::PublicUrl;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 

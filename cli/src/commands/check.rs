@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use postern_domain::ids::AgentId;
-use postern_domain::openapi::Skipped;
-use postern_domain::peers::Peers;
+use postern_domain::base::ids::AgentId;
+use postern_domain::peer_tasks::Peers;
+use postern_domain::tools::openapi::Skipped;
 use serde_json::json;
 
 use super::assignment;

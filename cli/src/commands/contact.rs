@@ -1,8 +1,8 @@
 //! `postern contact`.
 
 use anyhow::Result;
-use postern_domain::contact::Tier;
-use postern_domain::ids::{AgentId, ContactId};
+use postern_domain::access::Tier;
+use postern_domain::base::ids::{AgentId, ContactId};
 use postern_service::owner::wire::{ContactView, NewTier};
 
 use super::one_of;

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use jiff::ToSpan;
-use postern_domain::dates::{WrittenDate, require_date};
-use postern_domain::ids::{AgentId, SessionId};
-use postern_domain::invalid::Invalid;
+use postern_domain::base::dates::{WrittenDate, require_date};
+use postern_domain::base::ids::{AgentId, SessionId};
+use postern_domain::base::invalid::Invalid;
 use postern_domain::represent::Hold;
 use postern_service::owner::wire::{Block, MAX_DATES, Release};
 

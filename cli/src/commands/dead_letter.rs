@@ -1,7 +1,7 @@
 //! `postern dead-letter`.
 
 use anyhow::Result;
-use postern_domain::ids::{AgentId, LetterId};
+use postern_domain::base::ids::{AgentId, LetterId};
 use serde_json::{Value, json};
 
 use crate::client::Client;

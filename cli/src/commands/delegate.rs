@@ -1,7 +1,7 @@
 //! `postern delegate`.
 
 use anyhow::{Result, ensure};
-use postern_domain::ids::SessionId;
+use postern_domain::base::ids::SessionId;
 use reqwest::Method;
 use serde_json::{Value, json};
 

@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use postern_domain::card::signing;
-use postern_domain::jws::Jwks;
-use postern_domain::oidc::{Endpoints, discovery_url};
-use postern_domain::text::listed;
+use postern_domain::access::oidc::{Endpoints, discovery_url};
+use postern_domain::agent::card::signing;
+use postern_domain::base::jws::Jwks;
+use postern_domain::base::text::listed;
 use postern_service::health::{CheckedAgent, Checks};
 use serde::Serialize;
 use serde_json::{Value, json};

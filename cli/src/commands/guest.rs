@@ -2,11 +2,11 @@
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
-use postern_domain::config::AgentConfig;
-use postern_domain::contact::Tier;
-use postern_domain::dates::{days_after, today};
-use postern_domain::ids::AgentId;
-use postern_domain::public_url::PublicUrl;
+use postern_domain::access::Tier;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::base::dates::{days_after, today};
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::public_url::PublicUrl;
 use postern_domain::represent::schema;
 use postern_service::owner::wire::{IssuedKey, NewKey, NewSecret};
 use serde_json::{Value, json};

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
-use postern_domain::contact::Tier;
-use postern_domain::dates::read_date;
-use postern_domain::ids::{AgentId, InboxId};
+use postern_domain::access::Tier;
+use postern_domain::base::dates::read_date;
+use postern_domain::base::ids::{AgentId, InboxId};
 use postern_domain::inbox::Answer;
 use serde_json::Value;
 

@@ -1,9 +1,8 @@
 //! `postern key`.
 
 use anyhow::Result;
-use postern_domain::contact::Tier;
-use postern_domain::ids::{AgentId, KeyId};
-use postern_domain::keys::Scope;
+use postern_domain::access::{Scope, Tier};
+use postern_domain::base::ids::{AgentId, KeyId};
 use postern_service::owner::wire::{IssuedKey, KeyView, NewKey};
 
 use super::one_of;

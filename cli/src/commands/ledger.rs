@@ -4,13 +4,13 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use postern_domain::ids::SessionId;
-use postern_domain::jws::Jwks;
-use postern_domain::ledger::Chain;
-use postern_domain::ledger::checkpoint::Checkpoint;
-use postern_domain::ledger::proof::{Consistency, Proved, SessionProof};
-use postern_domain::ledger::verify::{Position, Verified, Verifier, check_entry, withhold};
-use postern_domain::public_url::PublicUrl;
+use postern_domain::base::chains;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::jws::Jwks;
+use postern_domain::base::public_url::PublicUrl;
+use postern_ledger::checkpoint::Checkpoint;
+use postern_ledger::proof::{Consistency, Proved, SessionProof};
+use postern_ledger::verify::{Position, Verified, Verifier, check_entry, withhold};
 use serde_json::{Value, json};
 
 use super::card::read_jwks;
@@ -131,7 +131,7 @@ async fn prove(Prove { url, session, key, jwks, since }: Prove, output: Output) 
         ensure!(!page.items.is_empty(), "the server left entries out");
         for Proved { entry, index, path } in &page.items {
             seq += 1;
-            let position = Position { chain: Chain::session(&session), seq };
+            let position = Position { chain: chains::session(&session), seq };
             let Ok((link, hash)) = check_entry(entry.as_object().cloned().unwrap_or_default()) else {
                 bail!("{position} does not match its hash")
             };

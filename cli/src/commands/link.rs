@@ -1,8 +1,8 @@
 //! `postern link`.
 
 use anyhow::Result;
-use postern_domain::ids::SessionId;
-use postern_domain::link::NewLink;
+use postern_domain::access::NewLink;
+use postern_domain::base::ids::SessionId;
 use serde_json::Value;
 
 use crate::client::Client;

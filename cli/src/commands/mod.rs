@@ -30,7 +30,7 @@ use std::str::FromStr;
 use anyhow::Result;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, Parser, Subcommand};
-use postern_domain::ledger::verify::Flaw;
+use postern_ledger::verify::Flaw;
 use serde_json::json;
 use strum::VariantNames;
 

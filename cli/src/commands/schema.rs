@@ -1,8 +1,8 @@
 //! `postern schema`.
 
 use anyhow::Result;
-use postern_domain::config::AgentConfig;
-use postern_domain::peers::Peers;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::peer_tasks::Peers;
 use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;

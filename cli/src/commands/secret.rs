@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
-use postern_domain::ids::SecretName;
-use postern_domain::keys::Credential;
+use postern_domain::access::Credential;
+use postern_domain::base::ids::SecretName;
 use postern_service::owner::wire::{NewSecret, SecretView};
 
 use crate::client::Client;

@@ -1,7 +1,7 @@
 //! `postern send`: one A2A message, as any client would send it.
 
 use anyhow::{Result, bail, ensure};
-use postern_domain::ids::uuid;
+use postern_domain::base::ids::uuid;
 use serde_json::{Value, json};
 
 use crate::client::{http_client, send};

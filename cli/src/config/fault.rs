@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report};
-use postern_domain::invalid::Invalid;
+use postern_domain::base::invalid::Invalid;
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]

@@ -3,22 +3,22 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use postern_domain::agent::MAX_CONFIG_CHUNKS;
-use postern_domain::config::{AgentConfig, Api, matches_any};
-use postern_domain::contact::Tier;
-use postern_domain::invalid::Invalid;
-use postern_domain::json;
-use postern_domain::knowledge::passages;
-use postern_domain::library::Library;
-use postern_domain::openapi::{Document, MAX_DOCUMENT_BYTES, Skipped, parse};
-use postern_domain::tools::Tool;
+use postern_domain::access::Tier;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::agent::{Catalog, MAX_CONFIG_CHUNKS};
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::json;
+use postern_domain::base::text::matches_any;
+use postern_domain::router::knowledge::passages;
+use postern_domain::tools::openapi::{Document, MAX_DOCUMENT_BYTES, Skipped, parse};
+use postern_domain::tools::{Api, Tool};
 use postern_platform::store::MAX_CHUNK_BYTES;
 
 use crate::files::read_text;
 use crate::output::progress;
 
 /// Paths are relative to `folder`. Also returns the operations left out, and why.
-pub fn build(config: &AgentConfig, folder: &Path) -> Result<(Library, Vec<Skipped>), Invalid> {
+pub fn build(config: &AgentConfig, folder: &Path) -> Result<(Catalog, Vec<Skipped>), Invalid> {
     let (mut tools, mut skipped, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
     for (index, api) in config.apis.iter().enumerate() {
         for imported in import(api, index, folder).map_err(|fault| fault.under(&format!("apis.{index}")))? {
@@ -44,7 +44,7 @@ pub fn build(config: &AgentConfig, folder: &Path) -> Result<(Library, Vec<Skippe
         // Callers are shown the source, and need not see the folders around it.
         knowledge.extend(passages(&Path::new(name).file_name().unwrap_or_default().to_string_lossy(), &text));
     }
-    Ok((Library::new(tools, knowledge), skipped))
+    Ok((Catalog::new(tools, knowledge), skipped))
 }
 
 fn import(api: &Api, index: usize, folder: &Path) -> Result<Vec<Result<Tool, Skipped>>, Invalid> {

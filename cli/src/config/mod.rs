@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use postern_domain::config::AgentConfig;
-use postern_domain::ids::AgentId;
-use postern_domain::library::Library;
-use postern_domain::openapi::Skipped;
-use postern_domain::peers::Peers;
+use postern_domain::agent::Catalog;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::base::ids::AgentId;
+use postern_domain::peer_tasks::Peers;
+use postern_domain::tools::openapi::Skipped;
+use source::Source;
 
 pub use fault::Faults;
-use source::Source;
 
 /// Values for `${NAME}`.
 pub type Vars = BTreeMap<String, String>;
@@ -32,7 +32,7 @@ pub struct Config {
 /// An agent's file, with the files that it names.
 pub struct Agent {
     pub config: AgentConfig,
-    pub library: Library,
+    pub library: Catalog,
     pub skipped: Vec<Skipped>,
 }
 

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use postern_domain::config::AgentConfig;
-use postern_domain::invalid::Invalid;
-use postern_domain::json;
-use postern_domain::peers::Peers;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::json;
+use postern_domain::peer_tasks::Peers;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};

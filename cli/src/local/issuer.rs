@@ -14,10 +14,10 @@ use axum::{Json, Router};
 use p256::ecdsa::signature::hazmat::PrehashSigner;
 use p256::ecdsa::{Signature, SigningKey};
 use p256::pkcs8::EncodePublicKey;
-use postern_domain::ids::uuid;
-use postern_domain::jws::{Jwks, Jws, Purpose, Unsigned, jwk};
-use postern_domain::oidc::challenge;
-use postern_domain::user::Issuer;
+use postern_domain::access::Issuer;
+use postern_domain::access::oidc::challenge;
+use postern_domain::base::ids::uuid;
+use postern_domain::base::jws::{Jwks, Jws, Purpose, Unsigned, jwk};
 use postern_platform::clock::Clock;
 use postern_platform::locked;
 use postern_platform::outbound::is_loopback;
@@ -95,13 +95,13 @@ impl LocalIssuer {
         (claims["iss"], claims["aud"], claims["jti"]) =
             (json!(self.url()), json!(audience), json!(uuid(postern_platform::random())));
         (claims["iat"], claims["exp"]) = (json!(now), json!(now + seconds));
-        let unsigned = Unsigned::new(Purpose::SignIn, KEY_ID, &claims.to_string());
+        let unsigned = Unsigned::new(Purpose("JWT"), KEY_ID, &claims.to_string());
         let signature: Signature = self.key.sign_prehash(&unsigned.digest().0)?;
         Ok(unsigned.with_der_signature(signature.to_der().as_bytes())?.compact())
     }
 
     fn read(&self, audience: &str, token: &str) -> Option<Value> {
-        let (_, payload) = Jws::from_compact(token).ok()?.verify(Purpose::SignIn, &self.jwks).ok()?;
+        let (_, payload) = Jws::from_compact(token).ok()?.verify(Purpose("JWT"), &self.jwks).ok()?;
         let claims: Value = serde_json::from_slice(&payload).ok()?;
         (claims["aud"] == audience && claims["exp"].as_i64()? > self.clock.now().as_second()).then_some(claims)
     }

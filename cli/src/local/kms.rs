@@ -12,7 +12,7 @@ use base64::engine::general_purpose::STANDARD;
 use p256::ecdsa::signature::hazmat::PrehashSigner;
 use p256::ecdsa::{Signature, SigningKey};
 use p256::pkcs8::EncodePublicKey;
-use postern_domain::digest::Digest;
+use postern_domain::base::digest::Digest;
 use serde_json::{Value, json};
 
 use super::key_file;

@@ -13,13 +13,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use axum::Router;
-use postern_domain::digest::Digest;
-use postern_domain::keys::Credential;
+use postern_domain::access::Credential;
+use postern_domain::base::digest::Digest;
 use postern_service::Routes;
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 
 use crate::files::{read_text, write_private};
+
 pub use aws::LocalAws;
 pub use issuer::{LOCAL_OWNER, LocalIssuer};
 pub use jobs::JobQueue;

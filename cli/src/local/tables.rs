@@ -8,7 +8,7 @@ use aws_sdk_dynamodb::types::{
     AttributeDefinition, BillingMode, GlobalSecondaryIndex, KeySchemaElement, KeyType, Projection, ProjectionType,
     ScalarAttributeType, StreamSpecification, StreamViewType, Tag, TimeToLiveSpecification,
 };
-use postern_domain::public_url::PublicUrl;
+use postern_domain::base::public_url::PublicUrl;
 use postern_platform::store::{EXPIRES, INDEXES, Index, PARTITION_KEY, SORT_KEY, Tables};
 
 /// The local stack's name, for `postern bootstrap --stack`.

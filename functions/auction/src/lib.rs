@@ -11,8 +11,8 @@ use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use futures::{StreamExt, stream};
-use postern_domain::assignment::Assignment;
-use postern_domain::ids::SessionId;
+use postern_domain::base::ids::SessionId;
+use postern_domain::peer_tasks::PeerTask;
 use postern_service::assignments::Submission;
 use postern_service::http::{PathId, Until, idempotency_key, read_json};
 use postern_service::sign_in::Allowance;
@@ -53,7 +53,7 @@ async fn run_auction(
     let (report, mut reports) = mpsc::unbounded_channel();
     // Spawned, so that a client who hangs up loses no bids. The response ends only when this does.
     let run = async move {
-        let watch = |assignment: &Assignment| {
+        let watch = |assignment: &PeerTask| {
             if wants_events {
                 _ = report.send(shown(assignment.as_auction()));
             }
@@ -87,7 +87,7 @@ async fn delegate(
     shown(Box::pin(service.delegate(&user, &submission(&headers, body).await?, deadline)).await?.as_delegation())
 }
 
-async fn read(service: &Service, id: Option<SessionId>, headers: &HeaderMap) -> Result<Assignment, Error> {
+async fn read(service: &Service, id: Option<SessionId>, headers: &HeaderMap) -> Result<PeerTask, Error> {
     let user = service.admit_user(headers, Allowance::Calls).await?;
     service.assignment(&user, &id.ok_or_else(|| Error::NotFound("no such task".to_owned()))?).await
 }

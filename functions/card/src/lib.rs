@@ -7,10 +7,10 @@ use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYP
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use postern_domain::card::{for_amplifier, represent_card};
-use postern_domain::config::CardAccess;
-use postern_domain::digest::Digest;
-use postern_domain::ids::AgentId;
+use postern_domain::agent::card::{for_amplifier, represent_card};
+use postern_domain::agent::config::CardAccess;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::AgentId;
 use postern_service::http::{PathId, credential, is_current};
 use postern_service::{Error, Routes, Service};
 use serde::Deserialize;

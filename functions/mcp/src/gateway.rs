@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use a2a::Part;
-use postern_domain::digest::Digest;
-use postern_domain::ids::SessionId;
-use postern_domain::invalid::{Invalid, filled};
-use postern_domain::json;
-use postern_domain::keys::Scope;
+use postern_domain::access::Scope;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::invalid::{Invalid, filled};
+use postern_domain::base::json;
 use postern_domain::tools::Arguments;
 use postern_platform::deadline::Deadline;
 use postern_service::gates::Caller;
-use postern_service::sessions::{Moment, user_message};
+use postern_service::sessions::{Snapshot, user_message};
 use postern_service::{Error, Service};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult, PaginatedRequestParams,
@@ -85,7 +85,7 @@ fn tools() -> Vec<Tool> {
 }
 
 impl Gateway {
-    async fn say(&self, input: &Value, is_answer: bool) -> Result<Moment, Error> {
+    async fn say(&self, input: &Value, is_answer: bool) -> Result<Snapshot, Error> {
         self.caller.require(&[Scope::Mcp])?;
         let Said { task_id, message, skill, arguments, request_id } = json::read(input)?;
         if task_id.is_some() != is_answer {
@@ -107,7 +107,7 @@ impl Gateway {
         }
     }
 
-    async fn confirm(&self, input: &Value) -> Result<Moment, Error> {
+    async fn confirm(&self, input: &Value) -> Result<Snapshot, Error> {
         let Confirmed { task_id, confirmation } = json::read(input)?;
         self.service.relay_confirmation(&self.caller, &task_id, confirmation).await
     }

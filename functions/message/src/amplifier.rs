@@ -8,15 +8,14 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
-use postern_domain::contact::Origin;
-use postern_domain::digest::Digest;
-use postern_domain::ids::AgentId;
-use postern_domain::keys::Scope;
+use postern_domain::access::{Origin, Scope};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::text::{as_words, fold};
 use postern_domain::request::RequestReply;
 use postern_domain::session::{Cause, Recorded, Session};
-use postern_domain::text::{as_words, fold};
 use postern_service::http::{PathId, Until, credential, read_as};
-use postern_service::sessions::{Moment, user_message};
+use postern_service::sessions::{Snapshot, user_message};
 use postern_service::{Error, Service};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -85,7 +84,7 @@ pub async fn get(State(service): State<Arc<Service>>, PathId(route): PathId<Rout
     respond(&service, Box::pin(read).await).await
 }
 
-async fn respond(service: &Service, moment: Result<Moment, Error>) -> Response {
+async fn respond(service: &Service, moment: Result<Snapshot, Error>) -> Response {
     let task = async {
         let moment = moment?;
         // The client sends one message for each task, so the first step holds all that it said.

@@ -6,18 +6,16 @@ use a2a::error_code::VERSION_NOT_SUPPORTED;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue};
 use axum::response::Response;
-use postern_domain::card::SCHEMAS_EXTENSION;
-use postern_domain::controls::a2ui;
-use postern_domain::ids::AgentId;
-use postern_domain::keys::Scope;
-use postern_domain::protocol::Version;
-use postern_domain::protocol::protojson;
-use postern_domain::text::excerpt;
+use postern_domain::a2a::extensions::{A2UI_EXTENSION, SCHEMAS_EXTENSION};
+use postern_domain::a2a::{Version, protojson};
+use postern_domain::access::Scope;
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::text::excerpt;
 use postern_platform::deadline::Deadline;
 use postern_service::gates::Caller;
 use postern_service::http::{credential, query};
 use postern_service::messages::foresee;
-use postern_service::sessions::Moment;
+use postern_service::sessions::Snapshot;
 use postern_service::tasks::{Controls, View};
 use postern_service::{Error, Service};
 use serde_json::Value;
@@ -74,13 +72,13 @@ impl Call {
     }
 
     pub async fn controls(&self) -> Result<Option<Controls>, Error> {
-        if !self.extensions.iter().any(|uri| uri == a2ui::EXTENSION) {
+        if !self.extensions.iter().any(|uri| uri == A2UI_EXTENSION) {
             return Ok(None);
         }
         self.service.controls(&self.caller).await.map(Some)
     }
 
-    pub async fn task(&self, moment: &Moment, view: View) -> Result<a2a::Task, Error> {
+    pub async fn task(&self, moment: &Snapshot, view: View) -> Result<a2a::Task, Error> {
         let mut task = self.service.task(moment, view).await?;
         if let Some(controls) = self.controls().await? {
             controls.add_to(&mut task.status, &moment.session, &moment.status);
@@ -110,7 +108,7 @@ fn listed<'a>(headers: &'a HeaderMap, name: &str) -> impl Iterator<Item = &'a st
 pub fn with_extensions(request: &HeaderMap, mut response: Response) -> Response {
     for name in EXTENSION_HEADERS {
         let ours: Vec<_> =
-            listed(request, name).filter(|uri| [SCHEMAS_EXTENSION, a2ui::EXTENSION].contains(uri)).collect();
+            listed(request, name).filter(|uri| [SCHEMAS_EXTENSION, A2UI_EXTENSION].contains(uri)).collect();
         if let Some(value) = HeaderValue::try_from(ours.join(", ")).ok().filter(|_| !ours.is_empty()) {
             response.headers_mut().insert(name, value);
         }

@@ -5,7 +5,7 @@ use a2a::error_code::{
     TASK_NOT_FOUND, UNSUPPORTED_OPERATION,
 };
 use axum::http::StatusCode;
-use postern_domain::invalid::Invalid;
+use postern_domain::base::invalid::Invalid;
 use postern_service::Error;
 use serde_json::{Value, json};
 

@@ -5,16 +5,17 @@ use a2a::{
     DeleteTaskPushNotificationConfigRequest, GetTaskRequest, ListTaskPushNotificationConfigsRequest, ListTasksRequest,
     Message, PartContent, SendMessageRequest, TaskPushNotificationConfig, TaskState,
 };
-use postern_domain::config::AgentConfig;
-use postern_domain::ids::SessionId;
-use postern_domain::invalid::Invalid;
-use postern_domain::protocol::{Operation, Version, is_settled, protojson, task};
-use postern_domain::request::Wishes;
-use postern_domain::text::{excerpt, listed};
+use postern_domain::a2a::{Operation, Version, is_settled, protojson};
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::text::{excerpt, listed};
+use postern_domain::request::RelayOptions;
+use postern_domain::session::task;
 use postern_platform::store::TaskFilter;
 use postern_service::Error;
 use postern_service::messages::Options;
-use postern_service::sessions::Moment;
+use postern_service::sessions::Snapshot;
 use postern_service::tasks::{TaskPage, View};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -95,7 +96,7 @@ impl Call {
         request: SendMessageRequest,
         version: Version,
         may_defer: bool,
-    ) -> Result<(Moment, View, bool), Failure> {
+    ) -> Result<(Snapshot, View, bool), Failure> {
         let SendMessageRequest { message, configuration, metadata, .. } = request;
         let wanted = configuration.as_ref();
         let view = view("configuration.historyLength", wanted.and_then(|wanted| wanted.history_length))?;
@@ -111,7 +112,7 @@ impl Call {
         };
         let options = Options {
             is_deferred: may_defer && wanted.is_some_and(|wanted| wanted.return_immediately == Some(true)),
-            wishes: Wishes {
+            wishes: RelayOptions {
                 output_modes: wanted.and_then(|wanted| wanted.accepted_output_modes.clone()),
                 extensions: self.extensions.clone(),
                 metadata,

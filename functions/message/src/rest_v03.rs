@@ -1,9 +1,7 @@
 //! A2A 0.3's HTTP+JSON shapes, which follow its proto file and so differ from its JSON-RPC ones.
 
-use postern_domain::protocol::Operation;
-use postern_domain::protocol::v03::{
-    Fields, down_authentication, down_content, rename, up_authentication, up_file, walk,
-};
+use postern_domain::a2a::Operation;
+use postern_domain::a2a::v03::{Fields, down_authentication, down_content, rename, up_authentication, up_file, walk};
 use serde_json::{Value, json};
 
 const FILE_CONTENTS: [&str; 2] = ["fileWithBytes", "fileWithUri"];

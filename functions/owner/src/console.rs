@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::map_response;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
-use postern_domain::digest::Digest;
+use postern_domain::base::digest::Digest;
 use postern_service::http::{PathId, is_current};
 use postern_service::{Error, Routes, Service};
 

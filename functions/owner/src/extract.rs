@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::request::Parts;
-use postern_domain::ids::{AgentId, ContactId, InboxId, KeyId, LetterId, SessionId};
-use postern_domain::invalid::Invalid;
+use postern_domain::base::ids::{AgentId, ContactId, InboxId, KeyId, LetterId, SessionId};
+use postern_domain::base::invalid::Invalid;
 use postern_service::gates::Admin;
 use postern_service::http::{PathId, read_as};
 use postern_service::owner::access::Belonging;
@@ -75,12 +75,12 @@ impl Listing {
     }
 }
 
-impl<T: TryFrom<String, Error = Invalid>, S: Send + Sync> FromRequestParts<S> for Id<T> {
+impl<T: TryFrom<String, Error: Into<Invalid>>, S: Send + Sync> FromRequestParts<S> for Id<T> {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Error> {
         let Ok(PathId(text)) = PathId::<String>::from_request_parts(parts, state).await;
-        Ok(Self(text.unwrap_or_default().try_into()?))
+        Ok(Self(text.unwrap_or_default().try_into().map_err(Into::<Invalid>::into)?))
     }
 }
 

@@ -8,8 +8,8 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
+use postern_domain::access::Scope;
 use postern_domain::controls::Action;
-use postern_domain::keys::Scope;
 use postern_service::http::{credential, read_as, read_json};
 use postern_service::{Routes, Service};
 

@@ -7,9 +7,9 @@ use axum::extract::State;
 use axum::http::{HeaderMap, Uri};
 use axum::response::IntoResponse;
 use axum::routing::get;
-use postern_domain::ids::SessionId;
-use postern_domain::invalid::Invalid;
-use postern_domain::keys::DEFAULT_SCOPES;
+use postern_domain::access::DEFAULT_SCOPES;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::invalid::Invalid;
 use postern_service::http::{PathId, credential, query};
 use postern_service::{Error, Routes, Service};
 

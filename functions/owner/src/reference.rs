@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
+use postern_domain::access::NewLink;
 use postern_domain::agent::Chunks;
 use postern_domain::auction::Tender;
 use postern_domain::controls::Action;
 use postern_domain::debate::Call;
 use postern_domain::inbox::Answer;
-use postern_domain::ledger::proof::{Consistency, SessionProof};
-use postern_domain::link::NewLink;
-use postern_domain::peers::Peers;
+use postern_domain::peer_tasks::Peers;
 use postern_domain::represent::{Hold, Proposal, Reply};
+use postern_ledger::proof::{Consistency, SessionProof};
 use postern_service::Service;
 use postern_service::assignments::Delegation;
 use postern_service::debates::{NewDebate, NewDecision};

@@ -5,10 +5,11 @@
 
 use std::error::Error;
 
-use postern_domain::config::{Api, Mode, TierRules};
-use postern_domain::library::Library;
-use postern_domain::openapi::Document;
+use postern_domain::access::{Mode, TierRules};
+use postern_domain::agent::Catalog;
 use postern_domain::router::Route;
+use postern_domain::tools::Api;
+use postern_domain::tools::openapi::Document;
 use serde_json::{Map, Value, json};
 
 #[derive(Default)]
@@ -29,7 +30,7 @@ impl Rate {
 }
 
 /// Through the real import, each tool as a POST that only reads.
-fn library(tools: &[Value]) -> Result<Library, Box<dyn Error>> {
+fn library(tools: &[Value]) -> Result<Catalog, Box<dyn Error>> {
     let operation = |(index, tool): (usize, &Value)| {
         let body = json!({"content": {"application/json": {"schema": tool["parameters"]}}});
         (
@@ -42,7 +43,7 @@ fn library(tools: &[Value]) -> Result<Library, Box<dyn Error>> {
     let document = Document::new(&root)?;
     let tools =
         document.operations(&api).into_iter().filter_map(|operation| document.tool(&operation.ok()?, &api, 0).ok());
-    Ok(Library::new(tools.collect(), Vec::new()))
+    Ok(Catalog::new(tools.collect(), Vec::new()))
 }
 
 /// Text is compared without case, spaces or punctuation, as the labels' authors do.

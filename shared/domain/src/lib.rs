@@ -1,44 +1,22 @@
-//! Postern's rules, one module a concept. Nothing here does I/O: time and randomness are passed in.
+//! Postern's rules, one folder for each concept. Nothing here does I/O: time and randomness are passed in.
+//!
+//! Imports between the folders point one way. From the bottom up: `base`; `a2a` and `access`; `inbox`; `represent`;
+//! `tools`; `router`, `flow` and `auction`; `peer_tasks` and `request`; `debate`, `agent` and `session`; `controls`
+//! and `jobs`.
 
-pub mod advice;
+pub mod a2a;
+pub mod access;
 pub mod agent;
-pub mod assignment;
 pub mod auction;
-pub mod card;
-pub mod config;
-pub mod contact;
+pub mod base;
 pub mod controls;
-pub mod dates;
 pub mod debate;
-pub mod digest;
-pub mod egress;
-pub mod feed;
 pub mod flow;
-pub mod ids;
 pub mod inbox;
-pub mod invalid;
-pub mod job;
-pub mod json;
-pub mod jws;
-pub mod keys;
-pub mod knowledge;
-pub mod ledger;
-pub mod library;
-pub mod link;
-pub mod money;
-pub mod notice;
-pub mod oidc;
-pub mod openapi;
-pub mod peers;
-pub mod protocol;
-pub mod public_url;
-pub mod recommendation;
+pub mod jobs;
+pub mod peer_tasks;
 pub mod represent;
 pub mod request;
 pub mod router;
-mod schemas;
-pub mod secret;
 pub mod session;
-pub mod text;
 pub mod tools;
-pub mod user;

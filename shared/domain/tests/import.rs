@@ -2,9 +2,8 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic fails the test")]
 
-use postern_domain::config::Api;
-use postern_domain::openapi::{Document, parse};
-use postern_domain::tools::Tool;
+use postern_domain::tools::openapi::{Document, parse};
+use postern_domain::tools::{Api, Tool};
 use serde_json::{Value, json};
 
 fn tool(operation: &Value) -> Tool {

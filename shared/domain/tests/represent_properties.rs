@@ -8,12 +8,12 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+use postern_domain::access::Tier;
+use postern_domain::agent::card::{agent_card, represent_card};
+use postern_domain::agent::config::AgentConfig;
 use postern_domain::agent::{AgentRecord, Chunks};
-use postern_domain::card::{agent_card, represent_card};
-use postern_domain::config::AgentConfig;
-use postern_domain::contact::Tier;
-use postern_domain::dates::days_after;
-use postern_domain::ids::SessionId;
+use postern_domain::base::dates::days_after;
+use postern_domain::base::ids::SessionId;
 use postern_domain::inbox::Answer;
 use postern_domain::represent::rules::{Decision, Facts, Halt, Verdict, judge};
 use postern_domain::represent::{Calendar, Kind, Negotiation, Proposal, Reply, Standing, TURN_CAP, Window, answers};
@@ -62,7 +62,8 @@ impl Pricing {
         let booking = json!({"currency": "USD", "required": ["fee", "date", "city"], "price": price, "allow": {"city": ["Porto", "Faro"]}});
         let represent =
             json!({"archetype": "talent", "window_days": WINDOW_DAYS, "bar": PROSE, "kinds": {"booking": booking}});
-        let config: AgentConfig = postern_domain::json::read(&json!({"name": "A", "represent": represent})).unwrap();
+        let config: AgentConfig =
+            postern_domain::base::json::read(&json!({"name": "A", "represent": represent})).unwrap();
         assert_eq!(config.faults(), []);
         config
     }

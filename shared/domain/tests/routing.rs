@@ -2,17 +2,17 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic fails the test")]
 
-use postern_domain::config::{Api, Tiers};
-use postern_domain::contact::Tier;
-use postern_domain::library::Library;
-use postern_domain::openapi::Document;
+use postern_domain::access::{Tier, Tiers};
+use postern_domain::agent::Catalog;
 use postern_domain::request::{Ask, Request};
 use postern_domain::router::Route;
+use postern_domain::tools::Api;
+use postern_domain::tools::openapi::Document;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-fn library() -> Library {
+fn library() -> Catalog {
     let operation = |id: &str, required: &[(&str, &str)], optional: Value| {
         let parameters = required
             .iter()
@@ -34,11 +34,11 @@ fn library() -> Library {
     let document = Document::new(&root).unwrap();
     let tools =
         document.operations(&api).into_iter().map(|operation| document.tool(&operation.unwrap(), &api, 0).unwrap());
-    Library::new(tools.collect(), Vec::new())
+    Catalog::new(tools.collect(), Vec::new())
 }
 
 /// What comes of a task's messages, which are separated by ` | `.
-fn outcome(library: &Library, messages: &str) -> String {
+fn outcome(library: &Catalog, messages: &str) -> String {
     let toolbox = library.toolbox(&Tiers::default().of(Tier::Trusted));
     let mut request = Request::default();
     for words in messages.split(" | ") {

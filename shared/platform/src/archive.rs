@@ -5,7 +5,7 @@ use std::time::Duration;
 use aws_types::SdkConfig;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use postern_domain::digest::Digest;
+use postern_domain::base::digest::Digest;
 use postern_domain::tools::HttpCall;
 
 use crate::outbound::{Outbound, post};

@@ -8,14 +8,13 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use jiff::{SignedDuration, Timestamp};
 use jsonwebtoken::{Algorithm, DecodingKey};
-use postern_domain::json;
-use postern_domain::jws::{Jwks, Jws};
+use postern_domain::base::json;
+use postern_domain::base::jws::{Jwks, Jws};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
-use crate::Outage;
-use crate::locked;
 use crate::outbound::{Outbound, get};
+use crate::{Outage, locked};
 
 /// A key that its owner has withdrawn is taken for no longer than this, while they can be reached.
 const FRESH: SignedDuration = SignedDuration::from_mins(10);
@@ -104,7 +103,7 @@ async fn fetch(outbound: &Outbound, of: KeysOf, url: &str) -> Result<Vec<Value>,
     let jwks_url = match of {
         KeysOf::Jwks => url.trim().to_owned(),
         KeysOf::Issuer => {
-            let discovery = document(&postern_domain::oidc::discovery_url(url)).await?;
+            let discovery = document(&postern_domain::access::oidc::discovery_url(url)).await?;
             discovery["jwks_uri"].as_str().map_or_else(|| format!("{url}/.well-known/jwks.json"), str::to_owned)
         }
     };

@@ -4,7 +4,7 @@ use axum::Router;
 use axum::http::Uri;
 use lambda_http::request::RequestContext;
 use lambda_http::{LambdaEvent, Request, RequestExt, lambda_runtime, service_fn};
-use postern_domain::public_url::PublicUrl;
+use postern_domain::base::public_url::PublicUrl;
 use serde_json::Value;
 use tower::ServiceBuilder;
 

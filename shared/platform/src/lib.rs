@@ -22,7 +22,7 @@ pub mod user_pool;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use postern_domain::ids::Random;
+use postern_domain::base::ids::Random;
 
 /// Something that Postern depends on has failed. The text is for the log, never for a caller.
 #[derive(Debug, thiserror::Error)]

@@ -6,7 +6,7 @@ use axum::extract::{MatchedPath, Request};
 use axum::http::HeaderValue;
 use axum::middleware::Next;
 use axum::response::Response;
-use postern_domain::ids::uuid;
+use postern_domain::base::ids::uuid;
 use tracing::field::Empty;
 use tracing::{Instrument, Level};
 use tracing_subscriber::filter::Targets;

@@ -7,10 +7,10 @@ use aws_sdk_bedrockruntime::types::{
     ContentBlock, ConversationRole, InferenceConfiguration, Message, SystemContentBlock,
 };
 use aws_types::SdkConfig;
-use postern_domain::advice::{Length, Prompt, Unsure};
-use postern_domain::ids::SecretName;
-use postern_domain::keys::Credential;
-use postern_domain::public_url::PublicUrl;
+use postern_domain::access::Credential;
+use postern_domain::base::advice::{Length, Prompt, Unsure};
+use postern_domain::base::ids::SecretName;
+use postern_domain::base::public_url::PublicUrl;
 use postern_domain::tools::HttpCall;
 use serde_json::{Value, json};
 

@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use postern_domain::egress::Egress;
-use postern_domain::json::Excess;
+use postern_domain::base::egress::Egress;
+use postern_domain::base::json::Excess;
 use postern_domain::tools::HttpCall;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use reqwest::{Client, Method, redirect};

@@ -7,12 +7,10 @@ use aws_sdk_kms::primitives::Blob;
 use aws_types::SdkConfig;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use postern_domain::ids::{ContactId, SecretName};
-use postern_domain::keys::Credential;
-use postern_domain::secret::SealedSecret;
+use postern_domain::access::{Credential, SealedSecret};
+use postern_domain::base::ids::{ContactId, SecretName};
 
-use crate::Outage;
-use crate::locked;
+use crate::{Outage, locked};
 
 const SECRET: &str = "postern:secret";
 const CONTACT: &str = "postern:contact";

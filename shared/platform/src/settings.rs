@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use postern_domain::egress::Egress;
-use postern_domain::ids::AgentId;
-use postern_domain::public_url::PublicUrl;
-use postern_domain::user::Issuer;
+use postern_domain::access::Issuer;
+use postern_domain::base::egress::Egress;
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::public_url::PublicUrl;
 
 use crate::Outage;
 use crate::model::Model;

@@ -3,7 +3,7 @@
 use aws_sdk_kms::primitives::Blob;
 use aws_sdk_kms::types::{MessageType, SigningAlgorithmSpec};
 use aws_types::SdkConfig;
-use postern_domain::jws::{self, Jwks, Jws, Purpose, Unsigned};
+use postern_domain::base::jws::{self, Jwks, Jws, Purpose, Unsigned};
 use tokio::sync::OnceCell;
 
 use crate::Outage;

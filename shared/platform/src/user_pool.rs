@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use aws_types::SdkConfig;
-use postern_domain::json;
+use postern_domain::base::json;
 use serde_json::{Value, json};
 
 use crate::outbound::{Outbound, post};

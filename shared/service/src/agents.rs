@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use postern_domain::agent::AgentRecord;
-use postern_domain::config::{AgentConfig, Notify};
-use postern_domain::contact::Contact;
-use postern_domain::digest::Digest;
-use postern_domain::ids::{AgentId, ContactId};
-use postern_domain::invalid::Invalid;
-use postern_domain::library::Library;
+use postern_domain::access::Contact;
+use postern_domain::agent::config::{AgentConfig, Notify};
+use postern_domain::agent::{AgentRecord, Catalog};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{AgentId, ContactId};
+use postern_domain::base::invalid::Invalid;
 use postern_platform::Outage;
 use postern_platform::store::{Stored, layout};
 
@@ -59,8 +58,8 @@ impl Service {
         Ok(Agent { record, config })
     }
 
-    pub(crate) async fn library(&self, Agent { record, .. }: &Agent) -> Result<Arc<Library>, Error> {
-        let load = self.compiled(&record.library, Library::from_compiled);
+    pub(crate) async fn library(&self, Agent { record, .. }: &Agent) -> Result<Arc<Catalog>, Error> {
+        let load = self.compiled(&record.library, Catalog::from_compiled);
         self.libraries.get_or_load(record.id.clone(), record.revision, load).await
     }
 

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use postern_domain::card::{agent_card, signing};
-use postern_domain::config::{AgentConfig, CardAccess};
-use postern_domain::contact::Tier;
-use postern_domain::digest::Digest;
-use postern_domain::ids::AgentId;
-use postern_domain::jws::{Jwks, Purpose};
-use postern_domain::keys::{Credential, DEFAULT_SCOPES};
-use postern_domain::library::Library;
+use postern_domain::access::{Credential, DEFAULT_SCOPES, Tier};
+use postern_domain::agent::Catalog;
+use postern_domain::agent::card::agent_card;
+use postern_domain::agent::card::signing::{self, CARD_SIGNATURE};
+use postern_domain::agent::config::{AgentConfig, CardAccess};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::jws::Jwks;
 use postern_platform::store::layout;
 use serde_json::{Value, json};
 
@@ -53,7 +53,7 @@ impl Service {
         &self,
         id: &AgentId,
         config: &AgentConfig,
-        library: &Library,
+        library: &Catalog,
         tier: Tier,
     ) -> Result<Value, Error> {
         let rules = config.tiers.of(tier);
@@ -64,7 +64,7 @@ impl Service {
         let signature = if let Some(stored) = self.store.get(&place).await? {
             stored.value
         } else {
-            let jws = self.signer.sign(Purpose::Card, &text).await?;
+            let jws = self.signer.sign(CARD_SIGNATURE, &text).await?;
             let signature = json!({"protected": jws.protected, "signature": jws.signature});
             self.store.cache(&place, &signature).await?;
             signature

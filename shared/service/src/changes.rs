@@ -1,24 +1,24 @@
 //! One step of a session, from its ledger entry to its commit. Every change to a session goes through here.
 
-use postern_domain::config::Notify;
-use postern_domain::contact::Contact;
-use postern_domain::dates::days_after;
-use postern_domain::ids::SessionId;
-use postern_domain::inbox::InboxItem;
-use postern_domain::job::{self, Job};
-use postern_domain::ledger::{Actor, Entry};
-use postern_domain::protocol::artifacts::Piece;
-use postern_domain::session::{Cause, Recorded, Replay, Session, Step, Subject};
+use postern_domain::a2a::artifacts::Piece;
+use postern_domain::access::Contact;
+use postern_domain::agent::config::Notify;
+use postern_domain::base::audit::Actor;
+use postern_domain::base::dates::days_after;
+use postern_domain::base::ids::SessionId;
+use postern_domain::jobs::{self, Job};
+use postern_domain::session::{Cause, InboxItem, Recorded, Replay, Session, Step, Subject};
+use postern_ledger::Entry;
 use postern_platform::random;
 use postern_platform::store::{Commit, Committed, Stored, layout};
 
 use crate::gates::Caller;
 use crate::retry::Attempt;
-use crate::sessions::{Heard, Moment};
+use crate::sessions::{Incoming, Snapshot};
 use crate::{Agent, Error, Service};
 
 /// A session that is being changed, with what it was when it was read.
-pub(crate) struct Editing {
+pub(crate) struct SessionEdit {
     pub session: Session,
     /// From the backend, to go to the caller with this step.
     pub artifacts: Vec<Piece>,
@@ -27,18 +27,18 @@ pub(crate) struct Editing {
 
 /// A recorded step, not yet committed.
 pub(crate) struct Change {
-    pub editing: Editing,
+    pub editing: SessionEdit,
     pub entry: Entry,
     step: Step,
 }
 
-impl From<Stored<Session>> for Editing {
+impl From<Stored<Session>> for SessionEdit {
     fn from(stored: Stored<Session>) -> Self {
         Self { session: stored.value.clone(), artifacts: Vec::new(), before: Some(stored) }
     }
 }
 
-impl Editing {
+impl SessionEdit {
     fn before(&self) -> Option<&Session> {
         self.before.as_ref().map(|stored| &stored.value)
     }
@@ -49,31 +49,37 @@ impl Editing {
 }
 
 impl Service {
-    pub(crate) fn new_session(&self, agent: &Agent, contact: &Contact, heard: &Heard, subject: Subject) -> Editing {
+    pub(crate) fn new_session(
+        &self,
+        agent: &Agent,
+        contact: &Contact,
+        heard: &Incoming,
+        subject: Subject,
+    ) -> SessionEdit {
         let (id, days) = (SessionId::new(random()), agent.config.retention_days);
         let mut session = Session::open(id, contact.id.clone(), subject, days, self.clock.now());
         if let Some(context) = heard.context_id() {
             context.clone_into(&mut session.context_id);
         }
         session.hooks.extend(heard.hook.clone());
-        Editing { session, artifacts: Vec::new(), before: None }
+        SessionEdit { session, artifacts: Vec::new(), before: None }
     }
 
-    pub(crate) fn record(&self, mut editing: Editing, actor: Actor, cause: Cause) -> Change {
+    pub(crate) fn record(&self, mut editing: SessionEdit, actor: Actor, cause: Cause) -> Change {
         let artifacts = std::mem::take(&mut editing.artifacts);
         let step = editing.session.step(editing.before(), cause, artifacts);
         let entry = editing.session.record(actor, &step, self.clock.now(), random());
         Change { editing, entry, step }
     }
 
-    pub(crate) async fn finish(&self, change: &Change, commit: Commit<'_>) -> Result<Attempt<Moment>, Error> {
+    pub(crate) async fn finish(&self, change: &Change, commit: Commit<'_>) -> Result<Attempt<Snapshot>, Error> {
         if self.store.commit(commit).await? == Committed::Overtaken {
             return Ok(Attempt::Overtaken);
         }
         let session = change.editing.session.clone();
         _ = self.changes.send(session.id.clone());
         let recorded = Recorded { seq: session.head.seq, at: change.entry.header.at, step: change.step.clone() };
-        Ok(Attempt::Done(Moment::after(recorded, session)))
+        Ok(Attempt::Done(Snapshot::after(recorded, session)))
     }
 }
 
@@ -104,7 +110,7 @@ impl Change {
             _ => {}
         }
 
-        for work in job::called_for(before, session, &self.step, notify) {
+        for work in jobs::called_for(before, session, &self.step, notify) {
             let job = Job::new(Some(contact.id.agent()), work, session.head.seq, self.entry.header.at);
             commit.put(layout::job(&job), &job, None);
         }
@@ -112,7 +118,7 @@ impl Change {
     }
 
     /// For a caller's own step, which they may send again.
-    pub fn commit_heard(&self, caller: &Caller, heard: &Heard) -> Commit<'_> {
+    pub fn commit_heard(&self, caller: &Caller, heard: &Incoming) -> Commit<'_> {
         let mut commit = self.commit(&caller.contact, caller.agent.notify());
         if let Some((place, body)) = heard.replay_place(caller) {
             let session = &self.editing.session;

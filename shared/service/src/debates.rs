@@ -3,17 +3,18 @@
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
 
-use postern_domain::assignment::{Outcome, Progress, RETENTION_DAYS};
-use postern_domain::dates::days_after;
+use postern_domain::access::User;
+use postern_domain::base::audit::{Actor, Draft, Event};
+use postern_domain::base::chains;
+use postern_domain::base::dates::days_after;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{SessionId, uuid};
+use postern_domain::base::invalid::{Invalid, at_most, filled};
+use postern_domain::base::text::excerpt;
 use postern_domain::debate::{
     Briefing, Call, Debate, Decision, MAX_CONTENT_CHARS, MAX_TOPIC_CHARS, MAX_TURNS, Participant, Turn,
 };
-use postern_domain::digest::Digest;
-use postern_domain::ids::{SessionId, uuid};
-use postern_domain::invalid::{Invalid, at_most, filled};
-use postern_domain::ledger::{Actor, Chain, Draft, Event};
-use postern_domain::text::excerpt;
-use postern_domain::user::User;
+use postern_domain::peer_tasks::{Outcome, Progress, RETENTION_DAYS};
 use postern_platform::random;
 use postern_platform::store::{Commit, Stored, Version, layout};
 use schemars::JsonSchema;
@@ -241,7 +242,7 @@ impl Service {
     ) -> Result<Attempt<Held>, Error> {
         debate.updated_at = self.clock.now();
         let draft = Draft {
-            chain: Chain::session(&debate.chain),
+            chain: chains::session(&debate.chain),
             agent: None,
             actor: Actor::User(user.subject.clone()),
             event,

@@ -1,7 +1,7 @@
 //! Why a request was not served, named by what the caller should do next.
 
-use postern_domain::invalid::Invalid;
-use postern_domain::json::MAX_BODY_BYTES;
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::json::MAX_BODY_BYTES;
 use postern_platform::Outage;
 
 #[derive(Debug, thiserror::Error)]

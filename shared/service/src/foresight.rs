@@ -5,21 +5,21 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use jiff::civil::Date;
-use postern_domain::digest::Digest;
-use postern_domain::ids::{ContactId, SessionId};
-use postern_domain::keys::Credential;
+use postern_domain::access::Credential;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{ContactId, SessionId};
 use postern_domain::represent::{Calendar, Kind, Proposal};
 use postern_platform::locked;
 use postern_platform::store::Ahead;
 use postern_platform::store::layout::{self, Address};
 
 use crate::Agent;
-use crate::sessions::Heard;
+use crate::sessions::Incoming;
 
 const MAX_REGULARS: usize = 10_000;
 
 /// What a proposal will need to read.
-pub struct Foresight {
+pub struct Prefetch {
     session: Option<SessionId>,
     replay: Option<Digest>,
     pub(crate) date: Option<Date>,
@@ -27,24 +27,24 @@ pub struct Foresight {
 
 /// What has been read for a request's first attempt.
 #[derive(Debug, Default)]
-pub(crate) struct Foreseen {
+pub(crate) struct Prefetched {
     pub items: Ahead,
     calendar: Mutex<Option<Calendar>>,
 }
 
 /// A key's agent, as it was at the key's last request.
 #[derive(Clone)]
-pub(crate) struct Regular {
+pub(crate) struct KnownKey {
     pub per_minute: u32,
     kinds: Vec<Kind>,
 }
 
 /// By the whole key's hash, so that no stranger can have a contact's requests counted or their items read.
 #[derive(Default)]
-pub(crate) struct Regulars(Mutex<HashMap<Digest, Regular>>);
+pub(crate) struct KnownKeys(Mutex<HashMap<Digest, KnownKey>>);
 
-impl Foresight {
-    pub fn of(proposal: &Proposal, heard: &Heard) -> Self {
+impl Prefetch {
+    pub fn of(proposal: &Proposal, heard: &Incoming) -> Self {
         Self {
             session: proposal.session.clone(),
             replay: heard.replay.map(|(key, _)| key),
@@ -52,14 +52,14 @@ impl Foresight {
         }
     }
 
-    pub(crate) fn addresses(&self, contact: &ContactId, regular: &Regular) -> Vec<Address> {
+    pub(crate) fn addresses(&self, contact: &ContactId, regular: &KnownKey) -> Vec<Address> {
         let windows = regular.kinds.iter().map(|kind| layout::window(contact, *kind).address().clone());
         let session = self.session.as_ref().map(|id| layout::session(id).address().clone());
         windows.chain(session).chain(self.replay.map(|key| layout::replay(contact, key).address().clone())).collect()
     }
 }
 
-impl Foreseen {
+impl Prefetched {
     pub fn new(items: Ahead, calendar: Option<Calendar>) -> Self {
         Self { items, calendar: Mutex::new(calendar) }
     }
@@ -74,8 +74,8 @@ impl Foreseen {
     }
 }
 
-impl Regulars {
-    pub fn find(&self, key: &Credential) -> Option<Regular> {
+impl KnownKeys {
+    pub fn find(&self, key: &Credential) -> Option<KnownKey> {
         locked(&self.0).get(&key.hash()).cloned()
     }
 
@@ -88,7 +88,7 @@ impl Regulars {
         match agent.map(|agent| &agent.config) {
             Some(config) => regulars.insert(
                 key.hash(),
-                Regular {
+                KnownKey {
                     per_minute: config.rate_per_minute.get(),
                     kinds: config.kinds().map(|(kind, _)| kind).collect(),
                 },

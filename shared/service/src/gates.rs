@@ -2,17 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use postern_domain::contact::{Contact, Tier};
-use postern_domain::ids::{AgentId, KeyId};
-use postern_domain::keys::{Credential, Scope};
-use postern_domain::ledger::Actor;
-use postern_domain::user::User;
-use postern_platform::store::layout::{self, Address};
-
-use crate::foresight::{Foreseen, Foresight};
-use crate::{Agent, Error, Service};
 use futures::FutureExt;
 use futures::future::OptionFuture;
+use postern_domain::access::{Contact, Credential, Scope, Tier, User};
+use postern_domain::base::audit::Actor;
+use postern_domain::base::ids::{AgentId, KeyId};
+use postern_platform::store::layout::{self, Address};
+
+use crate::foresight::{Prefetch, Prefetched};
+use crate::{Agent, Error, Service};
 
 const KNOCK_FOR_A_KEY: &str = "this needs a valid key for this agent; ask its owner for one with a POST of \
     {\"name\", \"message\"} to `/knock` under the agent's URL, and send it as `Authorization: Bearer KEY`";
@@ -26,7 +24,7 @@ pub struct Caller {
     pub(crate) contact: Contact,
     scopes: BTreeSet<Scope>,
     pub(crate) key: Option<KeyId>,
-    pub(crate) foreseen: Foreseen,
+    pub(crate) foreseen: Prefetched,
 }
 
 /// An admin key's holder, or a signed-in person at an agent that they own.
@@ -45,7 +43,7 @@ pub struct Owner {
 impl Caller {
     /// For one who holds no key: a stranger, a link's visitor, or an owner who is trying their agent.
     pub(crate) fn without_scopes(agent: Agent, contact: Contact) -> Self {
-        Self { agent, contact, scopes: BTreeSet::new(), key: None, foreseen: Foreseen::default() }
+        Self { agent, contact, scopes: BTreeSet::new(), key: None, foreseen: Prefetched::default() }
     }
 
     pub fn agent(&self) -> &Agent {
@@ -104,7 +102,7 @@ impl Service {
         addressed: Option<&AgentId>,
         credential: Option<&Credential>,
         scopes: &[Scope],
-        foresee: impl FnOnce() -> Option<Foresight>,
+        foresee: impl FnOnce() -> Option<Prefetch>,
     ) -> Result<Caller, Error> {
         let claim = credential.and_then(|credential| Some((credential, credential.key_id()?)));
         let is_for_this_agent = |id: &KeyId| addressed.is_none_or(|agent| *agent == id.contact().agent());
@@ -135,7 +133,7 @@ impl Service {
         let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.lock.opens_to(credential));
         let proved = key.zip(batch.take(&places.2).await?.map(|stored| stored.value));
 
-        let foreseen = Foreseen::new(batch.keep(ahead), calendar.and_then(Result::ok));
+        let foreseen = Prefetched::new(batch.keep(ahead), calendar.and_then(Result::ok));
         if proved.is_none() {
             self.regulars.note(credential, None);
         }

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use postern_domain::advice::{Length, Prompt};
-use postern_domain::config::CardAccess;
-use postern_domain::contact::Tier;
-use postern_domain::ids::{AgentId, uuid};
-use postern_domain::job::{Job, Work};
+use postern_domain::access::Tier;
+use postern_domain::agent::config::CardAccess;
+use postern_domain::base::advice::{Length, Prompt};
+use postern_domain::base::ids::{AgentId, uuid};
+use postern_domain::jobs::{Job, Work};
 use postern_platform::random;
 use postern_platform::store::layout::{self, Due};
 use serde::{Deserialize, Serialize};

@@ -1,19 +1,17 @@
 //! Strangers asking to be let in. A knock calls no tool and no model, and only so many can wait.
 
 use a2a::{Message, Part};
-use postern_domain::contact::{Contact, Origin, Tier};
-use postern_domain::ids::{AgentId, ContactId, KeyId, SessionId};
-use postern_domain::invalid::{at_most, filled};
-use postern_domain::keys::{Credential, DEFAULT_SCOPES, Key, Lock};
-use postern_domain::ledger::Actor;
+use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Key, Origin, Tier};
+use postern_domain::base::audit::Actor;
+use postern_domain::base::ids::{AgentId, ContactId, KeyId, SessionId};
+use postern_domain::base::invalid::{at_most, filled};
 use postern_domain::request::{Ask, Request};
-
 use postern_platform::random;
 use postern_platform::store::layout;
 
 use crate::gates::{ASK_FOR_A_KEY, Caller};
 use crate::retry::until_committed;
-use crate::sessions::{Heard, Moment};
+use crate::sessions::{Incoming, Snapshot};
 use crate::{Agent, Error, Service};
 
 const KNOCKS_PER_MINUTE: u32 = 10;
@@ -24,7 +22,7 @@ pub const MAX_KNOCK_CHARS: usize = 4000;
 const QUEUE_IS_FULL: Error = Error::RateLimited { retry_after: 3600 };
 
 /// An agent that takes knocks, and has room for one more this minute.
-pub struct Doorstep(Agent);
+pub struct KnockPermit(Agent);
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 pub struct Knock {
@@ -35,22 +33,22 @@ pub struct Knock {
 pub struct Knocked {
     /// None for a stranger who has only the task's id.
     pub key: Option<Credential>,
-    pub moment: Moment,
+    pub moment: Snapshot,
 }
 
 impl Service {
-    pub async fn admit_stranger(&self, agent: &AgentId) -> Result<Doorstep, Error> {
+    pub async fn admit_stranger(&self, agent: &AgentId) -> Result<KnockPermit, Error> {
         let agent = self.enabled_agent(agent).await?;
         if !agent.config.knock {
             return Err(Error::Unauthenticated(ASK_FOR_A_KEY));
         }
         self.count(&layout::knock_rate(&agent.record.id), KNOCKS_PER_MINUTE).await?;
-        Ok(Doorstep(agent))
+        Ok(KnockPermit(agent))
     }
 
     pub async fn knock(
         &self,
-        Doorstep(agent): &Doorstep,
+        KnockPermit(agent): &KnockPermit,
         name: &str,
         origin: Origin,
         message: Message,
@@ -73,7 +71,7 @@ impl Service {
         let now = self.clock.now();
         let contact = &Contact::new(ContactId::fresh(id, random()), name, Tier::Unknown, origin, now);
         let key = &(origin == Origin::Knocked).then(|| Credential::for_contact(&contact.id, random()));
-        let heard = &Heard::message(message, None);
+        let heard = &Incoming::message(message, None);
         let moment = until_committed(move || async move {
             let taken = self.store.all(&layout::knocks(id)).await?;
             let place = fastrand::choice((0..QUEUE).filter(|place| !taken.contains(place)).collect::<Vec<_>>())
@@ -92,7 +90,7 @@ impl Service {
                 let key = Key {
                     id: KeyId::new(&contact.id, &credential.hash()),
                     scopes: DEFAULT_SCOPES.into(),
-                    lock: Lock::new(credential, now),
+                    lock: HashedKey::new(credential, now),
                 };
                 commit.put(layout::key(&key.id), &key, None);
             }
@@ -111,7 +109,7 @@ impl Service {
     }
 
     /// The task of a message that came with no key. Its unguessable id is its only handle.
-    pub async fn keyless_task(&self, agent: &AgentId, id: &SessionId) -> Result<Moment, Error> {
+    pub async fn keyless_task(&self, agent: &AgentId, id: &SessionId) -> Result<Snapshot, Error> {
         let agent = self.enabled_agent(agent).await?;
         let stored = self
             .store

@@ -32,11 +32,10 @@ use std::sync::Arc;
 
 use aws_types::SdkConfig;
 use axum::Router;
-use postern_domain::config::AgentConfig;
-use postern_domain::contact::Tier;
-use postern_domain::ids::{AgentId, SecretName, SessionId};
-use postern_domain::library::Library;
-use postern_platform::Outage;
+use postern_domain::access::Tier;
+use postern_domain::agent::Catalog;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::base::ids::{AgentId, SecretName, SessionId};
 use postern_platform::clock::{Clock, SystemClock};
 use postern_platform::key_sets::KeySets;
 use postern_platform::outbound::Outbound;
@@ -46,11 +45,12 @@ use postern_platform::settings::Settings;
 use postern_platform::signer::Signer;
 use postern_platform::store::Store;
 use postern_platform::user_pool::UserPool;
-use postern_platform::{aws, lambda, logs};
+use postern_platform::{Outage, aws, lambda, logs};
 use serde_json::Value;
 use tokio::sync::broadcast;
 
 use crate::cache::Cache;
+
 pub use agents::Agent;
 pub use error::Error;
 
@@ -62,11 +62,11 @@ pub struct Service {
     sealer: Sealer,
     outbound: Outbound,
     configs: Cache<AgentId, AgentConfig>,
-    libraries: Cache<AgentId, Library>,
+    libraries: Cache<AgentId, Catalog>,
     cards: Cache<(AgentId, Tier), Value>,
     remotes: Cache<(String, Option<SecretName>), Remote>,
     key_sets: KeySets,
-    regulars: foresight::Regulars,
+    regulars: foresight::KnownKeys,
     user_pool: Option<UserPool>,
     /// The sessions that this instance commits to, for its own followers.
     changes: broadcast::Sender<SessionId>,
@@ -83,7 +83,7 @@ impl Service {
             sealer: Sealer::new(aws, settings.sealing_key.clone()),
             outbound: Outbound::new(settings.offline, settings.egress.clone()),
             key_sets: KeySets::default(),
-            regulars: foresight::Regulars::default(),
+            regulars: foresight::KnownKeys::default(),
             user_pool: settings.user_pool.clone().map(|id| UserPool { aws: aws.clone(), id }),
             settings,
             clock,

@@ -1,27 +1,26 @@
 //! A message, by whichever wire it came: it opens a session or adds to one, as a proposal or as a request.
 
 use a2a::Message;
-use postern_domain::config::AgentConfig;
-use postern_domain::contact::Tier;
+use postern_domain::access::Tier;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::base::audit::Actor;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::json::MAX_BODY_BYTES;
 use postern_domain::controls::{self, Action, Surface};
-use postern_domain::ids::SessionId;
-use postern_domain::invalid::Invalid;
-use postern_domain::json::MAX_BODY_BYTES;
-use postern_domain::ledger::Actor;
-use postern_domain::recommendation::{Advice, Recommendation};
+use postern_domain::inbox::{Advice, Recommendation};
 use postern_domain::represent::{self, Proposal};
-use postern_domain::request::{Ask, Request, State, WaitingFor, Wishes};
+use postern_domain::request::{Ask, RelayOptions, Request, State, WaitingFor};
 use postern_domain::router::Route;
-use postern_domain::session::Cause;
-use postern_domain::session::{Hook, Session, Subject};
+use postern_domain::session::{Cause, PushConfig, Session, Subject};
 use postern_platform::store::layout;
 use serde_json::{Value, json};
 
-use crate::changes::Editing;
-use crate::foresight::Foresight;
+use crate::changes::SessionEdit;
+use crate::foresight::Prefetch;
 use crate::gates::Caller;
 use crate::retry::Attempt;
-use crate::sessions::{Heard, Moment};
+use crate::sessions::{Incoming, Snapshot};
 use crate::{Error, Service};
 
 /// A body's worth, and as much again for later messages on the task.
@@ -32,20 +31,20 @@ const MAX_REQUEST_BYTES: usize = 2 * MAX_BODY_BYTES;
 pub struct Options {
     /// The caller will not wait, so anything slow is left to the worker.
     pub is_deferred: bool,
-    pub hook: Option<Hook>,
-    pub wishes: Wishes,
+    pub hook: Option<PushConfig>,
+    pub wishes: RelayOptions,
 }
 
 /// A message that is a turn of a request, or may be.
 struct Turn<'a> {
     ask: &'a Ask,
-    heard: &'a Heard,
+    heard: &'a Incoming,
     options: &'a Options,
 }
 
 impl Service {
     /// The task may still be working. [`Service::follow`] waits for more.
-    pub async fn send(&self, caller: &Caller, message: Message, options: &Options) -> Result<Moment, Error> {
+    pub async fn send(&self, caller: &Caller, message: Message, options: &Options) -> Result<Snapshot, Error> {
         if message.parts.is_empty() {
             return Err(Invalid::new("message.parts", "is empty", "send words or a skill call").into());
         }
@@ -55,7 +54,7 @@ impl Service {
         let config = &caller.agent.config;
         let mut task: Option<SessionId> =
             message.task_id.as_deref().map(str::parse).transpose().map_err(|_| Error::NoSession)?;
-        let mut heard = Heard::message(message.clone(), None);
+        let mut heard = Incoming::message(message.clone(), None);
         let mut ask = read(config, &message);
         if let (None, Some(context)) = (&task, &message.context_id) {
             // In this order: a twin's answer may be what has changed which task waits.
@@ -74,7 +73,7 @@ impl Service {
         let proposal = (ask.skill.as_deref() == Some(represent::SKILL)).then(|| proposal_in(ask, task.clone()));
         let proposal = proposal.transpose()?;
         if let Some(id) = proposal.as_ref().and_then(|proposal| proposal.request_id.as_deref()) {
-            heard = Heard::message(message, Some((id, json!(ask.arguments))));
+            heard = Incoming::message(message, Some((id, json!(ask.arguments))));
         }
         heard.hook.clone_from(&options.hook);
         if let Some(proposal) = proposal {
@@ -91,7 +90,7 @@ impl Service {
         action: &Action,
         sent: Message,
         options: &Options,
-    ) -> Result<Moment, Error> {
+    ) -> Result<Snapshot, Error> {
         let Surface { session: id, seq } = &action.surface;
         if sent.task_id.as_ref().is_some_and(|task| task != id.as_str()) {
             return Err(Invalid::new(
@@ -101,7 +100,7 @@ impl Service {
             )
             .into());
         }
-        let (session, mut heard) = (self.session(caller, id).await?, Heard::message(sent.clone(), None));
+        let (session, mut heard) = (self.session(caller, id).await?, Incoming::message(sent.clone(), None));
         if let Some(moment) = self.replayed(caller, &heard).await? {
             return Ok(moment);
         }
@@ -139,9 +138,9 @@ impl Service {
     async fn try_message(
         &self,
         caller: &Caller,
-        earlier: Option<Editing>,
+        earlier: Option<SessionEdit>,
         &Turn { ask, heard, options }: &Turn<'_>,
-    ) -> Result<Attempt<Moment>, Error> {
+    ) -> Result<Attempt<Snapshot>, Error> {
         let Caller { agent, contact, .. } = caller;
         let must_be_handled = match earlier.as_ref().map(|editing| (&editing.session, editing.session.request())) {
             None => match self.enquiry_in(caller, ask).await? {
@@ -214,7 +213,7 @@ pub(crate) fn check_stands(session: &Session, seq: u64) -> Result<(), Error> {
 }
 
 /// For a message that is a turn of a proposal, or reads like one.
-pub fn foresee(message: Message) -> Option<Foresight> {
+pub fn foresee(message: Message) -> Option<Prefetch> {
     let task = message.task_id.as_deref().map(str::parse).transpose().ok()?;
     // With only a context, which task it answers must be read first.
     let ask = Ask::read(&message)
@@ -222,7 +221,7 @@ pub fn foresee(message: Message) -> Option<Foresight> {
         .filter(|ask| task.is_some() || (ask.skill.is_some() && message.context_id.is_none()))?;
     let proposal = proposal_in(&ask, task).ok()?;
     let request = proposal.request_id.as_deref().filter(|_| ask.skill.is_some()).map(|id| (id, json!(ask.arguments)));
-    Some(Foresight::of(&proposal, &Heard::message(message, request)))
+    Some(Prefetch::of(&proposal, &Incoming::message(message, request)))
 }
 
 fn read(config: &AgentConfig, message: &Message) -> Result<Ask, Invalid> {

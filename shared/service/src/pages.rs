@@ -1,15 +1,15 @@
 //! The hosted page: one task, shown as its caller sees it, to whoever holds its link.
 
-use postern_domain::contact::Tier;
+use postern_domain::access::{Credential, Link, NewLink, Scope, Tier};
+use postern_domain::base::audit::{Actor, Draft, Event};
+use postern_domain::base::chains;
+use postern_domain::base::ids::{KeyId, SessionId};
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::text::as_words;
 use postern_domain::controls::{self, Action, Surface};
-use postern_domain::ids::{KeyId, SessionId};
-use postern_domain::invalid::Invalid;
-use postern_domain::keys::{Credential, Scope};
-use postern_domain::ledger::{Actor, Chain, Draft, Event, Head};
-use postern_domain::link::{Link, NewLink};
 use postern_domain::request::State;
 use postern_domain::session::Session;
-use postern_domain::text::as_words;
+use postern_ledger::Head;
 use postern_platform::random;
 use postern_platform::store::{Commit, layout};
 use serde_json::{Value, json};
@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use crate::gates::{Caller, Owner};
 use crate::messages::{Options, check_stands};
 use crate::retry::{Attempt, until_committed};
-use crate::sessions::{Moment, user_message};
+use crate::sessions::{Snapshot, user_message};
 use crate::{Error, Service};
 
 const DEAD_LINK: &str = "this link has expired, or is not whole; ask for a new one";
@@ -63,7 +63,7 @@ impl Service {
             confirms: new.confirm.then(|| actor.clone()),
             expires_at: new.expiry(now)?,
         };
-        let (chain, agent) = (Chain::link(token.hash()), Some(link.contact.agent()));
+        let (chain, agent) = (chains::link(token.hash()), Some(link.contact.agent()));
         let draft = Draft { chain, agent, actor: actor.clone(), event: Event::LinkIssued, payload: json!(link) };
         let entry = Head::default().append(draft, now, random());
         until_committed(|| async {
@@ -101,7 +101,7 @@ impl Service {
 
     pub async fn page(&self, Visitor { link, caller }: &Visitor) -> Result<Value, Error> {
         let moment = self.latest(caller, &link.session).await?;
-        let (Moment { session, status, .. }, reply) = (&moment, self.in_words(&moment).await?);
+        let (Snapshot { session, status, .. }, reply) = (&moment, self.in_words(&moment).await?);
         let config = &caller.agent.config;
         let text = match status.as_task().relayed {
             Some(_) => format!("{}\n\n{}", reply.text, reply.result.as_ref().map(as_words).unwrap_or_default())

@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a::{Part, Role, SendMessageConfiguration, SendMessageRequest, StreamResponse};
-use postern_domain::card::signing::signed_text;
-use postern_domain::ids::SecretName;
-use postern_domain::jws::Jws;
-use postern_domain::peers::{Peer, Peers};
-use postern_domain::protocol::{is_settled, task};
+use postern_domain::a2a::is_settled;
+use postern_domain::agent::card::signing::signed_text;
+use postern_domain::base::ids::SecretName;
+use postern_domain::base::jws::Jws;
+use postern_domain::peer_tasks::{Peer, Peers};
 use postern_platform::Outage;
 use postern_platform::key_sets::KeysOf;
 use postern_platform::remote::{Client, Remote, RemoteError, bearer};
@@ -111,7 +111,7 @@ pub(crate) fn request(
         history_length: Some(0),
         return_immediately: Some(return_immediately),
     };
-    let message = a2a::Message { context_id: context, ..task::message(id, Role::User, parts) };
+    let message = a2a::Message { context_id: context, ..postern_domain::a2a::message(id, Role::User, parts) };
     SendMessageRequest { message, configuration: Some(configuration), metadata: None, tenant: None }
 }
 

@@ -2,25 +2,25 @@
 
 use std::ops::RangeInclusive;
 
+use futures::future::OptionFuture;
 use jiff::civil::Date;
-use postern_domain::contact::Contact;
+use postern_domain::access::Contact;
+use postern_domain::base::audit::Actor;
+use postern_domain::base::ids::AgentId;
 use postern_domain::inbox::ItemKind;
-use postern_domain::jws::Purpose;
-use postern_domain::ledger::Actor;
+use postern_domain::represent::receipt::{self, RECEIPT};
 use postern_domain::represent::rules::{self, Decision, Facts, Halt, Verdict};
-use postern_domain::represent::{Calendar, Negotiation, Proposal, Standing, prose, receipt};
+use postern_domain::represent::{Calendar, Negotiation, Proposal, Standing, prose};
 use postern_domain::session::{Cause, Session, Subject};
 use postern_platform::Outage;
 use postern_platform::store::{Commit, Version, layout};
 
-use crate::changes::{Change, Editing};
-use crate::foresight::Foreseen;
+use crate::changes::{Change, SessionEdit};
+use crate::foresight::Prefetched;
 use crate::gates::Caller;
 use crate::retry::Attempt;
-use crate::sessions::{Heard, Moment};
+use crate::sessions::{Incoming, Snapshot};
 use crate::{Agent, Error, Service};
-use futures::future::OptionFuture;
-use postern_domain::ids::AgentId;
 
 /// A decision, with the version of the window that it read.
 pub(crate) struct Judged {
@@ -29,7 +29,7 @@ pub(crate) struct Judged {
 }
 
 impl Service {
-    pub async fn propose(&self, caller: &Caller, proposal: &Proposal, heard: &Heard) -> Result<Moment, Error> {
+    pub async fn propose(&self, caller: &Caller, proposal: &Proposal, heard: &Incoming) -> Result<Snapshot, Error> {
         self.take_turn(caller, proposal.session.as_ref(), heard, |earlier| {
             self.try_proposal(caller, earlier, proposal, heard)
         })
@@ -39,10 +39,10 @@ impl Service {
     pub(crate) async fn try_proposal(
         &self,
         caller: &Caller,
-        earlier: Option<Editing>,
+        earlier: Option<SessionEdit>,
         proposal: &Proposal,
-        heard: &Heard,
-    ) -> Result<Attempt<Moment>, Error> {
+        heard: &Incoming,
+    ) -> Result<Attempt<Snapshot>, Error> {
         let Caller { agent, contact, .. } = caller;
         let before = match earlier.as_ref().map(|editing| &editing.session.subject) {
             Some(Subject::Request(_)) => {
@@ -55,7 +55,7 @@ impl Service {
         let judged = self.judge(agent, contact, &caller.foreseen, &negotiation, rules::judge);
         // A task comes back with its history, which is read now so as not to wait for it after the commit.
         let history = earlier.as_ref().filter(|_| matches!(heard.cause, Cause::Message(_)));
-        let history = history.map(|Editing { session, .. }| self.steps(session, 1..=session.head.seq));
+        let history = history.map(|SessionEdit { session, .. }| self.steps(session, 1..=session.head.seq));
         let (judged, history) = futures::join!(Box::pin(judged), OptionFuture::from(history));
         let (judged, earlier_steps) = (judged?, history.transpose()?.unwrap_or_default());
         let editing = earlier.unwrap_or_else(|| self.new_session(agent, contact, heard, negotiation.into()));
@@ -63,7 +63,7 @@ impl Service {
             self.record_judged(editing, &judged, Actor::Contact(contact.id.clone()), heard.cause.clone()).await?;
         let mut commit = change.commit_heard(caller, heard);
         judged.add_to(&mut commit, &change.editing.session);
-        Ok(self.finish(&change, commit).await?.map(|moment| Moment { earlier_steps, ..moment }))
+        Ok(self.finish(&change, commit).await?.map(|moment| Snapshot { earlier_steps, ..moment }))
     }
 
     /// Runs `decide`, fetching whatever it stops to ask for.
@@ -71,7 +71,7 @@ impl Service {
         &self,
         agent: &Agent,
         contact: &Contact,
-        foreseen: &Foreseen,
+        foreseen: &Prefetched,
         negotiation: &Negotiation,
         decide: impl Fn(Negotiation, &Facts<'_>) -> Result<Decision, Halt>,
     ) -> Result<Judged, Error> {
@@ -129,7 +129,7 @@ impl Service {
     /// Records the step, and signs the receipt for an acceptance.
     pub(crate) async fn record_judged(
         &self,
-        mut editing: Editing,
+        mut editing: SessionEdit,
         judged: &Judged,
         actor: Actor,
         cause: Cause,
@@ -139,14 +139,15 @@ impl Service {
         let mut change = self.record(editing, actor, cause);
         let session = &mut change.editing.session;
         if matches!(negotiation.standing, Standing::Accepted(_)) {
-            let claims = receipt::claims(session, negotiation, &change.entry, &self.settings.public_url);
+            let claims =
+                receipt::claims(&session.id, &session.contact, negotiation, &change.entry, &self.settings.public_url);
             let mut agreed = negotiation.clone();
-            agreed.receipt = Some(self.signer.sign(Purpose::Receipt, &claims.to_string()).await?.compact());
+            agreed.receipt = Some(self.signer.sign(RECEIPT, &claims.to_string()).await?.compact());
             session.subject = agreed.into();
         } else if window.is_some() {
             // Signed and thrown away. If only acceptances called KMS, its delay or failure would show
             // which side of the floor an offer fell, in an attempt that never uses up the window.
-            self.signer.sign(Purpose::Receipt, "{}").await?;
+            self.signer.sign(RECEIPT, "{}").await?;
         }
         Ok(change)
     }

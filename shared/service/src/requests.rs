@@ -1,12 +1,10 @@
 //! What Postern makes of a request, by the caller's tier. Nothing here runs an `act`.
 
-use postern_domain::advice::Unsure;
-use postern_domain::config::{Mode, TierRules};
-use postern_domain::contact::Tier;
+use postern_domain::access::{Mode, Tier, TierRules};
+use postern_domain::agent::Catalog;
+use postern_domain::base::advice::Unsure;
 use postern_domain::flow::Run;
-use postern_domain::inbox::ItemKind;
-use postern_domain::library::Library;
-use postern_domain::recommendation::{Advice, Recommendation};
+use postern_domain::inbox::{Advice, ItemKind, Recommendation};
 use postern_domain::request::{Ask, Attribution, Content, Draft, Relayed, Request, State, Write};
 use postern_domain::router::{Route, Toolbox};
 use postern_domain::session::Session;
@@ -130,7 +128,7 @@ impl Service {
     }
 
     /// `None` if the agent has no knowledge.
-    fn answer_from(&self, agent: &Agent, library: &Library, question: &str) -> Option<impl Future<Output = Finding>> {
+    fn answer_from(&self, agent: &Agent, library: &Catalog, question: &str) -> Option<impl Future<Output = Finding>> {
         let floor = agent.config.answers.as_ref().filter(|answers| answers.backend.is_none())?.confidence_floor;
         Some(async move {
             let enquiry = library.enquiry(question);

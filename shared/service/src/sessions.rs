@@ -1,33 +1,34 @@
 //! What every session shares: who may read it, its history, and the replay of a request.
 
-use postern_domain::contact::Contact;
-use postern_domain::digest::Digest;
-use postern_domain::ids::{SessionId, uuid};
-use postern_domain::invalid::Invalid;
-use postern_domain::ledger::{Actor, Chain, Entry};
-use postern_domain::protocol::task;
-use postern_domain::session::{Cause, Hook, Recorded, Replay, Session, Status, Step};
+use postern_domain::access::Contact;
+use postern_domain::base::audit::Actor;
+use postern_domain::base::chains;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{SessionId, uuid};
+use postern_domain::base::invalid::Invalid;
+use postern_domain::session::{Cause, PushConfig, Recorded, Replay, Session, Status, Step};
+use postern_ledger::Entry;
 use postern_platform::Outage;
 use postern_platform::store::Stored;
 use postern_platform::store::layout::{self, Place};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::changes::Editing;
+use crate::changes::SessionEdit;
 use crate::gates::Caller;
 use crate::retry::{Attempt, until_committed};
 use crate::{Error, Service};
 
 /// A caller's request, as it will stand in the ledger.
 #[derive(Debug)]
-pub struct Heard {
+pub struct Incoming {
     pub(crate) cause: Cause,
     /// What makes a second request the same as this one, and the digest of the body.
     pub(crate) replay: Option<(Digest, Digest)>,
-    pub(crate) hook: Option<Hook>,
+    pub(crate) hook: Option<PushConfig>,
 }
 
-impl Heard {
+impl Incoming {
     pub fn request(body: Value, request_id: Option<&str>) -> Self {
         Self { replay: request_id.map(|id| by_request_id(id, body.clone())), cause: Cause::Request(body), hook: None }
     }
@@ -64,12 +65,12 @@ fn by_request_id(id: &str, body: Value) -> (Digest, Digest) {
 /// A client's message, for the wires that do not bring their own.
 pub fn user_message(id: Option<String>, task: Option<String>, parts: Vec<a2a::Part>) -> a2a::Message {
     let id = id.unwrap_or_else(|| uuid(postern_platform::random()));
-    a2a::Message { task_id: task, ..task::message(id, a2a::Role::User, parts) }
+    a2a::Message { task_id: task, ..postern_domain::a2a::message(id, a2a::Role::User, parts) }
 }
 
 /// A session as it stood for its caller at one time.
 #[derive(Debug)]
-pub struct Moment {
+pub struct Snapshot {
     /// This may have moved on since.
     pub session: Session,
     pub status: Status,
@@ -79,13 +80,13 @@ pub struct Moment {
     pub(crate) earlier_steps: Vec<Recorded>,
 }
 
-impl From<Session> for Moment {
+impl From<Session> for Snapshot {
     fn from(session: Session) -> Self {
         Self { status: session.status(), session, step: None, earlier_steps: Vec::new() }
     }
 }
 
-impl Moment {
+impl Snapshot {
     /// The turn has been heard, but not yet answered.
     pub fn before_the_answer(mut self) -> Self {
         self.step.iter_mut().for_each(|turn| turn.step.reply = None);
@@ -110,8 +111,8 @@ impl Service {
             .await
     }
 
-    pub async fn latest(&self, caller: &Caller, id: &SessionId) -> Result<Moment, Error> {
-        self.session(caller, id).await.map(Moment::from)
+    pub async fn latest(&self, caller: &Caller, id: &SessionId) -> Result<Snapshot, Error> {
+        self.session(caller, id).await.map(Snapshot::from)
     }
 
     /// For an owner, whoever its contact is.
@@ -120,7 +121,7 @@ impl Service {
         session.filter(|session| session.is_kept(self.clock.now())).ok_or(Error::NoSession)
     }
 
-    pub(crate) async fn own_session(&self, caller: &Caller, id: &SessionId) -> Result<Attempt<Editing>, Error> {
+    pub(crate) async fn own_session(&self, caller: &Caller, id: &SessionId) -> Result<Attempt<SessionEdit>, Error> {
         let is_readable = |session: &Session| session.contact == caller.contact.id && session.is_kept(self.clock.now());
         let stored = self.store.get_from(&caller.foreseen.items, &layout::session(id)).await?;
         self.unless_overdue(
@@ -135,8 +136,8 @@ impl Service {
         &self,
         stored: Stored<Session>,
         contact: &Contact,
-    ) -> Result<Attempt<Editing>, Error> {
-        let mut editing = Editing::from(stored);
+    ) -> Result<Attempt<SessionEdit>, Error> {
+        let mut editing = SessionEdit::from(stored);
         let Some(deadline) = editing.session.deadline().filter(|deadline| *deadline <= self.clock.now()) else {
             return Ok(Attempt::Done(editing));
         };
@@ -150,11 +151,11 @@ impl Service {
         &self,
         caller: &Caller,
         session: Option<&SessionId>,
-        heard: &Heard,
-        attempt: impl Fn(Option<Editing>) -> F,
-    ) -> Result<Moment, Error>
+        heard: &Incoming,
+        attempt: impl Fn(Option<SessionEdit>) -> F,
+    ) -> Result<Snapshot, Error>
     where
-        F: Future<Output = Result<Attempt<Moment>, Error>>,
+        F: Future<Output = Result<Attempt<Snapshot>, Error>>,
     {
         let attempt = &attempt;
         let once = move || async move {
@@ -207,7 +208,7 @@ impl Service {
         session: &Session,
         seqs: std::ops::RangeInclusive<u64>,
     ) -> Result<Vec<Recorded>, Error> {
-        let entries = self.store.entries(&Chain::session(&session.id), seqs).await?;
+        let entries = self.store.entries(&chains::session(&session.id), seqs).await?;
         let read = |entry: Entry| {
             let step = Step::deserialize(entry.payload).map_err(|_| Outage::new("reading a step", &session.id))?;
             Ok(Recorded { seq: entry.header.seq, at: entry.header.at, step }.as_told_by(session))
@@ -221,7 +222,7 @@ impl Service {
     }
 
     /// The first answer, if this request has had one.
-    pub(crate) async fn replayed(&self, caller: &Caller, heard: &Heard) -> Result<Option<Moment>, Error> {
+    pub(crate) async fn replayed(&self, caller: &Caller, heard: &Incoming) -> Result<Option<Snapshot>, Error> {
         let Some((place, body)) = heard.replay_place(caller) else {
             return Ok(None);
         };
@@ -236,6 +237,6 @@ impl Service {
         if replay.body != body {
             return Err(Error::reused("requestId"));
         }
-        Ok(Some(Moment::after(self.step(&session, replay.seq).await?, session)))
+        Ok(Some(Snapshot::after(self.step(&session, replay.seq).await?, session)))
     }
 }

@@ -1,17 +1,17 @@
 //! The gate for people: a token from the deployment's OIDC issuer.
 
+use std::time::Duration;
+
 use axum::http::HeaderMap;
 use axum::http::header::ORIGIN;
-use postern_domain::jws::Jws;
-use postern_domain::keys::Credential;
-use postern_domain::oidc::{Endpoints, Tokens, discovery_url};
+use postern_domain::access::oidc::{Endpoints, Tokens, discovery_url};
+use postern_domain::access::{Credential, Issuer, User};
+use postern_domain::base::jws::Jws;
 use postern_domain::tools::{FORM, HttpCall};
-use postern_domain::user::{Issuer, User};
 use postern_platform::key_sets::{KeysOf, decoded};
 use postern_platform::outbound::{get, post};
 use postern_platform::store::layout;
 use serde::de::DeserializeOwned;
-use std::time::Duration;
 
 use crate::http::{cookie, credential};
 use crate::{Error, Service};

@@ -1,8 +1,8 @@
 //! An agent's side of someone else's auction: it bids from `[[bids]]`, and takes on what it wins.
 
-use postern_domain::advice::Unsure;
-use postern_domain::auction::{RateCard, Trade};
-use postern_domain::config::AgentConfig;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::auction::{AuctionMessage, RateCard};
+use postern_domain::base::advice::Unsure;
 use postern_domain::request::{Attribution, Content, Request, State};
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use crate::{Agent, Error, Service};
 
 /// The rate card decides, whatever the tier's mode. With none that fits, a backend may bid for itself.
 pub(crate) fn bid(config: &AgentConfig, request: &Request) -> Option<State> {
-    let Some(Trade::Rfp { capability }) = &request.unheard.trade else { return None };
+    let Some(AuctionMessage::Rfp { capability }) = &request.unheard.trade else { return None };
     match RateCard::find(&config.bids, capability.as_deref()) {
         Some(card) => {
             let content = Content { text: "This agent bids.".to_owned(), result: Some(json!({"bid": card.bid()})) };
@@ -31,7 +31,7 @@ impl Service {
         has_backend: bool,
     ) -> Result<Option<Finding>, Error> {
         let (capability, price, mut input) = match request.unheard.trade.take() {
-            Some(Trade::Award { capability, price, input }) => (capability, price, input),
+            Some(AuctionMessage::Award { capability, price, input }) => (capability, price, input),
             trade => return Ok(trade.filter(|_| has_backend).map(|_| Finding::Backend)),
         };
         let card = RateCard::find(&agent.config.bids, capability.as_deref());

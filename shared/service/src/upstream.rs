@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use postern_domain::advice::{Prompt, Unsure};
-use postern_domain::ids::SecretName;
-use postern_domain::json;
-use postern_domain::keys::Credential;
+use postern_domain::access::Credential;
+use postern_domain::base::advice::{Prompt, Unsure};
+use postern_domain::base::ids::SecretName;
+use postern_domain::base::json;
 use postern_domain::request::Content;
 use postern_domain::tools::{Arguments, HttpCall, Tool};
 use postern_platform::Outage;

@@ -4,22 +4,20 @@
 //! wins that commit makes the call, and a known outcome takes the item away again. So if the
 //! function dies in between, the owner is told, and nothing is retried.
 
-use postern_domain::config::{Mode, matches_any};
-use postern_domain::contact::Contact;
-use postern_domain::digest::Digest;
-use postern_domain::ids::SessionId;
-use postern_domain::inbox::ItemKind;
-use postern_domain::keys::Scope;
-use postern_domain::ledger::Actor;
-use postern_domain::recommendation::{Advice, Recommendation};
+use postern_domain::access::{Contact, Mode, Scope};
+use postern_domain::base::audit::Actor;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::text::matches_any;
+use postern_domain::inbox::{Advice, ItemKind, Recommendation};
 use postern_domain::request::{Attribution, Request, State};
 use postern_domain::session::Cause;
 use postern_platform::store::layout;
 
-use crate::changes::Editing;
+use crate::changes::SessionEdit;
 use crate::gates::Caller;
 use crate::retry::{Attempt, until_committed};
-use crate::sessions::Moment;
+use crate::sessions::Snapshot;
 use crate::{Agent, Error, Service};
 
 impl Service {
@@ -29,7 +27,7 @@ impl Service {
         caller: &Caller,
         id: &SessionId,
         confirmation: Digest,
-    ) -> Result<Moment, Error> {
+    ) -> Result<Snapshot, Error> {
         caller.require(&[Scope::Confirm])?;
         self.confirm(caller, id, confirmation, &Actor::Contact(caller.contact.id.clone())).await
     }
@@ -40,7 +38,7 @@ impl Service {
         id: &SessionId,
         confirmation: Digest,
         person: &Actor,
-    ) -> Result<Moment, Error> {
+    ) -> Result<Snapshot, Error> {
         if matches!(person, Actor::Contact(_)) && caller.agent.config.tiers.of(caller.contact.tier).mode != Mode::Auto {
             return Err(Error::conflict(
                 "this task is not waiting for a confirmation from you; only the owner can give one",
@@ -71,9 +69,9 @@ impl Service {
         &self,
         agent: &Agent,
         contact: &Contact,
-        mut editing: Editing,
+        mut editing: SessionEdit,
         person: Actor,
-    ) -> Result<Attempt<Moment>, Error> {
+    ) -> Result<Attempt<Snapshot>, Error> {
         let now = self.clock.now();
         let nothing_to_confirm = || Error::conflict("this item holds no write to confirm");
         let request = editing.session.request_mut().ok_or_else(nothing_to_confirm)?;
@@ -119,7 +117,7 @@ impl Service {
         };
         let (id, state) = (&change.editing.session.id, &state);
         let ended = until_committed(move || async move {
-            let mut editing = Editing::from(self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?);
+            let mut editing = SessionEdit::from(self.store.get(&layout::session(id)).await?.ok_or(Error::NoSession)?);
             if let Some(request) = editing.session.request_mut() {
                 match state {
                     State::Completed(content, _) if request.run.is_some() => {

@@ -3,21 +3,20 @@
 use std::sync::LazyLock;
 
 use a2a::{ListTasksRequest, Message, PartContent, TaskPushNotificationConfig};
+use postern_domain::a2a::{Operation, Version, protojson, v03};
+use postern_domain::access::{Tier, Tiers};
+use postern_domain::agent::Catalog;
 use postern_domain::auction::Bid;
-use postern_domain::config::Tiers;
-use postern_domain::contact::Tier;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::json;
 use postern_domain::controls::Action;
-use postern_domain::digest::Digest;
-use postern_domain::json;
-use postern_domain::library::Library;
-use postern_domain::protocol::{Operation, Version, protojson, v03};
 use postern_domain::request::{Ask, Request};
 use postern_domain::router::Route;
 use serde_json::json;
 
 use crate::openapi_import::import;
 
-static SHOP: LazyLock<Library> =
+static SHOP: LazyLock<Catalog> =
     LazyLock::new(|| import(include_str!("../../../examples/agents/shop/orders.yaml")).unwrap());
 
 pub fn check(input: &[u8]) -> Option<()> {

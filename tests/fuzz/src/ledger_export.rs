@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use postern_domain::digest::Digest;
-use postern_domain::jws::Jwks;
-use postern_domain::ledger::verify::{Verifier, withhold};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::jws::Jwks;
+use postern_ledger::verify::{Verifier, withhold};
 use serde_json::Value;
 
 static JWKS: LazyLock<Jwks> = LazyLock::new(|| serde_json::from_str(include_str!("jwks.json")).unwrap());

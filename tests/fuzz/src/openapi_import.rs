@@ -1,31 +1,31 @@
 //! An OpenAPI document, as far as the calls of its tools. Their arguments are the document's own `x-arguments`.
 
-use postern_domain::config::{Api, Tiers};
-use postern_domain::contact::Tier;
-use postern_domain::json;
-use postern_domain::library::Library;
-use postern_domain::openapi::{self, Document};
+use postern_domain::access::{Tier, Tiers};
+use postern_domain::agent::Catalog;
+use postern_domain::base::json;
 use postern_domain::router::Route;
+use postern_domain::tools::Api;
+use postern_domain::tools::openapi::{self, Document};
 use serde_json::{Value, json};
 use url::Url;
 
 const BASE_URL: &str = "https://api.test/v1";
 
-pub(crate) fn import(text: &str) -> Option<Library> {
+pub(crate) fn import(text: &str) -> Option<Catalog> {
     library_of(&openapi::parse(text).ok()?)
 }
 
-fn library_of(root: &Value) -> Option<Library> {
+fn library_of(root: &Value) -> Option<Catalog> {
     let api: Api = json::read(&json!({"openapi": "", "base_url": BASE_URL})).unwrap();
     let document = Document::new(root).ok()?;
     let operations = document.operations(&api).into_iter().flatten();
-    Some(Library::new(operations.flat_map(|operation| document.tool(&operation, &api, 0)).collect(), Vec::new()))
+    Some(Catalog::new(operations.flat_map(|operation| document.tool(&operation, &api, 0)).collect(), Vec::new()))
 }
 
 pub fn check(input: &[u8]) -> Option<()> {
     let root = openapi::parse(str::from_utf8(input).ok()?).ok()?;
     let library = library_of(&root)?;
-    assert_eq!(Library::from_compiled(&library.compile()).unwrap().tools, library.tools, "it is not stored whole");
+    assert_eq!(Catalog::from_compiled(&library.compile()).unwrap().tools, library.tools, "it is not stored whole");
 
     let (toolbox, mut called) = (library.toolbox(&Tiers::default().of(Tier::Trusted)), None);
     for tool in &library.tools {

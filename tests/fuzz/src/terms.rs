@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use postern_domain::contact::Tier;
-use postern_domain::json;
+use postern_domain::access::Tier;
+use postern_domain::base::json;
 use postern_domain::represent::rules::{Facts, judge};
 use postern_domain::represent::{Bar, Calendar, Negotiation, Proposal, Standing};
 use serde_json::json;

@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Figure;
-use crate::digest::Digest;
-use crate::ids::{Random, SessionId};
-use crate::invalid::{Invalid, at_most};
-use crate::json;
+use crate::base::digest::Digest;
+use crate::base::ids::{Random, SessionId};
+use crate::base::invalid::{Invalid, at_most};
+use crate::base::json;
 
 /// A year.
 const MAX_ETA_MS: i64 = 365 * 24 * 3600 * 1000;

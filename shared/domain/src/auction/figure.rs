@@ -1,11 +1,13 @@
 //! The numbers of an auction.
 
 use rust_decimal::Decimal;
+use schemars::SchemaGenerator;
 use serde::{Deserialize, Serialize};
 use serde_json::{Number, Value};
 
-use crate::invalid::Invalid;
-use crate::money::Amount;
+use crate::base::invalid::Invalid;
+use crate::base::money::Amount;
+use crate::base::schemas::inline_schema;
 
 /// With six decimal places, sums of these stay within the 15 digits that JSON carries exactly.
 const LARGEST: i64 = 100_000_000;
@@ -57,3 +59,5 @@ impl TryFrom<Value> for Figure {
         decimal.map(Self::new).map_err(|_| Invalid::new("", "is out of range", "give an ordinary number"))
     }
 }
+
+inline_schema!(Figure => SchemaGenerator::subschema_for::<Amount>);

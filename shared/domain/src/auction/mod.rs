@@ -12,12 +12,13 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::dates::after;
-use crate::digest::Digest;
+use crate::base::dates::after;
+use crate::base::digest::Digest;
+
 pub use bid::{Bid, Envelope};
 pub use clearing::{Clearing, Ranked, clear};
 pub use figure::Figure;
-pub use rate_card::{RateCard, Trade};
+pub use rate_card::{AuctionMessage, RateCard};
 pub use recount::recount;
 pub use tender::{Priority, Tender};
 

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Bid, Figure};
-use crate::invalid::{Invalid, filled};
-use crate::text::identifier;
+use crate::base::invalid::{Invalid, filled};
+use crate::base::text::identifier;
 use crate::tools::Arguments;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -24,7 +24,7 @@ pub struct RateCard {
 /// The part of an auctioneer's message that decides what to do with it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Trade {
+pub enum AuctionMessage {
     Rfp { capability: Option<String> },
     Award { capability: Option<String>, price: Option<Figure>, input: Arguments },
 }
@@ -58,7 +58,7 @@ impl RateCard {
     }
 }
 
-impl Trade {
+impl AuctionMessage {
     pub fn read(data: &Value) -> Option<Self> {
         let capability = |job: &Value| job["requiredCapability"].as_str().map(str::to_owned);
         match (&data["rfp"], &data["award"]) {

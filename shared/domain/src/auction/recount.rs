@@ -2,22 +2,23 @@
 
 use std::collections::BTreeMap;
 
+use postern_ledger::Entry;
 use serde::Deserialize;
 
 use super::{Clearing, Tender, clear};
-use crate::digest::Digest;
-use crate::ids::SessionId;
-use crate::ledger::{Entry, Event};
+use crate::base::audit::Event;
+use crate::base::digest::Digest;
+use crate::base::ids::SessionId;
 
 /// The result, if it is the one recorded and every opened bid is the one that was sealed before the close.
 pub fn recount(id: &SessionId, entries: &[Entry]) -> Result<Clearing, &'static str> {
-    let payload = |event| entries.iter().find(|entry| entry.header.event == event).map(|entry| &entry.payload);
+    let payload = |event| entries.iter().find(|entry| Event::of(entry) == Some(event)).map(|entry| &entry.payload);
     let tender = payload(Event::AuctionOpened).and_then(|opened| Tender::deserialize(opened).ok());
     let tender = tender.ok_or("the file holds no auction with this id")?;
     let recorded = payload(Event::AuctionClosed).and_then(|closed| Clearing::deserialize(&closed["clearing"]).ok());
     let recorded = recorded.ok_or("this auction has not closed")?;
 
-    let before_close = entries.iter().take_while(|entry| entry.header.event != Event::AuctionClosed);
+    let before_close = entries.iter().take_while(|entry| Event::of(entry) != Some(Event::AuctionClosed));
     let seals = before_close.filter_map(|entry| BTreeMap::<String, Digest>::deserialize(&entry.payload["sealed"]).ok());
     let sealed: BTreeMap<_, _> = seals.flatten().collect();
     let envelopes: Vec<_> = recorded.bids.iter().map(|ranked| ranked.envelope.clone()).collect();

@@ -2,16 +2,17 @@
 
 use a2a::Part;
 use jiff::Timestamp;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Figure;
-use crate::ids::SessionId;
-use crate::invalid::{Invalid, at_most, filled};
-use crate::json;
-use crate::protocol::artifacts::part_of;
-use crate::text::fold;
+use crate::a2a::artifacts::part_of;
+use crate::base::ids::SessionId;
+use crate::base::invalid::{Invalid, at_most, filled};
+use crate::base::json;
+use crate::base::schemas::inline_schema;
+use crate::base::text::fold;
 
 const MAX_WINDOW_MS: u32 = 60_000;
 const FIELDS: [&str; 8] = [
@@ -144,3 +145,5 @@ impl Tender {
         vec![Part::text(text), part_of(json!({"award": award}))]
     }
 }
+
+inline_schema!(Priority => |_| json_schema!({"description": "Anything else is `normal`.", "examples": ["low", "normal", "high", "urgent"]}));

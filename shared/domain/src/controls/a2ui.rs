@@ -4,10 +4,9 @@ use a2a::Part;
 use serde_json::{Map, Value, json};
 
 use super::{Control, Field, Labelled, Surface};
-use crate::config::AgentConfig;
+use crate::a2a::extensions::A2UI_CATALOG;
+use crate::agent::config::AgentConfig;
 
-pub const EXTENSION: &str = "https://a2ui.org/a2a-extension/a2ui/v0.9";
-pub const CATALOG: &str = "https://a2ui.org/specification/v0_9/catalogs/basic/catalog.json";
 const MEDIA_TYPE: &str = "application/json+a2ui";
 const VERSION: &str = "v0.9";
 /// Each cell is a component, and the catalog has no paging.
@@ -28,7 +27,7 @@ pub fn part(surface: &Surface, config: &AgentConfig, words: &str, controls: &[Co
     let theme: Value = theme.into_iter().filter_map(|(name, value)| Some((name, value?.as_str()))).collect();
     let id = surface.to_string();
     let messages = json!([
-        {"version": VERSION, "createSurface": {"surfaceId": id, "catalogId": CATALOG, "theme": theme}},
+        {"version": VERSION, "createSurface": {"surfaceId": id, "catalogId": A2UI_CATALOG, "theme": theme}},
         {"version": VERSION, "updateDataModel": {"surfaceId": id, "path": "/", "value": page.model}},
         {"version": VERSION, "updateComponents": {"surfaceId": id, "components": page.components}},
     ]);

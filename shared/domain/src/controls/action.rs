@@ -1,16 +1,17 @@
 //! A person's action on a control, checked against what was offered.
 
 use a2a::{Message, Part, PartContent};
-use schemars::JsonSchema;
+use schemars::{JsonSchema, json_schema};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Control, Field, Fills};
-use crate::ids::SessionId;
-use crate::invalid::Invalid;
-use crate::json;
-use crate::protocol::artifacts::part_of;
-use crate::text::{as_words, listed};
+use crate::a2a::artifacts::part_of;
+use crate::base::ids::SessionId;
+use crate::base::invalid::Invalid;
+use crate::base::json;
+use crate::base::schemas::inline_schema;
+use crate::base::text::{as_words, listed};
 
 const PREFIX: &str = "postern.";
 
@@ -121,3 +122,5 @@ impl Action {
         })
     }
 }
+
+inline_schema!(Surface => |_| json_schema!({"type": "string"}));

@@ -8,14 +8,15 @@ use a2a::{Part, TaskState};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::a2a::artifacts::part_of;
+use crate::base::text::as_words;
 use crate::flow::Person;
-use crate::protocol::artifacts::part_of;
 use crate::represent::{Reply, TermType};
 use crate::request::{Request, RequestReply, WaitingFor};
 use crate::router::Decision;
-use crate::session::{Session, Status, Told};
-use crate::text::as_words;
+use crate::session::{Session, SessionReply, Status};
 use crate::tools::{ArgumentType, Tool};
+
 pub use action::{Action, Surface};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -90,11 +91,13 @@ pub enum Fills {
 pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
     let stands = status.seq == session.told_in;
     match (&status.told, session.request()) {
-        (Told::Proposal(reply), _) => of_proposal(reply, stands),
-        (Told::Request(RequestReply { state: TaskState::Completed, result: Some(result), .. }), _) => {
+        (SessionReply::Proposal(reply), _) => of_proposal(reply, stands),
+        (SessionReply::Request(RequestReply { state: TaskState::Completed, result: Some(result), .. }), _) => {
             results::of(result)
         }
-        (Told::Request(reply), Some(request)) if stands => of_question(reply, request, tools).into_iter().collect(),
+        (SessionReply::Request(reply), Some(request)) if stands => {
+            of_question(reply, request, tools).into_iter().collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -104,8 +107,8 @@ pub fn caption(status: &Status) -> String {
     const FOR_PROGRAMS: [&str; 3] = [" Send what it needs", " Answer one of `", " Answer yes or no,"];
     let RequestReply { text, decision, waiting_for, .. } = status.as_task();
     match (&status.told, waiting_for, decision) {
-        (Told::Proposal(reply), ..) if reply.counter.is_some() => "These terms would be accepted.",
-        (Told::Proposal(reply), ..) if reply.missing.is_some() => "Some details are missing.",
+        (SessionReply::Proposal(reply), ..) if reply.counter.is_some() => "These terms would be accepted.",
+        (SessionReply::Proposal(reply), ..) if reply.missing.is_some() => "Some details are missing.",
         (_, Some(WaitingFor::Confirmation), _) => "This makes a change, so a person must confirm it.",
         (_, Some(WaitingFor::Owner), _) => "The owner will answer.",
         (_, Some(WaitingFor::Caller), Some(Decision { choices, .. })) if !choices.is_empty() => "Which do you mean?",

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use super::{Control, Labelled};
-use crate::text::{as_words, excerpt, identifier};
+use crate::base::text::{as_words, excerpt, identifier};
 
 /// The whole result is always in the task's artifact.
 const MAX_ROWS: usize = 500;

@@ -4,8 +4,8 @@ use a2a::Part;
 use serde_json::{Value, json};
 
 use super::{Debate, Participant, Remark, Role};
-use crate::advice::{Length, Prompt};
-use crate::protocol::artifacts::part_of;
+use crate::a2a::artifacts::part_of;
+use crate::base::advice::{Length, Prompt};
 
 /// For the earlier turns. With the topic and a new remark, it fits a model that takes 8,000 tokens.
 const TRANSCRIPT_TOKENS: usize = 3000;

@@ -4,17 +4,19 @@ mod briefing;
 mod participants;
 
 use jiff::Timestamp;
-use schemars::JsonSchema;
+use postern_ledger::Head;
+use schemars::{JsonSchema, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::digest::Digest;
-use crate::ids::SessionId;
-use crate::invalid::{Invalid, at_most, filled};
-use crate::json;
-use crate::ledger::Head;
-use crate::text::excerpt;
-use crate::user::UserId;
+use crate::access::UserId;
+use crate::base::digest::Digest;
+use crate::base::ids::SessionId;
+use crate::base::invalid::{Invalid, at_most, filled};
+use crate::base::json;
+use crate::base::schemas::inline_schema;
+use crate::base::text::excerpt;
+
 pub use briefing::Briefing;
 pub use participants::{Participant, Role};
 
@@ -79,7 +81,7 @@ pub struct Call {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub(crate) struct Addressing {
+struct Addressing {
     #[serde(alias = "session_id")]
     session_id: Option<String>,
     topic: Option<String>,
@@ -158,3 +160,5 @@ impl Debate {
         })
     }
 }
+
+inline_schema!(Call => |generator| json_schema!({"allOf": [generator.subschema_for::<Remark>(), generator.subschema_for::<Addressing>()]}));

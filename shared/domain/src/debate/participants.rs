@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::invalid::{Invalid, at_most, filled};
-use crate::json;
-use crate::peers::Peers;
-use crate::text::fold;
+use crate::base::invalid::{Invalid, at_most, filled};
+use crate::base::json;
+use crate::base::text::fold;
+use crate::peer_tasks::Peers;
 
 const MAX_PARTICIPANTS: usize = 8;
 

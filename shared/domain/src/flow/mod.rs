@@ -9,11 +9,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::invalid::{Invalid, filled};
-use crate::library::Library;
+use crate::base::invalid::{Invalid, filled};
+use crate::base::text::{as_words, fold};
 use crate::represent;
-use crate::text::{as_words, fold};
 use crate::tools::{Arguments, Effect, Tool};
+
 pub use run::{Next, Run};
 
 const MAX_STEPS: usize = 50;
@@ -123,15 +123,15 @@ impl Flow {
         faults
     }
 
-    /// Once the library has been built, with this flow in it.
-    pub(crate) fn faults_with(&self, library: &Library) -> Vec<Invalid> {
+    /// `tools` are all of the agent's, with this flow among them.
+    pub(crate) fn faults_with(&self, tools: &[Tool]) -> Vec<Invalid> {
         let mut faults = Vec::new();
-        if self.id == represent::SKILL || library.tools.iter().filter(|tool| tool.id == self.id).count() > 1 {
+        if self.id == represent::SKILL || tools.iter().filter(|tool| tool.id == self.id).count() > 1 {
             faults.push(Invalid::new("id", "is another skill's too", "choose another"));
         }
         for (index, step) in self.steps.iter().enumerate() {
             for name in &step.tools {
-                let Some(tool) = library.tools.iter().find(|tool| tool.id == *name && !tool.is_flow()) else {
+                let Some(tool) = tools.iter().find(|tool| tool.id == *name && !tool.is_flow()) else {
                     let remedy = "use an `operationId` from `[[apis]]`";
                     faults.push(Invalid::new(
                         format!("steps.{index}.tools"),

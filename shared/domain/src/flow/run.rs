@@ -5,10 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Flow, INPUT, Person, Step, is_same, template};
-use crate::invalid::Invalid;
-use crate::json::MAX_BODY_BYTES;
-use crate::request::Content;
-use crate::text::{fold, listed};
+use crate::base::invalid::Invalid;
+use crate::base::json::MAX_BODY_BYTES;
+use crate::base::text::{fold, listed};
 use crate::tools::{Arguments, Tool};
 
 /// The session is written again, with all of these, at each step.
@@ -41,7 +40,7 @@ pub enum Next {
     Tool { among: Vec<String>, words: Option<String>, fixed: Arguments },
     Peer { name: String, prompt: String },
     Person { who: Person, prompt: String },
-    End(Content),
+    End { text: String, result: Option<Value> },
 }
 
 impl Run {
@@ -79,7 +78,7 @@ impl Run {
                 |step: &Step| step.ask.is_none() && (step.peer.is_none() || self.flow.reply.is_none());
             let last = self.flow.steps.iter().zip(&self.done).rfind(|(_, done)| !done.is_skipped);
             let result = last.filter(|(step, _)| is_for_the_caller(step)).map(|(_, done)| done.result.clone());
-            return Ok(Next::End(Content { text, result: result.filter(|result| !result.is_null()) }));
+            return Ok(Next::End { text, result: result.filter(|result| !result.is_null()) });
         };
         for (path, wanted) in &step.when {
             if !is_same(&look_up(path)?, wanted) {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::text::as_words;
+use crate::base::text::as_words;
 
 pub fn root(path: &str) -> &str {
     path.split_once('.').map_or(path, |(root, _)| root)

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use super::calendar::OpenDates;
 use super::rules::{Decision, Facts, Halt, judge};
 use super::{DateRules, Negotiation, Reason, Slot, Standing, StatedTerms, Terms};
-use crate::dates::today;
+use crate::base::dates::today;
+use crate::base::invalid::Invalid;
+use crate::base::text::listed;
 use crate::inbox::Answer;
-use crate::invalid::Invalid;
-use crate::text::listed;
 
 pub fn apply(answer: &Answer, negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Halt> {
     match (answer, negotiation.standing == Standing::Held) {

@@ -10,9 +10,9 @@ use serde_json::Value;
 
 use super::terms::{CURRENCY, TermType, is_same};
 use super::{Archetype, DateRules, Kind, Price};
-use crate::invalid::{Invalid, filled};
-use crate::money::is_currency_code;
-use crate::text::{identifier, listed};
+use crate::base::invalid::{Invalid, filled};
+use crate::base::money::is_currency_code;
+use crate::base::text::{identifier, listed};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

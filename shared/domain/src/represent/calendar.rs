@@ -9,9 +9,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Kind;
-use crate::dates::WrittenDate;
-use crate::ids::SessionId;
-use crate::invalid::Invalid;
+use crate::base::dates::WrittenDate;
+use crate::base::ids::SessionId;
+use crate::base::invalid::Invalid;
 
 /// A kind's `dates` table.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

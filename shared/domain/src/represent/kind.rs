@@ -1,10 +1,11 @@
 //! Who is represented, and what may be proposed to them.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, json_schema};
 use serde::{Deserialize, Serialize};
 
-use crate::invalid::Invalid;
-use crate::text::{identifier, listed};
+use crate::base::invalid::Invalid;
+use crate::base::schemas::inline_schema;
+use crate::base::text::{identifier, listed};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -85,3 +86,5 @@ impl TryFrom<String> for Kind {
         name.parse().map_err(|_| Invalid::new("", "is not a kind of proposal", remedy()))
     }
 }
+
+inline_schema!(Kind => |_| json_schema!({"type": "string", "examples": ["booking", "deal", "role", "meeting"]}));

@@ -20,7 +20,6 @@ pub use calendar::{Calendar, DateRules, Hold, Holder, Slot};
 pub use kind::{Archetype, Kind};
 pub use negotiation::{Negotiation, Standing, TURN_CAP};
 pub use price::{FirstOffer, Price, Window};
-pub(crate) use proposal::Body;
 pub use proposal::{Move, Proposal, SKILL};
 
 pub use reply::{Outcome, Reason, Reply};

@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::rules::Halt;
 use super::terms::{CURRENCY, Reading, is_same};
 use super::{Bar, Kind, KindBar, Move, Proposal, Reason, StatedTerms, Terms};
-use crate::invalid::Invalid;
-use crate::json::MAX_BODY_BYTES;
-use crate::money::{Amount, Currency};
+use crate::base::invalid::Invalid;
+use crate::base::json::MAX_BODY_BYTES;
+use crate::base::money::{Amount, Currency};
 
 pub const TURN_CAP: u8 = 4;
 

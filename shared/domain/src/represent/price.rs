@@ -7,8 +7,8 @@ use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::invalid::Invalid;
-use crate::money::Amount;
+use crate::base::invalid::Invalid;
+use crate::base::money::Amount;
 
 /// A seller has a `floor`. A buyer has a `ceiling`, and every comparison is mirrored.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,14 +1,15 @@
 //! One turn by a caller, read from the body that they sent.
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Kind, StatedTerms};
-use crate::ids::SessionId;
-use crate::invalid::{Invalid, at_most, filled};
-use crate::json;
-use crate::text::{excerpt, identifier};
+use crate::base::ids::SessionId;
+use crate::base::invalid::{Invalid, at_most, filled};
+use crate::base::json;
+use crate::base::schemas::inline_schema;
+use crate::base::text::{excerpt, identifier};
 
 /// The A2A skill whose arguments are a proposal.
 pub const SKILL: &str = "represent";
@@ -41,7 +42,7 @@ pub enum Move {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(rename = "Proposal")]
-pub(crate) struct Body {
+struct Body {
     #[serde(alias = "session_id")]
     session_id: Option<String>,
     #[serde(alias = "request_id")]
@@ -104,3 +105,5 @@ impl Proposal {
         }
     }
 }
+
+inline_schema!(Proposal => SchemaGenerator::subschema_for::<Body>);

@@ -1,14 +1,12 @@
 //! What the caller is told. A reply is built from the negotiation alone, so the bar cannot reach it.
 
-use a2a::TaskState;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::terms::TermType;
 use super::{Negotiation, Standing, Terms};
-use crate::ids::SessionId;
-use crate::request::{Attribution, RequestReply, WaitingFor};
+use crate::base::ids::SessionId;
 
 const MAX_REPEATED_BYTES: usize = 16 * 1024;
 
@@ -100,38 +98,6 @@ impl Reply {
             _ => {}
         }
         reply
-    }
-
-    pub fn state(&self) -> (TaskState, Option<WaitingFor>) {
-        match self.outcome {
-            Outcome::Accepted => (TaskState::Completed, None),
-            Outcome::Declined => (TaskState::Rejected, None),
-            Outcome::Countered | Outcome::NeedsInfo => (TaskState::InputRequired, Some(WaitingFor::Caller)),
-            Outcome::Escalated => (TaskState::InputRequired, Some(WaitingFor::Owner)),
-            Outcome::Closed => (TaskState::Canceled, None),
-        }
-    }
-
-    /// As a task shows it.
-    pub fn as_task(&self, by_owner: bool) -> RequestReply {
-        let (state, waiting_for) = self.state();
-        // For clients that show only text.
-        let detail = match (&self.counter, &self.template) {
-            (Some(counter), _) => format!(" The counter is {}.", json!(counter)),
-            (_, Some(template)) => format!(" The template is {template}."),
-            _ => String::new(),
-        };
-        let by_owner = by_owner || self.reason == Reason::OwnerDecision;
-        RequestReply {
-            state,
-            text: format!("{}{detail}", self.next_step),
-            attribution: if by_owner { Attribution::EscalatedUserResponse } else { Attribution::Autonomous },
-            waiting_for,
-            decision: None,
-            write: None,
-            relayed: None,
-            result: Some(json!(self)),
-        }
     }
 }
 

@@ -9,13 +9,13 @@ use super::calendar::OpenDates;
 use super::price::Band;
 use super::terms::CURRENCY;
 use super::{Bar, Calendar, FirstOffer, Kind, KindBar, Negotiation, Price, Reason, Slot, Standing, Terms, Window, bar};
-use crate::advice::Unsure;
-use crate::contact::Tier;
-use crate::dates::{days_after, today};
-use crate::invalid::Invalid;
-use crate::money::Amount;
-use crate::recommendation::{Advice, Recommendation};
-use crate::text::listed;
+use crate::access::Tier;
+use crate::base::advice::Unsure;
+use crate::base::dates::{days_after, today};
+use crate::base::invalid::Invalid;
+use crate::base::money::Amount;
+use crate::base::text::listed;
+use crate::inbox::{Advice, Recommendation};
 
 /// All that a decision rests on, beside the negotiation itself.
 #[derive(Debug, Clone, Copy)]
@@ -295,7 +295,7 @@ impl Case<'_> {
     fn escalate(&self, rule: u8, action: Advice, why: String, terms: &[impl AsRef<str>]) -> Rule {
         // With no turn left the caller could not take a counter.
         let action = if action == Advice::Counter && self.said.turns_left() == 0 { Advice::Decline } else { action };
-        Err(Stop::Ruled(Ruling::Escalate(Recommendation::by_rule(rule, action, why, self.said.terms.only(terms)))))
+        Err(Stop::Ruled(Ruling::Escalate(Recommendation::by_rule(rule, action, why, self.said.terms.only(terms).0))))
     }
 }
 
@@ -308,7 +308,7 @@ fn cap_turns(ruling: Ruling, said: &Negotiation) -> Ruling {
         _ => return ruling,
     };
     let why = format!("The last turn {why} {}.", listed(&open));
-    Ruling::Escalate(Recommendation::by_rule(9, Advice::Decline, why, said.terms.only(&open)))
+    Ruling::Escalate(Recommendation::by_rule(9, Advice::Decline, why, said.terms.only(&open).0))
 }
 
 /// After the owner's counter the bar no longer applies: the caller takes it, or is declined.
@@ -350,7 +350,7 @@ impl Decision {
             Ruling::Hold => {
                 let why = "This contact is unknown. Approve them, and your bar decides the proposal.".to_owned();
                 let terms = self.negotiation.terms.clone();
-                (Standing::Held, Some(Recommendation::by_rule(1, Advice::Review, why, terms)))
+                (Standing::Held, Some(Recommendation::by_rule(1, Advice::Review, why, terms.0)))
             }
         };
         self.recommendation = recommendation;

@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::dates::{read_date, read_minutes};
-use crate::invalid::{Invalid, at_most};
-use crate::money::{Amount, Currency, Money};
-use crate::text::{fold, identifier};
+use crate::base::dates::{read_date, read_minutes};
+use crate::base::invalid::{Invalid, at_most};
+use crate::base::money::{Amount, Currency, Money};
+use crate::base::text::{fold, identifier};
 
 pub(super) const CURRENCY: &str = "currency";
 const MAX_MINUTES: u32 = 366 * 24 * 60;

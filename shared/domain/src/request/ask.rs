@@ -4,10 +4,10 @@ use a2a::{Message, PartContent};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::auction::Trade;
-use crate::invalid::{Invalid, filled};
-use crate::json;
-use crate::protocol::artifacts::as_text;
+use crate::a2a::artifacts::as_text;
+use crate::auction::AuctionMessage;
+use crate::base::invalid::{Invalid, filled};
+use crate::base::json;
 use crate::tools::Arguments;
 
 /// Words, a skill call, or both.
@@ -18,7 +18,7 @@ pub struct Ask {
     pub arguments: Arguments,
     /// From an auctioneer.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub trade: Option<Trade>,
+    pub trade: Option<AuctionMessage>,
 }
 
 #[derive(Deserialize)]
@@ -49,7 +49,7 @@ impl Ask {
                     None => words.push(text.as_str()),
                 },
                 PartContent::Data(data) if is_call(data) => calls.push(data.clone()),
-                PartContent::Data(data) => trade = trade.or(Trade::read(data)),
+                PartContent::Data(data) => trade = trade.or(AuctionMessage::read(data)),
                 _ => {}
             }
             calls.dedup();

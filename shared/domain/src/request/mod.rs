@@ -9,15 +9,16 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::dates::{after, days_after};
-use crate::digest::Digest;
+use crate::a2a::is_settled;
+use crate::base::dates::{after, days_after};
+use crate::base::digest::Digest;
+use crate::base::text::excerpt;
 use crate::flow::Run;
-use crate::protocol::is_settled;
 use crate::router::{Decision, FollowUp, Route, Toolbox};
-use crate::text::excerpt;
 use crate::tools::{Arguments, Tool};
+
 pub use ask::Ask;
-pub use relay::{METADATA_KEY, Relay, Relayed, Wishes};
+pub use relay::{METADATA_KEY, Relay, RelayOptions, Relayed};
 pub use reply::{Attribution, RequestReply, WaitingFor};
 
 /// How long a question waits for the caller, and a write for a person.
@@ -41,7 +42,7 @@ pub struct Request {
     pub confirmed: Option<Digest>,
     /// The steps whose messages the backend would get.
     pub unsent: Vec<u64>,
-    pub wishes: Wishes,
+    pub wishes: RelayOptions,
     pub relay: Option<Relay>,
     pub run: Option<Run>,
 }

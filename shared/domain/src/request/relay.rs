@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::text::excerpt;
 use a2a::{Artifact, Message, Part, Role, StreamResponse, TaskState, TaskStatus};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Attribution, Content, Draft, Request, State};
-use crate::digest::Digest;
-use crate::protocol::artifacts::{Piece, as_text, joined};
-use crate::protocol::is_settled;
+use crate::a2a::artifacts::{Piece, as_text, joined};
+use crate::a2a::is_settled;
+use crate::base::digest::Digest;
+use crate::base::text::excerpt;
 
 /// The key in `metadata` under which Postern and the backend speak to each other. Callers never see or set it.
 pub const METADATA_KEY: &str = "postern";
@@ -23,7 +23,7 @@ pub type Metadata = HashMap<String, Value>;
 /// What the caller asked for beside its message, which the backend is told too.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Wishes {
+pub struct RelayOptions {
     pub output_modes: Option<Vec<String>>,
     pub extensions: Vec<String>,
     pub metadata: Option<Metadata>,

@@ -10,7 +10,7 @@ use super::rank::Profile;
 use super::sentence::Sentence;
 use super::slots::Slot;
 use super::words::{GET, Token};
-use crate::dates::is_calendar_word;
+use crate::base::dates::is_calendar_word;
 use crate::tools::{ArgumentType, Arguments, Tool};
 
 /// The least cue that binds an argument, and by how much it must beat every rival.

@@ -10,7 +10,7 @@ use super::sentence::Sentence;
 use super::slots::Slot;
 use super::words::{GET, Token, is_change, is_in};
 use super::{Decision, Evidence, MAX_CHARS, Route, TIE, Toolbox, checked};
-use crate::text::{excerpt, identifier, listed};
+use crate::base::text::{excerpt, identifier, listed};
 use crate::tools::{ArgumentType, Arguments, Tool};
 
 const YES: &str = "yes y yeah yep ok okay correct right sure";
@@ -29,7 +29,7 @@ pub struct FollowUp<'w> {
 
 /// Values found in words, and any doubt about them.
 #[derive(Default)]
-struct Heard {
+struct Incoming {
     arguments: Arguments,
     evidence: Vec<Evidence>,
     doubt: Option<String>,
@@ -63,11 +63,11 @@ impl<'a> Toolbox<'a> {
             decision = Decision { why: "The caller chose this skill.".to_owned(), ..Decision::default() };
             let was_tied = earlier.choices.iter().any(|choice| choice == skill) && before.chars().count() <= MAX_CHARS;
             let request = Sentence::new(if was_tied { before } else { "" });
-            (Heard::from(Binding::new(tool, profile, &request, |name| tool.requires(name)), false), 0)
+            (Incoming::from(Binding::new(tool, profile, &request, |name| tool.requires(name)), false), 0)
         } else if answer.skill.is_none() && answer.arguments.is_empty() && !says_only(YES) {
             (hear(tool, profile, earlier, &sentence), before.chars().count())
         } else {
-            (Heard::default(), 0)
+            (Incoming::default(), 0)
         };
         decision.replace(heard.arguments);
         decision.evidence.extend(heard.evidence.into_iter().map(|at| Evidence {
@@ -116,7 +116,7 @@ impl<'a> Toolbox<'a> {
     }
 }
 
-impl Heard {
+impl Incoming {
     /// An answer is short, so there any word left over may change what its value means.
     fn from(binding: Binding<'_>, is_answer: bool) -> Self {
         let strange =
@@ -137,12 +137,12 @@ impl Heard {
     }
 }
 
-fn hear(tool: &Tool, profile: &Profile, earlier: &Decision, sentence: &Sentence) -> Heard {
+fn hear(tool: &Tool, profile: &Profile, earlier: &Decision, sentence: &Sentence) -> Incoming {
     let tokens = &sentence.tokens;
     let is_asked = |slot: &Slot<'_>| earlier.missing == [slot.name] && slot.is_free_text() && !slot.is_list;
     let asked = Slot::all(tool).into_iter().find(is_asked).filter(|_| !tokens.iter().any(|token| token.is("?")));
     if let Some(slot) = asked.as_ref().filter(|slot| slot.is_prose() && tokens.iter().any(Token::is_word)) {
-        return Heard::of(slot, sentence, &(0..tokens.len()));
+        return Incoming::of(slot, sentence, &(0..tokens.len()));
     }
     let is_awaited = |name: &str| {
         if earlier.missing.is_empty() {
@@ -151,11 +151,11 @@ fn hear(tool: &Tool, profile: &Profile, earlier: &Decision, sentence: &Sentence)
             earlier.missing.iter().any(|missing| missing == name)
         }
     };
-    let heard = Heard::from(Binding::new(tool, profile, sentence, is_awaited), true);
+    let heard = Incoming::from(Binding::new(tool, profile, sentence, is_awaited), true);
     match asked.as_ref().and_then(|slot| Some((slot, bare_value(slot, tokens)?))) {
-        Some((slot, run)) if heard.arguments.keys().all(|name| name == slot.name) => Heard::of(slot, sentence, &run),
+        Some((slot, run)) if heard.arguments.keys().all(|name| name == slot.name) => Incoming::of(slot, sentence, &run),
         _ if heard.arguments.is_empty() => {
-            Heard { doubt: Some("I found no value in your answer.".to_owned()), ..heard }
+            Incoming { doubt: Some("I found no value in your answer.".to_owned()), ..heard }
         }
         _ => heard,
     }

@@ -6,7 +6,7 @@ use jiff::civil::Date;
 use rust_decimal::Decimal;
 
 use super::words::{Token, is_in};
-use crate::dates::read_date;
+use crate::base::dates::read_date;
 
 /// Units by what they measure, each with its spellings.
 const UNITS: [&[&str]; 5] = [

@@ -6,6 +6,7 @@
 mod bind;
 mod follow_up;
 mod intent;
+pub mod knowledge;
 mod mentions;
 mod rank;
 mod sentence;
@@ -13,14 +14,15 @@ pub mod shortlist;
 mod slots;
 mod words;
 
+use bind::Binding;
+use sentence::Sentence;
 use serde::{Deserialize, Serialize};
 
-use crate::text::{excerpt, listed};
+use crate::base::text::{excerpt, listed};
 use crate::tools::{Arguments, Tool};
-use bind::Binding;
+
 pub use follow_up::FollowUp;
 pub(crate) use rank::Profile;
-use sentence::Sentence;
 pub(crate) use words::stems;
 
 /// Longer words are prose for a person or a model, and would make binding slow.

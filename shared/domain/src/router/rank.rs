@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::words::{GET, Token, is_alike, is_change, stems};
-use crate::text::identifier;
+use crate::base::text::identifier;
 use crate::tools::Tool;
 
 /// A tool's vocabulary, worked out once for each config.

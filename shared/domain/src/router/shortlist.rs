@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::mentions::Stated;
 use super::sentence::Sentence;
 use super::{Decision, Evidence, Route, Toolbox, checked};
-use crate::advice::{Confidence, Prompt, Unsure, read_advice};
-use crate::text::{excerpt, listed};
+use crate::base::advice::{Confidence, Prompt, Unsure, read_advice};
+use crate::base::text::{excerpt, listed};
 use crate::tools::{Arguments, Tool};
 
 const SYSTEM: &str = "You match a request to one of the listed skills. The user message is JSON: `skills` is the list, and \

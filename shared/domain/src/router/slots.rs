@@ -8,8 +8,8 @@ use super::mentions::{Mention, Stated, unit_of};
 use super::rank::Profile;
 use super::sentence::Sentence;
 use super::words::{is_alike, is_in, stem, stems};
-use crate::dates::is_calendar_word;
-use crate::text::identifier;
+use crate::base::dates::is_calendar_word;
+use crate::base::text::identifier;
 use crate::tools::{ArgumentType, Tool};
 
 /// Words in an argument's name, and the words that come just before such a value.

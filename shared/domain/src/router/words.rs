@@ -2,7 +2,7 @@
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use crate::text::{fold, identifier};
+use crate::base::text::{fold, identifier};
 
 const FILLER: &str = "a about after all also am an and any are as at based be been being between but by can could did do does \
     for from given had has have hello hey hi how i if in into is it its just kindly know like me much my need of on or our \

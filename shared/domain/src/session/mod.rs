@@ -1,23 +1,29 @@
 //! A session: one exchange with one contact. Its history is its chain in the ledger.
 
-mod hooks;
+mod inbox_item;
+mod proposal_task;
+mod push_configs;
 mod step;
+pub mod task;
 
 use jiff::Timestamp;
+use postern_ledger::{Entry, Head};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::dates::days_after;
-use crate::ids::{ContactId, InboxId, Random, SessionId};
-use crate::inbox::{ItemKind, Question};
-use crate::invalid::Invalid;
-use crate::ledger::{Actor, Chain, Draft, Entry, Event, Head};
-use crate::protocol::artifacts::Piece;
-use crate::recommendation::Recommendation;
+use crate::a2a::artifacts::Piece;
+use crate::base::audit::{Actor, Draft, Event};
+use crate::base::chains;
+use crate::base::dates::days_after;
+use crate::base::ids::{ContactId, InboxId, Random, SessionId};
+use crate::base::invalid::Invalid;
+use crate::inbox::{ItemKind, Question, Recommendation};
 use crate::represent::{Negotiation, Reason, Reply, Standing};
 use crate::request::{Request, State, WaitingFor};
-pub use hooks::{Hook, MAX_HOOKS};
-pub use step::{Cause, Recorded, Replay, Status, Step, Told};
+
+pub use inbox_item::{HeldProposal, HeldRequest, InboxItem};
+pub use push_configs::{MAX_PUSH_CONFIGS, PushConfig};
+pub use step::{Cause, Recorded, Replay, SessionReply, Status, Step};
 
 /// A task stops growing here, so that one function can always read it whole.
 pub const MAX_SESSION_BYTES: usize = 16 * 1024 * 1024;
@@ -39,7 +45,7 @@ pub struct Session {
     pub retention_days: u16,
     /// What the owner has yet to answer.
     pub question: Option<Question>,
-    pub hooks: Vec<Hook>,
+    pub hooks: Vec<PushConfig>,
     pub subject: Subject,
 }
 
@@ -106,15 +112,16 @@ impl Session {
         let is_turn = cause.event() == Event::Turn;
         let reply = Some(self.told()).filter(|told| is_turn || before.is_none_or(|before| before.told() != *told));
         let has_new_hooks = before.map_or(&[][..], |before| &before.hooks) != self.hooks;
-        let webhooks = has_new_hooks.then(|| self.hooks.iter().map(Hook::origin).collect());
+        let webhooks = has_new_hooks.then(|| self.hooks.iter().map(PushConfig::origin).collect());
         Step { cause, reply, artifacts, webhooks }
     }
 
     /// Makes the ledger entry for `step`.
     pub fn record(&mut self, actor: Actor, step: &Step, now: Timestamp, salt: Random) -> Entry {
         let (payload, event) = (json!(step), step.cause.event());
-        self.bytes += crate::json::write(&payload).len();
-        let draft = Draft { chain: Chain::session(&self.id), agent: Some(self.contact.agent()), actor, event, payload };
+        self.bytes += crate::base::json::write(&payload).len();
+        let draft =
+            Draft { chain: chains::session(&self.id), agent: Some(self.contact.agent()), actor, event, payload };
         let entry = self.head.append(draft, now, salt);
         if step.reply.is_some() {
             (self.told_in, self.told_at) = (self.head.seq, now);
@@ -185,24 +192,24 @@ impl Session {
         Ok(())
     }
 
-    pub fn hook(&self, id: &str) -> Option<&Hook> {
+    pub fn hook(&self, id: &str) -> Option<&PushConfig> {
         self.hooks.iter().find(|hook| hook.id == id)
     }
 
     /// Takes the place of any with the same id.
-    pub fn set_hook(&mut self, hook: Hook) -> Result<(), Invalid> {
+    pub fn set_hook(&mut self, hook: PushConfig) -> Result<(), Invalid> {
         self.hooks.retain(|other| other.id != hook.id);
-        if self.hooks.len() >= MAX_HOOKS {
-            return Err(Invalid::new("", format!("this task has {MAX_HOOKS} push configs"), "delete one first"));
+        if self.hooks.len() >= MAX_PUSH_CONFIGS {
+            return Err(Invalid::new("", format!("this task has {MAX_PUSH_CONFIGS} push configs"), "delete one first"));
         }
         self.hooks.push(hook);
         Ok(())
     }
 
-    pub fn told(&self) -> Told {
+    pub fn told(&self) -> SessionReply {
         match &self.subject {
-            Subject::Proposal(negotiation) => Told::Proposal(Reply::new(&self.id, negotiation)),
-            Subject::Request(request) => Told::Request(request.reply()),
+            Subject::Proposal(negotiation) => SessionReply::Proposal(Reply::new(&self.id, negotiation)),
+            Subject::Request(request) => SessionReply::Request(request.reply()),
         }
     }
 

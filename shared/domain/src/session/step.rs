@@ -5,12 +5,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Session;
-use crate::digest::Digest;
-use crate::ids::SessionId;
+use super::{Session, proposal_task};
+use crate::a2a::artifacts::Piece;
+use crate::base::audit::Event;
+use crate::base::digest::Digest;
+use crate::base::ids::SessionId;
 use crate::inbox::Answer;
-use crate::ledger::Event;
-use crate::protocol::artifacts::Piece;
 use crate::represent::Reply;
 use crate::request::{Request, RequestReply, State};
 
@@ -18,7 +18,7 @@ use crate::request::{Request, RequestReply, State};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 #[expect(clippy::large_enum_variant, reason = "the larger is the more common")]
-pub enum Told {
+pub enum SessionReply {
     Proposal(Reply),
     Request(RequestReply),
 }
@@ -31,7 +31,7 @@ pub struct Step {
     pub cause: Cause,
     /// None if the caller has nothing new to be told. It has no receipt, which covers this entry.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reply: Option<Told>,
+    pub reply: Option<SessionReply>,
     /// From the backend.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub artifacts: Vec<Piece>,
@@ -116,7 +116,7 @@ impl Recorded {
 pub struct Status {
     pub seq: u64,
     pub at: Timestamp,
-    pub told: Told,
+    pub told: SessionReply,
     pub(super) is_owners_counter: bool,
 }
 
@@ -124,22 +124,22 @@ impl Status {
     /// Either kind of reply, in a task's terms.
     pub fn as_task(&self) -> RequestReply {
         match &self.told {
-            Told::Proposal(reply) => reply.as_task(self.is_owners_counter),
-            Told::Request(reply) => reply.clone(),
+            SessionReply::Proposal(reply) => proposal_task::as_task(reply, self.is_owners_counter),
+            SessionReply::Request(reply) => reply.clone(),
         }
     }
 
     pub fn state(&self) -> TaskState {
         match &self.told {
-            Told::Proposal(reply) => reply.state().0,
-            Told::Request(reply) => reply.state.clone(),
+            SessionReply::Proposal(reply) => proposal_task::state(reply).0,
+            SessionReply::Request(reply) => reply.state.clone(),
         }
     }
 
     /// The moment before a turn was decided, with which a stream opens.
     pub fn submitted(&self) -> Self {
         let request = Request { state: State::Submitted { expires_at: self.at }, ..Request::default() };
-        Self { told: Told::Request(request.reply()), ..*self }
+        Self { told: SessionReply::Request(request.reply()), ..*self }
     }
 }
 

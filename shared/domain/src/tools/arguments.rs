@@ -4,8 +4,8 @@ use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
 
 use super::{Arguments, Tool};
-use crate::dates::read_date;
-use crate::text::{excerpt, fold};
+use crate::base::dates::read_date;
+use crate::base::text::{excerpt, fold};
 
 /// What is wrong with one argument.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -5,8 +5,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{Arguments, Encoding, Fault, Input, Place, Style, Tool};
-use crate::json::MAX_BODY_BYTES;
-use crate::text::as_words;
+use crate::base::json::MAX_BODY_BYTES;
+use crate::base::text::as_words;
 
 pub const FORM: &str = "application/x-www-form-urlencoded";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');

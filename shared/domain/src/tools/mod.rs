@@ -1,11 +1,14 @@
 //! An agent's tools: operations of its owner's APIs, offered as skills.
 
+mod api;
 mod arguments;
 mod call;
+pub mod openapi;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use api::{Api, ApiCredential};
 pub use arguments::{ArgumentType, Fault};
 pub use call::{FORM, HttpCall};
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use postern_domain::json;
-use postern_domain::protocol::Version;
+use postern_domain::a2a::Version;
+use postern_domain::base::json;
 use postern_domain::tools::HttpCall;
 use serde_json::Value;
 use url::Url;

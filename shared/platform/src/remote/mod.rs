@@ -9,9 +9,9 @@ use std::time::Duration;
 use a2a::{SendMessageRequest, StreamResponse, Task};
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
-use postern_domain::json;
-use postern_domain::keys::Credential;
-use postern_domain::protocol::{Operation, Version, protojson, v03};
+use postern_domain::a2a::{Operation, Version, protojson, v03};
+use postern_domain::access::Credential;
+use postern_domain::base::json;
 use postern_domain::tools::HttpCall;
 use serde_json::{Value, json};
 use sse_stream::SseStream;
@@ -19,6 +19,7 @@ use url::Url;
 
 use self::card::Binding;
 use crate::outbound::{Outbound, Response, Unanswered, get, post};
+
 pub use card::Remote;
 
 /// For one answer or one event: room for a file of 3 MB.

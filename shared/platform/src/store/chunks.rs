@@ -2,7 +2,7 @@
 
 use aws_sdk_dynamodb::primitives::Blob;
 use aws_sdk_dynamodb::types::AttributeValue;
-use postern_domain::digest::Digest;
+use postern_domain::base::digest::Digest;
 
 use super::Store;
 use super::layout::Address;

@@ -1,16 +1,15 @@
 //! The one transaction. A [`Commit`] cannot be made without a ledger entry, so no change goes unrecorded.
 
-use super::tree::Unsealed;
 use aws_sdk_dynamodb::operation::delete_item::DeleteItemError;
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{ConditionCheck, Delete, Put, TransactWriteItem};
-
-use postern_domain::json;
-use postern_domain::ledger::Entry;
+use postern_domain::base::json;
+use postern_ledger::Entry;
 use serde::Serialize;
 
 use super::layout::{Place, Slot};
 use super::row::{EXPIRES, Row, VERSION, Version, number, text};
+use super::tree::Unsealed;
 use super::{Store, ledger};
 use crate::Outage;
 

@@ -3,14 +3,13 @@
 use a2a::TaskState;
 use aws_sdk_dynamodb::types::AttributeValue;
 use jiff::Timestamp;
-use postern_domain::digest::Digest;
-use postern_domain::ids::{AgentId, ContactId, SessionId};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{AgentId, ContactId, SessionId};
 use postern_domain::session::Session;
 use serde_json::json;
 
-use super::Page;
-use super::Store;
 use super::row::{EXPIRES, PARTITION_KEY, Row, number_in, text};
+use super::{Page, Store};
 use crate::Outage;
 
 /// Its name is also that of its partition key.

@@ -1,8 +1,8 @@
 //! A job's own bookkeeping: its lease, its next attempt and its end. None of it is state, so none is on the ledger.
 
 use aws_sdk_dynamodb::operation::put_item::PutItemError;
-use postern_domain::job::{Job, Lane};
-use postern_domain::json;
+use postern_domain::base::json;
+use postern_domain::jobs::{Job, Lane};
 
 use super::commit::Condition;
 use super::row::{Stored, Version};

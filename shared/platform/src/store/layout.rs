@@ -5,22 +5,16 @@ use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
+use postern_domain::access::{AdminKey, Contact, Key, Link, SealedSecret, UserId};
 use postern_domain::agent::AgentRecord;
-use postern_domain::assignment::Assignment;
-use postern_domain::contact::Contact;
+use postern_domain::agent::feed::Feed;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
 use postern_domain::debate::{Debate, Decision};
-use postern_domain::digest::Digest;
-use postern_domain::feed::Feed;
-use postern_domain::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
-use postern_domain::inbox::InboxItem;
-use postern_domain::job::{DeadLetter, Job, Lane};
-use postern_domain::keys::{AdminKey, Key};
-use postern_domain::link::Link;
-use postern_domain::peers::PeersRecord;
+use postern_domain::jobs::{DeadLetter, Job, Lane};
+use postern_domain::peer_tasks::{PeerTask, PeersRecord};
 use postern_domain::represent::{Hold, Holder, Kind, Window};
-use postern_domain::secret::SealedSecret;
-use postern_domain::session::{Replay, Session};
-use postern_domain::user::UserId;
+use postern_domain::session::{InboxItem, Replay, Session};
 use serde_json::Value;
 
 use super::index::{self, Attributes};
@@ -50,7 +44,7 @@ pub struct Address {
 }
 
 /// A range of places in one partition.
-pub struct Shelf<T> {
+pub struct KeyRange<T> {
     pub(super) partition: String,
     pub(super) sort: RangeInclusive<String>,
     holds: PhantomData<fn() -> T>,
@@ -79,7 +73,7 @@ impl<T> Place<T> {
     }
 }
 
-impl<T> Shelf<T> {
+impl<T> KeyRange<T> {
     /// Every sort key from the prefix `first` through the prefix `last`. Ids hold nothing above `~`.
     pub(super) fn new(partition: impl Into<String>, first: &str, last: &str) -> Self {
         Self { partition: partition.into(), sort: first.to_owned()..=format!("{last}~"), holds: PhantomData }
@@ -94,32 +88,32 @@ pub fn agent(id: &AgentId) -> Place<AgentRecord> {
     Place::new("agents", id.as_str())
 }
 
-pub fn agents() -> Shelf<AgentRecord> {
-    Shelf::all("agents")
+pub fn agents() -> KeyRange<AgentRecord> {
+    KeyRange::all("agents")
 }
 
 pub fn admin_key(id: &AdminKeyId) -> Place<AdminKey> {
     Place::new("admin-keys", id.as_str())
 }
 
-pub fn admin_keys() -> Shelf<AdminKey> {
-    Shelf::all("admin-keys")
+pub fn admin_keys() -> KeyRange<AdminKey> {
+    KeyRange::all("admin-keys")
 }
 
 pub fn contact(id: &ContactId) -> Place<Contact> {
     Place::new(format!("contacts#{}", id.agent()), id.as_str())
 }
 
-pub fn contacts(agent: &AgentId) -> Shelf<Contact> {
-    Shelf::all(format!("contacts#{agent}"))
+pub fn contacts(agent: &AgentId) -> KeyRange<Contact> {
+    KeyRange::all(format!("contacts#{agent}"))
 }
 
 pub fn key(id: &KeyId) -> Place<Key> {
     Place::new(format!("keys#{}", id.contact().agent()), id.as_str())
 }
 
-pub fn keys(agent: &AgentId) -> Shelf<Key> {
-    Shelf::all(format!("keys#{agent}"))
+pub fn keys(agent: &AgentId) -> KeyRange<Key> {
+    KeyRange::all(format!("keys#{agent}"))
 }
 
 pub fn session(id: &SessionId) -> Place<Session> {
@@ -138,24 +132,24 @@ pub fn waiting(session: &Session) -> Place<SessionId> {
     Place::new(waiting_in(&session.contact, &session.context_id).partition, session.id.as_str())
 }
 
-pub fn waiting_in(contact: &ContactId, context: &str) -> Shelf<SessionId> {
-    Shelf::all(format!("waiting#{}", index::in_context(contact, context)))
+pub fn waiting_in(contact: &ContactId, context: &str) -> KeyRange<SessionId> {
+    KeyRange::all(format!("waiting#{}", index::in_context(contact, context)))
 }
 
 pub fn job(job: &Job) -> Place<Job> {
     Place::new(lane(&job.lane()).partition, format!("{:010}", job.seq)).due(Some(job.due))
 }
 
-pub(super) fn lane(Lane(lane): &Lane) -> Shelf<Job> {
-    Shelf::all(format!("{JOB_PREFIX}{lane}"))
+pub(super) fn lane(Lane(lane): &Lane) -> KeyRange<Job> {
+    KeyRange::all(format!("{JOB_PREFIX}{lane}"))
 }
 
 pub fn dead_letter(id: &LetterId) -> Place<DeadLetter> {
     Place::new(format!("dead#{}", id.agent()), id.as_str())
 }
 
-pub fn dead_letters(agent: &AgentId) -> Shelf<DeadLetter> {
-    Shelf::all(format!("dead#{agent}"))
+pub fn dead_letters(agent: &AgentId) -> KeyRange<DeadLetter> {
+    KeyRange::all(format!("dead#{agent}"))
 }
 
 pub fn link(token: Digest) -> Place<Link> {
@@ -184,7 +178,7 @@ pub fn peers() -> Place<PeersRecord> {
     Place::new("peers", "peers")
 }
 
-pub fn assignment(id: &SessionId) -> Place<Assignment> {
+pub fn assignment(id: &SessionId) -> Place<PeerTask> {
     Place::new(format!("{ASSIGNMENT_PREFIX}{id}"), "assignment")
 }
 
@@ -237,12 +231,12 @@ pub fn inbox_item(contact: &ContactId, id: &InboxId) -> Place<InboxItem> {
     Place::new(format!("inbox#{}", contact.agent()), format!("{contact}#{id}"))
 }
 
-pub fn inbox(agent: &AgentId) -> Shelf<InboxItem> {
-    Shelf::all(format!("inbox#{agent}"))
+pub fn inbox(agent: &AgentId) -> KeyRange<InboxItem> {
+    KeyRange::all(format!("inbox#{agent}"))
 }
 
-pub fn inbox_from(contact: &ContactId) -> Shelf<InboxItem> {
-    Shelf::new(format!("inbox#{}", contact.agent()), contact.as_str(), contact.as_str())
+pub fn inbox_from(contact: &ContactId) -> KeyRange<InboxItem> {
+    KeyRange::new(format!("inbox#{}", contact.agent()), contact.as_str(), contact.as_str())
 }
 
 pub fn hold(agent: &AgentId, hold: &Hold) -> Place<Hold> {
@@ -258,8 +252,8 @@ pub fn block(agent: &AgentId, date: Date) -> Place<Hold> {
     hold(agent, &Hold { date, holder: Holder::Blocked { note: None } })
 }
 
-pub fn holds(agent: &AgentId, dates: &RangeInclusive<Date>) -> Shelf<Hold> {
-    Shelf::new(format!("dates#{agent}"), &dates.start().to_string(), &dates.end().to_string())
+pub fn holds(agent: &AgentId, dates: &RangeInclusive<Date>) -> KeyRange<Hold> {
+    KeyRange::new(format!("dates#{agent}"), &dates.start().to_string(), &dates.end().to_string())
 }
 
 /// A card's signature, by the digest of the signing key's id and the signed text.
@@ -271,8 +265,8 @@ pub fn secret(name: &SecretName) -> Place<SealedSecret> {
     Place::new("secrets", name.as_str())
 }
 
-pub fn secrets() -> Shelf<SealedSecret> {
-    Shelf::all("secrets")
+pub fn secrets() -> KeyRange<SealedSecret> {
+    KeyRange::all("secrets")
 }
 
 /// A taken place in the queue of knocks. It holds its own number.
@@ -280,8 +274,8 @@ pub fn knock(agent: &AgentId, place: u16) -> Place<u16> {
     Place::new(format!("knocks#{agent}"), place.to_string())
 }
 
-pub fn knocks(agent: &AgentId) -> Shelf<u16> {
-    Shelf::all(format!("knocks#{agent}"))
+pub fn knocks(agent: &AgentId) -> KeyRange<u16> {
+    KeyRange::all(format!("knocks#{agent}"))
 }
 
 /// All strangers at one agent's door share a counter.

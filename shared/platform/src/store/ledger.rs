@@ -1,9 +1,9 @@
 //! The `ledger` table: a partition for each chain, in order of `seq`.
 
-use postern_domain::ledger::{Chain, Entry};
+use postern_ledger::{Chain, Entry};
 
 use super::chunks::CHUNK_SORT_KEY;
-use super::layout::{Address, Shelf};
+use super::layout::{Address, KeyRange};
 use super::row::text;
 use super::tree::{BATCHES, CHECKPOINTS};
 use super::{Page, Store};
@@ -29,7 +29,7 @@ impl Store {
         if seqs.is_empty() {
             return Ok(Vec::new());
         }
-        let shelf = Shelf::new(chain.as_str(), &sort_key(*seqs.start()), &sort_key(*seqs.end()));
+        let shelf = KeyRange::new(chain.as_str(), &sort_key(*seqs.start()), &sort_key(*seqs.end()));
         self.all_in(&self.tables.ledger, &shelf).await
     }
 

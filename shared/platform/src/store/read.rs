@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use super::layout::{Address, Place, Shelf};
+use super::layout::{Address, KeyRange, Place};
 use super::row::{Row, Stored, Version, parse, text};
 use crate::Outage;
 use crate::locked;
@@ -125,15 +125,15 @@ impl Store {
         Ok(found)
     }
 
-    pub async fn page<T: DeserializeOwned>(&self, shelf: &Shelf<T>, after: Option<&str>) -> Result<Page<T>, Outage> {
+    pub async fn page<T: DeserializeOwned>(&self, shelf: &KeyRange<T>, after: Option<&str>) -> Result<Page<T>, Outage> {
         self.page_in(&self.tables.state, shelf, after).await
     }
 
-    pub async fn all<T: DeserializeOwned>(&self, shelf: &Shelf<T>) -> Result<Vec<T>, Outage> {
+    pub async fn all<T: DeserializeOwned>(&self, shelf: &KeyRange<T>) -> Result<Vec<T>, Outage> {
         self.all_in(&self.tables.state, shelf).await
     }
 
-    pub(super) async fn all_in<T: DeserializeOwned>(&self, table: &str, shelf: &Shelf<T>) -> Result<Vec<T>, Outage> {
+    pub(super) async fn all_in<T: DeserializeOwned>(&self, table: &str, shelf: &KeyRange<T>) -> Result<Vec<T>, Outage> {
         let mut page = self.page_in(table, shelf, None).await?;
         while let Some(after) = page.next {
             let more = self.page_in(table, shelf, Some(&after)).await?;
@@ -146,7 +146,7 @@ impl Store {
     pub(super) async fn page_in<T: DeserializeOwned>(
         &self,
         table: &str,
-        shelf: &Shelf<T>,
+        shelf: &KeyRange<T>,
         after: Option<&str>,
     ) -> Result<Page<T>, Outage> {
         let start = after.map(|sort| Address { partition: shelf.partition.clone(), sort: sort.to_owned() });
@@ -159,7 +159,7 @@ impl Store {
         Ok(Page { items, next: next.map(|address| address.sort) })
     }
 
-    pub(super) fn query<T>(&self, table: &str, shelf: &Shelf<T>) -> QueryFluentBuilder {
+    pub(super) fn query<T>(&self, table: &str, shelf: &KeyRange<T>) -> QueryFluentBuilder {
         self.dynamo
             .query()
             .table_name(table)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use aws_sdk_dynamodb::types::AttributeValue;
-use postern_domain::digest::Digest;
+use postern_domain::base::digest::Digest;
 use serde::de::DeserializeOwned;
 
 use super::Store;

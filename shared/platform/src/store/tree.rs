@@ -6,16 +6,16 @@ use std::collections::HashSet;
 
 use aws_sdk_dynamodb::types::TransactWriteItem;
 use jiff::Timestamp;
-use postern_domain::digest::Digest;
-use postern_domain::json;
-use postern_domain::ledger::tree::{Batch, Leaf};
-use postern_domain::ledger::{Chain, Entry};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::json;
+use postern_ledger::tree::{Batch, Leaf};
+use postern_ledger::{Chain, Entry};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::commit::{Committed, Write, is_contention, put};
 use super::index::sortable;
-use super::layout::{Address, Place, Shelf};
+use super::layout::{Address, KeyRange, Place};
 use super::{Page, Store, Version};
 use crate::Outage;
 
@@ -58,7 +58,8 @@ impl Store {
     /// The oldest of each queue, oldest first, and whether there may be more.
     pub async fn unsealed(&self) -> Result<(Vec<Unsealed>, bool), Outage> {
         let queues = (0..QUEUES).map(async |queue| {
-            let query = self.query(&self.tables.state, &Shelf::<Unsealed>::all(format!("unsealed#{queue}"))).limit(250);
+            let query =
+                self.query(&self.tables.state, &KeyRange::<Unsealed>::all(format!("unsealed#{queue}"))).limit(250);
             let output = query.send().await.map_err(|error| Outage::caused_by("reading what is unsealed", &error))?;
             self.fill_page::<Unsealed>(&self.tables.state, output.items, output.last_evaluated_key).await
         });
@@ -102,8 +103,12 @@ impl Store {
 
     /// The batches of a tree of `size` leaves.
     pub async fn batches(&self, size: u64, after: Option<&str>) -> Result<Page<Batch>, Outage> {
-        self.page_in(&self.tables.ledger, &Shelf::new(BATCHES, &numbered(0), &numbered(size.saturating_sub(1))), after)
-            .await
+        self.page_in(
+            &self.tables.ledger,
+            &KeyRange::new(BATCHES, &numbered(0), &numbered(size.saturating_sub(1))),
+            after,
+        )
+        .await
     }
 
     /// The `seq` and the index of each of these entries that has been sealed.
@@ -113,12 +118,12 @@ impl Store {
 
     /// The `seq` of the chain's last entry in the tree of this size, or 0.
     pub async fn last_sealed(&self, chain: &Chain, size: u64) -> Result<u64, Outage> {
-        let sealed = self.all(&Shelf::<(u64, u64)>::all(index_of(chain, 0).slot.address.partition)).await?;
+        let sealed = self.all(&KeyRange::<(u64, u64)>::all(index_of(chain, 0).slot.address.partition)).await?;
         Ok(sealed.into_iter().filter(|(_, index)| *index < size).map(|(seq, _)| seq).max().unwrap_or(0))
     }
 
     async fn last_in<T: DeserializeOwned>(&self, partition: &str, up_to: Option<u64>) -> Result<Option<T>, Outage> {
-        let shelf = Shelf::<T>::new(partition, &numbered(0), &numbered(up_to.unwrap_or(u64::MAX)));
+        let shelf = KeyRange::<T>::new(partition, &numbered(0), &numbered(up_to.unwrap_or(u64::MAX)));
         let query = self.query(&self.tables.ledger, &shelf).scan_index_forward(false).limit(1);
         let output = query.send().await.map_err(|error| Outage::caused_by("reading the tree", &error))?;
         Ok(self.fill_page(&self.tables.ledger, output.items, None).await?.0.pop())

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use postern_domain::assignment::{Assignment, Execution};
+use postern_domain::access::User;
 use postern_domain::auction::{Auction, Envelope, Tender};
-use postern_domain::ids::SessionId;
-use postern_domain::ledger::Event;
-use postern_domain::user::User;
+use postern_domain::base::audit::Event;
+use postern_domain::base::ids::SessionId;
+use postern_domain::peer_tasks::{Execution, PeerTask};
 use postern_platform::deadline::Deadline;
 use postern_platform::random;
 use postern_platform::store::{Stored, layout};
@@ -28,8 +28,8 @@ impl Service {
         user: &User,
         submission: &Submission,
         deadline: Deadline,
-        watch: impl Fn(&Assignment),
-    ) -> Result<Assignment, Error> {
+        watch: impl Fn(&PeerTask),
+    ) -> Result<PeerTask, Error> {
         let mut tender = Tender::read(&submission.body)?;
         let (peers, now) = (self.peers().await?.peers, self.clock.now());
         let closes = Instant::now() + Duration::from_millis(tender.window_ms().into());
@@ -40,7 +40,7 @@ impl Service {
         let parts = auction.tender.rfp(&id, auction.closes_at);
         let rfp =
             Arc::new(Rfp { id: id.clone(), capability: auction.tender.required_capability.clone(), parts, closes });
-        let assignment = Assignment { auction: Some(auction), ..Assignment::new(id, user.id, now) };
+        let assignment = PeerTask { auction: Some(auction), ..PeerTask::new(id, user.id, now) };
         let mut stored = match self.begin(user, submission, &assignment, &opened).await? {
             Begun::Now(stored) => stored,
             Begun::Earlier(earlier) => return self.awaited(user, earlier, deadline).await,
@@ -69,7 +69,7 @@ impl Service {
                     Err(why) => drop(rejections.insert(peer, why)),
                 }
             }
-            let seal = |assignment: &mut Assignment| {
+            let seal = |assignment: &mut PeerTask| {
                 let auction = assignment.auction.as_mut().filter(|_| sealed.len() + rejections.len() > 0)?;
                 auction.sealed.extend(sealed.clone());
                 auction.rejections.extend(rejections.clone());
@@ -95,8 +95,8 @@ impl Service {
         }
     }
 
-    async fn close(&self, stored: &mut Stored<Assignment>, envelopes: &[Envelope], input: &Value) -> Result<(), Error> {
-        let close = |Assignment { id, auction, execution, .. }: &mut Assignment| {
+    async fn close(&self, stored: &mut Stored<PeerTask>, envelopes: &[Envelope], input: &Value) -> Result<(), Error> {
+        let close = |PeerTask { id, auction, execution, .. }: &mut PeerTask| {
             let auction = auction.as_mut().filter(|auction| auction.clearing.is_none())?;
             let clearing = auction.close(envelopes.to_vec()).clone();
             if let Some((winner, price)) =

@@ -5,15 +5,14 @@ use std::time::Duration;
 use a2a::Part;
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
-use postern_domain::assignment::{Assignment, Execution};
-use postern_domain::ids::SessionId;
-use postern_domain::invalid::{Invalid, filled};
-use postern_domain::json::{self, MAX_BODY_BYTES};
-use postern_domain::ledger::Event;
-use postern_domain::peers::{Peer, offers};
-use postern_domain::protocol::artifacts::part_of;
-use postern_domain::text::excerpt;
-use postern_domain::user::User;
+use postern_domain::a2a::artifacts::part_of;
+use postern_domain::access::User;
+use postern_domain::base::audit::Event;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::invalid::{Invalid, filled};
+use postern_domain::base::json::{self, MAX_BODY_BYTES};
+use postern_domain::base::text::excerpt;
+use postern_domain::peer_tasks::{Execution, Peer, PeerTask, offers};
 use postern_platform::deadline::Deadline;
 use postern_platform::random;
 use postern_platform::store::Stored;
@@ -41,12 +40,7 @@ struct Input {
 }
 
 impl Service {
-    pub async fn delegate(
-        &self,
-        user: &User,
-        submission: &Submission,
-        deadline: Deadline,
-    ) -> Result<Assignment, Error> {
+    pub async fn delegate(&self, user: &User, submission: &Submission, deadline: Deadline) -> Result<PeerTask, Error> {
         let Delegation { peer, capability, input } = json::read(&submission.body)?;
         filled(MAX_BODY_BYTES, "input.prompt", &input.prompt)?;
         // Before a peer is looked for: one that has gone since must not hide the first answer.
@@ -63,8 +57,7 @@ impl Service {
         let parts: Vec<_> = std::iter::once(Part::text(input.prompt)).chain(more).collect();
         let delegated = (Event::Delegated, json!({"peer": peer.name, "parts": parts}));
         let execution = Some(Execution::new(&peer.name, parts));
-        let assignment =
-            Assignment { execution, ..Assignment::new(SessionId::new(random()), user.id, self.clock.now()) };
+        let assignment = PeerTask { execution, ..PeerTask::new(SessionId::new(random()), user.id, self.clock.now()) };
         let (Begun::Now(Stored { value: begun, .. }) | Begun::Earlier(begun)) =
             self.begin(user, submission, &assignment, &delegated).await?;
         self.awaited(user, begun, deadline).await

@@ -9,14 +9,15 @@ pub use delegation::Delegation;
 use std::time::Duration;
 
 use jiff::SignedDuration;
-use postern_domain::assignment::{Assignment, RETENTION_DAYS};
-use postern_domain::dates::{after, days_after};
-use postern_domain::digest::Digest;
-use postern_domain::ids::SessionId;
-use postern_domain::job::{Job, Work};
-use postern_domain::ledger::{Actor, Chain, Draft, Event};
+use postern_domain::access::User;
+use postern_domain::base::audit::{Actor, Draft, Event};
+use postern_domain::base::chains;
+use postern_domain::base::dates::{after, days_after};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::SessionId;
+use postern_domain::jobs::{Job, Work};
+use postern_domain::peer_tasks::{PeerTask, RETENTION_DAYS};
 use postern_domain::session::Replay;
-use postern_domain::user::User;
 use postern_platform::deadline::Deadline;
 use postern_platform::random;
 use postern_platform::store::{Commit, Stored, Version, layout};
@@ -40,14 +41,14 @@ pub struct Submission {
 pub(crate) type Happening = (Event, Value);
 
 enum Begun {
-    Now(Stored<Assignment>),
+    Now(Stored<PeerTask>),
     /// By a twin request.
-    Earlier(Assignment),
+    Earlier(PeerTask),
 }
 
 impl Service {
-    pub async fn assignment(&self, user: &User, id: &SessionId) -> Result<Assignment, Error> {
-        let is_kept = |assignment: &Assignment| self.clock.now() < days_after(assignment.updated_at, RETENTION_DAYS);
+    pub async fn assignment(&self, user: &User, id: &SessionId) -> Result<PeerTask, Error> {
+        let is_kept = |assignment: &PeerTask| self.clock.now() < days_after(assignment.updated_at, RETENTION_DAYS);
         match self.store.get(&layout::assignment(id)).await?.map(|stored| stored.value).filter(is_kept) {
             Some(assignment) if assignment.user == user.id => Ok(assignment),
             Some(_) => Err(Error::Forbidden("this task is another person's".to_owned())),
@@ -56,12 +57,7 @@ impl Service {
     }
 
     /// When it has closed and its peer has finished, or has had a while to.
-    async fn awaited(
-        &self,
-        user: &User,
-        mut assignment: Assignment,
-        mut deadline: Deadline,
-    ) -> Result<Assignment, Error> {
+    async fn awaited(&self, user: &User, mut assignment: PeerTask, mut deadline: Deadline) -> Result<PeerTask, Error> {
         let mut pause = Duration::from_millis(25);
         while (assignment.is_bidding() || assignment.is_executing()) && !deadline.left().is_zero() {
             if assignment.is_executing() {
@@ -79,7 +75,7 @@ impl Service {
         &self,
         user: &User,
         Submission { body, key }: &Submission,
-    ) -> Result<Option<Assignment>, Error> {
+    ) -> Result<Option<PeerTask>, Error> {
         let Some(key) = key else { return Ok(None) };
         let place = layout::user_replay(user.id, key);
         let Some(Stored { value: replay, version }) = self.store.get(&place).await? else { return Ok(None) };
@@ -95,7 +91,7 @@ impl Service {
         &self,
         user: &User,
         submission: &Submission,
-        assignment: &Assignment,
+        assignment: &PeerTask,
         happening: &Happening,
     ) -> Result<Begun, Error> {
         until_committed(move || async move {
@@ -113,8 +109,8 @@ impl Service {
     /// Commits what `edit` makes of it, reading it again if it has changed. Returns whether there was a change to make.
     pub(crate) async fn change_assignment(
         &self,
-        stored: &mut Stored<Assignment>,
-        mut edit: impl FnMut(&mut Assignment) -> Option<Happening>,
+        stored: &mut Stored<PeerTask>,
+        mut edit: impl FnMut(&mut PeerTask) -> Option<Happening>,
     ) -> Result<bool, Error> {
         for round in 1..=ATTEMPTS {
             let mut changed = stored.value.clone();
@@ -133,14 +129,14 @@ impl Service {
 
     async fn commit_assignment(
         &self,
-        mut assignment: Assignment,
-        before: Option<&Stored<Assignment>>,
+        mut assignment: PeerTask,
+        before: Option<&Stored<PeerTask>>,
         actor: Actor,
         (event, payload): Happening,
         submission: Option<&Submission>,
-    ) -> Result<Attempt<Stored<Assignment>>, Error> {
+    ) -> Result<Attempt<Stored<PeerTask>>, Error> {
         let (now, id) = (self.clock.now(), assignment.id.clone());
-        let draft = Draft { chain: Chain::session(&id), agent: None, actor, event, payload };
+        let draft = Draft { chain: chains::session(&id), agent: None, actor, event, payload };
         let entry = assignment.head.append(draft, now, random());
         assignment.updated_at = now;
         let (expires, read) = (days_after(now, RETENTION_DAYS), before.map(|before| before.version));

@@ -2,9 +2,9 @@
 
 use a2a::{Part, StreamResponse, TaskState};
 use postern_domain::auction::Bid;
-use postern_domain::ids::SessionId;
-use postern_domain::peers::{Peer, offers};
-use postern_domain::text::excerpt;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::text::excerpt;
+use postern_domain::peer_tasks::{Peer, offers};
 use postern_platform::outbound::Unanswered;
 use postern_platform::remote::{Remote, RemoteError};
 use serde_json::json;

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::{IntoResponse, Response};
-use postern_domain::invalid::Invalid;
+use postern_domain::base::invalid::Invalid;
 use serde_json::{Value, json};
 
 use crate::Error;

@@ -1,7 +1,7 @@
 //! Moves a working task on, or fails it when its job is given up.
 
-use postern_domain::ids::SessionId;
-use postern_domain::job::Work;
+use postern_domain::base::ids::SessionId;
+use postern_domain::jobs::Work;
 use postern_domain::request::{Request, State};
 use postern_domain::session::Cause;
 use postern_platform::Outage;
@@ -10,7 +10,7 @@ use postern_platform::store::layout;
 
 use super::running::{Running, SHUT_OUT};
 use super::{Lease, Stop};
-use crate::changes::Editing;
+use crate::changes::SessionEdit;
 use crate::{Error, Service};
 
 impl Service {
@@ -55,7 +55,7 @@ impl Running<'_> {
         };
         let (mut handled, turn) = (self.session().clone(), self.session().told_in);
         self.service.handle(&agent, self.contact.tier, &mut handled, request).await?;
-        self.commit(|Editing { session, .. }| {
+        self.commit(|SessionEdit { session, .. }| {
             // Unless it was canceled meanwhile.
             if session.told_in == turn {
                 session.subject = handled.subject.clone();

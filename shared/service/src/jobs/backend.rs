@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use a2a::TaskState;
-use postern_domain::ids::SessionId;
+use postern_domain::base::ids::SessionId;
 use postern_domain::request::Request;
 use postern_domain::session::Cause;
 use postern_platform::remote::{Client, RemoteError};

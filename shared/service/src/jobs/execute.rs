@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use a2a::StreamResponse;
 use jiff::SignedDuration;
-use postern_domain::assignment::{Assignment, Outcome, Progress};
-use postern_domain::ids::SessionId;
-use postern_domain::ledger::Event;
+use postern_domain::base::audit::Event;
+use postern_domain::base::ids::SessionId;
+use postern_domain::peer_tasks::{Outcome, PeerTask, Progress};
 use postern_platform::deadline::Deadline;
 use postern_platform::remote::{Client, RemoteError};
 use postern_platform::store::{Stored, layout};
@@ -55,7 +55,7 @@ impl Service {
         Ok(())
     }
 
-    async fn not_sent(&self, lease: &Lease, stored: &mut Stored<Assignment>, why: &Unready) -> Result<(), Stop> {
+    async fn not_sent(&self, lease: &Lease, stored: &mut Stored<PeerTask>, why: &Unready) -> Result<(), Stop> {
         self.try_later_if(why.is_passing(), lease, RESENDING)?;
         Ok(self.fail_execution(stored, &format!("The peer {why}. Nothing was sent to it.")).await?)
     }
@@ -63,11 +63,11 @@ impl Service {
     async fn send_once(
         &self,
         lease: &mut Lease,
-        stored: &mut Stored<Assignment>,
+        stored: &mut Stored<PeerTask>,
         client: &Client<'_>,
     ) -> Result<(), Stop> {
         let (id, mut parts) = (stored.value.id.to_string(), None);
-        let take = |assignment: &mut Assignment| {
+        let take = |assignment: &mut PeerTask| {
             let execution = assignment.execution.as_mut()?;
             parts = execution.unsent.take();
             parts.as_ref().map(|_| (Event::ExecutionStarted, json!({"peer": execution.peer})))
@@ -77,7 +77,7 @@ impl Service {
         match self.holding(lease, client.send(&request(id.clone(), Some(id), parts.clone(), true))).await? {
             Ok(answer) => self.record_answer(stored, answer).await?,
             Err(error) if error.was_not_taken() => {
-                let put_back = |assignment: &mut Assignment| {
+                let put_back = |assignment: &mut PeerTask| {
                     assignment.execution.as_mut()?.unsent = Some(parts.clone());
                     Some((
                         Event::PeerAnswered,
@@ -94,7 +94,7 @@ impl Service {
         Ok(())
     }
 
-    async fn poll(&self, lease: &mut Lease, stored: &mut Stored<Assignment>, client: &Client<'_>) -> Result<(), Stop> {
+    async fn poll(&self, lease: &mut Lease, stored: &mut Stored<PeerTask>, client: &Client<'_>) -> Result<(), Stop> {
         let id = stored.value.id.to_string();
         let task = stored.value.execution.as_ref().and_then(|execution| execution.task.clone());
         match self.holding(lease, read_again(client, task, &id)).await? {
@@ -109,21 +109,21 @@ impl Service {
         }
     }
 
-    async fn record_answer(&self, stored: &mut Stored<Assignment>, answer: StreamResponse) -> Result<(), Error> {
+    async fn record_answer(&self, stored: &mut Stored<PeerTask>, answer: StreamResponse) -> Result<(), Error> {
         self.record_outcome(stored, task_in(&answer), Outcome::of(answer)).await
     }
 
-    pub(super) async fn fail_execution(&self, stored: &mut Stored<Assignment>, why: &str) -> Result<(), Error> {
+    pub(super) async fn fail_execution(&self, stored: &mut Stored<PeerTask>, why: &str) -> Result<(), Error> {
         self.record_outcome(stored, None, Outcome::failed(why)).await
     }
 
     async fn record_outcome(
         &self,
-        stored: &mut Stored<Assignment>,
+        stored: &mut Stored<PeerTask>,
         task: Option<String>,
         outcome: Outcome,
     ) -> Result<(), Error> {
-        let record = |assignment: &mut Assignment| {
+        let record = |assignment: &mut PeerTask| {
             let is_executing = assignment.is_executing();
             let execution = assignment.execution.as_mut().filter(|_| is_executing)?;
             let before = execution.clone();

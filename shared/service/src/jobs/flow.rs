@@ -7,16 +7,14 @@ use std::time::Duration;
 
 use a2a::{Part, PartContent};
 use jiff::SignedDuration;
-use postern_domain::assignment::{Outcome, Progress};
-use postern_domain::config::{TierRules, matches_any};
-use postern_domain::contact::Tier;
+use postern_domain::access::{Tier, TierRules};
+use postern_domain::base::text::{as_words, listed, matches_any};
 use postern_domain::flow::{Next, Person, Run};
-use postern_domain::inbox::ItemKind;
-use postern_domain::recommendation::{Advice, Recommendation};
-use postern_domain::request::{Ask, Attribution, Request, State};
+use postern_domain::inbox::{Advice, ItemKind, Recommendation};
+use postern_domain::peer_tasks::{Outcome, Progress};
+use postern_domain::request::{Ask, Attribution, Content, Request, State};
 use postern_domain::router::Route;
 use postern_domain::session::Cause;
-use postern_domain::text::{as_words, listed};
 use postern_domain::tools::Arguments;
 use postern_platform::deadline::Deadline;
 use serde_json::{Value, json};
@@ -61,7 +59,7 @@ impl Running<'_> {
                 }
                 Err(why) => Stepped::Failed(why),
                 Ok(Next::Skip) => Stepped::Done(None),
-                Ok(Next::End(content)) => Stepped::Found(Finding::Answer(content)),
+                Ok(Next::End { text, result }) => Stepped::Found(Finding::Answer(Content { text, result })),
                 Ok(Next::Person { who, prompt }) => ask_person(&run, &request.unheard, who, prompt),
                 Ok(Next::Peer { name, prompt }) => Box::pin(self.ask_peer(&run, &name, prompt)).await?,
                 Ok(Next::Tool { among, words, fixed }) => {

@@ -1,8 +1,8 @@
 //! Leases: an instance holds a job by moving its due time ahead, and lets go when the job stops.
 
 use jiff::{SignedDuration, Timestamp};
-use postern_domain::dates::after;
-use postern_domain::job::{Job, LEASE, Lane, Work};
+use postern_domain::base::dates::after;
+use postern_domain::jobs::{Job, LEASE, Lane, Work};
 use postern_platform::Outage;
 use postern_platform::deadline::Deadline;
 use postern_platform::store::Stored;

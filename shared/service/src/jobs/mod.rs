@@ -18,19 +18,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aws_types::SdkConfig;
-use postern_domain::ids::{LetterId, SessionId};
-use postern_domain::job::{DeadLetter, Job, MAX_ATTEMPTS, Work};
-use postern_domain::ledger::{Actor, Chain, Draft, Event, Head};
+use postern_domain::base::audit::{Actor, Draft, Event};
+use postern_domain::base::chains;
+use postern_domain::base::ids::{LetterId, SessionId};
+use postern_domain::jobs::{DeadLetter, Job, MAX_ATTEMPTS, Work};
+use postern_ledger::Head;
 use postern_platform::archive::Archive;
 use postern_platform::deadline::Deadline;
 use postern_platform::mailer::Mailer;
-use postern_platform::metrics;
 use postern_platform::queue::{MAX_DELAY_SECONDS, Queue};
 use postern_platform::settings::WorkerSettings;
-use postern_platform::store::layout::{self, Due};
-use postern_platform::store::{Commit, Committed};
-use postern_platform::store::{PARTITION_KEY, layout::JOB_PREFIX};
-use postern_platform::{Outage, random};
+use postern_platform::store::layout::{self, Due, JOB_PREFIX};
+use postern_platform::store::{Commit, Committed, PARTITION_KEY};
+use postern_platform::{Outage, metrics, random};
 use serde_json::{Value, json};
 
 use self::lease::{Lease, Stop};
@@ -161,7 +161,7 @@ impl Worker {
         let Some(id) = id else { return service.abandon(lease).await };
         self.remind_later(&job).await?;
         let (mut head, at) = (Head::default(), service.clock.now());
-        let (chain, agent) = (Chain::letter(&id), job.agent.clone());
+        let (chain, agent) = (chains::letter(&id), job.agent.clone());
         let entry = head.append(
             Draft { chain, agent, actor: Actor::Postern, event: Event::JobAbandoned, payload },
             at,

@@ -1,9 +1,8 @@
 //! Tells an owner of an inbox item or an acceptance, and reminds them of an item until it is answered.
 
-use postern_domain::config::Notify;
-
-use postern_domain::job::{Channel, Job, Work};
-use postern_domain::notice::{Notice, signed_headers};
+use postern_domain::agent::config::{Channel, Notify};
+use postern_domain::jobs::notice::{Notice, signed_headers};
+use postern_domain::jobs::{Job, Work};
 use postern_domain::session::Session;
 use postern_platform::outbound::{Source, post};
 use postern_platform::store::layout;

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use postern_domain::contact::Tier;
-use postern_domain::ids::SessionId;
-use postern_domain::job::Work;
-use postern_domain::protocol::{Version, task, v03};
+use postern_domain::a2a::{Version, v03};
+use postern_domain::access::Tier;
+use postern_domain::base::ids::SessionId;
+use postern_domain::jobs::Work;
+use postern_domain::session::task;
 use postern_domain::tools::HttpCall;
 use postern_platform::outbound::{Source, Unanswered, post};
 use postern_platform::store::layout;
@@ -13,7 +14,7 @@ use serde_json::json;
 
 use super::{Lease, Stop};
 use crate::Service;
-use crate::sessions::Moment;
+use crate::sessions::Snapshot;
 use crate::tasks::View;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -53,7 +54,7 @@ impl Service {
             Version::V03 if recorded.step.reply.is_none() => return Ok(()),
             Version::V03 => {
                 let task =
-                    self.task(&Moment::after(recorded, session), View { history: Some(0), artifacts: true }).await?;
+                    self.task(&Snapshot::after(recorded, session), View { history: Some(0), artifacts: true }).await?;
                 ("application/json", vec![v03::down_event(json!({"task": task}), false)])
             }
         };

@@ -9,14 +9,13 @@ use a2a::{Message, SendMessageConfiguration, SendMessageRequest, StreamResponse,
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use jiff::SignedDuration;
-use postern_domain::config::Mode;
-use postern_domain::dates::after;
-use postern_domain::ids::backend_context;
-use postern_domain::inbox::ItemKind;
-use postern_domain::json::{self, MAX_BODY_BYTES};
-use postern_domain::protocol::is_settled;
-use postern_domain::recommendation::{Advice, Recommendation};
-use postern_domain::request::{METADATA_KEY, Relay, Request, Wishes};
+use postern_domain::a2a::is_settled;
+use postern_domain::access::Mode;
+use postern_domain::base::dates::after;
+use postern_domain::base::ids::backend_context;
+use postern_domain::base::json::{self, MAX_BODY_BYTES};
+use postern_domain::inbox::{Advice, ItemKind, Recommendation};
+use postern_domain::request::{METADATA_KEY, Relay, RelayOptions, Request};
 use postern_domain::session::Cause;
 use postern_platform::deadline::Deadline;
 use postern_platform::outbound::Unanswered;
@@ -28,7 +27,7 @@ use tokio::time::{Instant, interval_at, sleep, sleep_until};
 use super::Stop;
 use super::backend::CALL_TIMEOUT;
 use super::running::{Running, SHUT_OUT};
-use crate::changes::Editing;
+use crate::changes::SessionEdit;
 use crate::remotes::Unready;
 
 /// How often a relay looks whether its task has been canceled.
@@ -79,7 +78,7 @@ impl Running<'_> {
 
     async fn send(&mut self, client: &mut Client<'_>, deadline: Deadline) -> Result<(), Stop> {
         let unsent = self.session().request().cloned().unwrap_or_default();
-        let (message, Wishes { output_modes, extensions, mut metadata }) = self.outgoing().await?;
+        let (message, RelayOptions { output_modes, extensions, mut metadata }) = self.outgoing().await?;
         let (id, is_follow_up) = (message.message_id.clone(), message.task_id.is_some());
         metadata.as_mut().and_then(|metadata| metadata.remove(METADATA_KEY));
         let configuration = SendMessageConfiguration {
@@ -131,7 +130,7 @@ impl Running<'_> {
     }
 
     /// The caller's unsent messages as one, in the backend's ids, with who is calling.
-    async fn outgoing(&self) -> Result<(Message, Wishes), Stop> {
+    async fn outgoing(&self) -> Result<(Message, RelayOptions), Stop> {
         let (service, session, contact) = (self.service, self.session(), &self.contact);
         let Request { unsent, wishes, .. } = session.request().cloned().unwrap_or_default();
         let steps = service.steps(session, unsent.first().copied().unwrap_or(1)..=session.head.seq).await?;
@@ -208,7 +207,7 @@ impl Running<'_> {
 
     async fn outcome_unknown(&mut self) -> Result<(), Stop> {
         let now = self.service.clock.now();
-        self.commit(|Editing { session, .. }| {
+        self.commit(|SessionEdit { session, .. }| {
             let why = "A message was sent to the backend, but its answer was lost. Check the backend; it is not sent again.";
             session.ask_owner(ItemKind::Review, Recommendation::new(Advice::Review, why), now);
             let told = "It is not known whether the agent behind this door acted. The message will not be sent again, and the owner has been told.";
@@ -255,7 +254,7 @@ impl Running<'_> {
     async fn record(&mut self, mut events: &[StreamResponse]) -> Result<(), Stop> {
         while !events.is_empty() {
             let (now, mut taken) = (self.service.clock.now(), events.len());
-            self.commit(|Editing { session, artifacts, .. }| {
+            self.commit(|SessionEdit { session, artifacts, .. }| {
                 let is_full = session.is_full();
                 let Some(request) = session.request_mut() else { return Cause::Backend(None) };
                 let (before, mut bytes) = (request.state.clone(), 0);

@@ -1,16 +1,16 @@
 //! A session in the hands of a job. Each commit also renews the job's lease, so only its holder can commit.
 
-use postern_domain::contact::{Contact, Tier};
-use postern_domain::dates::after;
-use postern_domain::ids::SessionId;
-use postern_domain::job::{Job, LEASE};
-use postern_domain::ledger::Actor;
+use postern_domain::access::{Contact, Tier};
+use postern_domain::base::audit::Actor;
+use postern_domain::base::dates::after;
+use postern_domain::base::ids::SessionId;
+use postern_domain::jobs::{Job, LEASE};
 use postern_domain::request::{Attribution, Request, State};
 use postern_domain::session::{Cause, Session};
 use postern_platform::store::{Stored, Version, layout};
 
 use super::{Lease, Stop};
-use crate::changes::Editing;
+use crate::changes::SessionEdit;
 use crate::retry::{ATTEMPTS, Attempt, back_off};
 use crate::{Agent, Error, Service};
 
@@ -70,10 +70,10 @@ impl Running<'_> {
     }
 
     /// Commits what `edit` makes of the session. Stops with [`Stop::Finished`] if that leaves no more to do.
-    pub async fn commit(&mut self, mut edit: impl FnMut(&mut Editing) -> Cause) -> Result<(), Stop> {
+    pub async fn commit(&mut self, mut edit: impl FnMut(&mut SessionEdit) -> Cause) -> Result<(), Stop> {
         let service = self.service;
         for round in 1..=ATTEMPTS {
-            let mut editing = Editing::from(self.stored.clone());
+            let mut editing = SessionEdit::from(self.stored.clone());
             let cause = edit(&mut editing);
             if !editing.is_changed() {
                 return Ok(());

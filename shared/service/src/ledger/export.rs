@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
-use postern_domain::invalid::Invalid;
-use postern_domain::ledger::Entry;
-use postern_domain::ledger::checkpoint::Checkpoint;
+use postern_domain::base::invalid::Invalid;
+use postern_ledger::Entry;
+use postern_ledger::checkpoint::Checkpoint;
 use postern_platform::deadline::Deadline;
 use postern_platform::store::Page;
 use serde_json::{Value, json};

@@ -4,10 +4,9 @@ mod export;
 mod proofs;
 
 use futures::FutureExt;
-use postern_domain::digest::canonical;
-use postern_domain::jws::Purpose;
-use postern_domain::ledger::checkpoint::Checkpoint;
-use postern_domain::ledger::tree::{Batch, Tree};
+use postern_domain::base::digest::canonical;
+use postern_ledger::checkpoint::{CHECKPOINT, Checkpoint};
+use postern_ledger::tree::{Batch, Tree};
 use postern_platform::Outage;
 use postern_platform::deadline::Deadline;
 use postern_platform::store::{Committed, MAX_LEAVES};
@@ -61,7 +60,7 @@ impl Service {
             return Ok(Attempt::Done(latest));
         }
         let claims = Checkpoint::of(tree, self.settings.public_url.to_string(), self.clock.now(), Some(unsealed_since));
-        let compact = self.signer.sign(Purpose::Checkpoint, &canonical(&json!(claims))).await?.compact();
+        let compact = self.signer.sign(CHECKPOINT, &canonical(&json!(claims))).await?.compact();
         Ok(Attempt::of(self.store.put_checkpoint(tree.size, &compact).await?, Signed { compact, claims }))
     }
 

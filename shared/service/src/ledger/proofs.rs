@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use postern_domain::digest::Digest;
-use postern_domain::ids::SessionId;
-use postern_domain::invalid::Invalid;
-use postern_domain::json::MAX_BODY_BYTES;
-use postern_domain::ledger::proof::{Consistency, Proved, SessionProof, consistency, inclusion};
-use postern_domain::ledger::tree::Batch;
-use postern_domain::ledger::verify::withhold;
-use postern_domain::ledger::{Actor, Chain};
+use postern_domain::base::audit::Actor;
+use postern_domain::base::chains;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::json::MAX_BODY_BYTES;
+use postern_ledger::proof::{Consistency, Proved, SessionProof, consistency, inclusion};
+use postern_ledger::tree::Batch;
+use postern_ledger::verify::withhold;
 use postern_platform::Outage;
 use serde_json::json;
 
@@ -25,7 +26,7 @@ impl Service {
         let session = self.session(caller, id).await?;
         let Signed { compact, claims } = self.latest_checkpoint().await?;
         let (chain, seqs) =
-            (Chain::session(id), after.saturating_add(1)..=session.head.seq.min(after.saturating_add(ENTRIES_A_PAGE)));
+            (chains::session(id), after.saturating_add(1)..=session.head.seq.min(after.saturating_add(ENTRIES_A_PAGE)));
         let (entries, indexes) =
             futures::try_join!(self.store.entries(&chain, seqs.clone()), self.store.indexes(&chain, seqs))?;
         // There the other entries hold a backend's ids, or an answer that was meant for the flow.
@@ -35,7 +36,7 @@ impl Service {
         let (mut items, mut batches, mut bytes, mut last) = (Vec::new(), Vec::new(), 0, session.head.seq);
         for entry in entries {
             let mut line = json!(entry);
-            if !matches!(entry.header.actor, Actor::Contact(_))
+            if !matches!(Actor::of(&entry), Some(Actor::Contact(_)))
                 && (has_private_steps || entry.payload["reply"].is_null())
             {
                 withhold(&mut line);

@@ -1,9 +1,9 @@
 //! Who may act for an agent: any admin key, or a signed-in person whom its `owners` names.
 
 use axum::http::HeaderMap;
+use postern_domain::access::User;
 use postern_domain::agent::AgentRecord;
-use postern_domain::ids::{AgentId, SessionId};
-use postern_domain::user::User;
+use postern_domain::base::ids::{AgentId, SessionId};
 use postern_platform::store::{Page, layout};
 
 use crate::gates::Admin;

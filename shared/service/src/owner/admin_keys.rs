@@ -1,9 +1,11 @@
 //! Admin keys.
 
-use postern_domain::ids::AdminKeyId;
-use postern_domain::invalid::filled;
-use postern_domain::keys::{AdminKey, Credential, Lock};
-use postern_domain::ledger::{Chain, Event, Head};
+use postern_domain::access::{AdminKey, Credential, HashedKey};
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::ids::AdminKeyId;
+use postern_domain::base::invalid::filled;
+use postern_ledger::Head;
 use postern_platform::random;
 use postern_platform::store::{Commit, Page, Stored, layout};
 use serde_json::json;
@@ -24,8 +26,8 @@ impl Service {
             let credential = Credential::for_admin(random());
             let id = AdminKeyId::new(&credential.hash());
             let mut head = Head::default();
-            let entry = self.append(&mut head, Chain::admin_key(&id), None, owner, Event::KeyCreated, json!(new));
-            let lock = Lock::new(&credential, entry.header.at);
+            let entry = self.append(&mut head, chains::admin_key(&id), None, owner, Event::KeyCreated, json!(new));
+            let lock = HashedKey::new(&credential, entry.header.at);
             let key =
                 AdminKey { id: id.clone(), name: new.name.trim().to_owned(), read_only: new.read_only, lock, head };
             let mut commit = Commit::new(&entry);
@@ -44,7 +46,7 @@ impl Service {
             if key.lock.revoked_at.is_some() {
                 return Ok(Attempt::Done(key.into()));
             }
-            let entry = self.append(&mut key.head, Chain::admin_key(id), None, owner, Event::KeyRevoked, json!({}));
+            let entry = self.append(&mut key.head, chains::admin_key(id), None, owner, Event::KeyRevoked, json!({}));
             key.lock.revoked_at = Some(entry.header.at);
             let mut commit = Commit::new(&entry);
             commit.put(layout::admin_key(id), &key, Some(version));

@@ -1,14 +1,14 @@
 //! Config changes. The CLI uploads a compiled config in chunks, and one commit points the agent at them.
 
-use postern_domain::agent::{AgentRecord, Chunks, MAX_CONFIG_CHUNKS};
-use postern_domain::config::AgentConfig;
-use postern_domain::contact::Tier;
-use postern_domain::digest::Digest;
-use postern_domain::ids::AgentId;
-use postern_domain::invalid::Invalid;
-use postern_domain::job::{Job, Work};
-use postern_domain::ledger::{Chain, Event};
-use postern_domain::library::Library;
+use postern_domain::access::Tier;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CONFIG_CHUNKS};
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::invalid::Invalid;
+use postern_domain::jobs::{Job, Work};
 use postern_platform::store::{Commit, Stored, Version, layout};
 use serde_json::json;
 
@@ -30,7 +30,7 @@ impl Service {
     pub async fn apply(&self, owner: &Owner, id: &AgentId, chunks: &Chunks) -> Result<AgentRecord, Error> {
         let config = &AgentConfig::from_compiled(&self.uploaded("config", &chunks.config).await?)?;
         config.faults().into_iter().next().map_or(Ok(()), Err)?;
-        let library = Library::from_compiled(&self.uploaded("library", &chunks.library).await?)?;
+        let library = Catalog::from_compiled(&self.uploaded("library", &chunks.library).await?)?;
         for tier in [Tier::Unknown, Tier::Known, Tier::Trusted].into_iter().filter(|_| config.enabled) {
             self.signed_card(id, config, &library, tier).await?;
         }
@@ -79,7 +79,7 @@ impl Service {
     ) -> Result<Attempt<AgentRecord>, Error> {
         // Digests, not the config: an export of the ledger must not hold the bar.
         let payload = json!({"revision": record.revision, "enabled": record.enabled, "config": record.config, "library": record.library});
-        let entry = self.append(&mut record.head, Chain::agent(&record.id), Some(&record.id), owner, event, payload);
+        let entry = self.append(&mut record.head, chains::agent(&record.id), Some(&record.id), owner, event, payload);
         let mut commit = Commit::new(&entry);
         commit.put(layout::agent(&record.id), &record, read);
         if let Some(job) = work.map(|work| Job::new(Some(record.id.clone()), work, entry.header.seq, entry.header.at)) {

@@ -1,10 +1,11 @@
 //! Contacts, their tiers and their keys.
 
-use postern_domain::contact::{Contact, Origin, Tier};
-use postern_domain::ids::{AgentId, ContactId, KeyId};
-use postern_domain::invalid::filled;
-use postern_domain::keys::{Credential, DEFAULT_SCOPES, Key, Lock};
-use postern_domain::ledger::{Chain, Entry, Event};
+use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Key, Origin, Tier};
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::ids::{AgentId, ContactId, KeyId};
+use postern_domain::base::invalid::filled;
+use postern_ledger::Entry;
 use postern_platform::random;
 use postern_platform::store::{Commit, Page, Stored, Version, layout};
 use serde_json::{Value, json};
@@ -39,7 +40,7 @@ impl Service {
             let credential = Credential::for_contact(id, random());
             let scopes =
                 new.scopes.clone().filter(|scopes| !scopes.is_empty()).unwrap_or_else(|| DEFAULT_SCOPES.into());
-            let key = Key { id: KeyId::new(id, &credential.hash()), scopes, lock: Lock::new(&credential, now) };
+            let key = Key { id: KeyId::new(id, &credential.hash()), scopes, lock: HashedKey::new(&credential, now) };
             let payload = json!({"key": key.id, "scopes": key.scopes, "name": contact.name, "tier": contact.tier});
             let entry = self.append_to_contact(&mut contact, owner, Event::KeyCreated, payload);
             let mut commit = Commit::new(&entry);
@@ -91,7 +92,7 @@ impl Service {
     }
 
     fn append_to_contact(&self, contact: &mut Contact, owner: &Owner, event: Event, payload: Value) -> Entry {
-        self.append(&mut contact.head, Chain::contact(&contact.id), Some(&contact.id.agent()), owner, event, payload)
+        self.append(&mut contact.head, chains::contact(&contact.id), Some(&contact.id.agent()), owner, event, payload)
     }
 }
 

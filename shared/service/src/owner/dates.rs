@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use jiff::civil::Date;
-use postern_domain::dates::{WrittenDate, today};
-use postern_domain::ids::AgentId;
-use postern_domain::invalid::{Invalid, at_most};
-use postern_domain::ledger::{Chain, Event};
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::dates::{WrittenDate, today};
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::invalid::{Invalid, at_most};
 use postern_domain::represent::{Hold, Holder};
 use postern_platform::store::{Commit, Page, Stored, layout};
 use serde_json::json;
@@ -76,7 +77,7 @@ impl Service {
                 return Err(Invalid::new("dates", format!("covers {} holds", holds.len()), remedy).into());
             }
             let entry =
-                self.append(&mut record.head, Chain::agent(agent), Some(agent), owner, event, json!({"holds": holds}));
+                self.append(&mut record.head, chains::agent(agent), Some(agent), owner, event, json!({"holds": holds}));
             let mut commit = Commit::new(&entry);
             commit.put(layout::agent(agent), &record, Some(version));
             for hold in &holds {

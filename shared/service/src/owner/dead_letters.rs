@@ -1,8 +1,9 @@
 //! Jobs that were given up, and what an owner can do about them.
 
-use postern_domain::ids::{AgentId, LetterId};
-use postern_domain::job::DeadLetter;
-use postern_domain::ledger::{Chain, Event};
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::ids::{AgentId, LetterId};
+use postern_domain::jobs::DeadLetter;
 use postern_platform::store::{Commit, Page, Stored, layout};
 use serde_json::json;
 
@@ -28,7 +29,7 @@ impl Service {
             let Stored { value: mut letter, version } = stored
                 .ok_or_else(|| Error::NotFound(format!("no dead letter `{id}`; see `postern dead-letter list`")))?;
             let event = if retry { Event::JobRetried } else { Event::JobDropped };
-            let entry = self.append(&mut letter.head, Chain::letter(id), Some(&id.agent()), owner, event, json!({}));
+            let entry = self.append(&mut letter.head, chains::letter(id), Some(&id.agent()), owner, event, json!({}));
             let mut commit = Commit::new(&entry);
             commit.delete_unchanged(layout::dead_letter(id), version);
             if retry {

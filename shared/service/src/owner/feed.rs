@@ -2,11 +2,12 @@
 
 use jiff::ToSpan;
 use jiff::civil::Date;
-use postern_domain::dates::today;
-use postern_domain::feed::{Feed, calendar};
-use postern_domain::ids::AgentId;
-use postern_domain::keys::Credential;
-use postern_domain::ledger::{Chain, Event};
+use postern_domain::access::Credential;
+use postern_domain::agent::feed::{Feed, calendar};
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::dates::today;
+use postern_domain::base::ids::AgentId;
 use postern_platform::random;
 use postern_platform::store::{Commit, layout};
 use serde_json::json;
@@ -25,7 +26,7 @@ impl Service {
             let mut feed = Feed { hash: token.as_ref().map(Credential::hash), ..feed.unwrap_or_default() };
             let entry = self.append(
                 &mut feed.head,
-                Chain::feed(agent),
+                chains::feed(agent),
                 Some(agent),
                 owner,
                 Event::FeedChanged,

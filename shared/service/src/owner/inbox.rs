@@ -1,22 +1,22 @@
 //! The inbox. An answer commits on the session's version, so of two racing answers one wins.
 
-use postern_domain::contact::{Contact, Tier};
-use postern_domain::dates::days_after;
+use postern_domain::access::{Contact, Tier};
+use postern_domain::base::dates::days_after;
+use postern_domain::base::ids::{AgentId, ContactId, InboxId};
+use postern_domain::base::invalid::{Invalid, filled};
 use postern_domain::flow::Person;
-use postern_domain::ids::{AgentId, ContactId, InboxId};
-use postern_domain::inbox::{Answer, InboxItem, ItemKind};
-use postern_domain::invalid::{Invalid, filled};
+use postern_domain::inbox::{Answer, ItemKind};
 use postern_domain::represent::answers;
 use postern_domain::request::{Attribution, Content, Draft, Request, State};
-use postern_domain::session::{Cause, Session, Subject};
+use postern_domain::session::{Cause, InboxItem, Session, Subject};
 use postern_platform::store::{Page, Stored, layout};
 
 use super::contacts::put_contact;
-use crate::changes::Editing;
-use crate::foresight::Foreseen;
+use crate::changes::SessionEdit;
+use crate::foresight::Prefetched;
 use crate::gates::{Admin, Owner};
 use crate::retry::{Attempt, until_committed};
-use crate::sessions::Moment;
+use crate::sessions::Snapshot;
 use crate::{Agent, Error, Service};
 
 const MAX_RESPONSE_CHARS: usize = 100_000;
@@ -65,11 +65,11 @@ impl Service {
         Ok(())
     }
 
-    async fn answer_one(&self, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Moment, Error> {
+    async fn answer_one(&self, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Snapshot, Error> {
         until_committed(|| Box::pin(self.try_answer(owner, id, answer))).await
     }
 
-    async fn try_answer(&self, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Attempt<Moment>, Error> {
+    async fn try_answer(&self, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Attempt<Snapshot>, Error> {
         let stored = self.store.get(&layout::session(&id.session())).await?;
         let stored = stored.ok_or_else(|| Error::NotFound(format!("no inbox item `{id}`")))?;
         let Stored { value: mut contact, version } = self.contact(&stored.value.contact).await?;
@@ -97,7 +97,7 @@ impl Service {
             }
             (_, Subject::Proposal(said)) => {
                 let decided = self
-                    .judge(&agent, &contact, &Foreseen::default(), &said, |said, facts| {
+                    .judge(&agent, &contact, &Prefetched::default(), &said, |said, facts| {
                         answers::apply(answer, said, facts)
                     })
                     .await?;
@@ -123,7 +123,7 @@ impl Service {
         &self,
         agent: &Agent,
         contact: &Contact,
-        editing: &mut Editing,
+        editing: &mut SessionEdit,
         mut request: Request,
         answer: &Answer,
     ) -> Result<(), Error> {

@@ -1,8 +1,10 @@
 //! Invitations to sign in. Self sign-up is off, so this is how a person gets an account.
 
-use postern_domain::ids::uuid;
-use postern_domain::ledger::{Chain, Event, Head};
-use postern_domain::user::email_address;
+use postern_domain::access::email_address;
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::ids::uuid;
+use postern_ledger::Head;
 use postern_platform::random;
 use postern_platform::store::Commit;
 use serde_json::json;
@@ -18,7 +20,7 @@ impl Service {
         let elsewhere = || Error::conflict("this deployment signs in through another issuer; add the person there");
         let pool = self.user_pool.as_ref().ok_or_else(elsewhere)?;
         until_committed(|| async {
-            let chain = Chain::invitation(&uuid(random()));
+            let chain = chains::invitation(&uuid(random()));
             let entry =
                 self.append(&mut Head::default(), chain, None, owner, Event::UserInvited, json!({"email": email}));
             Ok(Attempt::of(self.store.commit(Commit::new(&entry)).await?, ()))

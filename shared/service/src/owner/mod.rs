@@ -17,8 +17,9 @@ mod views;
 pub mod wire;
 
 use postern_domain::agent::AgentRecord;
-use postern_domain::ids::AgentId;
-use postern_domain::ledger::{Chain, Draft, Entry, Event, Head};
+use postern_domain::base::audit::{Draft, Event};
+use postern_domain::base::ids::AgentId;
+use postern_ledger::{Chain, Entry, Head};
 use postern_platform::random;
 use postern_platform::store::{Stored, layout};
 use serde_json::Value;

@@ -1,7 +1,8 @@
 //! The deployment's peers, which `apply` stores as one list.
 
-use postern_domain::ledger::{Chain, Event};
-use postern_domain::peers::{Peers, PeersRecord};
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::peer_tasks::{Peers, PeersRecord};
 use postern_platform::store::{Commit, layout};
 use serde_json::json;
 
@@ -22,7 +23,7 @@ impl Service {
             if before == *peers {
                 return Ok(Attempt::Done(before));
             }
-            let entry = self.append(&mut head, Chain::peers(), None, owner, Event::PeersApplied, json!(peers));
+            let entry = self.append(&mut head, chains::peers(), None, owner, Event::PeersApplied, json!(peers));
             let mut commit = Commit::new(&entry);
             commit.put(layout::peers(), &PeersRecord { peers: peers.clone(), head }, read);
             Ok(Attempt::of(self.store.commit(commit).await?, peers.clone()))

@@ -1,10 +1,10 @@
 //! Secrets for upstream APIs and the model. They go in, and never come out.
 
-use postern_domain::ids::SecretName;
-use postern_domain::invalid::Invalid;
-use postern_domain::keys::Credential;
-use postern_domain::ledger::{Chain, Event};
-use postern_domain::secret::{MAX_SECRET_BYTES, SealedSecret};
+use postern_domain::access::{Credential, MAX_SECRET_BYTES, SealedSecret};
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::ids::SecretName;
+use postern_domain::base::invalid::Invalid;
 use postern_platform::store::{Commit, Page, layout};
 use serde_json::json;
 
@@ -32,7 +32,7 @@ impl Service {
         until_committed(move || async move {
             let (read, old) = self.store.get_to_replace(&layout::secret(name)).await?;
             let mut head = old.map(|old| old.head).unwrap_or_default();
-            let entry = self.append(&mut head, Chain::secret(name), None, owner, Event::SecretSet, json!({}));
+            let entry = self.append(&mut head, chains::secret(name), None, owner, Event::SecretSet, json!({}));
             let secret = SealedSecret { name: name.clone(), sealed: sealed.clone(), updated_at: entry.header.at, head };
             let mut commit = Commit::new(&entry);
             commit.put(layout::secret(name), &secret, read);

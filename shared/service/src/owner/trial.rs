@@ -1,15 +1,13 @@
 //! Shows an owner what their agent would do. It decides as for a new contact of that tier, and commits nothing.
 
 use a2a::Part;
-use postern_domain::config::Mode;
-use postern_domain::contact::{Contact, Origin, Tier};
-use postern_domain::ids::{AgentId, ContactId, SessionId};
-use postern_domain::inbox::InboxItem;
-use postern_domain::invalid::Invalid;
+use postern_domain::access::{Contact, Mode, Origin, Tier};
+use postern_domain::base::ids::{AgentId, ContactId, SessionId};
+use postern_domain::base::invalid::Invalid;
 use postern_domain::represent::rules::{self, RULES};
 use postern_domain::represent::{Negotiation, Proposal};
 use postern_domain::request::{Ask, Request, State};
-use postern_domain::session::Session;
+use postern_domain::session::{InboxItem, Session};
 use postern_platform::random;
 use schemars::JsonSchema;
 use serde::Deserialize;

@@ -2,17 +2,16 @@
 
 use std::collections::HashSet;
 
-use postern_domain::card::agent_card;
-use postern_domain::contact::Tier;
-use postern_domain::ids::{AgentId, SessionId};
-use postern_domain::inbox::InboxItem;
-use postern_domain::invalid::{Invalid, at_most};
-use postern_domain::json::MAX_BODY_BYTES;
-use postern_domain::ledger::{Chain, Entry};
+use postern_domain::access::{Tier, User};
+use postern_domain::agent::card::agent_card;
+use postern_domain::base::chains;
+use postern_domain::base::ids::{AgentId, SessionId};
+use postern_domain::base::invalid::{Invalid, at_most};
+use postern_domain::base::json::MAX_BODY_BYTES;
+use postern_domain::base::text::excerpt;
 use postern_domain::represent::schema;
-use postern_domain::session::{Session, Subject};
-use postern_domain::text::excerpt;
-use postern_domain::user::User;
+use postern_domain::session::{InboxItem, Session, Subject};
+use postern_ledger::Entry;
 use postern_platform::store::{Page, layout};
 use serde_json::{Map, Value, json};
 
@@ -95,13 +94,13 @@ impl Service {
     /// A session's entries, checked against each other and against the session's own record of the last.
     pub async fn timeline(&self, _: &Admin, id: &SessionId) -> Result<Value, Error> {
         let head = self.kept_session(id).await?.head;
-        let entries = self.store.entries(&Chain::session(id), 1..=head.seq).await?;
+        let entries = self.store.entries(&chains::session(id), 1..=head.seq).await?;
         let problem = head.check(&entries).err().map(|seq| format!("Entry {seq} has been changed or removed."));
         let mut room = 2 * MAX_BODY_BYTES;
         let shown = |Entry { header, hash, payload, .. }: Entry| {
             let left = room.checked_sub(payload.to_string().len()).filter(|left| room - left <= MAX_PAYLOAD_BYTES);
             room = left.unwrap_or(room);
-            json!({"seq": header.seq, "at": header.at, "actor": header.actor, "event": header.event, "hash": hash, "payload": left.map(|_| payload)})
+            json!({"seq": header.seq, "at": header.at, "actor": header.labels["actor"], "event": header.labels["event"], "hash": hash, "payload": left.map(|_| payload)})
         };
         Ok(
             json!({"entries": entries.into_iter().map(shown).collect::<Value>(), "verified": problem.is_none(), "problem": problem}),

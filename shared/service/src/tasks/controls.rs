@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use a2a::TaskStatus;
-use postern_domain::config::AgentConfig;
+use postern_domain::a2a::extensions::A2UI_EXTENSION;
+use postern_domain::agent::Catalog;
+use postern_domain::agent::config::AgentConfig;
 use postern_domain::controls::{self, Surface, a2ui};
-use postern_domain::library::Library;
 use postern_domain::session::{Session, Status};
 
 use crate::gates::Caller;
@@ -13,7 +14,7 @@ use crate::{Error, Service};
 
 pub struct Controls {
     config: Arc<AgentConfig>,
-    library: Arc<Library>,
+    library: Arc<Catalog>,
 }
 
 impl Service {
@@ -29,7 +30,7 @@ impl Controls {
         if let Some(message) = shown.message.as_mut().filter(|_| reply.relayed.is_none() && !controls.is_empty()) {
             let surface = Surface { session: session.id.clone(), seq: status.seq };
             message.parts.push(a2ui::part(&surface, &self.config, &controls::caption(status), &controls));
-            message.extensions = Some(vec![a2ui::EXTENSION.to_owned()]);
+            message.extensions = Some(vec![A2UI_EXTENSION.to_owned()]);
         }
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a::Message;
-use postern_domain::ids::SessionId;
-use postern_domain::job::Lane;
-use postern_domain::protocol::is_settled;
+use postern_domain::a2a::is_settled;
+use postern_domain::base::ids::SessionId;
+use postern_domain::jobs::Lane;
 use postern_domain::session::{Recorded, Session};
 use postern_platform::deadline::Deadline;
 use postern_platform::store::layout;
@@ -18,7 +18,7 @@ use tracing::Instrument;
 
 use crate::gates::Caller;
 use crate::messages::Options;
-use crate::sessions::Moment;
+use crate::sessions::Snapshot;
 use crate::{Error, Service};
 
 /// A busy task is read often. One that waits for a person costs one read a second.
@@ -47,7 +47,7 @@ impl Service {
         caller: &Caller,
         message: Message,
         deadline: Deadline,
-    ) -> Result<Moment, Error> {
+    ) -> Result<Snapshot, Error> {
         let moment = Box::pin(self.send(caller, message, &Options::default())).await?;
         if is_settled(&moment.status.state()) {
             return Ok(moment);
@@ -55,7 +55,7 @@ impl Service {
         self.follow(&moment, deadline.within(SHORT_WAIT)).settled().await
     }
 
-    pub fn follow(self: &Arc<Self>, moment: &Moment, deadline: Deadline) -> Follower {
+    pub fn follow(self: &Arc<Self>, moment: &Snapshot, deadline: Deadline) -> Follower {
         Follower {
             service: self.clone(),
             session: moment.session.clone(),
@@ -105,11 +105,11 @@ impl Follower {
     }
 
     /// When the task next ends or waits for someone, or as it stands at the deadline.
-    pub async fn settled(mut self) -> Result<Moment, Error> {
+    pub async fn settled(mut self) -> Result<Snapshot, Error> {
         let settled = async {
             while let Some(recorded) = self.next().await? {
                 if recorded.status().is_some_and(|status| is_settled(&status.state())) {
-                    return Ok(Moment::after(recorded, self.session.clone()));
+                    return Ok(Snapshot::after(recorded, self.session.clone()));
                 }
             }
             self.refresh().await?;

@@ -1,9 +1,9 @@
 //! A caller's push configs. Their secrets are sealed before they are stored.
 
 use a2a::{AuthenticationInfo, TaskPushNotificationConfig};
-use postern_domain::ids::SessionId;
-use postern_domain::protocol::Version;
-use postern_domain::session::{Cause, Hook, Session};
+use postern_domain::a2a::Version;
+use postern_domain::base::ids::SessionId;
+use postern_domain::session::{Cause, PushConfig, Session};
 
 use crate::gates::Caller;
 use crate::{Error, Service};
@@ -14,16 +14,16 @@ impl Service {
         caller: &Caller,
         config: &TaskPushNotificationConfig,
         version: Version,
-    ) -> Result<Hook, Error> {
-        let hook = Hook::unsealed(config, version, &self.settings.egress)?;
+    ) -> Result<PushConfig, Error> {
+        let hook = PushConfig::unsealed(config, version, &self.settings.egress)?;
         let credentials =
             config.authentication.as_ref().and_then(|authentication| authentication.credentials.as_deref());
         let seal = |secret| self.sealer.seal_for(&caller.contact.id, secret);
         let (sealed_token, sealed_credentials) = futures::try_join!(seal(config.token.as_deref()), seal(credentials))?;
-        Ok(Hook { sealed_credentials, sealed_token, ..hook })
+        Ok(PushConfig { sealed_credentials, sealed_token, ..hook })
     }
 
-    pub async fn set_hook(&self, caller: &Caller, id: &SessionId, hook: &Hook) -> Result<Session, Error> {
+    pub async fn set_hook(&self, caller: &Caller, id: &SessionId, hook: &PushConfig) -> Result<Session, Error> {
         let set = |session: &mut Session| {
             if session.is_full() {
                 return Err(Error::conflict("this task holds as much as it can; poll it"));
@@ -43,7 +43,7 @@ impl Service {
     }
 
     /// With its token, which names it to its receiver. The credentials never come back.
-    pub async fn push_config(&self, session: &Session, hook: &Hook) -> Result<TaskPushNotificationConfig, Error> {
+    pub async fn push_config(&self, session: &Session, hook: &PushConfig) -> Result<TaskPushNotificationConfig, Error> {
         let token = self.sealer.open_for(&session.contact, hook.sealed_token.as_deref()).await?;
         Ok(TaskPushNotificationConfig {
             url: hook.url.clone(),

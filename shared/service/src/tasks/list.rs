@@ -1,14 +1,14 @@
 //! A contact's tasks, the latest first. A page costs the same however many there are.
 
 use a2a::Task;
-use postern_domain::invalid::Invalid;
-use postern_domain::json;
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::json;
 use postern_domain::session::MAX_SESSION_BYTES;
 use postern_platform::store::{TaskFilter, layout};
 
 use super::View;
 use crate::gates::Caller;
-use crate::sessions::Moment;
+use crate::sessions::Snapshot;
 use crate::{Error, Service};
 
 /// An exact count would read every task, or need a counter that all of a contact's commits fight over.
@@ -51,7 +51,7 @@ impl Service {
                 break;
             }
             let Some(stored) = batch.take(place).await? else { continue };
-            let moment = Moment::from(stored.value);
+            let moment = Snapshot::from(stored.value);
             // The index may be behind.
             if filter.state.as_ref().is_none_or(|state| *state == moment.status.state()) {
                 let task = self.task(&moment, view).await?;

@@ -6,18 +6,18 @@ mod hooks;
 mod list;
 
 use a2a::Task;
-use postern_domain::ids::SessionId;
-use postern_domain::ledger::Actor;
-use postern_domain::protocol::artifacts::as_text;
-use postern_domain::protocol::task;
+use postern_domain::a2a::artifacts::as_text;
+use postern_domain::base::audit::Actor;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::text::excerpt;
 use postern_domain::request::{Relay, RequestReply};
-use postern_domain::session::{Cause, Recorded, Session};
-use postern_domain::text::excerpt;
+use postern_domain::session::{Cause, Recorded, Session, task};
 
 use crate::gates::Caller;
 use crate::retry::{Attempt, until_committed};
-use crate::sessions::Moment;
+use crate::sessions::Snapshot;
 use crate::{Error, Service};
+
 pub use controls::Controls;
 pub use follow::Follower;
 pub use list::TaskPage;
@@ -38,7 +38,7 @@ impl View {
 }
 
 impl Service {
-    pub async fn task(&self, moment: &Moment, view: View) -> Result<Task, Error> {
+    pub async fn task(&self, moment: &Snapshot, view: View) -> Result<Task, Error> {
         let mut task =
             task::render(&moment.session, &moment.status, &self.steps_for(moment, view).await?, view.history);
         task.artifacts.take_if(|_| !view.artifacts);
@@ -48,7 +48,7 @@ impl Service {
     /// Reads back from `moment` until it has enough: not every step holds a message.
     async fn steps_for(
         &self,
-        Moment { session, step, earlier_steps, .. }: &Moment,
+        Snapshot { session, step, earlier_steps, .. }: &Snapshot,
         view: View,
     ) -> Result<Vec<Recorded>, Error> {
         let has_pieces = session.request().and_then(|request| request.relay.as_ref()).is_some_and(Relay::has_artifacts);
@@ -65,7 +65,7 @@ impl Service {
     }
 
     /// For the wires that have no artifacts. A backend's become the result, as text.
-    pub async fn in_words(&self, moment: &Moment) -> Result<RequestReply, Error> {
+    pub async fn in_words(&self, moment: &Snapshot) -> Result<RequestReply, Error> {
         let mut reply = moment.status.as_task();
         if let Some(relayed) = reply.relayed.take() {
             let task = self.task(moment, View { history: Some(0), artifacts: !relayed.is_direct }).await?;
@@ -77,7 +77,7 @@ impl Service {
     }
 
     /// A conflict says why the task cannot be canceled.
-    pub async fn cancel(&self, caller: &Caller, id: &SessionId) -> Result<Moment, Error> {
+    pub async fn cancel(&self, caller: &Caller, id: &SessionId) -> Result<Snapshot, Error> {
         self.change_own(caller, id, |session| {
             let state = session.status().state();
             session.cancel().map(|()| Cause::Canceled(state)).map_err(Error::conflict)
@@ -91,7 +91,7 @@ impl Service {
         caller: &Caller,
         id: &SessionId,
         edit: impl Fn(&mut Session) -> Result<Cause, Error>,
-    ) -> Result<Moment, Error> {
+    ) -> Result<Snapshot, Error> {
         let edit = &edit;
         until_committed(move || {
             Box::pin(async move {

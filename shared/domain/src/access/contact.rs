@@ -1,0 +1,61 @@
+//! Who is calling.
+
+use jiff::Timestamp;
+use postern_ledger::Head;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::Digest;
+use crate::base::ids::ContactId;
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+    JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case", ascii_case_insensitive)]
+pub enum Tier {
+    Unknown,
+    Known,
+    Trusted,
+    Blocked,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Contact {
+    pub id: ContactId,
+    pub name: String,
+    pub tier: Tier,
+    pub origin: Origin,
+    pub created_at: Timestamp,
+    pub head: Head,
+}
+
+/// How a contact came to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Origin {
+    /// The owner made them a key.
+    Invited,
+    Knocked,
+    /// They sent a message with no key. The digest of the address that they claimed can only count
+    /// against them: it keeps a blocked sender blocked.
+    Keyless(Option<Digest>),
+}
+
+impl Contact {
+    pub fn new(id: ContactId, name: &str, tier: Tier, origin: Origin, now: Timestamp) -> Self {
+        Self { id, name: name.trim().to_owned(), tier, origin, created_at: now, head: Head::default() }
+    }
+}

@@ -1,0 +1,133 @@
+//! Contacts' keys and admin keys. Only their hashes are stored.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use jiff::Timestamp;
+use postern_ledger::Head;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::Digest;
+use crate::base::ids::{AdminKeyId, ContactId, KeyId, Random};
+
+// Fixed prefixes let secret scanners find a leaked key.
+const CONTACT_PREFIX: &str = "postern_key_";
+const ADMIN_PREFIX: &str = "postern_admin_";
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+    JsonSchema,
+)]
+#[strum(ascii_case_insensitive)]
+pub enum Scope {
+    /// Messages.
+    #[serde(rename = "a2a")]
+    #[strum(serialize = "a2a")]
+    A2a,
+    /// The represent door and the MCP gateway.
+    #[serde(rename = "mcp:*")]
+    #[strum(serialize = "mcp:*")]
+    Mcp,
+    /// Relaying a person's confirmation.
+    #[serde(rename = "confirm")]
+    #[strum(serialize = "confirm")]
+    Confirm,
+}
+
+pub const DEFAULT_SCOPES: [Scope; 2] = [Scope::A2a, Scope::Mcp];
+
+/// A key as its holder has it. It has no `Display`, so that it cannot slip into a log line.
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Credential(String);
+
+impl Credential {
+    pub fn presented(text: &str) -> Self {
+        Self(text.trim().to_owned())
+    }
+
+    pub fn for_contact(contact: &ContactId, random: Random) -> Self {
+        Self(format!("{CONTACT_PREFIX}{contact}.{}", hex::encode(random)))
+    }
+
+    pub fn for_admin(random: Random) -> Self {
+        Self(format!("{ADMIN_PREFIX}{}", hex::encode(random)))
+    }
+
+    /// For a link or a feed, where the URL is the secret.
+    pub fn for_url(random: Random) -> Self {
+        Self(hex::encode(random))
+    }
+
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+
+    /// A key holds 192 random bits, so a slow or salted hash would add nothing.
+    pub fn hash(&self) -> Digest {
+        Digest::of(&self.0)
+    }
+
+    /// Where to look this key up. It proves nothing until the stored hash matches.
+    pub fn key_id(&self) -> Option<KeyId> {
+        let (contact, _) = self.0.strip_prefix(CONTACT_PREFIX)?.rsplit_once('.')?;
+        Some(KeyId::new(&contact.parse().ok()?, &self.hash()))
+    }
+
+    pub fn admin_key_id(&self) -> Option<AdminKeyId> {
+        self.0.starts_with(ADMIN_PREFIX).then(|| AdminKeyId::new(&self.hash()))
+    }
+}
+
+impl fmt::Debug for Credential {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Credential(..)")
+    }
+}
+
+/// What is kept of any key.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HashedKey {
+    hash: Digest,
+    pub created_at: Timestamp,
+    pub revoked_at: Option<Timestamp>,
+}
+
+impl HashedKey {
+    pub fn new(credential: &Credential, now: Timestamp) -> Self {
+        Self { hash: credential.hash(), created_at: now, revoked_at: None }
+    }
+
+    pub fn opens_to(&self, credential: &Credential) -> bool {
+        self.revoked_at.is_none() && self.hash == credential.hash()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Key {
+    pub id: KeyId,
+    pub scopes: BTreeSet<Scope>,
+    pub lock: HashedKey,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct AdminKey {
+    pub id: AdminKeyId,
+    pub name: String,
+    pub read_only: bool,
+    pub lock: HashedKey,
+    pub head: Head,
+}

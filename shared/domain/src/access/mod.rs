@@ -1,0 +1,16 @@
+//! Who is calling, how they prove it, and what they may do.
+
+mod contact;
+mod keys;
+mod link;
+pub mod oidc;
+mod secret;
+mod tiers;
+mod user;
+
+pub use contact::{Contact, Origin, Tier};
+pub use keys::{AdminKey, Credential, DEFAULT_SCOPES, HashedKey, Key, Scope};
+pub use link::{Link, NewLink};
+pub use secret::{MAX_SECRET_BYTES, SealedSecret};
+pub use tiers::{Mode, TierRules, Tiers};
+pub use user::{Issuer, User, UserId, email_address};

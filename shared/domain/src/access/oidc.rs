@@ -1,0 +1,97 @@
+//! A client's side of an OIDC sign-in: the authorization code flow, with PKCE and no client secret.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::{Deserialize, Serialize};
+use url::{Url, form_urlencoded};
+
+use crate::access::Credential;
+use crate::base::digest::Digest;
+use crate::base::ids::Random;
+
+/// From an issuer's discovery document.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Endpoints {
+    pub authorization_endpoint: Url,
+    pub token_endpoint: Url,
+    #[serde(default)]
+    scopes_supported: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Tokens {
+    pub id_token: Credential,
+    pub refresh_token: Option<Credential>,
+}
+
+/// One try at signing in. Its `verifier` stays with the client until the code is exchanged.
+pub struct Attempt {
+    pub client: String,
+    pub redirect: String,
+    pub verifier: String,
+}
+
+pub fn discovery_url(issuer: &str) -> String {
+    format!("{issuer}/.well-known/openid-configuration")
+}
+
+pub fn challenge(verifier: &str) -> String {
+    URL_SAFE_NO_PAD.encode(Digest::of(verifier).0)
+}
+
+/// The body of a request for new tokens.
+pub fn refreshing(client: &str, token: &Credential) -> String {
+    form(&[("grant_type", "refresh_token"), ("client_id", client), ("refresh_token", token.reveal())])
+}
+
+fn form(fields: &[(&str, &str)]) -> String {
+    form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()
+}
+
+impl Attempt {
+    pub fn new(client: String, redirect: String, random: Random) -> Self {
+        Self { client, redirect, verifier: Digest::of(random).to_string() }
+    }
+
+    /// Ties the issuer's answer to this attempt.
+    pub fn state(&self) -> String {
+        Digest::of(format!("state {}", self.verifier)).to_string()
+    }
+
+    /// Where the person's browser goes.
+    pub fn url(&self, endpoints: &Endpoints) -> Url {
+        // Cognito refuses this scope, and other issuers give no refresh token without it.
+        let offline = endpoints.scopes_supported.iter().any(|scope| scope == "offline_access");
+        let mut url = endpoints.authorization_endpoint.clone();
+        url.query_pairs_mut().extend_pairs([
+            ("response_type", "code"),
+            ("client_id", &self.client),
+            ("redirect_uri", &self.redirect),
+            ("scope", if offline { "openid email offline_access" } else { "openid email" }),
+            ("state", &self.state()),
+            ("code_challenge", &challenge(&self.verifier)),
+            ("code_challenge_method", "S256"),
+        ]);
+        url
+    }
+
+    /// The body of the request for tokens.
+    pub fn exchanging(&self, code: &str) -> String {
+        form(&[
+            ("grant_type", "authorization_code"),
+            ("client_id", &self.client),
+            ("redirect_uri", &self.redirect),
+            ("code", code),
+            ("code_verifier", &self.verifier),
+        ])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_challenge_is_that_of_rfc_7636s_example() {
+        let challenge = super::challenge("dBjftJeZ4CVP-mB92K27uhbUJU1p1r_wW1gFWFOEjXk");
+        assert_eq!(challenge, "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM");
+    }
+}

@@ -1,0 +1,76 @@
+//! The bulky part of a config: its tools and its knowledge. It is stored apart, so that a proposal never loads it.
+
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::access::TierRules;
+use crate::base::invalid::Invalid;
+use crate::base::text::matches_any;
+use crate::router::knowledge::{Enquiry, Passage};
+use crate::router::{Profile, Toolbox, stems};
+use crate::tools::Tool;
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Catalog {
+    pub tools: Vec<Tool>,
+    pub passages: Vec<Passage>,
+    #[serde(skip)]
+    profiles: OnceLock<Vec<Profile>>,
+    #[serde(skip)]
+    passage_stems: OnceLock<Vec<BTreeSet<String>>>,
+}
+
+#[derive(Deserialize)]
+struct Compiled {
+    format: u32,
+    library: Catalog,
+}
+
+impl Catalog {
+    pub fn new(tools: Vec<Tool>, passages: Vec<Passage>) -> Self {
+        Self { tools, passages, ..Self::default() }
+    }
+
+    /// Nothing at all, for an empty library.
+    pub fn compile(&self) -> Vec<u8> {
+        if self.tools.is_empty() && self.passages.is_empty() {
+            return Vec::new();
+        }
+        json!({"format": FORMAT, "library": self}).to_string().into_bytes()
+    }
+
+    pub fn from_compiled(bytes: &[u8]) -> Result<Self, Invalid> {
+        match serde_json::from_slice(bytes) {
+            _ if bytes.is_empty() => Ok(Self::default()),
+            Ok(Compiled { format: FORMAT, library }) => Ok(library),
+            _ => Err(Invalid::new(
+                "library",
+                "is not in a known format",
+                "use the same version of the CLI and the stack",
+            )),
+        }
+    }
+
+    pub fn tools_for<'a>(&'a self, tier: &TierRules) -> impl Iterator<Item = &'a Tool> {
+        self.tools.iter().filter(|tool| matches_any(&tier.tools, &tool.id))
+    }
+
+    pub fn toolbox(&self, tier: &TierRules) -> Toolbox<'_> {
+        let profiles = self.profiles.get_or_init(|| self.tools.iter().map(Profile::of).collect());
+        Toolbox {
+            tools: self.tools.iter().zip(profiles).filter(|(tool, _)| matches_any(&tier.tools, &tool.id)).collect(),
+        }
+    }
+
+    pub fn enquiry(&self, question: &str) -> Enquiry<'_> {
+        let stems = self
+            .passage_stems
+            .get_or_init(|| self.passages.iter().map(|passage| stems(&passage.text).into_iter().collect()).collect());
+        Enquiry::new(question, self.passages.iter().zip(stems))
+    }
+}

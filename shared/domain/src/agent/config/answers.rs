@@ -1,0 +1,63 @@
+//! `[answers]`: the documents or the backend that an agent answers from.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::advice::Confidence;
+use crate::base::egress::web_url;
+use crate::base::ids::SecretName;
+use crate::base::invalid::Invalid;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Answers {
+    #[serde(default)]
+    pub knowledge: Vec<String>,
+    #[serde(default = "usual_floor")]
+    pub confidence_floor: Confidence,
+    /// The team's own A2A agent: its base URL, or that of its card.
+    pub backend: Option<String>,
+    /// Its value is sent to the backend as a bearer token.
+    pub backend_secret: Option<SecretName>,
+    /// The media types that the backend takes, as in `image/*`. By default, all.
+    pub input_modes: Option<Vec<String>>,
+}
+
+fn usual_floor() -> Confidence {
+    Confidence::USUAL_FLOOR
+}
+
+impl Answers {
+    pub(super) fn faults(&self) -> Vec<Invalid> {
+        let is_word =
+            |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "*+-._".contains(c));
+        let is_type = |mode: &String| {
+            mode.trim().split_once('/').is_some_and(|(kind, subtype)| is_word(kind) && is_word(subtype))
+        };
+        let fault = match &self.backend {
+            Some(_) if !self.knowledge.is_empty() => {
+                Some(Invalid::new("backend", "cannot be used with `knowledge`", "keep one of them"))
+            }
+            Some(_)
+                if self.input_modes.as_ref().is_some_and(|modes| modes.is_empty() || !modes.iter().all(is_type)) =>
+            {
+                Some(Invalid::new(
+                    "input_modes",
+                    "is not a list of media types",
+                    r#"write it as in ["text/plain", "image/*"]"#,
+                ))
+            }
+            Some(url) => web_url(url).err().map(|fault| fault.under("backend")),
+            None if self.knowledge.is_empty() => {
+                Some(Invalid::new("", "has nothing to answer from", "add `knowledge` or `backend`"))
+            }
+            None if self.backend_secret.is_some() || self.input_modes.is_some() => Some(Invalid::new(
+                "",
+                "has settings for a backend, but none",
+                "add `backend`, or remove `backend_secret` and `input_modes`",
+            )),
+            None => None,
+        };
+        fault.into_iter().collect()
+    }
+}

@@ -1,0 +1,178 @@
+//! An agent's config: the shape of its file, and of the compiled form that is stored.
+
+mod answers;
+mod brand;
+mod notify;
+
+use std::num::NonZeroU32;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use wildmatch::WildMatch;
+
+use crate::access::Tiers;
+use crate::agent::Catalog;
+use crate::auction::RateCard;
+use crate::base::ids::SecretName;
+use crate::base::invalid::{Invalid, filled};
+use crate::base::json;
+use crate::flow::{Flow, Step};
+use crate::peer_tasks::Peers;
+use crate::represent::{Bar, Kind, KindBar};
+use crate::tools::Api;
+
+pub use answers::Answers;
+pub use brand::Brand;
+pub use notify::{Channel, Notify, Webhook};
+
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AgentConfig {
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    #[serde(default)]
+    pub enabled: bool,
+    #[serde(default)]
+    pub owners: Vec<String>,
+    #[serde(default)]
+    pub card: CardAccess,
+    #[serde(default)]
+    pub strict_card: bool,
+    #[serde(default = "default_rate")]
+    pub rate_per_minute: NonZeroU32,
+    /// Whether strangers may ask to be let in.
+    #[serde(default)]
+    pub knock: bool,
+    /// How long a finished session can be read, and a request replayed.
+    #[serde(default = "default_retention")]
+    pub retention_days: u16,
+    pub notify: Option<Notify>,
+    #[serde(default)]
+    pub tiers: Tiers,
+    #[serde(default)]
+    pub apis: Vec<Api>,
+    pub answers: Option<Answers>,
+    pub represent: Option<Bar>,
+    #[serde(default)]
+    pub bids: Vec<RateCard>,
+    #[serde(default)]
+    pub flows: Vec<Flow>,
+    #[serde(default)]
+    pub brand: Brand,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CardAccess {
+    #[default]
+    Key,
+    Public,
+}
+
+fn default_rate() -> NonZeroU32 {
+    const { NonZeroU32::new(120).unwrap() }
+}
+
+fn default_retention() -> u16 {
+    90
+}
+
+impl AgentConfig {
+    /// The URL of the team's own agent.
+    pub fn backend(&self) -> Option<&str> {
+        self.answers.as_ref()?.backend.as_deref()
+    }
+
+    /// The media types that the card offers to take.
+    pub fn input_modes(&self) -> Vec<&str> {
+        match self.answers.as_ref().filter(|answers| answers.backend.is_some()).map(|answers| &answers.input_modes) {
+            Some(Some(modes)) => modes.iter().map(|mode| mode.trim()).collect(),
+            Some(None) => vec!["*/*"],
+            None => vec!["application/json", "text/plain"],
+        }
+    }
+
+    /// The secrets that it names.
+    pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
+        let apis = self.apis.iter().filter_map(|api| Some(&api.credential.as_ref()?.secret));
+        let webhook = self.notify.iter().filter_map(|notify| Some(&notify.webhook.as_ref()?.secret));
+        apis.chain(webhook).chain(self.answers.iter().filter_map(|answers| answers.backend_secret.as_ref()))
+    }
+
+    pub fn takes(&self, media_type: &str) -> bool {
+        let bare = media_type.split(';').next().unwrap_or_default().trim();
+        self.input_modes().iter().any(|mode| WildMatch::new_case_insensitive(mode).matches(bare) || *mode == "*/*")
+    }
+
+    pub fn kinds(&self) -> impl Iterator<Item = (Kind, &KindBar)> {
+        self.represent.iter().flat_map(|bar| &bar.kinds).map(|(kind, bar)| (*kind, bar))
+    }
+
+    /// Everything that is wrong, beyond what the types refuse.
+    pub fn faults(&self) -> Vec<Invalid> {
+        let mut faults: Vec<_> = filled(200, "name", &self.name).err().into_iter().collect();
+        for (index, api) in self.apis.iter().enumerate() {
+            faults.extend(api.faults().into_iter().map(|fault| fault.under(&format!("apis.{index}"))));
+        }
+        if !(1..=3650).contains(&self.retention_days) {
+            faults.push(Invalid::new("retention_days", "is out of range", "give 1 to 3650"));
+        }
+        let is_a_list = |owner: &String| owner.trim().contains(|c: char| c == ',' || c == ';' || c.is_whitespace());
+        faults.extend(self.owners.iter().position(is_a_list).map(|index| {
+            Invalid::new(format!("owners.{index}"), "is not one address or subject", "put each in its own quotes")
+        }));
+        faults.extend(RateCard::faults(&self.bids));
+        faults.extend(self.in_flows(Flow::faults));
+        faults.extend(self.brand.faults().map(|fault| fault.under("brand")));
+        faults.extend(self.notify.iter().flat_map(Notify::faults).map(|fault| fault.under("notify")));
+        faults.extend(self.answers.iter().flat_map(Answers::faults).map(|fault| fault.under("answers")));
+        faults.extend(self.represent.iter().flat_map(Bar::faults).map(|fault| fault.under("represent")));
+        faults
+    }
+
+    /// Its mentions of tools that it does not have.
+    pub fn faults_with(&self, library: &Catalog) -> Vec<Invalid> {
+        let skills = self.bids.iter().enumerate().filter_map(|(index, card)| Some((index, card.skill.as_ref()?)));
+        let unknown = skills.filter(|(_, skill)| library.tools.iter().all(|tool| tool.id != **skill));
+        unknown
+            .map(|(index, _)| {
+                Invalid::new(format!("bids.{index}.skill"), "names no tool", "use an `operationId` from `[[apis]]`")
+            })
+            .chain(self.in_flows(|flow| flow.faults_with(&library.tools)))
+            .collect()
+    }
+
+    /// Its mentions of peers that there are not.
+    pub fn faults_among(&self, peers: &Peers) -> Vec<Invalid> {
+        let unknown =
+            |(index, step): (usize, &Step)| peers.named(&format!("steps.{index}.peer"), step.peer.as_ref()?).err();
+        self.in_flows(|flow| flow.steps.iter().enumerate().filter_map(unknown).collect()).collect()
+    }
+
+    fn in_flows(&self, faults: impl Fn(&Flow) -> Vec<Invalid>) -> impl Iterator<Item = Invalid> {
+        self.flows.iter().enumerate().flat_map(move |(index, flow)| {
+            faults(flow).into_iter().map(move |fault| fault.under(&format!("flows.{index}")))
+        })
+    }
+
+    pub fn compile(&self) -> Vec<u8> {
+        json!({"format": FORMAT, "agent": self}).to_string().into_bytes()
+    }
+
+    pub fn from_compiled(bytes: &[u8]) -> Result<Self, Invalid> {
+        let compiled: Value = serde_json::from_slice(bytes)
+            .map_err(|_| Invalid::new("config", "is not a compiled config", "upload it with `postern apply`"))?;
+        if compiled["format"] != FORMAT {
+            return Err(Invalid::new(
+                "config",
+                "has an unknown format",
+                "use the same version of the CLI and the stack",
+            ));
+        }
+        json::read(&compiled["agent"])
+    }
+}

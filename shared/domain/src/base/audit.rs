@@ -1,0 +1,92 @@
+//! What Postern says in each ledger entry: which agent it concerns, who acted, and what happened.
+
+use postern_ledger::{Chain, Entry};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::ids::{AdminKeyId, AgentId, ContactId};
+
+/// Who caused an entry.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "type", content = "id", rename_all = "snake_case")]
+pub enum Actor {
+    Contact(ContactId),
+    Admin(AdminKeyId),
+    /// A signed-in person, by their subject.
+    User(String),
+    /// Someone with direct access to the tables.
+    Bootstrap,
+    Postern,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Turn,
+    OwnerAnswered,
+    WriteConfirmed,
+    WriteEnded,
+    SessionExpired,
+    SessionCanceled,
+    PushConfigChanged,
+    DeferredHandled,
+    FlowStep,
+    LinkIssued,
+    FeedChanged,
+    Relayed,
+    BackendAnswered,
+    BackendCanceled,
+    JobAbandoned,
+    JobRetried,
+    JobDropped,
+    AuctionOpened,
+    BidsSealed,
+    AuctionClosed,
+    Delegated,
+    ExecutionStarted,
+    PeerAnswered,
+    DebateOpened,
+    DebateTurn,
+    DecisionRecorded,
+    PeersApplied,
+    UserInvited,
+    SecretSet,
+    ConfigApplied,
+    AgentRemoved,
+    KeyCreated,
+    KeyRevoked,
+    TierChanged,
+    DatesBlocked,
+    DatesReleased,
+}
+
+/// What happened, before it has a place in its chain.
+#[derive(Debug, Clone)]
+pub struct Draft {
+    pub chain: Chain,
+    pub agent: Option<AgentId>,
+    pub actor: Actor,
+    pub event: Event,
+    pub payload: Value,
+}
+
+impl From<Draft> for postern_ledger::Draft {
+    fn from(Draft { chain, agent, actor, event, payload }: Draft) -> Self {
+        let labels = [("agent", json!(agent)), ("actor", json!(actor)), ("event", json!(event))];
+        Self { chain, labels: Map::from_iter(labels.map(|(name, value)| (name.to_owned(), value))), payload }
+    }
+}
+
+impl Actor {
+    /// `None` for a kind of actor that a later version added.
+    pub fn of(entry: &Entry) -> Option<Self> {
+        Self::deserialize(entry.header.labels.get("actor")?).ok()
+    }
+}
+
+impl Event {
+    /// `None` for an event that a later version added.
+    pub fn of(entry: &Entry) -> Option<Self> {
+        Self::deserialize(entry.header.labels.get("event")?).ok()
+    }
+}

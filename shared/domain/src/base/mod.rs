@@ -1,0 +1,16 @@
+//! What every other folder builds on: ids, money, dates, text, JSON, and the words of the ledger.
+
+pub mod advice;
+pub mod audit;
+pub mod chains;
+pub mod dates;
+pub mod egress;
+pub mod ids;
+pub mod invalid;
+pub mod json;
+pub mod money;
+pub mod public_url;
+pub(crate) mod schemas;
+pub mod text;
+
+pub use postern_ledger::{digest, jws};

@@ -1,0 +1,112 @@
+//! What an owner is sent about a new inbox item or an acceptance.
+//!
+//! Mail and webhooks leave the account, so a notice holds no words, terms, draft or recommendation.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use hmac::{Hmac, Mac};
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::json;
+use sha2::Sha256;
+
+use crate::access::{Contact, Credential};
+use crate::base::ids::{AgentId, ContactId, InboxId, SessionId};
+use crate::base::public_url::PublicUrl;
+use crate::base::text::excerpt;
+use crate::inbox::ItemKind;
+use crate::session::Session;
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Notice {
+    /// The same each time that this notice is delivered.
+    pub id: String,
+    r#type: &'static str,
+    agent: AgentId,
+    session_id: SessionId,
+    contact: ContactId,
+    contact_name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    item: Option<InboxId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kind: Option<ItemKind>,
+    link: String,
+}
+
+impl Notice {
+    /// Of the session's inbox item or, where it has none, its acceptance.
+    pub fn new(session: &Session, contact: &Contact, reminder: u32, url: &PublicUrl) -> Self {
+        let (item, kind) = session.question.as_ref().map(|question| (question.id.clone(), question.kind)).unzip();
+        let agent = contact.id.agent();
+        let (r#type, id) = match &item {
+            None => ("proposal.accepted", format!("{}-accepted", session.id)),
+            Some(item) if reminder == 0 => ("inbox.new", format!("{item}-0")),
+            Some(item) => ("inbox.reminder", format!("{item}-{reminder}")),
+        };
+        Self {
+            // A dot parts the signed fields.
+            id: id.replace('.', "-"),
+            r#type,
+            link: url.owners_session(&session.id),
+            agent,
+            session_id: session.id.clone(),
+            contact: contact.id.clone(),
+            contact_name: contact.name.clone(),
+            item,
+            kind,
+        }
+    }
+
+    /// SNS takes under 100 characters on one line, so none of this is a caller's.
+    pub fn subject(&self) -> String {
+        let what = match self.r#type {
+            "inbox.new" => "a new inbox item",
+            "inbox.reminder" => "an item still waits",
+            _ => "a proposal accepted",
+        };
+        format!("Postern, {}: {what}", self.agent)
+    }
+
+    pub fn mail(&self) -> String {
+        // Quoted and escaped: a stranger chooses their own name.
+        let who = format!("{} ({})", json!(excerpt(&self.contact_name, 80)), self.contact);
+        match self.item.as_ref().zip(self.kind) {
+            Some((item, kind)) => format!(
+                "An item of kind {} from {who} waits for you.\n\n{}\n\nIts id is {item}. See `postern inbox list`.\n",
+                json!(kind),
+                self.link,
+            ),
+            None => format!("A proposal from {who} has been accepted.\n\n{}\n", self.link),
+        }
+    }
+}
+
+/// The headers of the Standard Webhooks specification. A secret that begins `whsec_` is base64, as there.
+#[expect(clippy::expect_used, clippy::missing_panics_doc, reason = "HMAC takes a key of any length")]
+pub fn signed_headers(id: &str, body: &str, secret: &Credential, now: Timestamp) -> [(String, String); 3] {
+    let decoded = secret.reveal().strip_prefix("whsec_").and_then(|key| STANDARD.decode(key).ok());
+    let key = decoded.as_deref().unwrap_or(secret.reveal().as_bytes());
+    let mac = Hmac::<Sha256>::new_from_slice(key).expect("any key will do");
+    let signature = mac.chain_update(format!("{id}.{}.{body}", now.as_second())).finalize().into_bytes();
+    [
+        ("webhook-id", id.to_owned()),
+        ("webhook-timestamp", now.as_second().to_string()),
+        ("webhook-signature", format!("v1,{}", STANDARD.encode(signature))),
+    ]
+    .map(|(name, value)| (name.to_owned(), value))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_signature_is_that_of_the_standard_webhooks_example() {
+        let secret = Credential::presented("whsec_MfKQ9r8GKYqrTwjUPD8ILPZIo2LaLaSw");
+        let sent = Timestamp::from_second(1_614_265_330).unwrap();
+        let [.., (_, signature)] =
+            signed_headers("msg_p5jXN8AQM9LWM0D4loKWxJek", r#"{"test": 2432232314}"#, &secret, sent);
+        assert_eq!(signature, "v1,g0hM9SsE+OTPJTGt/tmIKtSyZlE3uFJELVlNIOLJ1OE=");
+    }
+}

@@ -1,0 +1,83 @@
+//! `peers.toml`: the other agents that a signed-in person can ask to bid, work or argue.
+
+use postern_ledger::Head;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::base::egress::web_url;
+use crate::base::ids::SecretName;
+use crate::base::invalid::{Invalid, filled};
+use crate::base::text::{excerpt, fold, identifier, listed};
+
+/// Each is a connection of its own during an auction, and a function may have 1,024 files open.
+const MAX_PEERS: usize = 400;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Peer {
+    pub name: String,
+    /// Its base URL, or that of its card.
+    pub url: String,
+    /// Its value is sent as a bearer token.
+    pub secret: Option<SecretName>,
+    /// With this, its card must be signed by one of these keys.
+    pub jwks: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Peers {
+    #[serde(default)]
+    pub peers: Vec<Peer>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PeersRecord {
+    pub peers: Peers,
+    pub head: Head,
+}
+
+impl Peers {
+    pub fn find(&self, name: &str) -> Option<&Peer> {
+        let name = fold(name);
+        self.peers.iter().find(|peer| fold(&peer.name) == name)
+    }
+
+    pub fn named(&self, field: &str, name: &str) -> Result<&Peer, Invalid> {
+        self.find(name).ok_or_else(|| {
+            let remedy = match &self.peers[..] {
+                [] => "add it to `peers.toml`, and run `postern apply`".to_owned(),
+                peers => format!("use one of {}", excerpt(&listed(peers.iter().map(|peer| &peer.name)), 500)),
+            };
+            Invalid::new(field, format!("`{}` is not a peer", excerpt(name, 100)), remedy)
+        })
+    }
+
+    pub fn faults(&self) -> Vec<Invalid> {
+        if self.peers.len() > MAX_PEERS {
+            return vec![Invalid::new("peers", "has too many", format!("keep it to {MAX_PEERS}"))];
+        }
+        let mut faults = Vec::new();
+        for (index, peer) in self.peers.iter().enumerate() {
+            let is_repeated = self.find(&peer.name).is_some_and(|first| !std::ptr::eq(first, peer));
+            let found = [
+                filled(100, "name", &peer.name).err(),
+                is_repeated.then(|| Invalid::new("name", "is another peer's too", "give each its own")),
+                web_url(&peer.url).err().map(|fault| fault.under("url")),
+                peer.jwks.as_deref().and_then(|jwks| web_url(jwks).err()).map(|fault| fault.under("jwks")),
+            ];
+            faults.extend(found.into_iter().flatten().map(|fault| fault.under(&format!("peers.{index}"))));
+        }
+        faults
+    }
+}
+
+/// Whether a card has a skill with this id or tag, however either is spelled.
+pub fn offers(card: &Value, capability: &str) -> bool {
+    let wanted = identifier(capability);
+    let skills = card["skills"].as_array().into_iter().flatten();
+    let names =
+        skills.flat_map(|skill| std::iter::once(&skill["id"]).chain(skill["tags"].as_array().into_iter().flatten()));
+    names.filter_map(Value::as_str).any(|name| name == capability || (!wanted.is_empty() && identifier(name) == wanted))
+}

@@ -1,0 +1,71 @@
+//! `[[apis]]`: an HTTP API whose operations become tools.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::base::ids::SecretName;
+use crate::base::invalid::Invalid;
+use crate::base::public_url::PublicUrl;
+
+/// With a model's time as well, a request must end within API Gateway's 29 seconds.
+const MAX_UPSTREAM_MS: u32 = 15_000;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Api {
+    pub openapi: String,
+    /// Takes the place of the document's own servers and base path.
+    pub base_url: String,
+    pub credential: Option<ApiCredential>,
+    #[serde(default = "everything")]
+    pub include: Vec<String>,
+    #[serde(default)]
+    pub read: Vec<String>,
+    #[serde(default)]
+    pub act: Vec<String>,
+    #[serde(default = "ten_seconds")]
+    pub timeout_ms: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApiCredential {
+    pub header: String,
+    /// Its value is the header's whole value.
+    pub secret: SecretName,
+}
+
+fn everything() -> Vec<String> {
+    vec!["*".to_owned()]
+}
+
+fn ten_seconds() -> u32 {
+    10_000
+}
+
+impl Api {
+    pub(crate) fn faults(&self) -> Vec<Invalid> {
+        let mut faults: Vec<_> =
+            self.base_url.parse::<PublicUrl>().err().map(|fault| fault.under("base_url")).into_iter().collect();
+        if self.base_url.contains(['@', '#', '{']) {
+            faults.push(Invalid::new(
+                "base_url",
+                "holds `@`, `#` or `{`",
+                "give a plain URL, and put any login in `credential`",
+            ));
+        }
+        let is_header =
+            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+        if self.credential.as_ref().is_some_and(|credential| !is_header(&credential.header)) {
+            faults.push(Invalid::new(
+                "credential.header",
+                "is not a header's name",
+                "write it as in \"Authorization\"",
+            ));
+        }
+        if !(1..=MAX_UPSTREAM_MS).contains(&self.timeout_ms) {
+            faults.push(Invalid::new("timeout_ms", "is out of range", format!("give 1 to {MAX_UPSTREAM_MS}")));
+        }
+        faults
+    }
+}

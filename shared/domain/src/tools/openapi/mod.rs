@@ -1,0 +1,153 @@
+//! Imports OpenAPI 3.0, 3.1 and Swagger 2.0 operations as tools.
+//!
+//! It reads the document as plain JSON: real ones break their specification in small ways, and one
+//! bad operation must not keep the others out.
+
+mod inputs;
+mod parse;
+mod schema;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::base::invalid::Invalid;
+use crate::base::text::{excerpt, identifier, matches_any};
+use crate::represent;
+use crate::tools::{Api, Effect, Tool};
+
+pub use self::parse::{MAX_DOCUMENT_BYTES, parse};
+
+const METHODS: [&str; 8] = ["get", "head", "post", "put", "patch", "delete", "options", "trace"];
+
+/// An operation that could not be imported.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Skipped {
+    pub operation: String,
+    pub reason: String,
+}
+
+pub struct Document<'a> {
+    root: &'a Value,
+}
+
+pub struct Operation<'a> {
+    pub id: String,
+    path: &'a str,
+    method: &'static str,
+    path_item: &'a Value,
+    fields: &'a Value,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(root: &'a Value) -> Result<Self, Invalid> {
+        // YAML reads an unquoted `2.0` as a number.
+        let version = |field: &str| root[field].to_string().trim_matches('"').to_owned();
+        if version("openapi").starts_with('3') || version("swagger").starts_with('2') {
+            Ok(Self { root })
+        } else {
+            Err(Invalid::new("", "is not an OpenAPI document", "give OpenAPI 3.0 or 3.1, or Swagger 2.0"))
+        }
+    }
+
+    fn is_swagger(&self) -> bool {
+        self.root.get("swagger").is_some()
+    }
+
+    /// Follows `$ref`s within the document.
+    fn follow(&self, mut value: &'a Value) -> Result<&'a Value, String> {
+        for _ in 0..32 {
+            match value["$ref"].as_str() {
+                Some(reference) => value = self.target(reference)?,
+                None => return Ok(value),
+            }
+        }
+        Err("its references go round in a circle".to_owned())
+    }
+
+    fn target(&self, reference: &str) -> Result<&'a Value, String> {
+        let pointer = reference
+            .strip_prefix('#')
+            .ok_or_else(|| format!("it refers to another file, `{reference}`; bundle the document into one"))?;
+        let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
+        self.root.pointer(&pointer).ok_or_else(|| format!("it refers to `{reference}`, which is not in the document"))
+    }
+
+    /// The operations that `api` includes, and the paths that could not be read.
+    pub fn operations(&self, api: &Api) -> Vec<Result<Operation<'a>, Skipped>> {
+        let mut operations = Vec::new();
+        for (path, item) in
+            self.root["paths"].as_object().into_iter().flatten().filter(|(path, _)| !path.starts_with("x-"))
+        {
+            let path_item = match self.follow(item) {
+                Ok(item) => item,
+                Err(reason) => {
+                    operations.push(Err(Skipped { operation: path.clone(), reason }));
+                    continue;
+                }
+            };
+            if let Some(reason) = miscased(path_item, METHODS.into_iter().chain(["parameters"])) {
+                operations.push(Err(Skipped { operation: path.clone(), reason }));
+                continue;
+            }
+            for (method, fields) in METHODS.into_iter().filter_map(|method| Some((method, path_item.get(method)?))) {
+                let named = fields["operationId"].as_str().map(str::trim).filter(|id| !id.is_empty());
+                let id =
+                    named.map_or_else(|| identifier(&format!("{method} {}", path.replace('{', " by "))), str::to_owned);
+                if matches_any(&api.include, &id) {
+                    operations.push(Ok(Operation { id, path, method, path_item, fields }));
+                }
+            }
+        }
+        operations
+    }
+
+    /// `index` is the place of `api` in the config.
+    pub fn tool(&self, operation: &Operation<'a>, api: &Api, index: usize) -> Result<Tool, Skipped> {
+        self.import(operation, api, index).map_err(|reason| Skipped { operation: operation.id.clone(), reason })
+    }
+
+    fn import(&self, operation: &Operation<'a>, api: &Api, index: usize) -> Result<Tool, String> {
+        let Operation { id, path, method, fields, .. } = operation;
+        if id == represent::SKILL {
+            return Err("its id is that of the represent door's skill; rename it".to_owned());
+        }
+        if let Some(reason) = miscased(fields, ["operationId", "parameters", "requestBody"]) {
+            return Err(reason);
+        }
+        if *method == "trace" {
+            return Err("TRACE would echo the API's credential".to_owned());
+        }
+        // Authors add a fragment to list one path twice.
+        let path = path.split('#').next().unwrap_or(path);
+        if !path.starts_with('/') || path.contains('?') {
+            return Err("its path must start with `/` and hold no query".to_owned());
+        }
+        let (inputs, body, schema) = inputs::read(self, operation, path, api)?;
+        jsonschema::draft202012::new(&schema)
+            .map_err(|error| format!("its schema is not valid: {}", excerpt(&error.to_string(), 200)))?;
+
+        let text = |field: &str, limit| excerpt(fields[field].as_str().unwrap_or_default().trim(), limit);
+        let is_read = matches!(*method, "get" | "head") || matches_any(&api.read, id);
+        Ok(Tool {
+            id: id.clone(),
+            summary: text("summary", 200),
+            description: text("description", 400),
+            effect: if is_read && !matches_any(&api.act, id) { Effect::Read } else { Effect::Act },
+            api: index,
+            method: method.to_uppercase(),
+            url: format!("{}{path}", api.base_url.trim().trim_end_matches('/')),
+            inputs,
+            body,
+            schema,
+        })
+    }
+}
+
+/// A field that is passed over for its case would change the operation in silence.
+fn miscased(object: &Value, names: impl IntoIterator<Item = &'static str>) -> Option<String> {
+    let fields = object.as_object()?;
+    names.into_iter().find_map(|name| {
+        let written = fields.keys().find(|written| *written != name && written.eq_ignore_ascii_case(name))?;
+        Some(format!("it has `{written}`; write `{name}`"))
+    })
+}

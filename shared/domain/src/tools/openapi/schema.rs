@@ -1,0 +1,136 @@
+//! Turns any of OpenAPI's schema dialects into JSON Schema 2020-12, keeping only what checks a value.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value, json};
+
+use super::Document;
+use crate::base::text::excerpt;
+
+const KEPT: [&str; 16] = [
+    "enum",
+    "const",
+    "default",
+    "format",
+    "multipleOf",
+    "minimum",
+    "maximum",
+    "minLength",
+    "maxLength",
+    "pattern",
+    "minItems",
+    "maxItems",
+    "uniqueItems",
+    "minProperties",
+    "maxProperties",
+    "dependentRequired",
+];
+const MAX_DEFINITIONS: usize = 500;
+/// Two JSON levels for each, within what the stored config can be read back at.
+const MAX_NESTING: usize = 40;
+
+/// Converts one operation's schemas. What they refer to goes into `$defs`, so recursion stays finite.
+pub(super) struct Converter<'a, 'd> {
+    document: &'d Document<'a>,
+    names: HashMap<&'a str, usize>,
+    referred: Vec<&'a Value>,
+}
+
+impl<'a, 'd> Converter<'a, 'd> {
+    pub fn new(document: &'d Document<'a>) -> Self {
+        Self { document, names: HashMap::new(), referred: Vec::new() }
+    }
+
+    pub fn convert(&mut self, schema: &'a Value) -> Result<Value, String> {
+        self.nested(schema, 0)
+    }
+
+    pub fn definitions(mut self) -> Result<Map<String, Value>, String> {
+        let mut definitions = Map::new();
+        while let Some(schema) = self.referred.get(definitions.len()) {
+            if definitions.len() == MAX_DEFINITIONS {
+                return Err(format!("its input refers to more than {MAX_DEFINITIONS} schemas"));
+            }
+            definitions.insert(definitions.len().to_string(), self.convert(schema)?);
+        }
+        Ok(definitions)
+    }
+
+    fn nested(&mut self, schema: &'a Value, depth: usize) -> Result<Value, String> {
+        let Value::Object(fields) = schema else {
+            return Ok(if schema.is_boolean() { schema.clone() } else { json!({}) });
+        };
+        if depth > MAX_NESTING {
+            return Err(format!("its input is nested more than {MAX_NESTING} levels deep"));
+        }
+        let mut out = json!({});
+        for (keyword, value) in fields {
+            out[keyword] = match (keyword.as_str(), value) {
+                ("$ref", Value::String(reference)) => self.refer(reference, schema)?,
+                ("description", Value::String(text)) => excerpt(text.trim(), 300).into(),
+                ("type", Value::String(_) | Value::Array(_))
+                | ("exclusiveMinimum" | "exclusiveMaximum", Value::Number(_)) => value.clone(),
+                (
+                    "items" | "additionalProperties" | "not" | "if" | "then" | "else" | "contains" | "propertyNames",
+                    _,
+                ) => self.nested(value, depth + 1)?,
+                ("allOf" | "anyOf" | "oneOf" | "prefixItems", Value::Array(items)) if !items.is_empty() => {
+                    items.iter().map(|item| self.nested(item, depth + 1)).collect::<Result<_, _>>()?
+                }
+                ("properties" | "patternProperties", Value::Object(properties)) => {
+                    let each =
+                        properties.iter().map(|(name, property)| Ok((name.clone(), self.nested(property, depth + 1)?)));
+                    each.collect::<Result<Map<_, _>, String>>()?.into()
+                }
+                ("required", Value::Array(names)) => {
+                    let is_sent = |name: &&Value| {
+                        name.as_str().is_some_and(|name| !self.is_read_only(&schema["properties"][name]))
+                    };
+                    names.iter().filter(is_sent).cloned().collect()
+                }
+                // Dialects of patterns differ. One that cannot be read here is left for the API to check.
+                ("pattern", _) if jsonschema::draft202012::new(&json!({"pattern": value})).is_err() => continue,
+                (kept, _) if KEPT.contains(&kept) => value.clone(),
+                _ => continue,
+            };
+        }
+        modernise(schema, &mut out);
+        Ok(out)
+    }
+
+    pub fn is_read_only(&self, schema: &'a Value) -> bool {
+        schema["readOnly"] == true || self.document.follow(schema).is_ok_and(|schema| schema["readOnly"] == true)
+    }
+
+    fn refer(&mut self, reference: &'a str, holder: &'a Value) -> Result<Value, String> {
+        let target = self.document.follow(holder)?;
+        let next = self.referred.len();
+        let index = *self.names.entry(reference).or_insert(next);
+        if index == next {
+            self.referred.push(target);
+        }
+        Ok(format!("#/$defs/{index}").into())
+    }
+}
+
+/// Rewrites what OpenAPI 3.0 and Swagger say in their own ways.
+fn modernise(old: &Value, new: &mut Value) {
+    let Value::Object(new) = new else { return };
+    for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if old[exclusive] == true
+            && let Some(bound) = new.remove(bound)
+        {
+            new.insert(exclusive.to_owned(), bound);
+        }
+    }
+    // With a discriminator, or by habit, `oneOf` is written over choices that overlap.
+    if !new.contains_key("anyOf")
+        && let Some(choices) = new.remove("oneOf")
+    {
+        new.insert("anyOf".to_owned(), choices);
+    }
+    if let (true, Value::String(name)) = (old["nullable"] == true || old["x-nullable"] == true, &old["type"]) {
+        new.insert("type".to_owned(), json!([name, "null"]));
+        new.get_mut("enum").and_then(Value::as_array_mut).into_iter().for_each(|values| values.push(Value::Null));
+    }
+}

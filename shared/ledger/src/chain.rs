@@ -1,0 +1,101 @@
+//! Hash chains. Each entry holds the hash of the one before it, so none can be changed or removed unnoticed.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::digest::Digest;
+
+/// The version of entries and checkpoints.
+pub const FORMAT: u32 = 1;
+
+/// The name of a chain.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Chain(String);
+
+impl Chain {
+    pub fn named(name: impl Into<String>) -> Self {
+        Self(name.into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// The end of a chain. It is kept in the item that the chain is about, and the two move together.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Head {
+    pub seq: u64,
+    pub hash: Option<Digest>,
+}
+
+/// What happened, before it has a place in its chain.
+#[derive(Debug, Clone)]
+pub struct Draft {
+    pub chain: Chain,
+    pub labels: Map<String, Value>,
+    pub payload: Value,
+}
+
+/// The fields that an entry's hash covers.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    pub format: u32,
+    pub chain: Chain,
+    pub seq: u64,
+    pub at: Timestamp,
+    pub prev: Option<Digest>,
+    pub payload_digest: Digest,
+    /// The application's own fields, such as who acted. The ledger hashes them and gives them no meaning.
+    #[serde(flatten)]
+    pub labels: Map<String, Value>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub header: Header,
+    pub hash: Digest,
+    pub salt: String,
+    pub payload: Value,
+}
+
+impl Head {
+    /// Makes the next entry, and moves to it.
+    pub fn append(&mut self, draft: impl Into<Draft>, at: Timestamp, salt: [u8; 24]) -> Entry {
+        let Draft { chain, labels, payload } = draft.into();
+        let salt = hex::encode(salt);
+        let header = Header {
+            format: FORMAT,
+            chain,
+            seq: self.seq + 1,
+            at,
+            labels,
+            prev: self.hash,
+            payload_digest: payload_digest(&salt, &payload),
+        };
+        let hash = Digest::of_json(json!(header));
+        *self = Self { seq: header.seq, hash: Some(hash) };
+        Entry { header, hash, salt, payload }
+    }
+    /// Whether `entries` are a whole chain that ends here. The error is the number of the first that is wrong.
+    pub fn check(self, entries: &[Entry]) -> Result<(), u64> {
+        let mut reached = Self::default();
+        for Entry { header, hash, salt, payload } in entries {
+            let is_intact =
+                header.payload_digest == payload_digest(salt, payload) && *hash == Digest::of_json(json!(header));
+            if !is_intact || (header.seq, header.prev) != (reached.seq + 1, reached.hash) {
+                return Err(reached.seq + 1);
+            }
+            reached = Self { seq: header.seq, hash: Some(*hash) };
+        }
+        (reached == self).then_some(()).ok_or(self.seq.min(reached.seq + 1))
+    }
+}
+
+/// The salt keeps a withheld payload from being guessed from its digest.
+pub(crate) fn payload_digest(salt: &str, payload: &Value) -> Digest {
+    Digest::of_json(json!({"payload": payload, "salt": salt}))
+}
