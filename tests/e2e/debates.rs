@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use futures::future::join_all;
-use postern_platform::model::{Model, Provider};
+use postern_platform::upstream::model::{Model, Provider};
 use postern_tests::{Answer, App, Caller, Script, Upstream, http};
 use serde_json::{Value, json};
 

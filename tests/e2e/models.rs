@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use postern_platform::aws;
-use postern_platform::model::{Model, Provider};
+use postern_platform::upstream::model::{Model, Provider};
 use postern_tests::{Call, Script, Upstream};
 use serde_json::{Value, json};
 

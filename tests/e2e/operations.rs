@@ -7,7 +7,7 @@ use postern::local;
 use postern_domain::agent::card::signing;
 use postern_domain::base::jws::Jws;
 use postern_domain::represent::receipt::RECEIPT;
-use postern_platform::model::{Model, Provider};
+use postern_platform::upstream::model::{Model, Provider};
 use postern_tests::{App, Cli, Script, Upstream, http};
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use postern_domain::base::egress::Egress;
-use postern_platform::outbound::{Outbound, Source, Unanswered, post};
+use postern_platform::upstream::http::{Outbound, Source, Unanswered, post};
 use postern_tests::{App, Caller, Fault, Script, Upstream, gist};
 use serde_json::{Value, json};
 

@@ -209,7 +209,7 @@ async fn an_upstream_that_fails_ends_the_task_and_leaks_nothing() {
 
 #[test]
 fn offline_knows_loopback_from_the_url_alone() {
-    use postern_platform::outbound::is_loopback;
+    use postern_platform::upstream::http::is_loopback;
     assert!(["http://127.0.0.1:1/x", "http://[::1]/", "https://localhost"].into_iter().all(is_loopback));
     assert!(
         !["http://localhost.example/", "http://127.0.0.1@example.com/", "http://10.0.0.1/", "nonsense"]

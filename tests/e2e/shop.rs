@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use postern_platform::model::Model;
+use postern_platform::upstream::model::Model;
 use postern_tests::{App, Caller, Script, Upstream};
 use serde_json::Value;
 

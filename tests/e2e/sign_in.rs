@@ -5,7 +5,7 @@ use aws_lc_rs::signature::{KeyPair as _, RSA_PKCS1_SHA256};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use postern_domain::access::Issuer;
-use postern_platform::clock::Clock;
+use postern_platform::runtime::clock::Clock;
 use postern_tests::{Answer, App, Cli, Script, Upstream, http};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};

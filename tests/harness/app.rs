@@ -8,16 +8,17 @@ use aws_sdk_dynamodb::types::AttributeValue;
 use jiff::{SignedDuration, Timestamp};
 use postern::local::{self, JobQueue, LocalAws, LocalIssuer};
 use postern_platform::aws;
-use postern_platform::clock::{Clock, SystemClock};
-use postern_platform::deadline::Deadline;
-use postern_platform::model::Model;
+use postern_platform::runtime::clock::{Clock, SystemClock};
+use postern_platform::runtime::deadline::Deadline;
 use postern_platform::settings::{self, Settings};
 use postern_platform::store::Store;
 use postern_platform::store::layout::{Due, JOB_PREFIX};
-use postern_service::gates::Owner;
-use postern_service::jobs::Worker;
-use postern_service::owner::wire::NewAdminKey;
-use postern_service::{Routes, Service, http};
+use postern_platform::upstream::model::Model;
+use postern_service::access::admin_keys;
+use postern_service::access::admins::Owner;
+use postern_service::http::{self, Routes};
+use postern_service::wire::NewAdminKey;
+use postern_service::worker::Worker;
 use serde_json::{Value, json};
 
 use crate::{Caller, Cli, Lambda, Tap};
@@ -59,7 +60,7 @@ pub struct App {
 
 /// Each with its own caches and its own role, as on AWS.
 fn functions(settings: &Settings, tap: &Tap, clock: &Arc<TestClock>) -> axum::Router {
-    let service = |name: &str| Service::new(settings.clone(), &tap.as_function(name), clock.clone());
+    let service = |name: &str| postern_service::App::new(settings.clone(), &tap.as_function(name), clock.clone());
     let each = local::functions().map(|(name, routes)| routes.with_state(service(name)));
     http::app(each.into_iter().fold(Routes::new(), Routes::merge), service("card"))
 }
@@ -97,12 +98,15 @@ impl App {
         (settings.issuer, settings.offline) = (Some(issuer.settings()), true);
         configure(&mut settings);
 
-        let service = Service::new(settings.clone(), &aws::at_endpoint(&cloud.endpoint), clock.clone());
+        let service = postern_service::App::new(settings.clone(), &aws::at_endpoint(&cloud.endpoint), clock.clone());
         let new = NewAdminKey { name: "test".to_owned(), read_only: false };
-        let admin = service.create_admin_key(&Owner::bootstrapping(), &new).await.unwrap();
+        let admin = admin_keys::create(&service, &Owner::bootstrapping(), &new).await.unwrap();
         let as_worker = tap.as_function("worker");
-        let worker =
-            Worker::new(Service::new(settings.clone(), &as_worker, clock.clone()), &as_worker, cloud.worker_settings());
+        let worker = Worker::new(
+            postern_service::App::new(settings.clone(), &as_worker, clock.clone()),
+            &as_worker,
+            cloud.worker_settings(),
+        );
         let queue = Mutex::new(cloud.job_queue().unwrap());
         tokio::spawn(local::serve(listener, functions(&settings, &tap, &clock).merge(issuer.clone().routes())));
         Self { cli: Cli::new(folder, url, admin.key.reveal()), clock, tap, settings, cloud, issuer, worker, queue }
@@ -144,7 +148,7 @@ impl App {
             ("AWS_ENDPOINT_URL", self.tap.endpoint.clone()),
             ("AWS_ACCESS_KEY_ID", function.to_owned()),
             (settings::OTHER_SIGNING_KEYS, format!("{},", own.signing_key)),
-            (settings::METRICS, "test".to_owned()),
+            (postern_platform::runtime::metrics::METRICS, "test".to_owned()),
             (settings::ARCHIVE_BUCKET, worker.archive_bucket.unwrap()),
             (settings::PUBLIC_URL, self.url.clone()),
             (settings::STATE_TABLE, own.tables.state.clone()),
@@ -198,7 +202,7 @@ impl App {
             if let Some(Due::Lane(lane)) = Due::at(row["pk"].as_s().unwrap()) {
                 let mut job = store.first_job(&lane).await.unwrap().unwrap();
                 job.value.due = job.value.created_at;
-                store.put_job(&job.value, Some(job.version)).await.unwrap();
+                store.put_job(&lane, &job.value, Some(job.version)).await.unwrap();
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use postern_domain::base::ids::AdminKeyId;
-use postern_service::owner::wire::{AdminKeyView, IssuedAdminKey, NewAdminKey};
+use postern_service::wire::{AdminKeyView, IssuedAdminKey, NewAdminKey};
 
 use crate::client::Client;
 use crate::output::{Column, Output};

@@ -10,7 +10,7 @@ use postern_domain::base::ids::AgentId;
 use postern_domain::peer_tasks::Peers;
 use postern_domain::tools::openapi::Skipped;
 use postern_platform::store::MAX_CHUNK_BYTES;
-use postern_service::owner::wire::Chunk;
+use postern_service::wire::Chunk;
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use postern_platform::clock::SystemClock;
+use postern_platform::runtime::clock::SystemClock;
 use postern_platform::settings::Settings;
 use postern_platform::store::Tables;
-use postern_service::gates::Owner;
-use postern_service::owner::wire::NewAdminKey;
-use postern_service::{Error, Service};
+use postern_service::access::admin_keys;
+use postern_service::access::admins::Owner;
+use postern_service::wire::NewAdminKey;
+use postern_service::{App, Error};
 use serde_json::json;
 
 use crate::local::{URL_TAG, arn};
@@ -42,9 +43,9 @@ pub async fn run(Args { stack, region }: Args, output: Output) -> Result<()> {
 
     // Making a key signs and seals nothing.
     let settings = Settings::new(url.parse()?, tables, String::new(), String::new());
-    let service = Service::new(settings, &aws, Arc::new(SystemClock));
+    let service = App::new(settings, &aws, Arc::new(SystemClock));
     let new = NewAdminKey { name: "bootstrap".to_owned(), read_only: false };
-    let issued = match service.create_admin_key(&Owner::bootstrapping(), &new).await {
+    let issued = match admin_keys::create(&service, &Owner::bootstrapping(), &new).await {
         Err(Error::Unavailable(outage)) => bail!("cannot write to the stack's tables: {outage}"),
         issued => issued?,
     };

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use postern_domain::access::Tier;
 use postern_domain::base::ids::{AgentId, ContactId};
-use postern_service::owner::wire::{ContactView, NewTier};
+use postern_service::wire::{ContactView, NewTier};
 
 use super::one_of;
 use crate::client::Client;

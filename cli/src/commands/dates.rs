@@ -8,7 +8,7 @@ use postern_domain::base::dates::{WrittenDate, require_date};
 use postern_domain::base::ids::{AgentId, SessionId};
 use postern_domain::base::invalid::Invalid;
 use postern_domain::represent::Hold;
-use postern_service::owner::wire::{Block, MAX_DATES, Release};
+use postern_service::wire::{Block, MAX_DATES, Release};
 
 use crate::client::Client;
 use crate::output::{Column, Output};

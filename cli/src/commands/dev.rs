@@ -8,14 +8,16 @@ use postern_domain::access::Credential;
 use postern_domain::base::egress::Egress;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::public_url::PublicUrl;
-use postern_platform::clock::SystemClock;
-use postern_platform::model::Model;
+use postern_platform::aws;
+use postern_platform::runtime::clock::SystemClock;
+use postern_platform::runtime::logs;
 use postern_platform::settings::{self, Settings};
-use postern_platform::{aws, logs};
-use postern_service::gates::Owner;
-use postern_service::jobs::Worker;
-use postern_service::owner::wire::NewAdminKey;
-use postern_service::{Error, Service, http};
+use postern_platform::upstream::model::Model;
+use postern_service::access::admin_keys;
+use postern_service::access::admins::{self, Owner};
+use postern_service::wire::NewAdminKey;
+use postern_service::worker::Worker;
+use postern_service::{App, Error, http};
 
 use super::apply::{Options, apply};
 use super::check::report_skipped;
@@ -60,7 +62,7 @@ pub struct Args {
 
 pub async fn run(args: Args, output: Output) -> Result<()> {
     logs::start(std::io::stderr);
-    let model = Model::from_env()?.map(Arc::new);
+    let model = settings::model_from_env()?.map(Arc::new);
     ensure!(
         !args.offline || model.as_deref().is_none_or(Model::is_on_loopback),
         "`--offline` cannot reach the model; unset POSTERN_MODEL"
@@ -88,7 +90,7 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
         ..provisioned
     };
     let aws = aws::at_endpoint(&cloud.endpoint);
-    let service = Service::new(settings, &aws, Arc::new(SystemClock));
+    let service = App::new(settings, &aws, Arc::new(SystemClock));
     let worker = tokio::spawn(cloud.job_queue()?.feed(Worker::new(service.clone(), &aws, cloud.worker_settings())));
     let admin_key = admin_key(&service, &args.data).await?;
     let routes = http::app(local::routes(), service).merge(local::sample_api()).merge(issuer.clone().routes());
@@ -128,16 +130,16 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
 }
 
 /// The same key from run to run, unless it has been revoked.
-async fn admin_key(service: &Service, data: &Path) -> Result<Credential> {
+async fn admin_key(service: &App, data: &Path) -> Result<Credential> {
     let path = data.join("admin.key");
     if let Ok(saved) = read_text(&path).map(|text| Credential::presented(&text)) {
-        match service.admit_admin(Some(&saved)).await {
+        match admins::admit(&service, Some(&saved)).await {
             Err(Error::Unauthenticated(_)) => {}
             admitted => return Ok(admitted.map(|_| saved)?),
         }
     }
     let new = NewAdminKey { name: "postern dev".to_owned(), read_only: false };
-    let issued = service.create_admin_key(&Owner::bootstrapping(), &new).await?;
+    let issued = admin_keys::create(&service, &Owner::bootstrapping(), &new).await?;
     write_private(&path, issued.key.reveal().as_bytes())?;
     Ok(issued.key)
 }

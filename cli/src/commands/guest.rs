@@ -8,7 +8,7 @@ use postern_domain::base::dates::{days_after, today};
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::public_url::PublicUrl;
 use postern_domain::represent::schema;
-use postern_service::owner::wire::{IssuedKey, NewKey, NewSecret};
+use postern_service::wire::{IssuedKey, NewKey, NewSecret};
 use serde_json::{Value, json};
 
 use super::secret::unset_secrets;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use postern_domain::access::{Scope, Tier};
 use postern_domain::base::ids::{AgentId, KeyId};
-use postern_service::owner::wire::{IssuedKey, KeyView, NewKey};
+use postern_service::wire::{IssuedKey, KeyView, NewKey};
 
 use super::one_of;
 use crate::client::Client;

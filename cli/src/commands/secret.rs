@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal};
 use anyhow::{Context, Result};
 use postern_domain::access::Credential;
 use postern_domain::base::ids::SecretName;
-use postern_service::owner::wire::{NewSecret, SecretView};
+use postern_service::wire::{NewSecret, SecretView};
 
 use crate::client::Client;
 use crate::config::Config;

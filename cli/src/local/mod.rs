@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use axum::Router;
 use postern_domain::access::Credential;
 use postern_domain::base::digest::Digest;
-use postern_service::Routes;
+use postern_service::http::Routes;
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 

@@ -13,15 +13,15 @@ use axum::routing::{get, post};
 use futures::{StreamExt, stream};
 use postern_domain::base::ids::SessionId;
 use postern_domain::peer_tasks::PeerTask;
-use postern_service::assignments::Submission;
-use postern_service::http::{PathId, Until, idempotency_key, read_json};
-use postern_service::sign_in::Allowance;
-use postern_service::{Error, Routes, Service};
+use postern_service::access::sign_in::{self, Allowance};
+use postern_service::http::{PathId, Routes, Until, idempotency_key, read_json};
+use postern_service::peer_tasks::{self, Submission, delegation};
+use postern_service::{App, Error, auction};
 use serde_json::Value;
 use tokio::sync::mpsc;
 use tracing::Instrument;
 
-type App = State<Arc<Service>>;
+type Shared = State<Arc<App>>;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -41,12 +41,12 @@ fn shown(view: Option<Value>) -> Result<Json<Value>, Error> {
 
 /// With `Accept: text/event-stream`, the auction as it stands is sent at each change, and the result last.
 async fn run_auction(
-    State(service): App,
+    State(app): Shared,
     Until(deadline): Until,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Response, Error> {
-    let user = service.admit_user(&headers, Allowance::Auctions).await?;
+    let user = sign_in::admit(&app, &headers, Allowance::Auctions).await?;
     let submission = submission(&headers, body).await?;
     let wants_events =
         headers.get(ACCEPT).is_some_and(|accepted| accepted.as_bytes().starts_with(b"text/event-stream"));
@@ -58,7 +58,7 @@ async fn run_auction(
                 _ = report.send(shown(assignment.as_auction()));
             }
         };
-        let result = Box::pin(service.auction(&user, &submission, deadline, watch)).await;
+        let result = Box::pin(auction::run(&app, &user, &submission, deadline, watch)).await;
         _ = report.send(result.and_then(|assignment| shown(assignment.as_auction())));
     };
     tokio::spawn(run.in_current_span());
@@ -78,32 +78,36 @@ async fn run_auction(
 }
 
 async fn delegate(
-    State(service): App,
+    State(app): Shared,
     Until(deadline): Until,
     headers: HeaderMap,
     body: Body,
 ) -> Result<Json<Value>, Error> {
-    let user = service.admit_user(&headers, Allowance::Delegations).await?;
-    shown(Box::pin(service.delegate(&user, &submission(&headers, body).await?, deadline)).await?.as_delegation())
+    let user = sign_in::admit(&app, &headers, Allowance::Delegations).await?;
+    shown(
+        Box::pin(delegation::delegate(&app, &user, &submission(&headers, body).await?, deadline))
+            .await?
+            .as_delegation(),
+    )
 }
 
-async fn read(service: &Service, id: Option<SessionId>, headers: &HeaderMap) -> Result<PeerTask, Error> {
-    let user = service.admit_user(headers, Allowance::Calls).await?;
-    service.assignment(&user, &id.ok_or_else(|| Error::NotFound("no such task".to_owned()))?).await
+async fn read(app: &App, id: Option<SessionId>, headers: &HeaderMap) -> Result<PeerTask, Error> {
+    let user = sign_in::admit(&app, headers, Allowance::Calls).await?;
+    peer_tasks::get(&app, &user, &id.ok_or_else(|| Error::NotFound("no such task".to_owned()))?).await
 }
 
 async fn get_auction(
-    State(service): App,
+    State(app): Shared,
     PathId(id): PathId<SessionId>,
     headers: HeaderMap,
 ) -> Result<Json<Value>, Error> {
-    shown(read(&service, id, &headers).await?.as_auction())
+    shown(read(&app, id, &headers).await?.as_auction())
 }
 
 async fn get_delegation(
-    State(service): App,
+    State(app): Shared,
     PathId(id): PathId<SessionId>,
     headers: HeaderMap,
 ) -> Result<Json<Value>, Error> {
-    shown(read(&service, id, &headers).await?.as_delegation())
+    shown(read(&app, id, &headers).await?.as_delegation())
 }

@@ -11,8 +11,9 @@ use postern_domain::agent::card::{for_amplifier, represent_card};
 use postern_domain::agent::config::CardAccess;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
-use postern_service::http::{PathId, credential, is_current};
-use postern_service::{Error, Routes, Service};
+use postern_service::a2a::discovery;
+use postern_service::http::{PathId, Routes, credential, is_current};
+use postern_service::{App, Error, agent};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -32,44 +33,40 @@ struct Addressed {
     agent: Option<AgentId>,
 }
 
-async fn card_for(
-    service: &Service,
-    route: Option<Addressed>,
-    headers: &HeaderMap,
-) -> Result<(Arc<Value>, CardAccess), Error> {
-    let agent = service.agent_or_default(route.ok_or(Error::NoAgent)?.agent)?;
-    service.card(&agent, credential(headers).as_ref()).await
+async fn card_for(app: &App, route: Option<Addressed>, headers: &HeaderMap) -> Result<(Arc<Value>, CardAccess), Error> {
+    let agent = agent::or_default(&app, route.ok_or(Error::NoAgent)?.agent)?;
+    discovery::card(&app, &agent, credential(headers).as_ref()).await
 }
 
 async fn get_card(
-    State(service): State<Arc<Service>>,
+    State(app): State<Arc<App>>,
     PathId(route): PathId<Addressed>,
     headers: HeaderMap,
 ) -> Result<Response, Error> {
-    let (card, access) = card_for(&service, route, &headers).await?;
+    let (card, access) = card_for(&app, route, &headers).await?;
     Ok(cacheable(&card, access, &headers))
 }
 
 async fn get_amplifier_card(
-    State(service): State<Arc<Service>>,
+    State(app): State<Arc<App>>,
     PathId(route): PathId<Addressed>,
     headers: HeaderMap,
 ) -> Result<Response, Error> {
-    let (card, access) = card_for(&service, route, &headers).await?;
+    let (card, access) = card_for(&app, route, &headers).await?;
     Ok(cacheable(&for_amplifier(Value::clone(&card)), access, &headers))
 }
 
-async fn get_jwks(State(service): State<Arc<Service>>, headers: HeaderMap) -> Result<Response, Error> {
-    Ok(cacheable(&json!(service.jwks().await?), CardAccess::Public, &headers))
+async fn get_jwks(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, Error> {
+    Ok(cacheable(&json!(discovery::jwks(&app,).await?), CardAccess::Public, &headers))
 }
 
 async fn get_represent_card(
-    State(service): State<Arc<Service>>,
+    State(app): State<Arc<App>>,
     PathId(agent): PathId<AgentId>,
     headers: HeaderMap,
 ) -> Result<Response, Error> {
-    let agent = service.enabled_agent(&agent.ok_or(Error::NoAgent)?).await?;
-    let card = represent_card(&agent.record.id, &agent.config, &service.settings().public_url);
+    let agent = agent::enabled(&app, &agent.ok_or(Error::NoAgent)?).await?;
+    let card = represent_card(&agent.record.id, &agent.config, &app.settings().public_url);
     Ok(cacheable(&card.ok_or(Error::NoAgent)?, CardAccess::Public, &headers))
 }
 

@@ -8,12 +8,12 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::routing::{get, post};
 use postern_domain::debate::Call;
-use postern_service::http::{PathId, idempotency_key, read_as, read_json};
-use postern_service::sign_in::Allowance;
-use postern_service::{Error, Routes, Service};
+use postern_service::access::sign_in::{self, Allowance};
+use postern_service::http::{PathId, Routes, idempotency_key, read_as, read_json};
+use postern_service::{App, Error, debate};
 use serde_json::{Value, json};
 
-type App = State<Arc<Service>>;
+type Shared = State<Arc<App>>;
 type Answer = Result<Json<Value>, Error>;
 
 pub fn routes() -> Routes {
@@ -24,11 +24,11 @@ pub fn routes() -> Routes {
         .route("/api/a2a/debates/{session}/decision", post(decide))
 }
 
-async fn take_turn(State(service): App, headers: HeaderMap, body: Body) -> Answer {
-    let user = service.admit_user(&headers, Allowance::DebateTurns).await?;
-    let debate = service
-        .debate_turn(&user, &Call::read(&read_json(body).await?)?, idempotency_key(&headers)?.as_deref())
-        .await?;
+async fn take_turn(State(app): Shared, headers: HeaderMap, body: Body) -> Answer {
+    let user = sign_in::admit(&app, &headers, Allowance::DebateTurns).await?;
+    let debate =
+        debate::take_turn(&app, &user, &Call::read(&read_json(body).await?)?, idempotency_key(&headers)?.as_deref())
+            .await?;
     let turn = debate.transcript.last().ok_or(Error::NoSession)?;
     let next = debate.next_speaker().filter(|_| debate.session_id.is_some()).map(|next| &next.name);
     Ok(Json(json!({
@@ -37,20 +37,20 @@ async fn take_turn(State(service): App, headers: HeaderMap, body: Body) -> Answe
     })))
 }
 
-async fn open_debate(State(service): App, headers: HeaderMap, body: Body) -> Answer {
-    let user = service.admit_user(&headers, Allowance::Calls).await?;
-    Ok(Json(service.open_debate(&user, read_as(body).await?).await?.shown(None)))
+async fn open_debate(State(app): Shared, headers: HeaderMap, body: Body) -> Answer {
+    let user = sign_in::admit(&app, &headers, Allowance::Calls).await?;
+    Ok(Json(debate::open(&app, &user, read_as(body).await?).await?.shown(None)))
 }
 
-async fn get_debate(State(service): App, PathId(id): PathId<String>, headers: HeaderMap) -> Answer {
-    let user = service.admit_user(&headers, Allowance::Calls).await?;
-    let (debate, decision) = service.debate(&user, &id.ok_or(Error::NoSession)?).await?;
+async fn get_debate(State(app): Shared, PathId(id): PathId<String>, headers: HeaderMap) -> Answer {
+    let user = sign_in::admit(&app, &headers, Allowance::Calls).await?;
+    let (debate, decision) = debate::get(&app, &user, &id.ok_or(Error::NoSession)?).await?;
     Ok(Json(debate.shown(decision.as_ref())))
 }
 
-async fn decide(State(service): App, PathId(id): PathId<String>, headers: HeaderMap, body: Body) -> Answer {
-    let user = service.admit_user(&headers, Allowance::Calls).await?;
+async fn decide(State(app): Shared, PathId(id): PathId<String>, headers: HeaderMap, body: Body) -> Answer {
+    let user = sign_in::admit(&app, &headers, Allowance::Calls).await?;
     let id = id.ok_or(Error::NoSession)?;
-    let decision = service.decide(&user, &id, read_as(body).await?).await?;
+    let decision = debate::decide(&app, &user, &id, read_as(body).await?).await?;
     Ok(Json(json!({"success": true, "sessionId": id, "decision": decision})))
 }

@@ -9,10 +9,14 @@ use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::{Invalid, filled};
 use postern_domain::base::json;
 use postern_domain::tools::Arguments;
-use postern_platform::deadline::Deadline;
-use postern_service::gates::Caller;
-use postern_service::sessions::{Snapshot, user_message};
-use postern_service::{Error, Service};
+use postern_platform::runtime::deadline::Deadline;
+use postern_service::a2a::follow;
+use postern_service::access::gates::Caller;
+use postern_service::request::writes;
+use postern_service::session::incoming::user_message;
+use postern_service::session::snapshot::Snapshot;
+use postern_service::session::{self, tasks};
+use postern_service::{App, Error};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult, PaginatedRequestParams,
     ServerCapabilities, ServerConfig, Tool,
@@ -24,7 +28,7 @@ use serde_json::{Value, json};
 
 #[derive(Clone)]
 pub struct Gateway {
-    pub service: Arc<Service>,
+    pub app: Arc<App>,
     pub caller: Arc<Caller>,
     pub deadline: Deadline,
 }
@@ -99,17 +103,17 @@ impl Gateway {
             .then(|| Part::data(json!({"skill": skill, "arguments": arguments})));
         let parts: Vec<_> = message.map(Part::text).into_iter().chain(call).collect();
         match task_id {
-            Some(task) if parts.is_empty() => self.service.latest(&self.caller, &task).await,
+            Some(task) if parts.is_empty() => session::latest(&self.app, &self.caller, &task).await,
             task => {
                 let message = user_message(request_id, task.map(|task| task.to_string()), parts);
-                self.service.send_and_wait(&self.caller, message, self.deadline).await
+                follow::send_and_wait(&self.app, &self.caller, message, self.deadline).await
             }
         }
     }
 
     async fn confirm(&self, input: &Value) -> Result<Snapshot, Error> {
         let Confirmed { task_id, confirmation } = json::read(input)?;
-        self.service.relay_confirmation(&self.caller, &task_id, confirmation).await
+        writes::relay_confirmation(&self.app, &self.caller, &task_id, confirmation).await
     }
 }
 
@@ -135,15 +139,15 @@ impl ServerHandler for Gateway {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let input = Value::from(request.arguments.unwrap_or_default());
-        let moment = match request.name.as_ref() {
+        let snapshot = match request.name.as_ref() {
             "ask" => Box::pin(self.say(&input, false)).await,
             "answer" => Box::pin(self.say(&input, true)).await,
             "confirm" => Box::pin(self.confirm(&input)).await,
             _ => return Err(ErrorData::invalid_params("no such tool; use `ask`, `answer` or `confirm`", None)),
         };
         let reply = async {
-            let moment = moment?;
-            Ok::<_, Error>((self.service.in_words(&moment).await?, moment.session))
+            let snapshot = snapshot?;
+            Ok::<_, Error>((tasks::in_words(&self.app, &snapshot).await?, snapshot.session))
         };
         Ok(match Box::pin(reply).await {
             Ok((mut reply, session)) => {

@@ -11,8 +11,9 @@ use axum::routing::post;
 use postern_domain::access::Scope;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::json;
-use postern_service::http::{PathId, Until, credential, read_bytes};
-use postern_service::{Error, Routes, Service};
+use postern_service::access::gates;
+use postern_service::http::{PathId, Routes, Until, credential, read_bytes};
+use postern_service::{App, Error};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
@@ -24,19 +25,23 @@ pub fn routes() -> Routes {
 
 /// Each request passes the gates and gets a server of its own, so any instance can take it.
 async fn serve(
-    State(service): State<Arc<Service>>,
+    State(app): State<Arc<App>>,
     PathId(agent): PathId<AgentId>,
     Until(deadline): Until,
     request: Request,
 ) -> Result<Response, Error> {
     let (head, body) = request.into_parts();
-    let caller = service
-        .admit(Some(&agent.ok_or(Error::NoAgent)?), credential(&head.headers).as_ref(), &[Scope::Mcp, Scope::Confirm])
-        .await?;
+    let caller = gates::admit(
+        &app,
+        Some(&agent.ok_or(Error::NoAgent)?),
+        credential(&head.headers).as_ref(),
+        &[Scope::Mcp, Scope::Confirm],
+    )
+    .await?;
     let body = read_bytes(body).await?;
     json::parse(&body)?;
 
-    let gateway = Gateway { service, caller: Arc::new(caller), deadline };
+    let gateway = Gateway { app, caller: Arc::new(caller), deadline };
     // Every request needs a key, so the `Host` check against DNS rebinding has nothing to protect.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)

@@ -14,9 +14,13 @@ use postern_domain::base::ids::AgentId;
 use postern_domain::base::text::{as_words, fold};
 use postern_domain::request::RequestReply;
 use postern_domain::session::{Cause, Recorded, Session};
+use postern_service::a2a::{follow, knocks};
+use postern_service::access::gates;
 use postern_service::http::{PathId, Until, credential, read_as};
-use postern_service::sessions::{Snapshot, user_message};
-use postern_service::{Error, Service};
+use postern_service::session::incoming::user_message;
+use postern_service::session::snapshot::Snapshot;
+use postern_service::session::{self, tasks};
+use postern_service::{App, Error, agent};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -50,49 +54,51 @@ impl Sent {
 }
 
 pub async fn send(
-    State(service): State<Arc<Service>>,
+    State(app): State<Arc<App>>,
     PathId(route): PathId<Route>,
     Until(deadline): Until,
     headers: HeaderMap,
     body: Body,
 ) -> Response {
     let sent = async {
-        let agent = service.agent_or_default(route.ok_or(Error::NoAgent)?.agent)?;
+        let agent = agent::or_default(&app, route.ok_or(Error::NoAgent)?.agent)?;
         if let Some(key) = credential(&headers) {
-            let caller = service.admit(Some(&agent), Some(&key), &[Scope::A2a]).await?;
-            return service.send_and_wait(&caller, read_as::<Sent>(body).await?.message(), deadline).await;
+            let caller = gates::admit(&app, Some(&agent), Some(&key), &[Scope::A2a]).await?;
+            return follow::send_and_wait(&app, &caller, read_as::<Sent>(body).await?.message(), deadline).await;
         }
-        let doorstep = service.admit_stranger(&agent).await?;
+        let permit = knocks::admit_stranger(&app, &agent).await?;
         let sent: Sent = read_as(body).await?;
         let sender = sent.sender_url.as_deref().map(|url| Digest::of(fold(url).trim_end_matches('/')));
         let name = sent.sender_name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or("A stranger");
-        Ok(service.knock(&doorstep, name, Origin::Keyless(sender), sent.message()).await?.moment)
+        Ok(knocks::knock(&app, &permit, name, Origin::Keyless(sender), sent.message()).await?.snapshot)
     };
-    respond(&service, Box::pin(sent).await).await
+    respond(&app, Box::pin(sent).await).await
 }
 
-pub async fn get(State(service): State<Arc<Service>>, PathId(route): PathId<Route>, headers: HeaderMap) -> Response {
+pub async fn get(State(app): State<Arc<App>>, PathId(route): PathId<Route>, headers: HeaderMap) -> Response {
     let read = async {
         let route = route.ok_or(Error::NoAgent)?;
-        let agent = service.agent_or_default(route.agent)?;
+        let agent = agent::or_default(&app, route.agent)?;
         let id = route.task.unwrap_or_default().parse().map_err(|_| Error::NoSession)?;
         match credential(&headers) {
-            Some(key) => service.latest(&service.admit(Some(&agent), Some(&key), &[Scope::A2a]).await?, &id).await,
-            None => service.keyless_task(&agent, &id).await,
+            Some(key) => {
+                session::latest(&app, &gates::admit(&app, Some(&agent), Some(&key), &[Scope::A2a]).await?, &id).await
+            }
+            None => knocks::keyless_task(&app, &agent, &id).await,
         }
     };
-    respond(&service, Box::pin(read).await).await
+    respond(&app, Box::pin(read).await).await
 }
 
-async fn respond(service: &Service, moment: Result<Snapshot, Error>) -> Response {
+async fn respond(app: &App, snapshot: Result<Snapshot, Error>) -> Response {
     let task = async {
-        let moment = moment?;
+        let snapshot = snapshot?;
         // The client sends one message for each task, so the first step holds all that it said.
-        let first = match moment.step.clone().filter(|step| step.seq == 1) {
+        let first = match snapshot.step.clone().filter(|step| step.seq == 1) {
             Some(first) => first,
-            None => service.step(&moment.session, 1).await?,
+            None => session::step(&app, &snapshot.session, 1).await?,
         };
-        Ok::<_, Error>(bare_task(&moment.session, service.in_words(&moment).await?, &first))
+        Ok::<_, Error>(bare_task(&snapshot.session, tasks::in_words(&app, &snapshot).await?, &first))
     };
     match Box::pin(task).await {
         Ok(task) => Json(task).into_response(),

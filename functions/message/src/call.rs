@@ -11,13 +11,14 @@ use postern_domain::a2a::{Version, protojson};
 use postern_domain::access::Scope;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::text::excerpt;
-use postern_platform::deadline::Deadline;
-use postern_service::gates::Caller;
+use postern_platform::runtime::deadline::Deadline;
+use postern_service::a2a::messages::plan_prefetch;
+use postern_service::access::gates::{self, Caller};
+use postern_service::controls::{self, Controls};
 use postern_service::http::{credential, query};
-use postern_service::messages::foresee;
-use postern_service::sessions::Snapshot;
-use postern_service::tasks::{Controls, View};
-use postern_service::{Error, Service};
+use postern_service::session::snapshot::Snapshot;
+use postern_service::session::tasks::{self, View};
+use postern_service::{App, Error};
 use serde_json::Value;
 
 use crate::failure::Failure;
@@ -26,7 +27,7 @@ use crate::failure::Failure;
 const EXTENSION_HEADERS: [&str; 2] = ["a2a-extensions", "x-a2a-extensions"];
 
 pub struct Call {
-    pub service: Arc<Service>,
+    pub app: Arc<App>,
     pub caller: Caller,
     pub agent: AgentId,
     pub deadline: Deadline,
@@ -38,18 +39,19 @@ pub struct Call {
 impl Call {
     /// `sent` is the parameters of a 1.0 send, if that is what the call is.
     pub async fn admit(
-        service: Arc<Service>,
+        app: Arc<App>,
         agent: Option<AgentId>,
         head: &Parts,
         sent: Option<&Value>,
     ) -> Result<Self, Failure> {
         let agent = agent.ok_or(Error::NoAgent)?;
-        let foresight = || foresee(protojson::send_message(sent?.clone()).ok()?.message);
-        let caller = Box::pin(service.admit_foreseeing(
+        let prefetch = || plan_prefetch(protojson::send_message(sent?.clone()).ok()?.message);
+        let caller = Box::pin(gates::admit_with_prefetch(
+            &app,
             Some(&agent),
             credential(&head.headers).as_ref(),
             &[Scope::A2a],
-            foresight,
+            prefetch,
         ))
         .await?;
         let in_query =
@@ -62,7 +64,7 @@ impl Call {
         });
         let extensions = EXTENSION_HEADERS.iter().flat_map(|name| listed(&head.headers, name)).map(str::to_owned);
         Ok(Self {
-            service,
+            app,
             caller,
             agent,
             deadline: head.extensions.get().copied().unwrap_or_default(),
@@ -75,13 +77,13 @@ impl Call {
         if !self.extensions.iter().any(|uri| uri == A2UI_EXTENSION) {
             return Ok(None);
         }
-        self.service.controls(&self.caller).await.map(Some)
+        controls::load(&self.app, &self.caller).await.map(Some)
     }
 
-    pub async fn task(&self, moment: &Snapshot, view: View) -> Result<a2a::Task, Error> {
-        let mut task = self.service.task(moment, view).await?;
+    pub async fn task(&self, snapshot: &Snapshot, view: View) -> Result<a2a::Task, Error> {
+        let mut task = tasks::render(&self.app, snapshot, view).await?;
         if let Some(controls) = self.controls().await? {
-            controls.add_to(&mut task.status, &moment.session, &moment.status);
+            controls.add_to(&mut task.status, &snapshot.session, &snapshot.status);
         }
         Ok(task)
     }

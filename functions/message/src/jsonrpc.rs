@@ -9,7 +9,7 @@ use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use postern_domain::a2a::{Operation, Version, v03};
 use postern_domain::base::ids::AgentId;
-use postern_service::Service;
+use postern_service::App;
 use postern_service::http::{PathId, read_json};
 use serde_json::{Value, json};
 
@@ -18,7 +18,7 @@ use crate::failure::Failure;
 use crate::operations::Answer;
 use crate::stream::only_event;
 
-pub async fn serve(State(service): State<Arc<Service>>, PathId(agent): PathId<AgentId>, request: Request) -> Response {
+pub async fn serve(State(app): State<Arc<App>>, PathId(agent): PathId<AgentId>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     // Read before the gates only so that a refusal can carry the request's id, and they can read ahead.
     let request = read_json(body).await;
@@ -28,7 +28,7 @@ pub async fn serve(State(service): State<Arc<Service>>, PathId(agent): PathId<Ag
         let is_send =
             |request: &&Value| request["method"] == "SendMessage" || request["method"] == "SendStreamingMessage";
         let sent = request.as_ref().ok().filter(is_send).map(|request| &request["params"]);
-        let call = Call::admit(service, agent, &head, sent).await?;
+        let call = Call::admit(app, agent, &head, sent).await?;
         // JSON is read whatever it is called. A body that is text, and says so, is of the wrong type.
         let is_text =
             head.headers.get(CONTENT_TYPE).is_some_and(|media_type| media_type.as_bytes().starts_with(b"text/"));

@@ -11,7 +11,7 @@ mod rest_v03;
 mod stream;
 
 use axum::routing::{any, get, post};
-use postern_service::Routes;
+use postern_service::http::Routes;
 
 pub fn routes() -> Routes {
     Routes::new()

@@ -14,9 +14,12 @@ use postern_domain::request::RelayOptions;
 use postern_domain::session::task;
 use postern_platform::store::TaskFilter;
 use postern_service::Error;
-use postern_service::messages::Options;
-use postern_service::sessions::Snapshot;
-use postern_service::tasks::{TaskPage, View};
+use postern_service::a2a::messages::{self, Options};
+use postern_service::a2a::task_lists::{self, TaskPage};
+use postern_service::a2a::{discovery, follow, push_configs};
+use postern_service::session::snapshot::Snapshot;
+use postern_service::session::tasks::{self, View};
+use postern_service::session::{self};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -43,7 +46,7 @@ struct WantedConfig {
 impl Call {
     pub async fn perform(&self, operation: Operation, version: Version, params: Value) -> Result<Answer, Failure> {
         self.check_tenant(&params["tenant"])?;
-        let Self { service, caller, .. } = self;
+        let Self { app, caller, .. } = self;
         Ok(Answer::Whole(match operation {
             Operation::SendMessage => Box::pin(self.send(protojson::send_message(params)?, version)).await?,
             Operation::SendStreamingMessage => {
@@ -53,15 +56,15 @@ impl Call {
             Operation::GetTask => {
                 let GetTaskRequest { id, history_length, .. } = protojson::read(params)?;
                 let view = view("historyLength", history_length)?;
-                json!(self.task(&service.latest(caller, &session_id(&id)?).await?, view).await?)
+                json!(self.task(&session::latest(&app, caller, &session_id(&id)?).await?, view).await?)
             }
             Operation::ListTasks => Box::pin(self.list(protojson::read(params)?)).await?,
             Operation::CancelTask => {
                 let id = session_id(&protojson::read::<GetTaskRequest>(params)?.id)?;
-                let canceled = service.cancel(caller, &id).await;
-                let moment = canceled
+                let canceled = tasks::cancel(&app, caller, &id).await;
+                let snapshot = canceled
                     .map_err(|error| Failure::from(error).recoded(UNSUPPORTED_OPERATION, TASK_NOT_CANCELABLE))?;
-                json!(service.task(&moment, View::WHOLE).await?)
+                json!(tasks::render(&app, &snapshot, View::WHOLE).await?)
             }
             Operation::CreateTaskPushNotificationConfig => {
                 Box::pin(self.create_config(protojson::read(params)?, version)).await?
@@ -72,10 +75,10 @@ impl Call {
             Operation::ListTaskPushNotificationConfigs => Box::pin(self.list_configs(protojson::read(params)?)).await?,
             Operation::DeleteTaskPushNotificationConfig => {
                 let DeleteTaskPushNotificationConfigRequest { task_id, id, .. } = protojson::read(params)?;
-                service.delete_hook(caller, &session_id(&task_id)?, &id).await?;
+                push_configs::delete(&app, caller, &session_id(&task_id)?, &id).await?;
                 json!({})
             }
-            Operation::GetExtendedAgentCard => json!(Box::pin(service.extended_card(caller)).await?),
+            Operation::GetExtendedAgentCard => json!(Box::pin(discovery::extended_card(&app, caller)).await?),
         }))
     }
 
@@ -102,12 +105,12 @@ impl Call {
         let view = view("configuration.historyLength", wanted.and_then(|wanted| wanted.history_length))?;
         check_media_types(&self.caller.agent().config, &message)?;
         let hook = match wanted.and_then(|wanted| wanted.task_push_notification_config.as_ref()) {
-            Some(config) => {
-                Some(self.service.seal_hook(&self.caller, config, version).await.map_err(|error| match error {
+            Some(config) => Some(push_configs::seal(&self.app, &self.caller, config, version).await.map_err(
+                |error| match error {
                     Error::Invalid(fault) => fault.under("configuration.taskPushNotificationConfig").into(),
                     other => other,
-                })?)
-            }
+                },
+            )?),
             None => None,
         };
         let options = Options {
@@ -119,44 +122,44 @@ impl Call {
             },
             hook,
         };
-        let moment = Box::pin(self.service.send(&self.caller, message, &options)).await?;
+        let snapshot = Box::pin(messages::send(&self.app, &self.caller, message, &options)).await?;
         // A message sent again gets its first answer, but may bring a hook that the first did not.
-        if let Some(hook) = options.hook.filter(|hook| moment.session.hook(&hook.id).is_none()) {
-            self.service.set_hook(&self.caller, &moment.session.id, &hook).await?;
+        if let Some(hook) = options.hook.filter(|hook| snapshot.session.hook(&hook.id).is_none()) {
+            push_configs::set(&self.app, &self.caller, &snapshot.session.id, &hook).await?;
         }
-        Ok((moment, view, options.is_deferred))
+        Ok((snapshot, view, options.is_deferred))
     }
 
     async fn send(&self, request: SendMessageRequest, version: Version) -> Result<Value, Failure> {
-        let (mut moment, view, is_deferred) = self.take(request, version, true).await?;
-        if !is_deferred && !is_settled(&moment.status.state()) {
-            moment = self.service.follow(&moment, self.deadline).helping().settled().await?;
+        let (mut snapshot, view, is_deferred) = self.take(request, version, true).await?;
+        if !is_deferred && !is_settled(&snapshot.status.state()) {
+            snapshot = follow::follow(&self.app, &snapshot, self.deadline).helping().settled().await?;
         }
-        Ok(match task::direct_message(&moment.session, &moment.status) {
+        Ok(match task::direct_message(&snapshot.session, &snapshot.status) {
             Some(message) => json!({"message": message}),
-            None => json!({"task": self.task(&moment, view).await?}),
+            None => json!({"task": self.task(&snapshot, view).await?}),
         })
     }
 
     async fn stream(&self, request: SendMessageRequest, version: Version) -> Result<Answer, Failure> {
-        let (moment, view, _) = self.take(request, version, false).await?;
-        let follower = self.service.follow(&moment, self.deadline);
-        let follower = if is_settled(&moment.status.state()) { follower } else { follower.helping() };
-        let turn = moment.step.clone();
-        let submitted = self.service.task(&moment.before_the_answer(), view).await?;
+        let (snapshot, view, _) = self.take(request, version, false).await?;
+        let follower = follow::follow(&self.app, &snapshot, self.deadline);
+        let follower = if is_settled(&snapshot.status.state()) { follower } else { follower.helping() };
+        let turn = snapshot.step.clone();
+        let submitted = tasks::render(&self.app, &snapshot.before_the_answer(), view).await?;
         Ok(Answer::Stream(Box::new(
             Stream::of_turn(follower, submitted, turn, self.deadline).with(self.controls().await?),
         )))
     }
 
     async fn subscribe(&self, request: GetTaskRequest) -> Result<Answer, Failure> {
-        let moment = self.service.latest(&self.caller, &session_id(&request.id)?).await?;
-        if moment.session.has_ended() {
+        let snapshot = session::latest(&self.app, &self.caller, &session_id(&request.id)?).await?;
+        if snapshot.session.has_ended() {
             return Err(Error::Conflict("this task has ended; read it with `GetTask`".to_owned()).into());
         }
-        let task = self.task(&moment, View::WHOLE).await?;
+        let task = self.task(&snapshot, View::WHOLE).await?;
         Ok(Answer::Stream(Box::new(
-            Stream::subscription(self.service.follow(&moment, self.deadline), task, self.deadline)
+            Stream::subscription(follow::follow(&self.app, &snapshot, self.deadline), task, self.deadline)
                 .with(self.controls().await?),
         )))
     }
@@ -174,7 +177,7 @@ impl Call {
                 .map_err(|_| Invalid::new("statusTimestampAfter", "is out of range", "give a real time"))?,
         };
         let TaskPage { mut tasks, next, total } =
-            self.service.list_tasks(&self.caller, &filter, size, request.page_token.as_deref(), view).await?;
+            task_lists::list(&self.app, &self.caller, &filter, size, request.page_token.as_deref(), view).await?;
         for task in tasks.iter_mut().filter(|_| view.artifacts) {
             task.artifacts.get_or_insert_default();
         }
@@ -186,29 +189,29 @@ impl Call {
             return Err(Invalid::new("taskId", "is missing", "add it").into());
         }
         let id = session_id(&config.task_id)?;
-        let hook = self.service.seal_hook(&self.caller, &config, version).await?;
-        let session = self.service.set_hook(&self.caller, &id, &hook).await?;
-        Ok(json!(self.service.push_config(&session, &hook).await?))
+        let hook = push_configs::seal(&self.app, &self.caller, &config, version).await?;
+        let session = push_configs::set(&self.app, &self.caller, &id, &hook).await?;
+        Ok(json!(push_configs::show(&self.app, &session, &hook).await?))
     }
 
     async fn get_config(&self, WantedConfig { task_id, id }: WantedConfig, version: Version) -> Result<Value, Failure> {
-        let session = self.service.session(&self.caller, &session_id(&task_id)?).await?;
+        let session = session::get(&self.app, &self.caller, &session_id(&task_id)?).await?;
         let hook = match id {
             Some(id) => session.hook(&id),
             None if version == Version::V03 => session.hooks.first(),
             None => return Err(Invalid::new("id", "is missing", "add it").into()),
         };
         let hook = hook.ok_or_else(|| Error::NotFound("this task has no such push config".to_owned()))?;
-        Ok(json!(self.service.push_config(&session, hook).await?))
+        Ok(json!(push_configs::show(&self.app, &session, hook).await?))
     }
 
     async fn list_configs(&self, request: ListTaskPushNotificationConfigsRequest) -> Result<Value, Failure> {
         let size = page_size(request.page_size.filter(|size| *size != 0))?;
-        let session = self.service.session(&self.caller, &session_id(&request.task_id)?).await?;
+        let session = session::get(&self.app, &self.caller, &session_id(&request.task_id)?).await?;
         let mut hooks: Vec<_> =
             session.hooks.iter().filter(|hook| Some(&hook.id) >= request.page_token.as_ref()).collect();
         hooks.sort_by_key(|hook| &hook.id);
-        let configs = hooks.iter().take(size.into()).map(|hook| self.service.push_config(&session, hook));
+        let configs = hooks.iter().take(size.into()).map(|hook| push_configs::show(&self.app, &session, hook));
         let configs = futures::future::try_join_all(configs).await?;
         Ok(json!({"configs": configs, "nextPageToken": hooks.get(usize::from(size)).map_or("", |hook| &hook.id)}))
     }

@@ -15,7 +15,7 @@ use postern_domain::a2a::{Operation, Version};
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::json;
-use postern_service::Service;
+use postern_service::App;
 use postern_service::http::{PathId, query, read_bytes};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -40,9 +40,9 @@ struct Route<'a> {
     fields: Vec<(&'static str, &'a str)>,
 }
 
-pub async fn serve(State(service): State<Arc<Service>>, PathId(to): PathId<Addressed>, request: Request) -> Response {
+pub async fn serve(State(app): State<Arc<App>>, PathId(to): PathId<Addressed>, request: Request) -> Response {
     let (head, body) = request.into_parts();
-    let mut response = match Box::pin(answer(service, to.map(|to| to.agent), &head, body)).await {
+    let mut response = match Box::pin(answer(app, to.map(|to| to.agent), &head, body)).await {
         Ok(response) => with_extensions(&head.headers, response),
         Err(failure) => {
             let (status, body) = failure.for_rest();
@@ -61,7 +61,7 @@ pub async fn serve(State(service): State<Arc<Service>>, PathId(to): PathId<Addre
     response
 }
 
-async fn answer(service: Arc<Service>, agent: Option<AgentId>, head: &Parts, body: Body) -> Result<Response, Failure> {
+async fn answer(app: Arc<App>, agent: Option<AgentId>, head: &Parts, body: Body) -> Result<Response, Failure> {
     // After `/a2a/p/{agent}/`.
     let segments = head.uri.path().split('/').skip(4).filter(|segment| !segment.is_empty());
     let segments: Vec<_> = segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy()).collect();
@@ -73,7 +73,7 @@ async fn answer(service: Arc<Service>, agent: Option<AgentId>, head: &Parts, bod
         .await
         .and_then(|body| Ok((!body.trim_ascii().is_empty()).then(|| json::parse(&body)).transpose()?));
     let sent = body.as_ref().ok().and_then(Option::as_ref).filter(|_| version == Version::V1);
-    let call = Call::admit(service, agent, head, sent).await?;
+    let call = Call::admit(app, agent, head, sent).await?;
     call.check_version(version)?;
 
     let mut params: Map<_, _> = query(&head.uri).map(|(name, value)| (name, value.into())).collect();

@@ -11,10 +11,11 @@ use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use postern_domain::a2a::is_settled;
 use postern_domain::session::{Recorded, task};
-use postern_platform::deadline::Deadline;
+use postern_platform::runtime::deadline::Deadline;
 use postern_service::Error;
-use postern_service::gates::Admin;
-use postern_service::tasks::{Controls, Follower};
+use postern_service::a2a::follow::Follower;
+use postern_service::access::admins::Admin;
+use postern_service::controls::Controls;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;

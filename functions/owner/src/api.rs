@@ -13,16 +13,24 @@ use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
 use postern_domain::inbox::Answer;
 use postern_domain::peer_tasks::Peers;
-use postern_service::gates::{Admin, Owner};
-use postern_service::owner::trial::Trial;
-use postern_service::owner::wire::{Block, Chunk, NewAdminKey, NewInvitation, NewKey, NewSecret, NewTier, Release};
-use postern_service::sign_in::Allowance;
-use postern_service::{Error, Routes, Service};
+use postern_service::access::admins::{Admin, Owner};
+use postern_service::access::sign_in::{self, Allowance};
+use postern_service::access::{admin_keys, invitations, owners};
+use postern_service::config::{self, peers, secrets};
+use postern_service::console::trial::{self, Trial};
+use postern_service::console::views;
+use postern_service::controls::pages;
+use postern_service::http::Routes;
+use postern_service::ledger::export;
+use postern_service::represent::{dates, feed};
+use postern_service::wire::{Block, Chunk, NewAdminKey, NewInvitation, NewKey, NewSecret, NewTier, Release};
+use postern_service::worker::dead_letters;
+use postern_service::{App, Error, contacts, health, inbox};
 use serde_json::json;
 
 use crate::extract::{Id, Listing, Sent, Theirs};
 
-type App = State<Arc<Service>>;
+type Shared = State<Arc<App>>;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -61,102 +69,111 @@ pub fn routes() -> Routes {
         .route("/checks", post(run_checks))
 }
 
-async fn get_me(app: App, headers: HeaderMap) -> impl IntoResponse {
-    app.me(&app.admit_user(&headers, Allowance::Calls).await?).await.map(Json)
+async fn get_me(app: Shared, headers: HeaderMap) -> impl IntoResponse {
+    views::me(&app, &sign_in::admit(&app, &headers, Allowance::Calls).await?).await.map(Json)
 }
 
-async fn get_agent(app: App, Theirs(admin, agent): Theirs<AgentId>) -> impl IntoResponse {
-    app.agent_for_owner(&admin, &agent).await.map(Json)
+async fn get_agent(app: Shared, Theirs(admin, agent): Theirs<AgentId>) -> impl IntoResponse {
+    views::agent_for_owner(&app, &admin, &agent).await.map(Json)
 }
 
-async fn list_sessions(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
-    app.sessions(&admin, &agent, listing.flow.as_deref(), listing.cursor()).await.map(Json)
+async fn list_sessions(app: Shared, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
+    views::sessions(&app, &admin, &agent, listing.flow.as_deref(), listing.cursor()).await.map(Json)
 }
 
-async fn get_timeline(app: App, Theirs(admin, id): Theirs<SessionId>) -> impl IntoResponse {
-    app.timeline(&admin, &id).await.map(Json)
+async fn get_timeline(app: Shared, Theirs(admin, id): Theirs<SessionId>) -> impl IntoResponse {
+    views::timeline(&app, &admin, &id).await.map(Json)
 }
 
-async fn create_link(app: App, Theirs(admin, id): Theirs<SessionId>, Sent(new): Sent<NewLink>) -> impl IntoResponse {
-    app.link_for_owner(&admin.writing()?, &id, &new).await.map(Json)
+async fn create_link(app: Shared, Theirs(admin, id): Theirs<SessionId>, Sent(new): Sent<NewLink>) -> impl IntoResponse {
+    pages::link_for_owner(&app, &admin.writing()?, &id, &new).await.map(Json)
 }
 
-async fn try_out(app: App, Theirs(admin, agent): Theirs<AgentId>, Sent(trial): Sent<Trial>) -> impl IntoResponse {
-    Box::pin(app.try_out(&admin.writing()?, &agent, trial)).await.map(Json)
+async fn try_out(app: Shared, Theirs(admin, agent): Theirs<AgentId>, Sent(trial): Sent<Trial>) -> impl IntoResponse {
+    Box::pin(trial::run(&app, &admin.writing()?, &agent, trial)).await.map(Json)
 }
 
-async fn set_feed(app: App, method: Method, Theirs(admin, agent): Theirs<AgentId>) -> impl IntoResponse {
-    app.set_feed(&admin.writing()?, &agent, method == Method::POST).await.map(|url| Json(json!({"url": url})))
+async fn set_feed(app: Shared, method: Method, Theirs(admin, agent): Theirs<AgentId>) -> impl IntoResponse {
+    feed::set(&app, &admin.writing()?, &agent, method == Method::POST).await.map(|url| Json(json!({"url": url})))
 }
 
 /// What `postern login` needs to find.
-async fn get_sign_in(app: App) -> Result<impl IntoResponse, Error> {
-    let issuer = app.issuer()?;
+async fn get_sign_in(app: Shared) -> Result<impl IntoResponse, Error> {
+    let issuer = sign_in::issuer(&app)?;
     Ok(Json(json!({"issuer": issuer.url, "clientId": issuer.parties.first()})))
 }
 
-async fn invite(app: App, owner: Owner, Sent(new): Sent<NewInvitation>) -> impl IntoResponse {
-    app.invite(&owner, &new).await.map(Json)
+async fn invite(app: Shared, owner: Owner, Sent(new): Sent<NewInvitation>) -> impl IntoResponse {
+    invitations::invite(&app, &owner, &new).await.map(Json)
 }
 
-async fn get_peers(app: App, admin: Admin) -> impl IntoResponse {
-    app.applied_peers(&admin).await.map(Json)
+async fn get_peers(app: Shared, admin: Admin) -> impl IntoResponse {
+    peers::get(&app, &admin).await.map(Json)
 }
 
-async fn apply_peers(app: App, owner: Owner, Sent(peers): Sent<Peers>) -> impl IntoResponse {
-    app.apply_peers(&owner, &peers).await.map(Json)
+async fn apply_peers(app: Shared, owner: Owner, Sent(peers): Sent<Peers>) -> impl IntoResponse {
+    peers::apply(&app, &owner, &peers).await.map(Json)
 }
 
-async fn list_agents(app: App, headers: HeaderMap, listing: Listing) -> impl IntoResponse {
-    app.agents(&app.admit_principal(&headers).await?, listing.cursor()).await.map(Json)
+async fn list_agents(app: Shared, headers: HeaderMap, listing: Listing) -> impl IntoResponse {
+    owners::agents(&app, &owners::admit(&app, &headers).await?, listing.cursor()).await.map(Json)
 }
 
-async fn apply_agent(app: App, owner: Owner, Id(agent): Id<AgentId>, Sent(chunks): Sent<Chunks>) -> impl IntoResponse {
-    app.apply(&owner, &agent, &chunks).await.map(Json)
+async fn apply_agent(
+    app: Shared,
+    owner: Owner,
+    Id(agent): Id<AgentId>,
+    Sent(chunks): Sent<Chunks>,
+) -> impl IntoResponse {
+    config::apply(&app, &owner, &agent, &chunks).await.map(Json)
 }
 
-async fn remove_agent(app: App, owner: Owner, Id(agent): Id<AgentId>) -> impl IntoResponse {
-    app.remove_agent(&owner, &agent).await.map(Json)
+async fn remove_agent(app: Shared, owner: Owner, Id(agent): Id<AgentId>) -> impl IntoResponse {
+    config::remove_agent(&app, &owner, &agent).await.map(Json)
 }
 
-async fn put_chunk(app: App, owner: Owner, Sent(chunk): Sent<Chunk>) -> Result<impl IntoResponse, Error> {
-    Ok(Json(json!({"digest": app.put_chunk(&owner, &chunk).await?})))
+async fn put_chunk(app: Shared, owner: Owner, Sent(chunk): Sent<Chunk>) -> Result<impl IntoResponse, Error> {
+    Ok(Json(json!({"digest": config::put_chunk(&app, &owner, &chunk).await?})))
 }
 
-async fn get_chunk(app: App, admin: Admin, Id(digest): Id<Digest>) -> impl IntoResponse {
-    app.chunk(&admin, digest).await.map(Json)
+async fn get_chunk(app: Shared, admin: Admin, Id(digest): Id<Digest>) -> impl IntoResponse {
+    config::chunk(&app, &admin, digest).await.map(Json)
 }
 
-async fn list_contacts(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
-    app.contacts(&admin, &agent, listing.cursor()).await.map(Json)
+async fn list_contacts(app: Shared, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
+    contacts::list(&app, &admin, &agent, listing.cursor()).await.map(Json)
 }
 
-async fn set_tier(app: App, Theirs(admin, contact): Theirs<ContactId>, Sent(new): Sent<NewTier>) -> impl IntoResponse {
-    app.set_tier(&admin.writing()?, &contact, new.tier).await.map(Json)
+async fn set_tier(
+    app: Shared,
+    Theirs(admin, contact): Theirs<ContactId>,
+    Sent(new): Sent<NewTier>,
+) -> impl IntoResponse {
+    contacts::set_tier(&app, &admin.writing()?, &contact, new.tier).await.map(Json)
 }
 
-async fn list_keys(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
-    app.keys(&admin, &agent, listing.cursor()).await.map(Json)
+async fn list_keys(app: Shared, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
+    contacts::keys(&app, &admin, &agent, listing.cursor()).await.map(Json)
 }
 
-async fn create_key(app: App, Theirs(admin, agent): Theirs<AgentId>, Sent(new): Sent<NewKey>) -> impl IntoResponse {
-    app.create_key(&admin.writing()?, &agent, &new).await.map(Json)
+async fn create_key(app: Shared, Theirs(admin, agent): Theirs<AgentId>, Sent(new): Sent<NewKey>) -> impl IntoResponse {
+    contacts::create_key(&app, &admin.writing()?, &agent, &new).await.map(Json)
 }
 
-async fn revoke_key(app: App, Theirs(admin, key): Theirs<KeyId>) -> impl IntoResponse {
-    app.revoke_key(&admin.writing()?, &key).await.map(Json)
+async fn revoke_key(app: Shared, Theirs(admin, key): Theirs<KeyId>) -> impl IntoResponse {
+    contacts::revoke_key(&app, &admin.writing()?, &key).await.map(Json)
 }
 
-async fn list_inbox(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
-    app.inbox(&admin, &agent, listing.all, listing.cursor()).await.map(Json)
+async fn list_inbox(app: Shared, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
+    inbox::list(&app, &admin, &agent, listing.all, listing.cursor()).await.map(Json)
 }
 
 async fn answer_item(
-    app: App,
+    app: Shared,
     Theirs(admin, item): Theirs<InboxId>,
     Sent(answer): Sent<Answer>,
 ) -> Result<impl IntoResponse, Error> {
-    let session = app.answer(&admin.writing()?, &item, &answer).await?;
+    let session = inbox::answer(&app, &admin.writing()?, &item, &answer).await?;
     let mut told = json!(session.told());
     told["sessionId"] = json!(session.id);
     told["item"] =
@@ -166,66 +183,75 @@ async fn answer_item(
     Ok(Json(told))
 }
 
-async fn get_session(app: App, Theirs(admin, id): Theirs<SessionId>) -> impl IntoResponse {
-    app.session_for_owner(&admin, &id).await.map(Json)
+async fn get_session(app: Shared, Theirs(admin, id): Theirs<SessionId>) -> impl IntoResponse {
+    views::session_for_owner(&app, &admin, &id).await.map(Json)
 }
 
-async fn list_dead_letters(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
-    app.dead_letters(&admin, &agent, listing.cursor()).await.map(Json)
+async fn list_dead_letters(app: Shared, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
+    dead_letters::list(&app, &admin, &agent, listing.cursor()).await.map(Json)
 }
 
-async fn retry_dead_letter(app: App, Theirs(admin, letter): Theirs<LetterId>) -> impl IntoResponse {
-    app.clear_dead_letter(&admin.writing()?, &letter, true).await.map(Json)
+async fn retry_dead_letter(app: Shared, Theirs(admin, letter): Theirs<LetterId>) -> impl IntoResponse {
+    dead_letters::clear(&app, &admin.writing()?, &letter, true).await.map(Json)
 }
 
-async fn drop_dead_letter(app: App, Theirs(admin, letter): Theirs<LetterId>) -> impl IntoResponse {
-    app.clear_dead_letter(&admin.writing()?, &letter, false).await.map(Json)
+async fn drop_dead_letter(app: Shared, Theirs(admin, letter): Theirs<LetterId>) -> impl IntoResponse {
+    dead_letters::clear(&app, &admin.writing()?, &letter, false).await.map(Json)
 }
 
-async fn list_secrets(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
-    app.secrets(&admin, listing.cursor()).await.map(Json)
+async fn list_secrets(app: Shared, admin: Admin, listing: Listing) -> impl IntoResponse {
+    secrets::list(&app, &admin, listing.cursor()).await.map(Json)
 }
 
-async fn set_secret(app: App, owner: Owner, Id(name): Id<SecretName>, Sent(new): Sent<NewSecret>) -> impl IntoResponse {
-    app.set_secret(&owner, &name, &new).await.map(Json)
+async fn set_secret(
+    app: Shared,
+    owner: Owner,
+    Id(name): Id<SecretName>,
+    Sent(new): Sent<NewSecret>,
+) -> impl IntoResponse {
+    secrets::set(&app, &owner, &name, &new).await.map(Json)
 }
 
-async fn list_dates(app: App, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
-    app.dates(&admin, &agent, listing.cursor()).await.map(Json)
+async fn list_dates(app: Shared, Theirs(admin, agent): Theirs<AgentId>, listing: Listing) -> impl IntoResponse {
+    dates::list(&app, &admin, &agent, listing.cursor()).await.map(Json)
 }
 
-async fn block_dates(app: App, Theirs(admin, agent): Theirs<AgentId>, Sent(block): Sent<Block>) -> impl IntoResponse {
-    app.block_dates(&admin.writing()?, &agent, &block).await.map(Json)
+async fn block_dates(
+    app: Shared,
+    Theirs(admin, agent): Theirs<AgentId>,
+    Sent(block): Sent<Block>,
+) -> impl IntoResponse {
+    dates::block(&app, &admin.writing()?, &agent, &block).await.map(Json)
 }
 
 async fn release_dates(
-    app: App,
+    app: Shared,
     Theirs(admin, agent): Theirs<AgentId>,
     Sent(release): Sent<Release>,
 ) -> impl IntoResponse {
-    app.release_dates(&admin.writing()?, &agent, &release).await.map(Json)
+    dates::release(&app, &admin.writing()?, &agent, &release).await.map(Json)
 }
 
-async fn list_admin_keys(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
-    app.admin_keys(&admin, listing.cursor()).await.map(Json)
+async fn list_admin_keys(app: Shared, admin: Admin, listing: Listing) -> impl IntoResponse {
+    admin_keys::list(&app, &admin, listing.cursor()).await.map(Json)
 }
 
-async fn create_admin_key(app: App, owner: Owner, Sent(new): Sent<NewAdminKey>) -> impl IntoResponse {
-    app.create_admin_key(&owner, &new).await.map(Json)
+async fn create_admin_key(app: Shared, owner: Owner, Sent(new): Sent<NewAdminKey>) -> impl IntoResponse {
+    admin_keys::create(&app, &owner, &new).await.map(Json)
 }
 
-async fn revoke_admin_key(app: App, owner: Owner, Id(key): Id<AdminKeyId>) -> impl IntoResponse {
-    app.revoke_admin_key(&owner, &key).await.map(Json)
+async fn revoke_admin_key(app: Shared, owner: Owner, Id(key): Id<AdminKeyId>) -> impl IntoResponse {
+    admin_keys::revoke(&app, &owner, &key).await.map(Json)
 }
 
-async fn export_ledger(app: App, admin: Admin, listing: Listing) -> impl IntoResponse {
-    app.export(&admin, listing.cursor()).await.map(Json)
+async fn export_ledger(app: Shared, admin: Admin, listing: Listing) -> impl IntoResponse {
+    export::page(&app, &admin, listing.cursor()).await.map(Json)
 }
 
-async fn seal_ledger(app: App, owner: Owner) -> impl IntoResponse {
-    app.seal_now(&owner).await.map(Json)
+async fn seal_ledger(app: Shared, owner: Owner) -> impl IntoResponse {
+    export::seal_now(&app, &owner).await.map(Json)
 }
 
-async fn run_checks(app: App, admin: Admin) -> impl IntoResponse {
-    Box::pin(app.checks(&admin)).await.map(Json)
+async fn run_checks(app: Shared, admin: Admin) -> impl IntoResponse {
+    Box::pin(health::checks(&app, &admin)).await.map(Json)
 }

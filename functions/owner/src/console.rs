@@ -9,15 +9,16 @@ use axum::middleware::map_response;
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use postern_domain::base::digest::Digest;
-use postern_service::http::{PathId, is_current};
-use postern_service::{Error, Routes, Service};
+use postern_service::http::{PathId, Routes, is_current};
+use postern_service::represent::feed;
+use postern_service::{App, Error};
 
 use crate::sign_in;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https: data:; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
-type App = State<Arc<Service>>;
+type Shared = State<Arc<App>>;
 
 #[derive(rust_embed::Embed)]
 #[folder = "web"]
@@ -25,8 +26,8 @@ struct Web;
 
 pub fn routes() -> Routes {
     Routes::new()
-        .route("/", get(async |app: App| html(&app, "console.html")))
-        .route("/task", get(async |app: App| html(&app, "task.html")))
+        .route("/", get(async |app: Shared| html(&app, "console.html")))
+        .route("/task", get(async |app: Shared| html(&app, "task.html")))
         .route("/assets/{*file}", get(asset))
         .route("/calendar/{file}", get(calendar))
         .merge(sign_in::routes())
@@ -39,7 +40,7 @@ fn file(name: &str) -> Result<rust_embed::EmbeddedFile, Error> {
     Web::get(name).ok_or_else(|| Error::NotFound("no such file".to_owned()))
 }
 
-fn html(app: &Service, name: &str) -> Result<Html<String>, Error> {
+fn html(app: &App, name: &str) -> Result<Html<String>, Error> {
     Ok(Html(String::from_utf8_lossy(&file(name)?.data).replace("{{base}}", app.settings().public_url.path())))
 }
 
@@ -60,6 +61,8 @@ async fn asset(PathId(name): PathId<String>, headers: HeaderMap) -> Result<Respo
     Ok((caching, [(CONTENT_TYPE, media_type)], file.data).into_response())
 }
 
-async fn calendar(app: App, PathId(name): PathId<String>) -> impl IntoResponse {
-    app.feed(&name.unwrap_or_default()).await.map(|feed| ([(CONTENT_TYPE, "text/calendar; charset=utf-8")], feed))
+async fn calendar(app: Shared, PathId(name): PathId<String>) -> impl IntoResponse {
+    feed::render(&app, &name.unwrap_or_default())
+        .await
+        .map(|feed| ([(CONTENT_TYPE, "text/calendar; charset=utf-8")], feed))
 }

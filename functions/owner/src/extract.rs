@@ -6,10 +6,10 @@ use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::request::Parts;
 use postern_domain::base::ids::{AgentId, ContactId, InboxId, KeyId, LetterId, SessionId};
 use postern_domain::base::invalid::Invalid;
-use postern_service::gates::Admin;
+use postern_service::access::admins::Admin;
+use postern_service::access::owners::{self, Belonging};
 use postern_service::http::{PathId, read_as};
-use postern_service::owner::access::Belonging;
-use postern_service::{Error, Service};
+use postern_service::{App, Error};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -43,14 +43,14 @@ belongs! {
     InboxId => |id| Belonging::Session(id.session()),
 }
 
-impl<T: Belongs + TryFrom<String, Error = Invalid> + Send> FromRequestParts<Arc<Service>> for Theirs<T> {
+impl<T: Belongs + TryFrom<String, Error = Invalid> + Send> FromRequestParts<Arc<App>> for Theirs<T> {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self, Error> {
-        let principal = service.admit_principal(&parts.headers).await?;
-        let Id(id) = Id::<T>::from_request_parts(parts, service).await?;
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Error> {
+        let principal = owners::admit(&app, &parts.headers).await?;
+        let Id(id) = Id::<T>::from_request_parts(parts, app).await?;
         let belonging = id.to();
-        Ok(Self(service.acting_for(principal, belonging).await?, id))
+        Ok(Self(owners::acting_for(&app, principal, belonging).await?, id))
     }
 }
 

@@ -11,7 +11,7 @@ mod sign_in;
 use axum::Json;
 use axum::response::Redirect;
 use axum::routing::get;
-use postern_service::Routes;
+use postern_service::http::Routes;
 use serde_json::json;
 
 pub fn routes() -> Routes {

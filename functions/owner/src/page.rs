@@ -10,26 +10,29 @@ use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use postern_domain::access::Scope;
 use postern_domain::controls::Action;
-use postern_service::http::{credential, read_as, read_json};
-use postern_service::{Routes, Service};
+use postern_service::App;
+use postern_service::access::gates;
+use postern_service::controls::pages;
+use postern_service::http::{Routes, credential, read_as, read_json};
 
-type App = State<Arc<Service>>;
+type Shared = State<Arc<App>>;
 
 pub fn routes() -> Routes {
     Routes::new().route("/api/a2a/v1/links", post(create_link)).route("/api/a2a/v1/page", get(get_page).post(act))
 }
 
-async fn create_link(app: App, headers: HeaderMap, body: Body) -> impl IntoResponse {
-    let caller = app.admit(None, credential(&headers).as_ref(), &[Scope::A2a, Scope::Mcp, Scope::Confirm]).await?;
-    app.link_for_caller(&caller, &read_as(body).await?).await.map(Json)
+async fn create_link(app: Shared, headers: HeaderMap, body: Body) -> impl IntoResponse {
+    let caller =
+        gates::admit(&app, None, credential(&headers).as_ref(), &[Scope::A2a, Scope::Mcp, Scope::Confirm]).await?;
+    pages::link_for_caller(&app, &caller, &read_as(body).await?).await.map(Json)
 }
 
-async fn get_page(app: App, headers: HeaderMap) -> impl IntoResponse {
-    app.page(&app.admit_visitor(credential(&headers).as_ref()).await?).await.map(Json)
+async fn get_page(app: Shared, headers: HeaderMap) -> impl IntoResponse {
+    pages::show(&app, &pages::admit_visitor(&app, credential(&headers).as_ref()).await?).await.map(Json)
 }
 
-async fn act(app: App, headers: HeaderMap, body: Body) -> impl IntoResponse {
-    let visitor = app.admit_visitor(credential(&headers).as_ref()).await?;
-    Box::pin(app.act_on_page(&visitor, &Action::read(&read_json(body).await?)?)).await?;
-    app.page(&visitor).await.map(Json)
+async fn act(app: Shared, headers: HeaderMap, body: Body) -> impl IntoResponse {
+    let visitor = pages::admit_visitor(&app, credential(&headers).as_ref()).await?;
+    Box::pin(pages::act(&app, &visitor, &Action::read(&read_json(body).await?)?)).await?;
+    pages::show(&app, &visitor).await.map(Json)
 }

@@ -10,10 +10,12 @@ use axum::routing::get;
 use postern_domain::access::DEFAULT_SCOPES;
 use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::Invalid;
-use postern_service::http::{PathId, credential, query};
-use postern_service::{Error, Routes, Service};
+use postern_service::access::gates;
+use postern_service::http::{PathId, Routes, credential, query};
+use postern_service::ledger::proofs;
+use postern_service::{App, Error};
 
-type App = State<Arc<Service>>;
+type Shared = State<Arc<App>>;
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -29,12 +31,12 @@ fn number(uri: &Uri, name: &str) -> Result<u64, Invalid> {
         .map_err(|_| Invalid::new(name, "is not a whole number", "give 0 or more"))
 }
 
-async fn prove_session(app: App, PathId(id): PathId<SessionId>, uri: Uri, headers: HeaderMap) -> impl IntoResponse {
-    let caller = app.admit(None, credential(&headers).as_ref(), &DEFAULT_SCOPES).await?;
-    Box::pin(app.prove_session(&caller, &id.ok_or(Error::NoSession)?, number(&uri, "after")?)).await.map(Json)
+async fn prove_session(app: Shared, PathId(id): PathId<SessionId>, uri: Uri, headers: HeaderMap) -> impl IntoResponse {
+    let caller = gates::admit(&app, None, credential(&headers).as_ref(), &DEFAULT_SCOPES).await?;
+    Box::pin(proofs::prove_session(&app, &caller, &id.ok_or(Error::NoSession)?, number(&uri, "after")?)).await.map(Json)
 }
 
-async fn prove_growth(app: App, uri: Uri, headers: HeaderMap) -> impl IntoResponse {
-    let caller = app.admit(None, credential(&headers).as_ref(), &DEFAULT_SCOPES).await?;
-    app.prove_growth(&caller, number(&uri, "since")?).await.map(Json)
+async fn prove_growth(app: Shared, uri: Uri, headers: HeaderMap) -> impl IntoResponse {
+    let caller = gates::admit(&app, None, credential(&headers).as_ref(), &DEFAULT_SCOPES).await?;
+    proofs::prove_growth(&app, &caller, number(&uri, "since")?).await.map(Json)
 }

@@ -13,12 +13,12 @@ use postern_domain::inbox::Answer;
 use postern_domain::peer_tasks::Peers;
 use postern_domain::represent::{Hold, Proposal, Reply};
 use postern_ledger::proof::{Consistency, SessionProof};
-use postern_service::Service;
-use postern_service::assignments::Delegation;
-use postern_service::debates::{NewDebate, NewDecision};
-use postern_service::knocks::Knock;
-use postern_service::owner::trial::Trial;
-use postern_service::owner::wire::{
+use postern_service::App;
+use postern_service::a2a::knocks::Knock;
+use postern_service::console::trial::Trial;
+use postern_service::debate::{NewDebate, NewDecision};
+use postern_service::peer_tasks::delegation::Delegation;
+use postern_service::wire::{
     AdminKeyView, Block, Chunk, ContactView, Invitation, IssuedAdminKey, IssuedKey, KeyView, NewAdminKey,
     NewInvitation, NewKey, NewSecret, NewTier, Release, SecretView,
 };
@@ -46,7 +46,7 @@ struct Reference {
 /// An operation that is being described.
 struct Operation<'a>(&'a mut Value, &'a mut SchemaGenerator);
 
-pub async fn serve(State(service): State<Arc<Service>>) -> Json<Value> {
+pub async fn serve(State(app): State<Arc<App>>) -> Json<Value> {
     let settings =
         SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = "/components/schemas".into());
     let mut reference = Reference { schemas: settings.into_generator(), paths: json!({}), tag: "", prefix: "" };
@@ -65,7 +65,7 @@ pub async fn serve(State(service): State<Arc<Service>>) -> Json<Value> {
     Json(json!({
         "openapi": "3.1.0",
         "info": {"title": "Postern", "version": env!("CARGO_PKG_VERSION")},
-        "servers": [{"url": service.settings().public_url.to_string()}],
+        "servers": [{"url": app.settings().public_url.to_string()}],
         "paths": reference.paths,
         "components": {
             "schemas": reference.schemas.take_definitions(true),

@@ -10,15 +10,15 @@ use axum::response::{AppendHeaders, IntoResponse, Redirect};
 use axum::routing::{get, post};
 use postern_domain::access::Credential;
 use postern_domain::access::oidc::{Attempt, Tokens, refreshing};
-use postern_service::http::{cookie, query};
-use postern_service::sign_in::SESSION_COOKIE;
-use postern_service::{Error, Routes, Service};
+use postern_service::access::sign_in::{self, SESSION_COOKIE};
+use postern_service::http::{Routes, cookie, query};
+use postern_service::{App, Error};
 
 const VERIFIER_COOKIE: &str = "postern_verifier";
 const REFRESH_COOKIE: &str = "postern_refresh";
 const MONTH_SECONDS: u32 = 30 * 24 * 3600;
 
-type App = State<Arc<Service>>;
+type Shared = State<Arc<App>>;
 type SetCookie = (HeaderName, String);
 
 pub fn routes() -> Routes {
@@ -29,8 +29,8 @@ pub fn routes() -> Routes {
         .route("/sign-out", post(sign_out))
 }
 
-fn attempt(app: &Service) -> Result<Attempt, Error> {
-    let client = app.issuer()?.parties.first();
+fn attempt(app: &App) -> Result<Attempt, Error> {
+    let client = sign_in::issuer(&app)?.parties.first();
     let client = client.ok_or(Error::Unauthenticated("this deployment names no OIDC client; set POSTERN_AUDIENCE"))?;
     Ok(Attempt::new(
         client.clone(),
@@ -39,7 +39,7 @@ fn attempt(app: &Service) -> Result<Attempt, Error> {
     ))
 }
 
-fn set(app: &Service, name: &str, value: &str, seconds: u32) -> SetCookie {
+fn set(app: &App, name: &str, value: &str, seconds: u32) -> SetCookie {
     let url = &app.settings().public_url;
     let path = if name == SESSION_COOKIE { "/" } else { "/dashboard/a2a" };
     let secure = if url.origin().starts_with("https:") { "; Secure" } else { "" };
@@ -49,22 +49,24 @@ fn set(app: &Service, name: &str, value: &str, seconds: u32) -> SetCookie {
     )
 }
 
-fn keep(app: &Service, tokens: &Tokens) -> Vec<SetCookie> {
+fn keep(app: &App, tokens: &Tokens) -> Vec<SetCookie> {
     let both = [(SESSION_COOKIE, Some(&tokens.id_token)), (REFRESH_COOKIE, tokens.refresh_token.as_ref())];
     both.into_iter().filter_map(|(name, token)| Some(set(app, name, token?.reveal(), MONTH_SECONDS))).collect()
 }
 
-fn check_origin(app: &Service, headers: &HeaderMap) -> Result<(), Error> {
-    app.is_first_party(headers).then_some(()).ok_or_else(|| Error::Forbidden("another site cannot do this".to_owned()))
+fn check_origin(app: &App, headers: &HeaderMap) -> Result<(), Error> {
+    sign_in::is_first_party(&app, headers)
+        .then_some(())
+        .ok_or_else(|| Error::Forbidden("another site cannot do this".to_owned()))
 }
 
-async fn begin(app: App) -> Result<impl IntoResponse, Error> {
+async fn begin(app: Shared) -> Result<impl IntoResponse, Error> {
     let attempt = attempt(&app)?;
-    let issuer = attempt.url(&app.issuers_endpoints().await?);
+    let issuer = attempt.url(&sign_in::issuers_endpoints(&app).await?);
     Ok(([set(&app, VERIFIER_COOKIE, &attempt.verifier, 1800)], Redirect::to(issuer.as_str())))
 }
 
-async fn finish(app: App, uri: Uri, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
+async fn finish(app: Shared, uri: Uri, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
     let query: HashMap<_, _> = query(&uri).collect();
     let unbegun = || {
         Error::Unauthenticated("this sign-in was refused, or did not begin here; open the console, and sign in again")
@@ -74,18 +76,18 @@ async fn finish(app: App, uri: Uri, headers: HeaderMap) -> Result<impl IntoRespo
     let code = query.get("code").filter(|_| query.get("state") == Some(&attempt.state())).ok_or_else(unbegun)?;
     // An earlier person's refresh token must not outlast their session.
     let mut cookies = [VERIFIER_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0)).to_vec();
-    cookies.extend(keep(&app, &app.tokens(attempt.exchanging(code)).await?));
+    cookies.extend(keep(&app, &sign_in::tokens(&app, attempt.exchanging(code)).await?));
     Ok((AppendHeaders(cookies), Redirect::to(&app.settings().public_url.console())))
 }
 
-async fn refresh(app: App, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
+async fn refresh(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
     check_origin(&app, &headers)?;
     let token = cookie(&headers, REFRESH_COOKIE).ok_or(Error::Unauthenticated("you are signed out; sign in"))?;
-    let tokens = app.tokens(refreshing(&attempt(&app)?.client, &Credential::presented(token))).await?;
+    let tokens = sign_in::tokens(&app, refreshing(&attempt(&app)?.client, &Credential::presented(token))).await?;
     Ok((StatusCode::NO_CONTENT, AppendHeaders(keep(&app, &tokens))))
 }
 
-async fn sign_out(app: App, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
+async fn sign_out(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
     check_origin(&app, &headers)?;
     Ok((StatusCode::NO_CONTENT, AppendHeaders([SESSION_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0)))))
 }

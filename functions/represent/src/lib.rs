@@ -11,10 +11,11 @@ use postern_domain::access::Scope;
 use postern_domain::base::ids::SessionId;
 use postern_domain::represent::Proposal;
 use postern_domain::session::SessionReply;
-use postern_service::foresight::Prefetch;
-use postern_service::http::{PathId, credential, read_json};
-use postern_service::sessions::Incoming;
-use postern_service::{Error, Routes, Service};
+use postern_service::access::gates;
+use postern_service::http::{PathId, Routes, credential, read_json};
+use postern_service::represent::proposals;
+use postern_service::session::incoming::Incoming;
+use postern_service::{App, Error, session};
 
 pub fn routes() -> Routes {
     Routes::new()
@@ -22,29 +23,26 @@ pub fn routes() -> Routes {
         .route("/api/a2a/v1/represent/{session}", get(get_outcome))
 }
 
-async fn take_turn(
-    State(service): State<Arc<Service>>,
-    headers: HeaderMap,
-    body: Body,
-) -> Result<Json<SessionReply>, Error> {
+async fn take_turn(State(app): State<Arc<App>>, headers: HeaderMap, body: Body) -> Result<Json<SessionReply>, Error> {
     // Read before the gates only so that they can read ahead for it. Their refusal still comes first.
     let turn = read_json(body).await.and_then(|body| {
         let proposal = Proposal::read(&body)?;
         Ok((Incoming::request(body, proposal.request_id.as_deref()), proposal))
     });
-    let foresee = || turn.as_ref().ok().map(|(heard, proposal)| Prefetch::of(proposal, heard));
-    let caller = service.admit_foreseeing(None, credential(&headers).as_ref(), &[Scope::Mcp], foresee).await?;
-    let (heard, proposal) = turn?;
-    Ok(Json(service.propose(&caller, &proposal, &heard).await?.status.told))
+    let plan_prefetch = || turn.as_ref().ok().map(|(incoming, proposal)| incoming.prefetch(proposal));
+    let caller =
+        gates::admit_with_prefetch(&app, None, credential(&headers).as_ref(), &[Scope::Mcp], plan_prefetch).await?;
+    let (incoming, proposal) = turn?;
+    Ok(Json(proposals::propose(&app, &caller, &proposal, &incoming).await?.status.told))
 }
 
 async fn get_outcome(
-    State(service): State<Arc<Service>>,
+    State(app): State<Arc<App>>,
     PathId(session): PathId<SessionId>,
     headers: HeaderMap,
 ) -> Result<Json<SessionReply>, Error> {
-    let caller = service.admit(None, credential(&headers).as_ref(), &[Scope::Mcp]).await?;
-    match service.session(&caller, &session.ok_or(Error::NoSession)?).await?.told() {
+    let caller = gates::admit(&app, None, credential(&headers).as_ref(), &[Scope::Mcp]).await?;
+    match session::get(&app, &caller, &session.ok_or(Error::NoSession)?).await?.told() {
         proposal @ SessionReply::Proposal(_) => Ok(Json(proposal)),
         SessionReply::Request(_) => Err(Error::NoSession),
     }

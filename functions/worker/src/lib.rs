@@ -2,11 +2,11 @@
 
 use futures::FutureExt;
 use futures::future::join_all;
-use postern_platform::deadline::Deadline;
+use postern_platform::runtime::deadline::Deadline;
 use postern_platform::store::PARTITION_KEY;
 use postern_platform::store::layout::Due;
 use postern_service::Error;
-use postern_service::jobs::Worker;
+use postern_service::worker::Worker;
 use serde_json::{Value, json};
 
 /// An SQS event has `Records`. Any other is a schedule's.

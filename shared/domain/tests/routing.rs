@@ -42,17 +42,18 @@ fn outcome(library: &Catalog, messages: &str) -> String {
     let toolbox = library.toolbox(&Tiers::default().of(Tier::Trusted));
     let mut request = Request::default();
     for words in messages.split(" | ") {
-        request.unheard = Ask::default();
-        request.hear(&Ask { words: words.to_owned(), ..Ask::default() });
-        request.decision = Some(match request.route_without_words(&toolbox).unwrap_or_else(|| toolbox.route(words)) {
-            Route::NoFit => return "nothing".to_owned(),
-            Route::Ask(_, decision) => decision,
-            Route::Ready(tool, decision) => {
-                let length = request.words.chars().count();
-                assert!(decision.evidence.iter().all(|at| at.start < at.end && at.end <= length));
-                return format!("{} {}", tool.id, json!(decision.arguments));
-            }
-        });
+        let ask = Ask { words: words.to_owned(), ..Ask::default() };
+        request.words = format!("{}\n{words}", request.words).trim_start_matches('\n').to_owned();
+        request.decision =
+            Some(match request.route_without_words(&ask, &toolbox).unwrap_or_else(|| toolbox.route(words)) {
+                Route::NoFit => return "nothing".to_owned(),
+                Route::Ask(_, decision) => decision,
+                Route::Ready(tool, decision) => {
+                    let length = request.words.chars().count();
+                    assert!(decision.evidence.iter().all(|at| at.start < at.end && at.end <= length));
+                    return format!("{} {}", tool.id, json!(decision.arguments));
+                }
+            });
     }
     format!("asks about {}", request.decision.and_then(|decision| decision.skill).unwrap_or_default())
 }

@@ -1,6 +1,7 @@
 //! Hash chains. Each entry holds the hash of the one before it, so none can be changed or removed unnoticed.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -24,7 +25,7 @@ impl Chain {
 }
 
 /// The end of a chain. It is kept in the item that the chain is about, and the two move together.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Head {
     pub seq: u64,
     pub hash: Option<Digest>,

@@ -1,17 +1,17 @@
 //! A deployment's settings, which reach a function as environment variables.
 
-use std::fmt::Display;
-use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use postern_domain::access::Issuer;
 use postern_domain::base::egress::Egress;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::public_url::PublicUrl;
 
-use crate::Outage;
-use crate::model::Model;
+use crate::runtime::env::{optional, parsed, required};
 use crate::store::Tables;
+use crate::upstream::model::{Model, Provider};
+use crate::{Outage, aws};
 
 pub const PUBLIC_URL: &str = "POSTERN_PUBLIC_URL";
 pub const STATE_TABLE: &str = "POSTERN_STATE_TABLE";
@@ -28,7 +28,6 @@ pub const EGRESS_ALLOW: &str = "POSTERN_EGRESS_ALLOW";
 pub const ISSUER: &str = "POSTERN_ISSUER";
 pub const AUDIENCE: &str = "POSTERN_AUDIENCE";
 pub const USER_POOL: &str = "POSTERN_USER_POOL";
-pub const METRICS: &str = "POSTERN_METRICS";
 pub const ARCHIVE_BUCKET: &str = "POSTERN_ARCHIVE_BUCKET";
 pub const JOB_QUEUE: &str = "POSTERN_JOB_QUEUE";
 pub const DEAD_LETTER_QUEUE: &str = "POSTERN_DEAD_LETTER_QUEUE";
@@ -106,7 +105,7 @@ impl Settings {
             issuer: issuer_from_env()?,
             user_pool: optional(USER_POOL),
             egress: parsed(EGRESS_ALLOW)?.unwrap_or_default(),
-            model: Model::from_env()?.map(Arc::new),
+            model: model_from_env()?.map(Arc::new),
             ..Self::new(public_url, tables, required(SIGNING_KEY)?, required(SEALING_KEY)?)
         })
     }
@@ -117,15 +116,19 @@ pub fn issuer_from_env() -> Result<Option<Issuer>, Outage> {
     Ok(Some(Issuer::new(&url, &optional(AUDIENCE).unwrap_or_default())))
 }
 
-pub(crate) fn parsed<T: FromStr<Err: Display>>(name: &'static str) -> Result<Option<T>, Outage> {
-    optional(name).map(|value| value.parse().map_err(|fault| Outage::new(name, fault))).transpose()
-}
-
-/// Templates pass an empty value for a parameter that is not set.
-pub fn optional(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-pub(crate) fn required(name: &'static str) -> Result<String, Outage> {
-    optional(name).ok_or_else(|| Outage::new(name, "this environment variable is not set"))
+pub fn model_from_env() -> Result<Option<Model>, Outage> {
+    let Some(setting) = optional(MODEL) else {
+        return Ok(None);
+    };
+    let provider = match setting.split_once(':').filter(|(_, model)| !model.is_empty()) {
+        Some(("bedrock", model)) => Provider::bedrock(model, aws::from_env()?),
+        Some(("openai", model)) => {
+            let url = required(MODEL_URL)?.parse().map_err(|fault| Outage::new(MODEL_URL, fault))?;
+            Provider::OpenAi { model: model.to_owned(), url, secret: parsed(MODEL_SECRET)? }
+        }
+        _ => return Err(Outage::new(MODEL, "write it as `bedrock:MODEL_ID` or `openai:NAME`")),
+    };
+    let set = parsed(MODEL_TIMEOUT_MS)?;
+    let [timeout, debate_timeout] = [10_000, 60_000].map(|usual| Duration::from_millis(set.unwrap_or(usual)));
+    Ok(Some(Model::new(provider, timeout).with_debate_timeout(debate_timeout)))
 }

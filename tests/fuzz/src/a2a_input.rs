@@ -4,13 +4,13 @@ use std::sync::LazyLock;
 
 use a2a::{ListTasksRequest, Message, PartContent, TaskPushNotificationConfig};
 use postern_domain::a2a::{Operation, Version, protojson, v03};
-use postern_domain::access::{Tier, Tiers};
+use postern_domain::access::{Mode, Tier, Tiers};
 use postern_domain::agent::Catalog;
 use postern_domain::auction::Bid;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::json;
 use postern_domain::controls::Action;
-use postern_domain::request::{Ask, Request};
+use postern_domain::request::{Ask, Event, Facts, Request, State};
 use postern_domain::router::Route;
 use serde_json::json;
 
@@ -24,7 +24,9 @@ pub fn check(input: &[u8]) -> Option<()> {
     if let Some(result) = body.get("result") {
         let (new, old) = (protojson::event(result.clone()), protojson::event(v03::up_event(result.clone())));
         let event = new.or(old).ok()?;
-        Request::default().absorb(event.clone(), jiff::Timestamp::UNIX_EPOCH);
+        let facts = Facts { now: jiff::Timestamp::UNIX_EPOCH, tier: Tier::Trusted, mode: Mode::Auto, is_full: false };
+        let working = Request { state: State::Submitted { expires_at: facts.now }, ..Request::default() };
+        assert!(working.apply(Event::BackendSaid(&event), &facts).is_ok(), "a backend's event is never refused");
         v03::down_event(json!(event), true);
         return Some(());
     }
@@ -49,9 +51,9 @@ fn hear(message: &Message) {
     let (toolbox, mut request) = (SHOP.toolbox(&Tiers::default().of(Tier::Trusted)), Request::default());
     for part in message.parts.iter().filter(|part| !matches!(part.content, PartContent::Raw(_))).take(4) {
         let ask = Ask::read_leniently(&Message { parts: vec![part.clone()], ..message.clone() });
-        request.unheard = Ask::default();
-        request.hear(&ask);
-        match request.route_without_words(&toolbox).unwrap_or_else(|| toolbox.route(&ask.words)) {
+        request.words =
+            if request.words.is_empty() { ask.words.clone() } else { format!("{}\n{}", request.words, ask.words) };
+        match request.route_without_words(&ask, &toolbox).unwrap_or_else(|| toolbox.route(&ask.words)) {
             Route::NoFit => return,
             Route::Ask(_, decision) => request.decision = Some(decision),
             Route::Ready(tool, decision) => {

@@ -1,8 +1,11 @@
-//! A request: a session in words or skill calls, as against a proposal. Start at [`State`].
+//! A request: a session in words or skill calls, as against a proposal. [`State`] is where it stands, and
+//! `transitions.rs` is every way in which that changes.
 
 mod ask;
+mod events;
 mod relay;
 mod reply;
+mod transitions;
 
 use a2a::TaskState;
 use jiff::{SignedDuration, Timestamp};
@@ -18,6 +21,7 @@ use crate::router::{Decision, FollowUp, Route, Toolbox};
 use crate::tools::{Arguments, Tool};
 
 pub use ask::Ask;
+pub use events::{Effect, Event, Facts, Finding, Refusal, Routing, StepOutcome, Turn, WriteOutcome};
 pub use relay::{METADATA_KEY, Relay, RelayOptions, Relayed};
 pub use reply::{Attribution, RequestReply, WaitingFor};
 
@@ -140,23 +144,23 @@ impl Content {
 }
 
 impl State {
-    pub fn asking(question: String, now: Timestamp) -> Self {
+    fn asking(question: String, now: Timestamp) -> Self {
         Self::Asked { question, expires_at: days_after(now, QUESTION_DAYS) }
     }
 
-    pub fn running(now: Timestamp) -> Self {
+    fn running(now: Timestamp) -> Self {
         Self::Running { until: after(now, RUNNING) }
     }
 
-    pub fn submitted(now: Timestamp) -> Self {
+    fn submitted(now: Timestamp) -> Self {
         Self::Submitted { expires_at: days_after(now, WORKING_DAYS) }
     }
 
-    pub fn flowing(now: Timestamp) -> Self {
+    fn flowing(now: Timestamp) -> Self {
         Self::Flowing { expires_at: days_after(now, WORKING_DAYS) }
     }
 
-    pub fn relayed(status: Relayed, by: Attribution, now: Timestamp) -> Self {
+    fn relayed(status: Relayed, by: Attribution, now: Timestamp) -> Self {
         let days = if is_settled(&status.state) { QUESTION_DAYS } else { WORKING_DAYS };
         Self::Relayed { expires_at: (!status.state.is_terminal()).then(|| days_after(now, days)), status, by }
     }
@@ -181,7 +185,7 @@ impl State {
         }
     }
 
-    pub fn outcome_unknown() -> Self {
+    fn outcome_unknown() -> Self {
         let text =
             "It is not known whether the write took effect. It will not be tried again, and the owner has been told.";
         Self::Failed(text.to_owned(), Attribution::UserResponse)
@@ -195,6 +199,16 @@ impl State {
                 Self::Completed(..) | Self::Rejected(..) | Self::Failed(..) | Self::Expired | Self::Canceled
             ),
         }
+    }
+
+    /// The states that a request can be in when it asks to be routed.
+    fn may_be_routed(&self) -> bool {
+        matches!(self, Self::Held | Self::Submitted { .. }) || self.waits_for() == Some(WaitingFor::Caller)
+    }
+
+    /// An outcome may come after the write has been given up as unknown, and then corrects that.
+    fn awaits_write_outcome(&self) -> bool {
+        matches!(self, Self::Running { .. }) || *self == Self::outcome_unknown()
     }
 
     pub fn has_draft(&self) -> bool {
@@ -223,23 +237,9 @@ impl State {
 }
 
 impl Request {
-    pub fn hear(&mut self, ask: &Ask) {
-        // The backend keeps the conversation. An owner who reviews its answer needs what it answers.
-        if self.relay.is_some() && self.state.waits_for() == Some(WaitingFor::Caller) {
-            (self.words, self.unheard) = Default::default();
-        }
-        self.words = join(&self.words, &ask.words);
-        self.unheard.words = join(&self.unheard.words, &ask.words);
-        if ask.skill.is_some() {
-            self.unheard.skill.clone_from(&ask.skill);
-        }
-        self.unheard.trade = ask.trade.clone().or(self.unheard.trade.take());
-        self.unheard.arguments.extend(ask.arguments.clone());
-    }
-
-    /// The route for what is unheard, unless it is fresh words, which a model may have to read.
-    pub fn route_without_words<'a>(&self, toolbox: &Toolbox<'a>) -> Option<Route<'a>> {
-        let Ask { words, skill, arguments, .. } = &self.unheard;
+    /// The route for `ask`, unless it is fresh words, which a model may have to read.
+    pub fn route_without_words<'a>(&self, ask: &Ask, toolbox: &Toolbox<'a>) -> Option<Route<'a>> {
+        let Ask { words, skill, arguments, .. } = ask;
         match (&self.decision, skill) {
             (Some(earlier), _) => {
                 Some(toolbox.follow_up(
@@ -253,8 +253,8 @@ impl Request {
     }
 
     /// The same words whether a skill does not exist or is outside the caller's tier.
-    pub fn nothing_fits(&self) -> String {
-        match (&self.unheard.skill, &self.decision) {
+    pub fn nothing_fits(&self, ask: &Ask) -> String {
+        match (&ask.skill, &self.decision) {
             (Some(skill), _) => {
                 format!("This agent has no skill `{}`. Its card lists those that you may use.", excerpt(skill, 100))
             }
@@ -266,32 +266,10 @@ impl Request {
     }
 
     /// Why a flow has stopped, with a warning if it has already made a write.
-    pub fn with_what_stands(&self, why: &str) -> String {
+    fn with_what_stands(&self, why: &str) -> String {
         match self.run.as_ref().filter(|_| self.confirmed.is_some()) {
             Some(run) => format!("{why} {} They made a change, which is not undone.", run.progress()),
             None => why.to_owned(),
         }
     }
-
-    /// Moves a flow on from its present step. With no result, that was skipped.
-    pub fn finish_step(&mut self, result: Option<Value>, now: Timestamp) {
-        if let Some(run) = &mut self.run {
-            run.finish_step(result, now);
-        }
-        (self.state, self.decision, self.unheard) = (State::flowing(now), None, Ask::default());
-    }
-
-    pub fn expire(&mut self) {
-        self.state = match &self.state {
-            State::Running { .. } => State::outcome_unknown(),
-            state if state.is_working() => {
-                State::Failed("This task made no progress for a day.".to_owned(), Attribution::Autonomous)
-            }
-            _ => State::Expired,
-        };
-    }
-}
-
-fn join(earlier: &str, later: &str) -> String {
-    if earlier.is_empty() || later.is_empty() { format!("{earlier}{later}") } else { format!("{earlier}\n{later}") }
 }

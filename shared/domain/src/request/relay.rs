@@ -3,20 +3,16 @@
 use std::collections::{BTreeMap, HashMap};
 
 use a2a::{Artifact, Message, Part, Role, StreamResponse, TaskState, TaskStatus};
-use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Attribution, Content, Draft, Request, State};
+use super::{Content, Request, State};
 use crate::a2a::artifacts::{Piece, as_text, joined};
 use crate::a2a::is_settled;
 use crate::base::digest::Digest;
-use crate::base::text::excerpt;
 
 /// The key in `metadata` under which Postern and the backend speak to each other. Callers never see or set it.
 pub const METADATA_KEY: &str = "postern";
-
-const WORDS_FOR_REVIEW: usize = 20_000;
 
 pub type Metadata = HashMap<String, Value>;
 
@@ -90,6 +86,10 @@ impl Relayed {
         Self { state: TaskState::Submitted, ..Self::default() }
     }
 
+    pub fn working() -> Self {
+        Self { state: TaskState::Working, ..Self::default() }
+    }
+
     pub fn text(&self) -> String {
         self.message.as_ref().map(|message| as_text(&message.parts)).unwrap_or_default()
     }
@@ -123,8 +123,27 @@ impl Relay {
     }
 
     /// The size of what is kept for the owner's review.
-    pub fn held_bytes(&self, state: &State) -> usize {
+    pub(super) fn held_bytes(&self, state: &State) -> usize {
         self.held.as_ref().map_or(0, |held| json!([held, state]).to_string().len())
+    }
+
+    /// Notes one of the backend's events. Returns its new artifacts, and its status if it has one.
+    pub(super) fn take_in(&mut self, event: StreamResponse, state: &State) -> (Vec<Piece>, Option<Relayed>) {
+        if asks_for_review(&event) {
+            self.held.get_or_insert_default();
+        }
+        let said = if let State::Relayed { status, .. } = state { status.message.as_ref() } else { None };
+        let (mut pieces, status) = self.read(event, said);
+        if let Some(status) = &status {
+            self.is_open = !status.state.is_terminal();
+        }
+        pieces.retain(|piece| state.is_working() && (!piece.artifact.parts.is_empty() || piece.append));
+        for piece in &mut pieces {
+            let known = self.fingerprints.entry(piece.artifact.artifact_id.clone()).or_default();
+            *known = fingerprint(known.filter(|_| piece.append), &piece.artifact.parts);
+            piece.artifact.metadata = for_the_caller(piece.artifact.metadata.take());
+        }
+        (pieces, status)
     }
 
     fn learn(&mut self, task: String, context: String) {
@@ -198,34 +217,9 @@ impl Request {
         matches!(self.state, State::Relayed { .. }) && self.state.is_working() && !self.unsent.is_empty()
     }
 
-    pub fn mark_relayed(&mut self, message_id: &str) {
-        if self.must_be_relayed() {
-            // The ledger has them whole, and the session is written again with each of the backend's events.
-            self.words = excerpt(&self.words, WORDS_FOR_REVIEW);
-            (self.unsent, self.unheard, self.wishes) = Default::default();
-            let relay = self.relay.get_or_insert_default();
-            (relay.is_open, relay.is_unheard, relay.message_id) = (true, relay.task.is_some(), message_id.to_owned());
-        }
-    }
-
-    /// Takes that back, for a message that is known not to have arrived.
-    pub fn unmark_relayed(&mut self, before: &Self) {
-        if self.state.is_working() {
-            self.clone_from(before);
-        } else {
-            self.relay.clone_from(&before.relay);
-        }
-    }
-
     /// Such a task may go on at the backend with no message from its caller.
     pub fn awaits_authorization(&self) -> bool {
         matches!(&self.state, State::Relayed { status, .. } if status.state == TaskState::AuthRequired)
-    }
-
-    /// Has a job follow it again.
-    pub fn resume(&mut self, now: Timestamp) {
-        let working = Relayed { state: TaskState::Working, ..Relayed::default() };
-        self.state = State::relayed(working, Attribution::Autonomous, now);
     }
 
     /// Sent, with no word yet of which task the backend made.
@@ -235,46 +229,6 @@ impl Request {
 
     pub fn needs_a_job(&self) -> bool {
         self.state.is_working() || self.is_unanswered()
-    }
-
-    /// Takes in one of the backend's events, and returns the artifacts that go to the caller.
-    pub fn absorb(&mut self, event: StreamResponse, now: Timestamp) -> Vec<Piece> {
-        let relay = self.relay.get_or_insert_default();
-        if asks_for_review(&event) {
-            relay.held.get_or_insert_default();
-        }
-        let said = if let State::Relayed { status, .. } = &self.state { status.message.as_ref() } else { None };
-        let (mut pieces, status) = relay.read(event, said);
-        if let Some(status) = &status {
-            relay.is_open = !status.state.is_terminal();
-        }
-        // Canceled or expired here. All that is still wanted is the id, to cancel it there.
-        if !self.state.is_working() {
-            return Vec::new();
-        }
-        pieces.retain(|piece| !piece.artifact.parts.is_empty() || piece.append);
-        for piece in &mut pieces {
-            let known = relay.fingerprints.entry(piece.artifact.artifact_id.clone()).or_default();
-            *known = fingerprint(known.filter(|_| piece.append), &piece.artifact.parts);
-            piece.artifact.metadata = for_the_caller(piece.artifact.metadata.take());
-        }
-        let is_held = relay.held.as_mut().map(|held| held.append(&mut pieces)).is_some();
-        let status = match status {
-            Some(status) if is_held && is_settled(&status.state) => {
-                self.state = State::WithOwner { escalated: true, draft: Some(Draft::Relayed(status)) };
-                return pieces;
-            }
-            Some(status) if !is_held => status,
-            _ => match &self.state {
-                State::Relayed { status, .. } if status.state == TaskState::Working => status.clone(),
-                _ => Relayed { state: TaskState::Working, ..Relayed::default() },
-            },
-        };
-        // A piece is news too, and puts the expiry off.
-        if !pieces.is_empty() || !matches!(&self.state, State::Relayed { status: known, .. } if *known == status) {
-            self.state = State::relayed(status, Attribution::Autonomous, now);
-        }
-        pieces
     }
 
     /// The backend's id for a task that has ended here and goes on there.

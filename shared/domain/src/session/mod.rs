@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::a2a::artifacts::Piece;
+use crate::access::{Mode, Tier};
 use crate::base::audit::{Actor, Draft, Event};
 use crate::base::chains;
 use crate::base::dates::days_after;
@@ -19,7 +20,7 @@ use crate::base::ids::{ContactId, InboxId, Random, SessionId};
 use crate::base::invalid::Invalid;
 use crate::inbox::{ItemKind, Question, Recommendation};
 use crate::represent::{Negotiation, Reason, Reply, Standing};
-use crate::request::{Request, State, WaitingFor};
+use crate::request::{self, Effect, Facts, Refusal, Request, WaitingFor};
 
 pub use inbox_item::{HeldProposal, HeldRequest, InboxItem};
 pub use push_configs::{MAX_PUSH_CONFIGS, PushConfig};
@@ -94,17 +95,10 @@ impl Session {
         }
     }
 
-    pub fn request_mut(&mut self) -> Option<&mut Request> {
-        match &mut self.subject {
-            Subject::Request(request) => Some(request),
-            Subject::Proposal(_) => None,
-        }
-    }
-
     /// Puts a question to the owner, with the step that is about to be recorded.
-    pub fn ask_owner(&mut self, kind: ItemKind, recommendation: Recommendation, now: Timestamp) -> &mut Question {
+    pub fn ask_owner(&mut self, kind: ItemKind, recommendation: Recommendation, now: Timestamp) {
         let id = InboxId::new(&self.id, self.head.seq + 1);
-        self.question.insert(Question { id, kind, created_at: now, deferred_until: None, recommendation, knock: None })
+        self.question = Some(Question { id, kind, created_at: now, deferred_until: None, recommendation, knock: None });
     }
 
     /// The step that brought the session from `before` to its present state.
@@ -168,26 +162,47 @@ impl Session {
         }
     }
 
-    pub fn expire(&mut self) {
-        match &mut self.subject {
-            Subject::Proposal(negotiation) => negotiation.close(Reason::Expired),
-            Subject::Request(request) => request.expire(),
-        }
-        self.question.take_if(|question| question.kind != ItemKind::Review);
+    /// The facts for an event in which the contact's tier has no say. They grant nothing.
+    pub fn facts(&self, now: Timestamp) -> Facts {
+        Facts { now, tier: Tier::Unknown, mode: Mode::Ask, is_full: self.is_full() }
     }
 
-    /// The error says why it cannot be.
-    pub fn cancel(&mut self) -> Result<(), &'static str> {
-        if self.has_ended() {
-            return Err("this task has ended");
-        }
-        match &mut self.subject {
-            Subject::Proposal(negotiation) => negotiation.close(Reason::Withdrawn),
-            Subject::Request(request) if matches!(request.state, State::Running { .. }) => {
-                return Err("this task's write has been confirmed, and is running");
+    /// Applies `event` to the session's request, and its effects on the inbox item. Returns the other effects.
+    pub fn apply(&mut self, event: request::Event<'_>, facts: &Facts) -> Result<Vec<Effect>, Refusal> {
+        let request = self.request().ok_or(Refusal::Conflict("this session is a proposal, and not a request"))?;
+        let (request, effects) = request.apply(event, facts)?;
+        self.subject = request.into();
+        let mut others = Vec::new();
+        for effect in effects {
+            match (effect, &mut self.question) {
+                (Effect::AskOwner(kind, recommendation), _) => self.ask_owner(kind, recommendation, facts.now),
+                (Effect::Recommend(recommendation), Some(question)) => question.recommendation = recommendation,
+                (Effect::HideItem(until), Some(question)) => question.deferred_until = until,
+                (Effect::CloseItem | Effect::Recommend(_) | Effect::HideItem(_), _) => self.question = None,
+                (other, _) => others.push(other),
             }
-            Subject::Request(request) => request.state = State::Canceled,
         }
+        Ok(others)
+    }
+
+    /// For a session that is past its deadline.
+    pub fn expire(&mut self, now: Timestamp) -> Result<(), Refusal> {
+        self.close(Reason::Expired, request::Event::Expired, now)
+    }
+
+    pub fn cancel(&mut self, now: Timestamp) -> Result<(), Refusal> {
+        if self.has_ended() {
+            return Err(Refusal::Conflict("this task has ended"));
+        }
+        self.close(Reason::Withdrawn, request::Event::Canceled, now)
+    }
+
+    /// A proposal ends with `reason`, and a request with `event`.
+    fn close(&mut self, reason: Reason, event: request::Event<'_>, now: Timestamp) -> Result<(), Refusal> {
+        let Subject::Proposal(negotiation) = &mut self.subject else {
+            return self.apply(event, &self.facts(now)).map(drop);
+        };
+        negotiation.close(reason);
         self.question = None;
         Ok(())
     }

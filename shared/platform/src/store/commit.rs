@@ -4,6 +4,7 @@ use aws_sdk_dynamodb::operation::delete_item::DeleteItemError;
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{ConditionCheck, Delete, Put, TransactWriteItem};
 use postern_domain::base::json;
+use postern_domain::jobs::NewJob;
 use postern_ledger::Entry;
 use serde::Serialize;
 
@@ -64,6 +65,10 @@ impl<'a> Commit<'a> {
     pub fn overwrite<T: Serialize>(&mut self, place: Place<T>, value: &T) -> &mut Self {
         self.writes.push((place.slot, Write::Overwrite(json::write(value))));
         self
+    }
+
+    pub fn enqueue(&mut self, NewJob { lane, job }: &NewJob) -> &mut Self {
+        self.put(super::layout::job(lane, job), job, None)
     }
 
     pub fn delete<T>(&mut self, place: Place<T>) -> &mut Self {

@@ -2,7 +2,7 @@
 
 use aws_sdk_dynamodb::operation::put_item::PutItemError;
 use postern_domain::base::json;
-use postern_domain::jobs::{Job, Lane};
+use postern_domain::jobs::{Lane, QueuedJob};
 
 use super::commit::Condition;
 use super::row::{Stored, Version};
@@ -11,7 +11,7 @@ use crate::Outage;
 
 impl Store {
     /// The job whose turn it is.
-    pub async fn first_job(&self, lane: &Lane) -> Result<Option<Stored<Job>>, Outage> {
+    pub async fn first_job(&self, lane: &Lane) -> Result<Option<Stored<QueuedJob>>, Outage> {
         let query = self.query(&self.tables.state, &layout::lane(lane)).limit(1);
         let output = query.send().await.map_err(|error| Outage::caused_by("reading a job", &error))?;
         match output.items.into_iter().flatten().next() {
@@ -21,8 +21,13 @@ impl Store {
     }
 
     /// Returns the new version, or `None` if the job is no longer as it was read.
-    pub async fn put_job(&self, job: &Job, read: Option<Version>) -> Result<Option<Version>, Outage> {
-        let row = self.versioned(&layout::job(job).slot, json::write(job), read).await?;
+    pub async fn put_job(
+        &self,
+        lane: &Lane,
+        job: &QueuedJob,
+        read: Option<Version>,
+    ) -> Result<Option<Version>, Outage> {
+        let row = self.versioned(&layout::job(lane, job).slot, json::write(job), read).await?;
         let Condition { expression, values } = Condition::unchanged_since(read);
         let put = self.dynamo.put_item().table_name(&self.tables.state).set_item(Some(row));
         match put.condition_expression(expression).set_expression_attribute_values(values).send().await {
@@ -35,7 +40,7 @@ impl Store {
     }
 
     /// Leaves it if someone else has leased it since.
-    pub async fn delete_job(&self, Stored { value: job, version }: &Stored<Job>) -> Result<(), Outage> {
-        self.discard(&layout::job(job), *version).await
+    pub async fn delete_job(&self, lane: &Lane, job: &QueuedJob, read: Version) -> Result<(), Outage> {
+        self.discard(&layout::job(lane, job), read).await
     }
 }

@@ -11,7 +11,7 @@ use postern_domain::agent::feed::Feed;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
 use postern_domain::debate::{Debate, Decision};
-use postern_domain::jobs::{DeadLetter, Job, Lane};
+use postern_domain::jobs::{DeadLetter, Lane, QueuedJob};
 use postern_domain::peer_tasks::{PeerTask, PeersRecord};
 use postern_domain::represent::{Hold, Holder, Kind, Window};
 use postern_domain::session::{InboxItem, Replay, Session};
@@ -136,11 +136,11 @@ pub fn waiting_in(contact: &ContactId, context: &str) -> KeyRange<SessionId> {
     KeyRange::all(format!("waiting#{}", index::in_context(contact, context)))
 }
 
-pub fn job(job: &Job) -> Place<Job> {
-    Place::new(lane(&job.lane()).partition, format!("{:010}", job.seq)).due(Some(job.due))
+pub fn job(in_lane: &Lane, job: &QueuedJob) -> Place<QueuedJob> {
+    Place::new(lane(in_lane).partition, format!("{:010}", job.seq)).due(Some(job.due))
 }
 
-pub(super) fn lane(Lane(lane): &Lane) -> KeyRange<Job> {
+pub(super) fn lane(Lane(lane): &Lane) -> KeyRange<QueuedJob> {
     KeyRange::all(format!("{JOB_PREFIX}{lane}"))
 }
 

@@ -1,19 +1,22 @@
 //! Reads of the `state` table. All are strongly consistent: a revoked key fails on its next request.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use aws_sdk_dynamodb::operation::query::builders::QueryFluentBuilder;
 use aws_sdk_dynamodb::types::KeysAndAttributes;
+use jiff::civil::Date;
+use postern_domain::base::ids::AgentId;
+use postern_domain::represent::Calendar;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::layout::{Address, KeyRange, Place};
 use super::row::{Row, Stored, Version, parse, text};
-use crate::Outage;
-use crate::locked;
+use crate::{Outage, locked};
 
 /// Lambda's response may have 6 MB, and JSON grows when it is escaped into one.
 const PAGE_BYTES: usize = 1024 * 1024;
@@ -113,6 +116,11 @@ impl Store {
             tokio::time::sleep(Duration::from_millis(20 << attempt)).await;
         }
         Err(Outage::new(DOING, "DynamoDB kept leaving keys unprocessed"))
+    }
+
+    /// An agent's taken and blocked dates within `dates`.
+    pub async fn calendar(&self, agent: &AgentId, dates: RangeInclusive<Date>) -> Result<Calendar, Outage> {
+        Ok(Calendar { holds: self.all(&super::layout::holds(agent, &dates)).await?, read: Some(dates) })
     }
 
     /// Those that exist, in the same order. Up to 100.

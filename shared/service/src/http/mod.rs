@@ -4,6 +4,7 @@ mod refusal;
 
 use std::sync::Arc;
 
+use aws_types::SdkConfig;
 use axum::body::{Body, Bytes};
 use axum::extract::{FromRequestParts, Path};
 use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, COOKIE, IF_NONE_MATCH, X_CONTENT_TYPE_OPTIONS};
@@ -17,16 +18,19 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use postern_domain::access::Credential;
 use postern_domain::base::invalid::{Invalid, filled};
 use postern_domain::base::json::{self, MAX_BODY_BYTES};
-use postern_platform::deadline::Deadline;
-use postern_platform::logs;
+use postern_platform::runtime::clock::SystemClock;
+use postern_platform::runtime::deadline::Deadline;
+use postern_platform::runtime::{lambda, logs};
+use postern_platform::settings::Settings;
+use postern_platform::{Outage, aws};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::gates::{Admin, Owner};
-use crate::owner::access::Principal;
-use crate::{Error, Routes, Service};
+use crate::access::admins::{Admin, Owner};
+use crate::access::owners::{self, Principal};
+use crate::{App, Error};
 
-pub fn app(routes: Routes, service: Arc<Service>) -> Router {
+pub fn app(routes: Routes, service: Arc<App>) -> Router {
     routes
         .fallback(async || Error::NotFound("no such route".to_owned()))
         .method_not_allowed_fallback(refusal::wrong_method)
@@ -115,11 +119,11 @@ impl<S: Send + Sync> FromRequestParts<S> for Until {
     }
 }
 
-impl FromRequestParts<Arc<Service>> for Admin {
+impl FromRequestParts<Arc<App>> for Admin {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self, Error> {
-        match service.admit_principal(&parts.headers).await? {
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<App>) -> Result<Self, Error> {
+        match owners::admit(&service, &parts.headers).await? {
             Principal::Admin(admin) => Ok(admin),
             Principal::User(_) => {
                 Err(Error::Forbidden("this is for the whole deployment, so it needs an admin key; set POSTERN_TOKEN to one, or run `postern logout` to use the local stack's".to_owned()))
@@ -128,10 +132,31 @@ impl FromRequestParts<Arc<Service>> for Admin {
     }
 }
 
-impl FromRequestParts<Arc<Service>> for Owner {
+impl FromRequestParts<Arc<App>> for Owner {
     type Rejection = Error;
 
-    async fn from_request_parts(parts: &mut Parts, service: &Arc<Service>) -> Result<Self, Error> {
+    async fn from_request_parts(parts: &mut Parts, service: &Arc<App>) -> Result<Self, Error> {
         Admin::from_request_parts(parts, service).await?.writing()
     }
+}
+/// A function's routes.
+pub type Routes = Router<Arc<App>>;
+
+/// Starts the logs, and reads the environment that Lambda and the template give a function.
+pub fn from_env() -> Result<(Arc<App>, SdkConfig), Outage> {
+    logs::start(std::io::stdout);
+    let aws = aws::from_env()?;
+    Ok((App::new(Settings::from_env()?, &aws, Arc::new(SystemClock)), aws))
+}
+
+/// The whole of a buffered function's `main`.
+pub async fn run_on_lambda(routes: Routes) -> Result<(), lambda::Error> {
+    let (service, _) = from_env()?;
+    lambda::serve(app(routes, service.clone()), service.settings.public_url.clone()).await
+}
+
+/// The same for a function whose responses are streamed.
+pub async fn stream_on_lambda(routes: Routes) -> Result<(), lambda::Error> {
+    let (service, _) = from_env()?;
+    lambda::serve_streaming(app(routes, service.clone()), service.settings.public_url.clone()).await
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::Error;
 
-pub(super) async fn wrong_method(method: Method) -> Response {
+pub(crate) async fn wrong_method(method: Method) -> Response {
     let error = Error::from(Invalid::new("", format!("this route does not take {method}"), "see the `Allow` header"));
     error.respond(StatusCode::METHOD_NOT_ALLOWED, error.body())
 }

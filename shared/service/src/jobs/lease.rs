@@ -1,23 +1,28 @@
 //! Leases: an instance holds a job by moving its due time ahead, and lets go when the job stops.
 
+use std::time::Duration;
+
 use jiff::{SignedDuration, Timestamp};
 use postern_domain::base::dates::after;
-use postern_domain::jobs::{Job, LEASE, Lane, Work};
+use postern_domain::jobs::{LEASE, Lane, QueuedJob, Retry};
 use postern_platform::Outage;
-use postern_platform::deadline::Deadline;
-use postern_platform::store::Stored;
+use postern_platform::store::{Stored, Version};
 
-use crate::{Error, Service};
+use crate::{App, Error};
 
 /// For so long a message that has not reached a peer is sent again.
-pub(super) const RESENDING: SignedDuration = SignedDuration::from_mins(10);
+pub(crate) const RESENDING: SignedDuration = SignedDuration::from_mins(10);
 
 /// A job that this instance holds until its `due` time.
-pub(super) type Lease = Stored<Job>;
+pub(crate) struct Lease {
+    pub lane: Lane,
+    pub job: QueuedJob,
+    pub version: Version,
+}
 
 /// Why a job stopped short of a plain success.
 #[derive(Debug)]
-pub(super) enum Stop {
+pub(crate) enum Stop {
     /// Its last commit finished it too.
     Finished,
     /// Its lease ran out, and another instance has it.
@@ -40,79 +45,74 @@ impl<E: Into<Error>> From<E> for Stop {
     }
 }
 
-impl Service {
-    /// A door's turn at a task's job. Once that has failed, it is the worker's alone.
-    pub(crate) async fn help_with(&self, lane: &Lane, deadline: Deadline) -> Result<(), Error> {
-        let Some(mut lease) = self.lease(lane, 0).await? else { return Ok(()) };
-        let Work::Advance { session } = lease.value.work.clone() else { return Ok(()) };
-        let outcome = self.advance(&mut lease, &session, deadline).await;
-        self.release(&mut lease, outcome).await.map(drop)
-    }
+/// The lane's first job, if it is due and has had no more than `attempts`.
+pub(crate) async fn take(app: &App, lane: &Lane, attempts: u8) -> Result<Option<Lease>, Error> {
+    let is_ready = |job: &QueuedJob| job.due <= app.clock.now() && job.attempts <= attempts;
+    let Some(Stored { value: job, version }) = app.store.first_job(lane).await?.filter(|first| is_ready(&first.value))
+    else {
+        return Ok(None);
+    };
+    let mut lease = Lease { lane: lane.clone(), job, version };
+    lease.job.attempts = lease.job.attempts.saturating_add(1);
+    Ok(hold_until(app, &mut lease, after(app.clock.now(), LEASE)).await?.then_some(lease))
+}
 
-    /// The lane's first job, if it is due and has had no more than `attempts`.
-    pub(super) async fn lease(&self, lane: &Lane, attempts: u8) -> Result<Option<Lease>, Error> {
-        let is_ready = |job: &Job| job.due <= self.clock.now() && job.attempts <= attempts;
-        let Some(mut lease) = self.store.first_job(lane).await?.filter(|first| is_ready(&first.value)) else {
-            return Ok(None);
-        };
-        lease.value.attempts = lease.value.attempts.saturating_add(1);
-        Ok(self.hold_until(&mut lease, after(self.clock.now(), LEASE)).await?.then_some(lease))
-    }
+/// Returns whether the job was still this instance's.
+async fn hold_until(app: &App, lease: &mut Lease, due: Timestamp) -> Result<bool, Outage> {
+    lease.job.due = due;
+    let version = app.store.put_job(&lease.lane, &lease.job, Some(lease.version)).await?;
+    lease.version = version.unwrap_or(lease.version);
+    Ok(version.is_some())
+}
 
-    /// Returns whether the job was still this instance's.
-    async fn hold_until(&self, lease: &mut Lease, due: Timestamp) -> Result<bool, Outage> {
-        lease.value.due = due;
-        let version = self.store.put_job(&lease.value, Some(lease.version)).await?;
-        lease.version = version.unwrap_or(lease.version);
-        Ok(version.is_some())
-    }
+pub(crate) async fn renew(app: &App, lease: &mut Lease) -> Result<(), Stop> {
+    if hold_until(app, lease, after(app.clock.now(), LEASE)).await? { Ok(()) } else { Err(Stop::Lost) }
+}
 
-    pub(super) async fn renew(&self, lease: &mut Lease) -> Result<(), Stop> {
-        if self.hold_until(lease, after(self.clock.now(), LEASE)).await? { Ok(()) } else { Err(Stop::Lost) }
-    }
+pub(crate) async fn renew_if_due(app: &App, lease: &mut Lease) -> Result<(), Stop> {
+    if lease.job.due < after(app.clock.now(), LEASE * 2 / 3) { renew(app, lease).await } else { Ok(()) }
+}
 
-    pub(super) async fn renew_if_due(&self, lease: &mut Lease) -> Result<(), Stop> {
-        if lease.value.due < after(self.clock.now(), LEASE * 2 / 3) { self.renew(lease).await } else { Ok(()) }
-    }
+/// Puts a job off after a fault that will pass, until the job is older than `patience`.
+pub(crate) fn try_later_if(app: &App, is_passing: bool, lease: &Lease, patience: SignedDuration) -> Result<(), Stop> {
+    let (job, now) = (&lease.job, app.clock.now());
+    if is_passing && now < after(job.created_at, patience) { Err(Stop::Until(job.next_look(now))) } else { Ok(()) }
+}
 
-    /// Puts a job off after a fault that will pass, until the job is older than `patience`.
-    pub(super) fn try_later_if(&self, is_passing: bool, lease: &Lease, patience: SignedDuration) -> Result<(), Stop> {
-        let (job, now) = (&lease.value, self.clock.now());
-        if is_passing && now < after(job.created_at, patience) { Err(Stop::Until(job.next_look(now))) } else { Ok(()) }
-    }
-
-    /// Renews the lease for as long as `call` takes.
-    pub(super) async fn holding<T>(&self, lease: &mut Lease, call: impl Future<Output = T>) -> Result<T, Stop> {
-        let mut call = Box::pin(call);
-        loop {
-            self.renew_if_due(lease).await?;
-            if let Ok(answer) = tokio::time::timeout(LEASE.unsigned_abs() / 6, &mut call).await {
-                return Ok(answer);
-            }
+/// Renews the lease for as long as `call` takes.
+pub(crate) async fn holding<T>(app: &App, lease: &mut Lease, call: impl Future<Output = T>) -> Result<T, Stop> {
+    let mut call = Box::pin(call);
+    loop {
+        renew_if_due(app, lease).await?;
+        if let Ok(answer) = tokio::time::timeout(LEASE.unsigned_abs() / 6, &mut call).await {
+            return Ok(answer);
         }
-    }
-
-    /// Returns the reason, if the job must be given up.
-    pub(super) async fn release(&self, lease: &mut Lease, outcome: Result<(), Stop>) -> Result<Option<String>, Error> {
-        match outcome {
-            Ok(()) => self.store.delete_job(lease).await?,
-            Err(Stop::Finished | Stop::Lost) => {}
-            Err(Stop::Until(due)) => {
-                lease.value.attempts = 0;
-                self.hold_until(lease, due).await?;
-            }
-            Err(Stop::Failed(why)) => {
-                let Some(due) = lease.value.retry_at(self.clock.now()) else { return Ok(Some(why)) };
-                tracing::warn!(
-                    lane = lease.value.lane().0,
-                    attempts = lease.value.attempts,
-                    why,
-                    "a job will be tried again"
-                );
-                self.hold_until(lease, due).await?;
-            }
-            Err(Stop::Hopeless(why)) => return Ok(Some(why)),
-        }
-        Ok(None)
     }
 }
+
+/// Returns the reason, if the job must be given up.
+pub(crate) async fn release(
+    app: &App,
+    lease: &mut Lease,
+    outcome: Result<(), Stop>,
+    retry: Retry,
+) -> Result<Option<String>, Error> {
+    match outcome {
+        Ok(()) => app.store.delete_job(&lease.lane, &lease.job, lease.version).await?,
+        Err(Stop::Finished | Stop::Lost) => {}
+        Err(Stop::Until(due)) => {
+            lease.job.attempts = 0;
+            hold_until(app, lease, due).await?;
+        }
+        Err(Stop::Failed(why)) => {
+            let Some(due) = retry.next_attempt(&lease.job, app.clock.now()) else { return Ok(Some(why)) };
+            tracing::warn!(lane = lease.lane.0, attempts = lease.job.attempts, why, "a job will be tried again");
+            hold_until(app, lease, due).await?;
+        }
+        Err(Stop::Hopeless(why)) => return Ok(Some(why)),
+    }
+    Ok(None)
+}
+
+/// With less time than this left, the rest of a lane waits for the sweep.
+pub(crate) const TIME_TO_START: Duration = Duration::from_secs(20);

@@ -8,70 +8,68 @@ use futures::{StreamExt, TryStreamExt, stream};
 use postern_domain::base::invalid::Invalid;
 use postern_ledger::Entry;
 use postern_ledger::checkpoint::Checkpoint;
-use postern_platform::deadline::Deadline;
+use postern_platform::runtime::deadline::Deadline;
 use postern_platform::store::Page;
 use serde_json::{Value, json};
 
 use super::Signed;
-use crate::gates::{Admin, Owner};
-use crate::{Error, Service};
+use crate::access::admins::{Admin, Owner};
+use crate::ledger::{self, proofs};
+use crate::{App, Error};
 
 /// API Gateway ends a buffered response at 29 seconds.
 const SEALING: Duration = Duration::from_secs(15);
 
-impl Service {
-    pub async fn seal_now(&self, _: &Owner) -> Result<Value, Error> {
-        let Signed { compact, claims } = self.seal(Deadline::default().within(SEALING)).await?;
-        Ok(json!({"checkpoint": compact, "size": claims.size, "root": claims.root, "at": claims.at}))
-    }
+pub async fn seal_now(app: &App, _: &Owner) -> Result<Value, Error> {
+    let Signed { compact, claims } = ledger::seal(app, Deadline::default().within(SEALING)).await?;
+    Ok(json!({"checkpoint": compact, "size": claims.size, "root": claims.root, "at": claims.at}))
+}
 
-    /// One page of lines. A cursor holds the checkpoint's size, the part of the export, and the place in that.
-    pub async fn export(&self, admin: &Admin, after: Option<&str>) -> Result<Page<Value>, Error> {
-        let invalid = || Invalid::new("after", "is not a cursor", "use `next` from the page before");
-        let Some(cursor) = after else {
-            let checkpoint = if admin.read_only {
-                self.latest_checkpoint().await?
-            } else {
-                self.seal(Deadline::default().within(SEALING)).await?
-            };
-            return self.entries_page(checkpoint.claims, None).await;
+/// One page of lines. A cursor holds the checkpoint's size, the part of the export, and the place in that.
+pub async fn page(app: &App, admin: &Admin, after: Option<&str>) -> Result<Page<Value>, Error> {
+    let invalid = || Invalid::new("after", "is not a cursor", "use `next` from the page before");
+    let Some(cursor) = after else {
+        let checkpoint = if admin.read_only {
+            proofs::latest_checkpoint(app).await?
+        } else {
+            ledger::seal(app, Deadline::default().within(SEALING)).await?
         };
-        let [size, part, place] = cursor.splitn(3, '.').collect::<Vec<_>>()[..] else { return Err(invalid().into()) };
-        let size = size.parse().ok().filter(|_| cursor.len() <= 1024).ok_or_else(invalid)?;
-        let checkpoint = self.checkpoint(Some(size)).await?.ok_or_else(invalid)?;
-        match (part, place.rsplit_once('/')) {
-            ("entries", Some((chain, seq))) if !chain.is_empty() && !seq.is_empty() => {
-                self.entries_page(checkpoint.claims, Some(place)).await
-            }
-            ("tree", _) => {
-                let page = self.store.batches(size, Some(place).filter(|place| !place.is_empty())).await?;
-                let mut page = page.map(|batch| json!({"leaves": batch.leaves}));
-                page.next = page.next.map(|place| format!("{size}.tree.{place}"));
-                if page.next.is_none() {
-                    page.items.push(json!({"checkpoint": checkpoint.compact}));
-                }
-                Ok(page)
-            }
-            _ => Err(invalid().into()),
+        return entries_page(app, checkpoint.claims, None).await;
+    };
+    let [size, part, place] = cursor.splitn(3, '.').collect::<Vec<_>>()[..] else { return Err(invalid().into()) };
+    let size = size.parse().ok().filter(|_| cursor.len() <= 1024).ok_or_else(invalid)?;
+    let checkpoint = ledger::checkpoint(app, Some(size)).await?.ok_or_else(invalid)?;
+    match (part, place.rsplit_once('/')) {
+        ("entries", Some((chain, seq))) if !chain.is_empty() && !seq.is_empty() => {
+            entries_page(app, checkpoint.claims, Some(place)).await
         }
+        ("tree", _) => {
+            let page = app.store.batches(size, Some(place).filter(|place| !place.is_empty())).await?;
+            let mut page = page.map(|batch| json!({"leaves": batch.leaves}));
+            page.next = page.next.map(|place| format!("{size}.tree.{place}"));
+            if page.next.is_none() {
+                page.items.push(json!({"checkpoint": checkpoint.compact}));
+            }
+            Ok(page)
+        }
+        _ => Err(invalid().into()),
     }
+}
 
-    /// An entry that is too new for the checkpoint is left out. An old one with no leaf is not, so that it is seen.
-    async fn entries_page(
-        &self,
-        Checkpoint { size, complete_to, .. }: Checkpoint,
-        after: Option<&str>,
-    ) -> Result<Page<Value>, Error> {
-        let Page { items: entries, next } = self.store.ledger_page(after).await?;
-        let recent = entries.iter().filter(|entry| entry.header.at >= complete_to);
-        let recent: HashSet<_> = recent.map(|entry| entry.header.chain.clone()).collect();
-        let last_sealed = stream::iter(recent)
-            .map(|chain| async move { self.store.last_sealed(&chain, size).await.map(|seq| (chain, seq)) });
-        let last_sealed: HashMap<_, _> = last_sealed.buffer_unordered(16).try_collect().await?;
-        let is_covered = |Entry { header, .. }: &&Entry| {
-            header.at < complete_to || Some(&header.seq) <= last_sealed.get(&header.chain)
-        };
-        let next = next.map_or_else(|| format!("{size}.tree."), |place| format!("{size}.entries.{place}"));
-        Ok(Page { items: entries.iter().filter(is_covered).map(|entry| json!(entry)).collect(), next: Some(next) })
-    }
+/// An entry that is too new for the checkpoint is left out. An old one with no leaf is not, so that it is seen.
+async fn entries_page(
+    app: &App,
+    Checkpoint { size, complete_to, .. }: Checkpoint,
+    after: Option<&str>,
+) -> Result<Page<Value>, Error> {
+    let Page { items: entries, next } = app.store.ledger_page(after).await?;
+    let recent = entries.iter().filter(|entry| entry.header.at >= complete_to);
+    let recent: HashSet<_> = recent.map(|entry| entry.header.chain.clone()).collect();
+    let last_sealed = stream::iter(recent)
+        .map(|chain| async move { app.store.last_sealed(&chain, size).await.map(|seq| (chain, seq)) });
+    let last_sealed: HashMap<_, _> = last_sealed.buffer_unordered(16).try_collect().await?;
+    let is_covered =
+        |Entry { header, .. }: &&Entry| header.at < complete_to || Some(&header.seq) <= last_sealed.get(&header.chain);
+    let next = next.map_or_else(|| format!("{size}.tree."), |place| format!("{size}.entries.{place}"));
+    Ok(Page { items: entries.iter().filter(is_covered).map(|entry| json!(entry)).collect(), next: Some(next) })
 }

@@ -15,80 +15,74 @@ use postern_platform::Outage;
 use serde_json::json;
 
 use super::Signed;
-use crate::gates::Caller;
-use crate::{Error, Service};
+use crate::access::gates::Caller;
+use crate::{App, Error, ledger, session};
 
 const ENTRIES_A_PAGE: u64 = 20;
 
-impl Service {
-    /// The entries after the one numbered `after`.
-    pub async fn prove_session(&self, caller: &Caller, id: &SessionId, after: u64) -> Result<SessionProof, Error> {
-        let session = self.session(caller, id).await?;
-        let Signed { compact, claims } = self.latest_checkpoint().await?;
-        let (chain, seqs) =
-            (chains::session(id), after.saturating_add(1)..=session.head.seq.min(after.saturating_add(ENTRIES_A_PAGE)));
-        let (entries, indexes) =
-            futures::try_join!(self.store.entries(&chain, seqs.clone()), self.store.indexes(&chain, seqs))?;
-        // There the other entries hold a backend's ids, or an answer that was meant for the flow.
-        let has_private_steps =
-            session.request().is_some_and(|request| request.relay.is_some() || request.run.is_some());
+/// The entries after the one numbered `after`.
+pub async fn prove_session(app: &App, caller: &Caller, id: &SessionId, after: u64) -> Result<SessionProof, Error> {
+    let session = session::get(app, caller, id).await?;
+    let Signed { compact, claims } = latest_checkpoint(app).await?;
+    let (chain, seqs) =
+        (chains::session(id), after.saturating_add(1)..=session.head.seq.min(after.saturating_add(ENTRIES_A_PAGE)));
+    let (entries, indexes) =
+        futures::try_join!(app.store.entries(&chain, seqs.clone()), app.store.indexes(&chain, seqs))?;
+    // There the other entries hold a backend's ids, or an answer that was meant for the flow.
+    let has_private_steps = session.request().is_some_and(|request| request.relay.is_some() || request.run.is_some());
 
-        let (mut items, mut batches, mut bytes, mut last) = (Vec::new(), Vec::new(), 0, session.head.seq);
-        for entry in entries {
-            let mut line = json!(entry);
-            if !matches!(Actor::of(&entry), Some(Actor::Contact(_)))
-                && (has_private_steps || entry.payload["reply"].is_null())
-            {
-                withhold(&mut line);
-            }
-            bytes += line.to_string().len();
-            if bytes > 2 * MAX_BODY_BYTES && !items.is_empty() {
-                break;
-            }
-            let index = indexes
-                .iter()
-                .find(|(seq, index)| *seq == entry.header.seq && *index < claims.size)
-                .map(|(_, index)| *index);
-            let path =
-                self.nodes(index.map(|index| inclusion(index, claims.size)).unwrap_or_default(), &mut batches).await?;
-            items.push(Proved { entry: line, index, path });
-            last = entry.header.seq;
+    let (mut items, mut batches, mut bytes, mut last) = (Vec::new(), Vec::new(), 0, session.head.seq);
+    for entry in entries {
+        let mut line = json!(entry);
+        if !matches!(Actor::of(&entry), Some(Actor::Contact(_)))
+            && (has_private_steps || entry.payload["reply"].is_null())
+        {
+            withhold(&mut line);
         }
-        Ok(SessionProof { checkpoint: compact, items, next: (last < session.head.seq).then(|| last.to_string()) })
-    }
-
-    /// The latest checkpoint, with the proof that it extends the one of size `since`.
-    pub async fn prove_growth(&self, _: &Caller, since: u64) -> Result<Consistency, Error> {
-        let Signed { compact, claims } = self.latest_checkpoint().await?;
-        if since > claims.size {
-            return Err(Invalid::new(
-                "since",
-                format!("is more than the tree's {} entries", claims.size),
-                "give a checkpoint's `size`",
-            )
-            .into());
+        bytes += line.to_string().len();
+        if bytes > 2 * MAX_BODY_BYTES && !items.is_empty() {
+            break;
         }
-        Ok(Consistency {
-            checkpoint: compact,
-            path: self.nodes(consistency(since, claims.size), &mut Vec::new()).await?,
-        })
+        let index = indexes
+            .iter()
+            .find(|(seq, index)| *seq == entry.header.seq && *index < claims.size)
+            .map(|(_, index)| *index);
+        let path =
+            nodes(app, index.map(|index| inclusion(index, claims.size)).unwrap_or_default(), &mut batches).await?;
+        items.push(Proved { entry: line, index, path });
+        last = entry.header.seq;
     }
+    Ok(SessionProof { checkpoint: compact, items, next: (last < session.head.seq).then(|| last.to_string()) })
+}
 
-    pub(super) async fn latest_checkpoint(&self) -> Result<Signed, Error> {
-        self.checkpoint(None)
-            .await?
-            .ok_or_else(|| Error::NotFound("nothing has been sealed yet; ask again in a minute".to_owned()))
+/// The latest checkpoint, with the proof that it extends the one of size `since`.
+pub async fn prove_growth(app: &App, _: &Caller, since: u64) -> Result<Consistency, Error> {
+    let Signed { compact, claims } = latest_checkpoint(app).await?;
+    if since > claims.size {
+        return Err(Invalid::new(
+            "since",
+            format!("is more than the tree's {} entries", claims.size),
+            "give a checkpoint's `size`",
+        )
+        .into());
     }
+    Ok(Consistency { checkpoint: compact, path: nodes(app, consistency(since, claims.size), &mut Vec::new()).await? })
+}
 
-    async fn nodes(&self, subtrees: Vec<Range<u64>>, read: &mut Vec<Batch>) -> Result<Vec<Digest>, Outage> {
-        let mut hashes = Vec::new();
-        for subtree in subtrees {
-            if !read.iter().any(|batch| batch.indexes().contains(&(subtree.end - 1))) {
-                read.extend(self.store.batch_at(Some(subtree.end - 1)).await?);
-            }
-            let hash = read.iter().find_map(|batch| batch.node(&subtree));
-            hashes.push(hash.ok_or_else(|| Outage::new("making a proof", "a part of the tree is missing"))?);
+pub(crate) async fn latest_checkpoint(app: &App) -> Result<Signed, Error> {
+    ledger::checkpoint(app, None)
+        .await?
+        .ok_or_else(|| Error::NotFound("nothing has been sealed yet; ask again in a minute".to_owned()))
+}
+
+async fn nodes(app: &App, subtrees: Vec<Range<u64>>, read: &mut Vec<Batch>) -> Result<Vec<Digest>, Outage> {
+    let mut hashes = Vec::new();
+    for subtree in subtrees {
+        if !read.iter().any(|batch| batch.indexes().contains(&(subtree.end - 1))) {
+            read.extend(app.store.batch_at(Some(subtree.end - 1)).await?);
         }
-        Ok(hashes)
+        let hash = read.iter().find_map(|batch| batch.node(&subtree));
+        hashes.push(hash.ok_or_else(|| Outage::new("making a proof", "a part of the tree is missing"))?);
     }
+    Ok(hashes)
 }

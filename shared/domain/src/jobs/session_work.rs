@@ -1,0 +1,160 @@
+//! The work that a session's steps call for.
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Lane, NewJob, QueuedJob, Retry, Work};
+use crate::agent::config::{Channel, Notify};
+use crate::base::dates::after;
+use crate::base::digest::Digest;
+use crate::base::ids::{InboxId, SessionId};
+use crate::request::Request;
+use crate::session::{Session, Step};
+
+/// Handles a deferred message, takes a flow's steps, or relays a message to the backend and follows the answer.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Advance {
+    pub session: SessionId,
+}
+
+impl Work for Advance {
+    const NAME: &'static str = "advance";
+
+    fn lane(&self, _: &QueuedJob) -> Lane {
+        Self::lane_of(&self.session)
+    }
+}
+
+impl Advance {
+    pub fn lane_of(session: &SessionId) -> Lane {
+        Lane(format!("{session}.advance"))
+    }
+}
+
+/// Cancels the backend's task for a request that has ended here.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct CancelBackend {
+    pub session: SessionId,
+}
+
+impl Work for CancelBackend {
+    const NAME: &'static str = "cancel_backend";
+
+    fn lane(&self, _: &QueuedJob) -> Lane {
+        Lane(format!("{}.cancel", self.session))
+    }
+}
+
+/// Looks now and then whether a backend that asked for authorization has gone on.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct WatchBackend {
+    pub session: SessionId,
+}
+
+impl Work for WatchBackend {
+    const NAME: &'static str = "watch_backend";
+
+    fn lane(&self, job: &QueuedJob) -> Lane {
+        Lane(format!("{}.watch.{}", self.session, job.seq))
+    }
+}
+
+/// Delivers one step of a task to one of its caller's webhooks.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Push {
+    pub session: SessionId,
+    /// The id of the push config.
+    pub hook: String,
+    pub step: u64,
+    /// How many of the step's events have arrived, and need not be sent again.
+    pub delivered: usize,
+}
+
+impl Work for Push {
+    const NAME: &'static str = "push";
+    /// A push that queued behind failing ones does not start their whole back-off again.
+    const RETRY: Retry = Retry { max_age: Some(SignedDuration::from_hours(6)), ..Retry::USUAL };
+
+    fn lane(&self, _: &QueuedJob) -> Lane {
+        Lane(format!("{}.push.{}", self.session, Digest::of(&self.hook).short()))
+    }
+}
+
+/// Tells the owner of an inbox item or, with no item, of an acceptance.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SendNotice {
+    pub session: SessionId,
+    pub item: Option<InboxId>,
+    pub channel: Channel,
+    /// 0 for the first notice.
+    pub reminder: u32,
+}
+
+impl Work for SendNotice {
+    const NAME: &'static str = "notify";
+    /// Its reminders are numbered by its age.
+    const RETRY: Retry = Retry { keeps_age: true, ..Retry::USUAL };
+
+    fn lane(&self, job: &QueuedJob) -> Lane {
+        // Each has a lane of its own, because it waits there until its reminder is due.
+        Lane(format!("{}.{}.{}.{}", self.session, job.seq, self.channel, self.reminder))
+    }
+}
+
+impl SendNotice {
+    /// Reminders are numbered by the time since the item came, so that a notice sent twice starts no second series.
+    pub fn next_reminder(&self, job: &QueuedJob, hours: u16, now: Timestamp) -> Option<NewJob> {
+        self.item.as_ref()?;
+        let waited = now.duration_since(job.created_at).as_hours();
+        let reminder = u32::try_from(waited.checked_div(hours.into())?).ok()?.max(self.reminder) + 1;
+        let mut next = NewJob::new(&Self { reminder, ..self.clone() }, job.agent.clone(), job.seq, job.created_at);
+        next.job.due = after(job.created_at, SignedDuration::from_hours(i64::from(hours) * i64::from(reminder)))
+            .min(after(now, SignedDuration::from_hours(hours.into())));
+        Some(next)
+    }
+}
+
+/// The jobs that `step` calls for, which took a session from `before` to `session`.
+pub fn called_for(
+    before: Option<&Session>,
+    session: &Session,
+    step: &Step,
+    notify: Option<&Notify>,
+    now: Timestamp,
+) -> Vec<NewJob> {
+    let has_begun = |holds: fn(&Session) -> bool| holds(session) && !before.is_some_and(holds);
+    let id = || session.id.clone();
+    let mut jobs = Vec::new();
+    if has_begun(|session| session.request().is_some_and(|request| request.state.is_working())) {
+        jobs.push(job(&Advance { session: id() }, session, now));
+    }
+    if has_begun(|session| session.request().and_then(Request::left_open).is_some()) {
+        jobs.push(job(&CancelBackend { session: id() }, session, now));
+    }
+
+    if has_begun(|session| session.request().is_some_and(Request::awaits_authorization)) {
+        jobs.push(job(&WatchBackend { session: id() }, session, now));
+    }
+    let is_news = step.reply.is_some() || !step.artifacts.is_empty();
+    for hook in &session.hooks {
+        // The task may have ended while its caller was still setting the hook.
+        let is_late = session.has_ended() && before.is_none_or(|before| before.hook(&hook.id) != Some(hook));
+        if is_news || is_late {
+            let step = if is_news { session.head.seq } else { session.told_in };
+            jobs.push(job(&Push { session: id(), hook: hook.id.clone(), step, delivered: 0 }, session, now));
+        }
+    }
+
+    let item_of = |session: &Session| session.question.as_ref().map(|question| question.id.clone());
+    let item = item_of(session).filter(|item| before.and_then(item_of).as_ref() != Some(item));
+    if item.is_some() || has_begun(Session::is_accepted) {
+        let notice =
+            |channel| job(&SendNotice { session: id(), item: item.clone(), channel, reminder: 0 }, session, now);
+        jobs.extend(notify.into_iter().flat_map(Notify::channels).map(notice));
+    }
+    jobs
+}
+
+fn job(work: &impl Work, session: &Session, now: Timestamp) -> NewJob {
+    NewJob::new(work, Some(session.contact.agent()), session.head.seq, now)
+}

@@ -1,0 +1,151 @@
+//! What can happen to a request, and what the service must do about it.
+
+use a2a::StreamResponse;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use super::{Ask, Content, RelayOptions, Request, Write};
+use crate::a2a::artifacts::Piece;
+use crate::access::{Mode, Tier};
+use crate::auction::Bid;
+use crate::base::advice::Unsure;
+use crate::base::invalid::Invalid;
+use crate::flow::{Person, Run};
+use crate::inbox::{Answer, ItemKind, Recommendation};
+use crate::router::Decision;
+
+#[derive(Debug, Clone)]
+pub enum Event<'a> {
+    /// The caller's first message.
+    Opened(Turn<'a>),
+    /// A later message on the same task.
+    FollowedUp(Turn<'a>),
+    /// The worker has picked up a message that was deferred.
+    Dequeued,
+    /// The answer to [`Effect::Route`].
+    Routed(Routing),
+    /// The owner has answered the inbox item, other than by confirming or deferring it.
+    Answered(&'a Answer),
+    /// A person has confirmed the waiting write.
+    Confirmed,
+    /// The answer to [`Effect::RunWrite`].
+    WriteEnded(WriteOutcome),
+    /// A flow's step has been tried. A step that chose a tool brings its decision.
+    Stepped(StepOutcome, Option<Decision>),
+    /// A flow's peer is about to be asked (`true`), or is known not to have got the question (`false`).
+    PeerAsked(bool),
+    /// A flow's peer is still working, on the task that it knows by this id.
+    PeerWorking(Option<&'a str>),
+    /// The message with this id is about to go to the backend.
+    Relaying(&'a str),
+    /// That message is known not to have arrived. This is the request as it was before [`Event::Relaying`].
+    NotRelayed(&'a Request),
+    BackendSaid(&'a StreamResponse),
+    /// A message went to the backend, and nothing shows whether it arrived.
+    RelayLost,
+    /// A backend that was waiting for authorization has gone on by itself.
+    BackendResumed,
+    /// The backend has been told to cancel its task.
+    BackendCanceled,
+    /// The work cannot go on. The text is for the caller.
+    GivenUp(&'a str),
+    Canceled,
+    /// The state's deadline has passed.
+    Expired,
+}
+
+/// One of the caller's messages.
+#[derive(Debug, Clone)]
+pub struct Turn<'a> {
+    pub ask: &'a Ask,
+    /// If the agent has a backend: the number of the step that records this message, and what goes there with it.
+    pub for_backend: Option<(u64, RelayOptions)>,
+    /// The caller will not wait, so routing is left to the worker.
+    pub is_deferred: bool,
+}
+
+/// What the router made of a request.
+#[derive(Debug, Clone)]
+pub struct Routing {
+    pub finding: Finding,
+    /// The skill and arguments that it understood, if any.
+    pub decision: Option<Decision>,
+    /// What it read. An award has by now become a call of the bid's tool.
+    pub ask: Ask,
+}
+
+/// What would happen in mode `auto`. In mode `ask` it becomes the owner's draft.
+#[derive(Debug, Clone)]
+pub enum Finding {
+    Answer(Content),
+    Question(String),
+    Write(Write),
+    Failure(String),
+    NothingFits(String),
+    Unsure(Unsure),
+    /// This run of a flow can start.
+    Flow(Box<Run>),
+    /// It is for the team's own agent.
+    Backend,
+    /// The rate card's bid, or that it has none. The owner wrote the card, so this needs no draft in any mode.
+    Bid(Option<Bid>),
+}
+
+#[derive(Debug, Clone)]
+pub enum StepOutcome {
+    /// With no result, the step was skipped.
+    Done(Option<Value>),
+    Asks(Person, String),
+    /// A write or the flow's answer, in which the tier's mode has a say.
+    Found(Finding),
+    Failed(String),
+}
+
+#[derive(Debug, Clone)]
+pub enum WriteOutcome {
+    Done(Content),
+    /// The API is known not to have made the write.
+    Failed(String),
+    Unknown,
+}
+
+/// What a transition may depend on, beside the request and the event.
+#[derive(Debug, Clone, Copy)]
+pub struct Facts {
+    pub now: Timestamp,
+    pub tier: Tier,
+    pub mode: Mode,
+    /// The session has reached its size limit.
+    pub is_full: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Effect {
+    /// Route the request, and apply [`Event::Routed`] before committing.
+    Route,
+    /// Commit, then make this write once, and apply [`Event::WriteEnded`].
+    RunWrite(Write),
+    /// Send these artifacts to the caller with this step.
+    Release(Vec<Piece>),
+    /// Put a new item in the inbox, in place of any that the session has.
+    AskOwner(ItemKind, Recommendation),
+    /// Change what the present item recommends.
+    Recommend(Recommendation),
+    /// Hide the present item until then or, with no time, show it.
+    HideItem(Option<Timestamp>),
+    CloseItem,
+}
+
+/// Why an event was not applied. The request is as it was.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Refusal {
+    /// The event does not fit the request's state. The text says what to do instead.
+    Conflict(&'static str),
+    Invalid(Invalid),
+}
+
+impl From<Invalid> for Refusal {
+    fn from(invalid: Invalid) -> Self {
+        Self::Invalid(invalid)
+    }
+}

@@ -1,0 +1,451 @@
+//! A request's whole life, as one pure state machine. No other file changes a [`Request`].
+//!
+//! The service gathers the [`Facts`], calls [`Request::apply`], performs the [`Effect`]s, and commits.
+
+use a2a::{StreamResponse, TaskState};
+use serde_json::{Value, json};
+
+use super::{
+    Ask, Attribution, Content, Draft, Effect, Event, Facts, Finding, Refusal, Relayed, Request, Routing, State,
+    StepOutcome, Turn, WaitingFor, Write, WriteOutcome,
+};
+use crate::a2a::is_settled;
+use crate::access::{Mode, Tier};
+use crate::base::invalid::{Invalid, filled};
+use crate::base::json::MAX_BODY_BYTES;
+use crate::base::text::excerpt;
+use crate::flow::{Person, Run};
+use crate::inbox::{Advice, Answer, ItemKind, Recommendation};
+use crate::router::Decision;
+
+/// A body's worth, and as much again for later messages on the task.
+const MAX_REQUEST_BYTES: usize = 2 * MAX_BODY_BYTES;
+/// An inbox item holds the draft twice, and a page of items must fit a function's response.
+const MAX_HELD_BYTES: usize = MAX_BODY_BYTES * 3 / 2;
+const MAX_RESPONSE_CHARS: usize = 100_000;
+/// How much of the caller's words is kept, for the owner to review, once they have gone to the backend.
+const WORDS_FOR_REVIEW: usize = 20_000;
+const IS_A_WRITE: &str = "this item is a write; `confirm` runs it";
+const MOVED_ON: Refusal = Refusal::Conflict("this task has moved on; read it again");
+
+/// A request on its way from one state to the next.
+struct Transition<'a> {
+    request: Request,
+    effects: Vec<Effect>,
+    facts: &'a Facts,
+}
+
+impl Request {
+    /// The request after `event`, and what the service must do about it.
+    pub fn apply(&self, event: Event<'_>, facts: &Facts) -> Result<(Self, Vec<Effect>), Refusal> {
+        let mut next = Transition { request: self.clone(), effects: Vec::new(), facts };
+        let (state, is_flowing) = (&self.state, matches!(self.state, State::Flowing { .. }));
+        match event {
+            Event::Opened(turn) if *self == Self::default() => next.take_turn(turn, true)?,
+            Event::FollowedUp(turn) => next.follow_up(turn)?,
+            Event::Dequeued if matches!(state, State::Submitted { .. }) => next.handle(),
+            Event::Routed(routing) if state.may_be_routed() => next.take_routing(routing),
+            Event::Answered(answer) => next.take_answer(answer)?,
+            Event::Confirmed => next.confirm()?,
+            Event::WriteEnded(outcome) if state.awaits_write_outcome() => next.end_write(outcome),
+            Event::Stepped(outcome, decision) if is_flowing => next.take_step(outcome, decision),
+            Event::PeerAsked(is_asked) if is_flowing => next.change_run(|run| run.has_asked = is_asked),
+            Event::PeerWorking(task) if is_flowing => next.change_run(|run| run.peer_task = task.map(str::to_owned)),
+            Event::Relaying(message_id) if self.must_be_relayed() => next.start_relay(message_id),
+            Event::NotRelayed(before) if state.is_working() => next.request.clone_from(before),
+            Event::NotRelayed(before) => next.request.relay.clone_from(&before.relay),
+            Event::BackendSaid(said) => next.take_from_backend(said),
+            Event::RelayLost => next.lose_relay(),
+            Event::BackendResumed if self.awaits_authorization() => next.relay(Relayed::working()),
+            Event::BackendCanceled => next.request.relay.iter_mut().for_each(|relay| relay.is_open = false),
+            Event::GivenUp(why) => next.give_up(why),
+            Event::Canceled => next.cancel()?,
+            Event::Expired if state.deadline().is_some() => next.expire(),
+            _ => return Err(MOVED_ON),
+        }
+        Ok((next.request, next.effects))
+    }
+}
+
+/// The caller's messages.
+impl Transition<'_> {
+    fn follow_up(&mut self, turn: Turn<'_>) -> Result<(), Refusal> {
+        let state = &self.request.state;
+        match state.waits_for() {
+            Some(party) => self.take_turn(turn, party == WaitingFor::Caller),
+            None if state.has_ended() => {
+                Err(Refusal::Conflict("this task has ended; start a new one, without `taskId`"))
+            }
+            None => Err(Refusal::Conflict("this task is working; wait until it asks, or cancel it")),
+        }
+    }
+
+    /// A message that is not awaited only joins the inbox item. It changes nothing that a person is looking at.
+    fn take_turn(&mut self, Turn { ask, for_backend, is_deferred }: Turn<'_>, is_awaited: bool) -> Result<(), Refusal> {
+        if is_awaited || ask.arguments.is_empty() || self.request.state == State::Held {
+            self.add_ask(ask);
+        } else {
+            let words = json!({"skill": ask.skill, "arguments": ask.arguments}).to_string();
+            self.add_ask(&Ask { words, ..Ask::default() });
+        }
+        let request = &mut self.request;
+        if let Some((step, options)) = for_backend {
+            request.unsent.push(step);
+            request.wishes = options;
+        }
+        let data = json!([&request.unheard.arguments, &request.unheard.trade, &request.decision]);
+        if request.words.len() + data.to_string().len() > MAX_REQUEST_BYTES || self.facts.is_full {
+            return Err(Refusal::Conflict(
+                "this task holds as much as it can; wait for its answer, or start a new one",
+            ));
+        }
+
+        if is_awaited && is_deferred && self.facts.tier != Tier::Unknown {
+            request.state = State::submitted(self.facts.now);
+        } else if is_awaited {
+            self.handle();
+        } else if request.state.has_draft() {
+            let why = "The caller has written again since this was drafted. Read their words before you answer.";
+            self.effects.push(Effect::Recommend(Recommendation::new(Advice::Review, why)));
+        }
+        Ok(())
+    }
+
+    fn add_ask(&mut self, ask: &Ask) {
+        let request = &mut self.request;
+        // The backend keeps the conversation. An owner who reviews its next answer needs only the message before it.
+        if request.relay.is_some() && request.state.waits_for() == Some(WaitingFor::Caller) {
+            (request.words, request.unheard) = Default::default();
+        }
+        request.words = join(&request.words, &ask.words);
+        let unheard = &mut request.unheard;
+        unheard.words = join(&unheard.words, &ask.words);
+        unheard.skill = ask.skill.clone().or(unheard.skill.take());
+        unheard.trade = ask.trade.clone().or(unheard.trade.take());
+        unheard.arguments.extend(ask.arguments.clone());
+    }
+
+    /// Deals with what the caller has sent, as far as their tier allows.
+    fn handle(&mut self) {
+        self.effects.push(Effect::CloseItem);
+        if self.facts.tier == Tier::Unknown {
+            self.request.state = State::Held;
+            let why = "This contact is unknown. Approve them, and their message is handled under their new tier.";
+            self.ask_owner(ItemKind::Approval, Advice::Review, why);
+        } else if self.request.run.is_some() {
+            // The worker reads the answer, as part of the step that asked.
+            self.request.state = State::flowing(self.facts.now);
+        } else {
+            self.effects.push(Effect::Route);
+        }
+    }
+
+    fn cancel(&mut self) -> Result<(), Refusal> {
+        match &self.request.state {
+            state if state.has_ended() => return Err(Refusal::Conflict("this task has ended")),
+            State::Running { .. } => {
+                return Err(Refusal::Conflict("this task's write has been confirmed, and is running"));
+            }
+            _ => self.request.state = State::Canceled,
+        }
+        self.effects.push(Effect::CloseItem);
+        Ok(())
+    }
+}
+
+/// What the router found.
+impl Transition<'_> {
+    fn take_routing(&mut self, Routing { finding, decision, ask }: Routing) {
+        self.request.decision = decision.or(self.request.decision.take());
+        self.request.unheard = if self.request.decision.is_some() { Ask::default() } else { ask };
+        self.settle(finding);
+        // Postern has answered these messages itself, so the backend must never get them.
+        if !self.request.state.is_working() && !matches!(self.request.state, State::WithOwner { .. }) {
+            self.request.unsent.clear();
+        }
+    }
+
+    fn settle(&mut self, finding: Finding) {
+        let (now, by) = (self.facts.now, Attribution::Autonomous);
+        if let Finding::Flow(run) = &finding {
+            self.request.run = Some(Run::clone(run));
+        }
+        self.request.state = match finding {
+            Finding::Bid(Some(bid)) => {
+                State::Completed(Content { text: "This agent bids.".to_owned(), result: Some(json!({"bid": bid})) }, by)
+            }
+            Finding::Bid(None) => State::Rejected("This agent does not bid for such a job.".to_owned(), by),
+            finding if self.facts.mode == Mode::Ask => {
+                let (recommendation, draft) = draft_from(finding);
+                self.effects.push(Effect::AskOwner(ItemKind::Message, recommendation));
+                State::WithOwner { escalated: false, draft }
+            }
+            Finding::Answer(content) => State::Completed(content, by),
+            Finding::Question(question) => State::asking(question, now),
+            Finding::Backend => State::relayed(Relayed::submitted(), by, now),
+            Finding::Flow(_) => State::flowing(now),
+            Finding::Failure(why) => State::Failed(why, by),
+            Finding::NothingFits(why) => State::Rejected(why, by),
+            Finding::Write(write) => {
+                self.effects.push(Effect::AskOwner(ItemKind::Confirmation, about_write(&write)));
+                State::Unconfirmed(write)
+            }
+            Finding::Unsure(unsure) => {
+                self.effects.push(Effect::AskOwner(ItemKind::Escalation, no_draft(unsure)));
+                State::WithOwner { escalated: true, draft: None }
+            }
+        };
+    }
+}
+
+/// The owner's answers, and confirmed writes.
+impl Transition<'_> {
+    fn take_answer(&mut self, answer: &Answer) -> Result<(), Refusal> {
+        let conflict = |why| Err(Refusal::Conflict(why));
+        let by = match self.request.state {
+            State::WithOwner { escalated: true, .. } => Attribution::EscalatedUserResponse,
+            _ => Attribution::UserResponse,
+        };
+        self.effects.push(Effect::CloseItem);
+        match (answer, self.request.state.clone()) {
+            (_, State::Running { .. }) => return conflict("this write is still running; look again in a minute"),
+            (Answer::Dismiss, state) if state.has_ended() => {}
+            (_, state) if state.has_ended() => {
+                return conflict("this task has ended; `dismiss` the item once you have checked");
+            }
+            (Answer::Approve { .. }, State::Held) => self.handle(),
+            (Answer::Approve { .. }, State::WithOwner { draft: Some(draft), .. }) => self.send_draft(draft, by)?,
+            (Answer::Approve { .. }, State::Unconfirmed(_)) => return conflict(IS_A_WRITE),
+            (Answer::Approve { .. }, _) => return conflict("this item has no draft to send; `respond` to it"),
+            (Answer::Respond { text }, _) => self.respond(text, by)?,
+            (Answer::Dismiss | Answer::Block, _) => {
+                let why = self.request.with_what_stands("The owner has dismissed this request.");
+                (self.request.state, self.request.decision) = (State::Rejected(why, Attribution::Dismissed), None);
+            }
+            _ => return conflict("this item is not a proposal; `respond` to it, `confirm` it or `dismiss` it"),
+        }
+        Ok(())
+    }
+
+    fn send_draft(&mut self, draft: Draft, by: Attribution) -> Result<(), Refusal> {
+        self.request.state = match draft {
+            Draft::Write(_) => return Err(Refusal::Conflict(IS_A_WRITE)),
+            Draft::Reply(content) => State::Completed(content, by),
+            Draft::Flow => State::flowing(self.facts.now),
+            Draft::Relayed(status) => {
+                let held = self.request.relay.as_mut().and_then(|relay| relay.held.take());
+                self.effects.extend(held.map(Effect::Release));
+                State::relayed(status, by, self.facts.now)
+            }
+        };
+        Ok(())
+    }
+
+    /// The owner's words answer a flow's question, stop a flow that has asked none, and complete any other request.
+    fn respond(&mut self, text: &str, by: Attribution) -> Result<(), Invalid> {
+        filled(MAX_RESPONSE_CHARS, "text", text)?;
+        self.request.decision = None;
+        match &self.request.run {
+            Some(run) if run.choices_for(Person::Owner).is_some() => self.finish_step(Some(run.read_answer(text)?)),
+            Some(run) if run.step().is_some() => {
+                self.request.state = State::Rejected(self.request.with_what_stands(text), by);
+            }
+            _ => self.request.state = State::Completed(Content::text(text), by),
+        }
+        Ok(())
+    }
+
+    /// The owner's item is raised before the call is made, and hidden while it runs. So if the function dies in
+    /// between, the item appears by itself.
+    fn confirm(&mut self) -> Result<(), Refusal> {
+        let write =
+            self.request.state.write().cloned().ok_or(Refusal::Conflict("this item holds no write to confirm"))?;
+        if write.expires_at <= self.facts.now {
+            return Err(Refusal::Conflict("this write has expired; the caller must ask again"));
+        }
+        (self.request.state, self.request.confirmed) = (State::running(self.facts.now), Some(write.confirmation));
+        let skill = &write.skill;
+        let why = format!(
+            "`{skill}` was confirmed and sent, but its outcome is not known. Check the API; it is not retried."
+        );
+        self.ask_owner(ItemKind::Review, Advice::Review, why);
+        self.effects.extend([Effect::HideItem(self.request.state.deadline()), Effect::RunWrite(write)]);
+        Ok(())
+    }
+
+    fn end_write(&mut self, outcome: WriteOutcome) {
+        let is_known = !matches!(outcome, WriteOutcome::Unknown);
+        self.effects.push(if is_known { Effect::CloseItem } else { Effect::HideItem(None) });
+        match outcome {
+            WriteOutcome::Done(content) if self.request.run.is_some() => {
+                self.finish_step(Some(content.result.unwrap_or_default()));
+            }
+            WriteOutcome::Done(content) => self.request.state = State::Completed(content, Attribution::UserResponse),
+            WriteOutcome::Failed(why) => self.request.state = State::Failed(why, Attribution::UserResponse),
+            WriteOutcome::Unknown => self.request.state = State::outcome_unknown(),
+        }
+    }
+
+    fn ask_owner(&mut self, kind: ItemKind, advice: Advice, why: impl Into<String>) {
+        self.effects.push(Effect::AskOwner(kind, Recommendation::new(advice, why)));
+    }
+}
+
+/// A flow's steps.
+impl Transition<'_> {
+    fn take_step(&mut self, outcome: StepOutcome, decision: Option<Decision>) {
+        self.request.decision = decision.or(self.request.decision.take());
+        self.request.unheard = Ask::default();
+        self.change_run(|run| run.has_asked = matches!(outcome, StepOutcome::Asks(..)));
+        match outcome {
+            StepOutcome::Done(result) => self.finish_step(result),
+            StepOutcome::Asks(Person::Caller, words) => self.request.state = State::asking(words, self.facts.now),
+            StepOutcome::Asks(Person::Owner, words) => {
+                self.request.state = State::WithOwner { escalated: false, draft: None };
+                self.ask_owner(ItemKind::Message, Advice::Respond, words);
+            }
+            StepOutcome::Found(finding) => self.settle(finding),
+            StepOutcome::Failed(why) => {
+                let why = self.request.with_what_stands(&why);
+                if self.request.confirmed.is_some() {
+                    self.ask_owner(ItemKind::Review, Advice::Review, why.clone());
+                }
+                self.request.state = State::Failed(why, Attribution::Autonomous);
+            }
+        }
+    }
+
+    /// Moves on from the present step. With no result, that step was skipped.
+    fn finish_step(&mut self, result: Option<Value>) {
+        let now = self.facts.now;
+        self.change_run(|run| run.finish_step(result, now));
+        (self.request.state, self.request.decision, self.request.unheard) = (State::flowing(now), None, Ask::default());
+    }
+
+    fn change_run(&mut self, change: impl FnOnce(&mut Run)) {
+        if let Some(run) = &mut self.request.run {
+            change(run);
+        }
+    }
+}
+
+/// The backend, and work that stops.
+impl Transition<'_> {
+    fn start_relay(&mut self, message_id: &str) {
+        let request = &mut self.request;
+        // The ledger has the words whole, and the session is written again with each of the backend's events.
+        request.words = excerpt(&request.words, WORDS_FOR_REVIEW);
+        (request.unsent, request.unheard, request.wishes) = Default::default();
+        let relay = request.relay.get_or_insert_default();
+        (relay.is_open, relay.is_unheard, relay.message_id) = (true, relay.task.is_some(), message_id.to_owned());
+    }
+
+    fn take_from_backend(&mut self, said: &StreamResponse) {
+        let before = self.request.state.clone();
+        let relay = self.request.relay.get_or_insert_default();
+        let (mut pieces, status) = relay.take_in(said.clone(), &before);
+        // It was canceled or has expired here. All that was still wanted is the backend's id, to cancel it there.
+        if !before.is_working() {
+            return;
+        }
+        let is_held = relay.held.as_mut().map(|held| held.append(&mut pieces)).is_some();
+        let known = if let State::Relayed { status, .. } = &before { Some(status) } else { None };
+        match status {
+            Some(status) if is_held && is_settled(&status.state) => {
+                self.request.state = State::WithOwner { escalated: true, draft: Some(Draft::Relayed(status)) };
+            }
+            status => {
+                let still_working = || known.filter(|known| known.state == TaskState::Working).cloned();
+                let status = status.filter(|_| !is_held).or_else(still_working).unwrap_or_else(Relayed::working);
+                // A piece is news too, and puts the expiry off.
+                if !pieces.is_empty() || known != Some(&status) {
+                    self.relay(status);
+                }
+            }
+        }
+
+        let Request { relay, state, .. } = &mut self.request;
+        if let Some(relay) =
+            relay.as_mut().filter(|relay| self.facts.is_full || relay.held_bytes(state) > MAX_HELD_BYTES)
+        {
+            (relay.held, *state) = (None, before);
+            self.give_up("The agent behind this door sent more than a task can hold.");
+        } else if state.has_draft() {
+            let why = "The backend asks you to check its answer. `approve` sends it. `respond` sends your own words.";
+            self.ask_owner(ItemKind::Review, Advice::Review, why);
+        } else {
+            self.effects.push(Effect::Release(pieces));
+        }
+    }
+
+    fn relay(&mut self, status: Relayed) {
+        self.request.state = State::relayed(status, Attribution::Autonomous, self.facts.now);
+    }
+
+    fn lose_relay(&mut self) {
+        let why =
+            "A message was sent to the backend, but its answer was lost. Check the backend; it is not sent again.";
+        self.ask_owner(ItemKind::Review, Advice::Review, why);
+        self.give_up("It is not known whether the agent behind this door acted. The message will not be sent again, and the owner has been told.");
+    }
+
+    fn give_up(&mut self, why: &str) {
+        if self.request.state.is_working() {
+            self.request.state = State::Failed(why.to_owned(), Attribution::Autonomous);
+        }
+        // With no id, the backend's task can be neither followed nor canceled.
+        self.request.relay.iter_mut().for_each(|relay| relay.is_open &= relay.task.is_some());
+    }
+
+    fn expire(&mut self) {
+        self.request.state = match &self.request.state {
+            // The owner's item stays, and is no longer hidden.
+            State::Running { .. } => {
+                self.request.state = State::outcome_unknown();
+                return;
+            }
+            state if state.is_working() => {
+                State::Failed("This task made no progress for a day.".to_owned(), Attribution::Autonomous)
+            }
+            _ => State::Expired,
+        };
+        self.effects.push(Effect::CloseItem);
+    }
+}
+
+fn draft_from(finding: Finding) -> (Recommendation, Option<Draft>) {
+    match finding {
+        Finding::Answer(content) => (
+            Recommendation::new(Advice::Approve, "`approve` sends the draft. `respond` sends your own words."),
+            Some(Draft::Reply(content)),
+        ),
+        Finding::Write(write) => (about_write(&write), Some(Draft::Write(write))),
+        Finding::Question(question) => (no_draft(format!("the caller would be asked this. {question}")), None),
+        Finding::Backend => (no_draft("only a tier in mode `auto` reaches the backend"), None),
+        Finding::Flow(_) => (
+            Recommendation::new(
+                Advice::Approve,
+                "`approve` starts the flow. Its writes and its result will come to you, but its questions go straight to the caller.",
+            ),
+            Some(Draft::Flow),
+        ),
+        Finding::Failure(why) => (no_draft(why), None),
+        Finding::NothingFits(_) | Finding::Bid(_) => (no_draft("none of this contact's tools fits"), None),
+        Finding::Unsure(unsure) => (no_draft(unsure), None),
+    }
+}
+
+fn about_write(write: &Write) -> Recommendation {
+    Recommendation::new(
+        Advice::Review,
+        format!("`{}` makes a change. `confirm` runs it once, with exactly these arguments.", write.skill),
+    )
+}
+
+fn no_draft(why: impl std::fmt::Display) -> Recommendation {
+    Recommendation::new(Advice::Respond, format!("There is no draft: {why}"))
+}
+
+fn join(earlier: &str, later: &str) -> String {
+    if earlier.is_empty() || later.is_empty() { format!("{earlier}{later}") } else { format!("{earlier}\n{later}") }
+}

@@ -1,0 +1,35 @@
+//! Metrics, as log lines in AWS's embedded metric format.
+
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use super::env::optional;
+
+/// The variable that names the stack under which metrics are filed.
+pub const METRICS: &str = "POSTERN_METRICS";
+
+static STACK: LazyLock<Option<String>> = LazyLock::new(|| optional(METRICS));
+
+/// `values` is an object of numbers. With no stack named, nothing is written.
+pub fn emit(unit: &str, mut values: Value) {
+    let Some(stack) = &*STACK else { return };
+    let metrics: Value =
+        values.as_object().into_iter().flatten().map(|(name, _)| json!({"Name": name, "Unit": unit})).collect();
+    let directive = json!({"Namespace": "Postern", "Dimensions": [["Stack"]], "Metrics": metrics});
+    values["_aws"] = json!({"Timestamp": Timestamp::now().as_millisecond(), "CloudWatchMetrics": [directive]});
+    values["Stack"] = json!(stack);
+    println!("{values}");
+}
+
+/// API Gateway counts the successes.
+pub(crate) fn count_response(status: u16) {
+    let name = match status {
+        429 => "RateLimited",
+        400..500 => "Refusals",
+        500.. => "ServerErrors",
+        _ => return,
+    };
+    emit("Count", json!({name: 1}));
+}

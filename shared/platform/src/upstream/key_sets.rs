@@ -1,0 +1,113 @@
+//! Other people's public keys, from a JWKS URL: an issuer's for tokens, and a peer's for its card.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use jiff::{SignedDuration, Timestamp};
+use jsonwebtoken::{Algorithm, DecodingKey};
+use postern_domain::base::json;
+use postern_domain::base::jws::{Jwks, Jws};
+use serde_json::Value;
+use tokio::sync::Mutex;
+
+use crate::upstream::http::{Outbound, get};
+use crate::{Outage, locked};
+
+/// A key that its owner has withdrawn is taken for no longer than this, while they can be reached.
+const FRESH: SignedDuration = SignedDuration::from_mins(10);
+/// While they cannot.
+const STALE: SignedDuration = SignedDuration::from_hours(6);
+/// So that made-up key ids cannot turn Postern on the issuer.
+const BETWEEN_FETCHES: SignedDuration = SignedDuration::from_secs(10);
+/// No `none`, and no HMAC, whose secret would be a published key.
+const ALGORITHMS: [&str; 9] = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "EdDSA"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum KeysOf {
+    /// The URL is an issuer's, whose discovery document names its JWKS.
+    Issuer,
+    Jwks,
+}
+
+#[derive(Default)]
+pub struct KeySets(std::sync::Mutex<HashMap<(KeysOf, String), Shared>>);
+
+/// Held during a fetch, so that requests which come together make one.
+type Shared = Arc<Mutex<Known>>;
+
+#[derive(Default)]
+struct Known {
+    keys: Vec<Value>,
+    fetched_at: Option<Timestamp>,
+    /// The last fetch that failed, or was made for a key that was not there.
+    tried_at: Option<Timestamp>,
+}
+
+pub fn decoded(part: &str) -> Option<Value> {
+    json::parse(&URL_SAFE_NO_PAD.decode(part).ok()?).ok().filter(Value::is_object)
+}
+
+impl KeySets {
+    /// Whether one of the keys at `url` made this signature.
+    pub async fn verify(
+        &self,
+        outbound: &Outbound,
+        (of, url): (KeysOf, &str),
+        jws: &Jws,
+        now: Timestamp,
+    ) -> Result<bool, Outage> {
+        let header = decoded(&jws.protected).unwrap_or_default();
+        let algorithm = header["alg"].as_str().filter(|name| ALGORITHMS.contains(name) && header["crit"].is_null());
+        let Some(algorithm) = algorithm.and_then(|name| name.parse::<Algorithm>().ok()) else { return Ok(false) };
+        let fits = |key: &&Value| {
+            let agrees = |name: &str| key[name].is_null() || header[name].is_null() || key[name] == header[name];
+            agrees("kid") && agrees("alg") && key["use"] != "enc"
+        };
+
+        let known = locked(&self.0).entry((of, url.to_owned())).or_default().clone();
+        let mut known = known.lock().await;
+        let is_within = |time: Option<Timestamp>, limit| time.is_some_and(|time| now.duration_since(time) < limit);
+        let is_fresh = is_within(known.fetched_at, FRESH);
+        let has_key = known.keys.iter().any(|key| fits(&key));
+        if !(is_within(known.tried_at, BETWEEN_FETCHES) || (is_fresh && has_key)) {
+            match fetch(outbound, of, url).await {
+                Ok(keys) => *known = Known { keys, fetched_at: Some(now), tried_at: is_fresh.then_some(now) },
+                Err(outage) => {
+                    tracing::warn!(%outage, "keys were not fetched");
+                    known.tried_at = Some(now);
+                }
+            }
+        }
+        if !is_within(known.fetched_at, STALE) {
+            return Err(Outage::new("checking a signature", "its keys could not be fetched"));
+        }
+        let keys = known.keys.iter().filter(fits).filter_map(|key| serde_json::from_value(key.clone()).ok());
+        let signed = jws.signing_input();
+        let holds = |key: DecodingKey| {
+            jsonwebtoken::crypto::verify(&jws.signature, signed.as_bytes(), &key, algorithm).is_ok_and(|holds| holds)
+        };
+        Ok(keys.filter_map(|jwk| DecodingKey::from_jwk(&jwk).ok()).any(holds))
+    }
+}
+
+async fn fetch(outbound: &Outbound, of: KeysOf, url: &str) -> Result<Vec<Value>, Outage> {
+    const DOING: &str = "fetching a JWKS";
+    let document = async |url: &str| {
+        let response =
+            outbound.send(get(url), Duration::from_secs(5)).await.map_err(|error| Outage::new(DOING, error))?;
+        Ok::<_, Outage>(json::parse(&response.body).ok().filter(|_| response.status == 200).unwrap_or_default())
+    };
+    let jwks_url = match of {
+        KeysOf::Jwks => url.trim().to_owned(),
+        KeysOf::Issuer => {
+            let discovery = document(&postern_domain::access::oidc::discovery_url(url)).await?;
+            discovery["jwks_uri"].as_str().map_or_else(|| format!("{url}/.well-known/jwks.json"), str::to_owned)
+        }
+    };
+    let jwks: Jwks =
+        json::read(&document(&jwks_url).await?).map_err(|_| Outage::new(DOING, "the answer is not one"))?;
+    Ok(jwks.keys)
+}

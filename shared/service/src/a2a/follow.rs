@@ -1,0 +1,136 @@
+//! Follows a session by reading its ledger, so that any instance can serve any subscriber.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use a2a::Message;
+use postern_domain::a2a::is_settled;
+use postern_domain::base::ids::SessionId;
+use postern_domain::session::{Recorded, Session};
+use postern_platform::runtime::deadline::Deadline;
+use postern_platform::store::layout;
+use tokio::sync::broadcast;
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+use tracing::Instrument;
+
+use crate::a2a::messages::{self, Options};
+use crate::access::gates::Caller;
+use crate::request::advance;
+use crate::session::snapshot::Snapshot;
+use crate::{App, Error, session};
+
+/// A busy task is read often. One that waits for a person costs one read a second.
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(1);
+/// API Gateway ends a buffered response at 29 seconds.
+const SHORT_WAIT: Duration = Duration::from_secs(20);
+/// At a time, so that a follower that is far behind holds little.
+const STEPS_A_READ: u64 = 100;
+
+pub struct Follower {
+    app: Arc<App>,
+    pub session: Session,
+    deadline: Deadline,
+    read: u64,
+    unseen: VecDeque<Recorded>,
+    /// This instance's own commits, which need not wait for the next read.
+    changes: broadcast::Receiver<SessionId>,
+    job: Option<JoinHandle<()>>,
+}
+
+/// Sends a message for a wire that cannot stream, and gives the worker a little while to answer it.
+pub async fn send_and_wait(
+    app: &Arc<App>,
+    caller: &Caller,
+    message: Message,
+    deadline: Deadline,
+) -> Result<Snapshot, Error> {
+    let snapshot = Box::pin(messages::send(app, caller, message, &Options::default())).await?;
+    if is_settled(&snapshot.status.state()) {
+        return Ok(snapshot);
+    }
+    follow(app, &snapshot, deadline.within(SHORT_WAIT)).settled().await
+}
+
+pub fn follow(app: &Arc<App>, snapshot: &Snapshot, deadline: Deadline) -> Follower {
+    Follower {
+        app: app.clone(),
+        session: snapshot.session.clone(),
+        deadline,
+        read: snapshot.step.as_ref().map_or(snapshot.session.head.seq, |step| step.seq),
+        unseen: VecDeque::new(),
+        changes: app.changes.subscribe(),
+        job: None,
+    }
+}
+
+impl Follower {
+    /// Runs the task's job here, unless the worker has it already, and so saves the trip through the queue.
+    ///
+    /// It is spawned so that a client who hangs up does not stop it. [`Follower::finish`] waits for it,
+    /// as Lambda freezes after a response.
+    pub fn helping(mut self) -> Self {
+        let (app, id, deadline) = (self.app.clone(), self.session.id.clone(), self.deadline);
+        let job =
+            async move { Box::pin(advance::help_with(&app, &id, deadline)).await.unwrap_or_else(|error| error.log()) };
+        self.job = Some(tokio::spawn(job.in_current_span()));
+        self
+    }
+
+    /// The next step, or `None` at the deadline.
+    pub async fn next(&mut self) -> Result<Option<Recorded>, Error> {
+        let mut pause = FIRST_PAUSE;
+        while self.unseen.is_empty() {
+            if self.deadline.left().is_zero() {
+                return Ok(None);
+            }
+            self.unseen =
+                session::steps(&self.app, &self.session, self.read + 1..=self.read + STEPS_A_READ).await?.into();
+            if self.unseen.is_empty() {
+                let own_change = async { while self.changes.recv().await.is_ok_and(|id| id != self.session.id) {} };
+                _ = timeout(pause.min(self.deadline.left()), own_change).await;
+                pause = LONGEST_PAUSE.min(pause * 3 / 2);
+            }
+        }
+        let Some(recorded) = self.unseen.pop_front() else { return Ok(None) };
+        self.read = recorded.seq;
+        if !recorded.status().is_some_and(|status| is_settled(&status.state())) {
+            return Ok(Some(recorded));
+        }
+        // An acceptance's receipt is only in the session.
+        self.refresh().await?;
+        Ok(Some(recorded.as_told_by(&self.session)))
+    }
+
+    /// When the task next ends or waits for someone, or as it stands at the deadline.
+    pub async fn settled(mut self) -> Result<Snapshot, Error> {
+        let settled = async {
+            while let Some(recorded) = self.next().await? {
+                if recorded.status().is_some_and(|status| is_settled(&status.state())) {
+                    return Ok(Snapshot::after(recorded, self.session.clone()));
+                }
+            }
+            self.refresh().await?;
+            Ok(self.session.clone().into())
+        };
+        let snapshot = Box::pin(settled).await;
+        self.finish().await;
+        snapshot
+    }
+
+    pub async fn finish(&mut self) {
+        if let Some(mut job) = self.job.take()
+            && timeout(Duration::from_secs(3), &mut job).await.is_err()
+        {
+            // Its lease runs out, and the worker takes it up.
+            job.abort();
+        }
+    }
+
+    async fn refresh(&mut self) -> Result<(), Error> {
+        self.session = self.app.store.get(&layout::session(&self.session.id)).await?.ok_or(Error::NoSession)?.value;
+        Ok(())
+    }
+}

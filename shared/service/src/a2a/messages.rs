@@ -1,0 +1,225 @@
+//! A message, by whichever wire it came: it opens a session or adds to one, as a proposal or as a request.
+
+use a2a::Message;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::base::audit::Actor;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::invalid::Invalid;
+use postern_domain::controls::{self, Action, Surface};
+use postern_domain::represent::{self, Proposal};
+use postern_domain::request::{Ask, Event, RelayOptions, Request, Turn};
+use postern_domain::router::Route;
+use postern_domain::session::{Cause, PushConfig, Session, Subject};
+use postern_platform::store::layout;
+use serde_json::{Value, json};
+
+use crate::access::gates::Caller;
+use crate::access::prefetch::Prefetch;
+use crate::app::retry::Attempt;
+use crate::represent::proposals;
+use crate::session::changes::{self, SessionEdit};
+use crate::session::incoming::Incoming;
+use crate::session::snapshot::Snapshot;
+use crate::session::{self, turns};
+use crate::{App, Error, agent, request};
+
+/// What may come with a message.
+#[derive(Debug, Default)]
+pub struct Options {
+    /// The caller will not wait, so anything slow is left to the worker.
+    pub is_deferred: bool,
+    pub hook: Option<PushConfig>,
+    pub wishes: RelayOptions,
+}
+
+/// A message that is a turn of a request, or may be.
+struct Sent<'a> {
+    ask: &'a Ask,
+    incoming: &'a Incoming,
+    options: &'a Options,
+}
+
+/// The task may still be working. [`App::follow`] waits for more.
+pub async fn send(app: &App, caller: &Caller, message: Message, options: &Options) -> Result<Snapshot, Error> {
+    if message.parts.is_empty() {
+        return Err(Invalid::new("message.parts", "is empty", "send words or a skill call").into());
+    }
+    if let Some(action) = Action::find(&message) {
+        return Box::pin(act(app, caller, &action?, message, options)).await;
+    }
+    let config = &caller.agent.config;
+    let mut task: Option<SessionId> =
+        message.task_id.as_deref().map(str::parse).transpose().map_err(|_| Error::NoSession)?;
+    let mut incoming = Incoming::message(message.clone(), None);
+    let mut ask = read(config, &message);
+    if let (None, Some(context)) = (&task, &message.context_id) {
+        // In this order: a twin's answer may be what has changed which task waits.
+        let waiting = waiting_in(app, caller, context).await?;
+        if let Some(snapshot) = turns::replayed(app, caller, &incoming).await? {
+            return Ok(snapshot);
+        }
+        if let Some(waiting) = waiting {
+            let reply = read(config, &Message { task_id: Some(waiting.id.to_string()), ..message.clone() });
+            if reply.as_ref().is_ok_and(|reply| could_answer(reply, &waiting)) {
+                (task, ask) = (Some(waiting.id), reply);
+            }
+        }
+    }
+    let ask = &ask?;
+    let proposal = (ask.skill.as_deref() == Some(represent::SKILL)).then(|| proposal_in(ask, task.clone()));
+    let proposal = proposal.transpose()?;
+    if let Some(id) = proposal.as_ref().and_then(|proposal| proposal.request_id.as_deref()) {
+        incoming = Incoming::message(message, Some((id, json!(ask.arguments))));
+    }
+    incoming.hook.clone_from(&options.hook);
+    if let Some(proposal) = proposal {
+        return proposals::propose(app, caller, &proposal, &incoming).await;
+    }
+    let turn = &Sent { ask, incoming: &incoming, options };
+    turns::take_turn(app, caller, task.as_ref(), &incoming, |earlier| try_message(app, caller, earlier, turn)).await
+}
+
+/// A person's action on a control. It is recorded as the plain message that it stands for.
+pub(crate) async fn act(
+    app: &App,
+    caller: &Caller,
+    action: &Action,
+    sent: Message,
+    options: &Options,
+) -> Result<Snapshot, Error> {
+    let Surface { session: id, seq } = &action.surface;
+    if sent.task_id.as_ref().is_some_and(|task| task != id.as_str()) {
+        return Err(
+            Invalid::new("action.surfaceId", "is not this task's", "send it on the task that it came with").into()
+        );
+    }
+    let (session, mut incoming) = (session::get(app, caller, id).await?, Incoming::message(sent.clone(), None));
+    if let Some(snapshot) = turns::replayed(app, caller, &incoming).await? {
+        return Ok(snapshot);
+    }
+    check_stands(&session, *seq)?;
+    let offered = controls::of(&session, &session.status(), &agent::catalog(app, &caller.agent).await?.tools);
+    let message = Message { task_id: Some(id.to_string()), parts: vec![action.says(&offered)?], ..sent };
+    let ask = &read(&caller.agent.config, &message)?;
+    (incoming.cause, incoming.hook) = (Cause::Message(message), options.hook.clone());
+    let turn = &Sent { ask, incoming: &incoming, options };
+    turns::take_turn(app, caller, Some(id), &incoming, |earlier| async move {
+        earlier.iter().try_for_each(|edit| check_stands(&edit.session, *seq))?;
+        Box::pin(try_message(app, caller, earlier, turn)).await
+    })
+    .await
+}
+
+/// The one task in `context` that waits for the caller. One that waits for a confirmation does not.
+async fn waiting_in(app: &App, caller: &Caller, context: &str) -> Result<Option<Session>, Error> {
+    let mut ids = app.store.page(&layout::waiting_in(&caller.contact.id, context), None).await?.items;
+    ids.extend(context.parse().ok());
+    let mut waiting = Vec::new();
+    for id in ids {
+        match session::get(app, caller, &id).await {
+            Ok(session) if session.waits_for_caller() && session.context_id == context => waiting.push(session),
+            Ok(_) | Err(Error::NoSession) => {}
+            Err(error) => return Err(error),
+        }
+        if waiting.len() > 1 {
+            return Ok(None);
+        }
+    }
+    Ok(waiting.pop())
+}
+
+async fn try_message(
+    app: &App,
+    caller: &Caller,
+    earlier: Option<SessionEdit>,
+    &Sent { ask, incoming, options }: &Sent<'_>,
+) -> Result<Attempt<Snapshot>, Error> {
+    let Caller { agent, contact, .. } = caller;
+    match earlier.as_ref().map(|edit| &edit.session) {
+        None => {
+            if let Some(enquiry) = enquiry_in(app, caller, ask).await? {
+                return proposals::try_proposal(app, caller, None, &enquiry, incoming).await;
+            }
+        }
+        Some(session) if session.request().is_none() => {
+            let proposal = proposal_in(ask, Some(session.id.clone()))?;
+            return proposals::try_proposal(app, caller, earlier, &proposal, incoming).await;
+        }
+        Some(_) => {}
+    }
+    let event = if earlier.is_some() { Event::FollowedUp } else { Event::Opened };
+    let mut edit =
+        earlier.unwrap_or_else(|| changes::new_session(app, agent, contact, incoming, Request::default().into()));
+    let turn = Turn {
+        ask,
+        for_backend: agent.config.backend().map(|_| (edit.session.head.seq + 1, options.wishes.clone())),
+        // With no catalog, nothing about routing is slow.
+        is_deferred: options.is_deferred && !agent.record.library.is_empty(),
+    };
+    request::handle(app, agent, contact.tier, &mut edit, event(turn)).await?;
+    let change = changes::record(app, edit, Actor::Contact(contact.id.clone()), incoming.cause.clone());
+    changes::finish(app, &change, change.commit_turn(caller, incoming)).await
+}
+
+/// Words that name one kind of proposal, and fit none of the caller's tools.
+pub(crate) async fn enquiry_in(app: &App, caller: &Caller, ask: &Ask) -> Result<Option<Proposal>, Error> {
+    let config = &caller.agent.config;
+    let named: Vec<_> = config.kinds().map(|(kind, _)| kind).filter(|kind| kind.is_named_in(&ask.words)).collect();
+    let ([kind], None, None) = (&named[..], &ask.skill, &ask.trade) else {
+        return Ok(None);
+    };
+    let catalog = agent::catalog(app, &caller.agent).await?;
+    let fits_no_tool = catalog.toolbox(&config.tiers.of(caller.contact.tier)).route(&ask.words) == Route::NoFit;
+    Ok(fits_no_tool.then(|| Proposal::enquiry(*kind, &ask.words)))
+}
+
+pub(crate) fn check_stands(session: &Session, seq: u64) -> Result<(), Error> {
+    let spent = || Error::conflict("the task has moved on since these controls were shown; read it again");
+    (session.told_in == seq && !session.has_ended()).then_some(()).ok_or_else(spent)
+}
+
+/// For a message that is a turn of a proposal, or reads like one.
+pub fn plan_prefetch(message: Message) -> Option<Prefetch> {
+    let task = message.task_id.as_deref().map(str::parse).transpose().ok()?;
+    // With only a context, which task it answers must be read first.
+    let ask = Ask::read(&message)
+        .ok()
+        .filter(|ask| task.is_some() || (ask.skill.is_some() && message.context_id.is_none()))?;
+    let proposal = proposal_in(&ask, task).ok()?;
+    let request = proposal.request_id.as_deref().filter(|_| ask.skill.is_some()).map(|id| (id, json!(ask.arguments)));
+    Some(Incoming::message(message, request).prefetch(&proposal))
+}
+
+fn read(config: &AgentConfig, message: &Message) -> Result<Ask, Invalid> {
+    if config.backend().is_some() { Ok(Ask::read_leniently(message)) } else { Ask::read(message) }
+}
+
+/// A message that names another skill or kind is a new request, though it shares the context.
+fn could_answer(ask: &Ask, waiting: &Session) -> bool {
+    let skill = ask.skill.as_deref();
+    match &waiting.subject {
+        Subject::Proposal(said) => proposal_in(ask, Some(waiting.id.clone()))
+            .map_or(skill == Some(represent::SKILL), |proposal| proposal.kind.is_none_or(|kind| kind == said.kind)),
+        Subject::Request(request) => {
+            let asked_about = request.decision.as_ref().and_then(|decision| decision.skill.as_deref());
+            skill != Some(represent::SKILL) && skill.zip(asked_about).is_none_or(|(skill, asked)| skill == asked)
+        }
+    }
+}
+
+fn proposal_in(ask: &Ask, task: Option<SessionId>) -> Result<Proposal, Invalid> {
+    if ask.skill.as_deref().is_some_and(|skill| skill != represent::SKILL) {
+        return Err(Invalid::new("skill", "cannot change within a task", "start a new one, without `taskId`"));
+    }
+    if ask.arguments.is_empty() && task.is_some() {
+        let remedy = r#"send {"terms": {...}}, {"accept": true} or {"withdraw": true}; no turn was used"#;
+        return Err(Invalid::new("message.parts", "words cannot answer for a proposal", remedy));
+    }
+    let mut proposal =
+        Proposal::read(&Value::from(ask.arguments.clone())).map_err(|invalid| invalid.under("arguments"))?;
+    if task.is_some() && proposal.session.is_some() && task != proposal.session {
+        return Err(Invalid::new("arguments.sessionId", "is not this message's task", "leave it out"));
+    }
+    proposal.session = proposal.session.or(task);
+    Ok(proposal)
+}

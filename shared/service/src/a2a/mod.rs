@@ -1,0 +1,9 @@
+//! What A2A's callers do: discover an agent, knock, send, and follow their tasks.
+
+pub mod discovery;
+pub mod follow;
+pub mod knocks;
+pub mod messages;
+pub mod push;
+pub mod push_configs;
+pub mod task_lists;

@@ -1,0 +1,67 @@
+//! The gate for admin keys. Reading takes an [`Admin`], and changing takes an [`Owner`].
+
+use postern_domain::access::{Credential, User};
+use postern_domain::base::audit::{Actor, Draft, Event};
+use postern_domain::base::ids::AgentId;
+use postern_ledger::{Chain, Entry, Head};
+use postern_platform::random;
+use postern_platform::store::layout;
+use serde_json::Value;
+
+use crate::{App, Error};
+
+/// An admin key's holder, or a signed-in person at an agent that they own.
+#[derive(Debug)]
+pub struct Admin {
+    actor: Actor,
+    pub(crate) read_only: bool,
+}
+
+/// An admin who may change things.
+#[derive(Debug)]
+pub struct Owner {
+    pub(crate) actor: Actor,
+}
+
+impl Admin {
+    /// For one agent's routes alone, once it is known to be theirs.
+    pub(crate) fn owning(user: &User) -> Self {
+        Self { actor: Actor::User(user.subject.clone()), read_only: false }
+    }
+
+    pub fn writing(self) -> Result<Owner, Error> {
+        if self.read_only {
+            return Err(Error::Forbidden("this admin key is read-only; use one that may write".to_owned()));
+        }
+        Ok(Owner { actor: self.actor })
+    }
+}
+
+impl Owner {
+    /// For whoever holds AWS credentials to the tables, and so needs no key.
+    pub fn bootstrapping() -> Self {
+        Self { actor: Actor::Bootstrap }
+    }
+}
+
+pub async fn admit(app: &App, credential: Option<&Credential>) -> Result<Admin, Error> {
+    let refusal = || Error::Unauthenticated("this needs a valid admin key; `postern bootstrap` makes the first");
+    let (credential, id) = credential.and_then(|key| Some((key, key.admin_key_id()?))).ok_or_else(refusal)?;
+    let stored = app.store.get(&layout::admin_key(&id)).await?;
+    let key = stored.map(|stored| stored.value).filter(|key| key.lock.opens_to(credential)).ok_or_else(refusal)?;
+    tracing::Span::current().record("caller", format!("admin:{id}"));
+    Ok(Admin { actor: Actor::Admin(id), read_only: key.read_only })
+}
+
+pub(crate) fn append(
+    app: &App,
+    head: &mut Head,
+    chain: Chain,
+    agent: Option<&AgentId>,
+    owner: &Owner,
+    event: Event,
+    payload: Value,
+) -> Entry {
+    let draft = Draft { chain, agent: agent.cloned(), actor: owner.actor.clone(), event, payload };
+    head.append(draft, app.clock.now(), random())
+}

@@ -1,0 +1,128 @@
+//! The gates, in order: enabled? who is calling? within rate? tier and scope?
+
+use std::collections::BTreeSet;
+
+use futures::FutureExt;
+use futures::future::OptionFuture;
+use postern_domain::access::{Contact, Credential, Scope, Tier};
+use postern_domain::base::ids::{AgentId, KeyId};
+use postern_platform::store::layout::{self, Address};
+
+use crate::access::prefetch::{Prefetch, Prefetched};
+use crate::{Agent, App, Error, agent};
+
+const KNOCK_FOR_A_KEY: &str = "this needs a valid key for this agent; ask its owner for one with a POST of \
+    {\"name\", \"message\"} to `/knock` under the agent's URL, and send it as `Authorization: Bearer KEY`";
+pub(crate) const ASK_FOR_A_KEY: &str =
+    "this needs a valid key for this agent; ask its owner for one, and send it as `Authorization: Bearer KEY`";
+
+/// A contact who has been let in. Only the gates give one any scope.
+#[derive(Debug)]
+pub struct Caller {
+    pub(crate) agent: Agent,
+    pub(crate) contact: Contact,
+    scopes: BTreeSet<Scope>,
+    pub(crate) key: Option<KeyId>,
+    pub(crate) prefetched: Prefetched,
+}
+
+impl Caller {
+    /// For one who holds no key: a stranger, a link's visitor, or an owner who is trying their agent.
+    pub(crate) fn without_scopes(agent: Agent, contact: Contact) -> Self {
+        Self { agent, contact, scopes: BTreeSet::new(), key: None, prefetched: Prefetched::default() }
+    }
+
+    pub fn agent(&self) -> &Agent {
+        &self.agent
+    }
+
+    /// Any one of `scopes` will do.
+    pub fn require(&self, scopes: &[Scope]) -> Result<(), Error> {
+        if scopes.iter().any(|scope| self.scopes.contains(scope)) {
+            return Ok(());
+        }
+        let wanted = scopes.iter().map(|scope| format!("`{scope}`")).collect::<Vec<_>>().join(" or ");
+        Err(Error::Forbidden(format!("this key lacks the scope {wanted}; ask the owner for one that has it")))
+    }
+}
+
+fn how_to_get_in(agent: &Agent) -> Error {
+    Error::Unauthenticated(if agent.config.knock { KNOCK_FOR_A_KEY } else { ASK_FOR_A_KEY })
+}
+
+/// `addressed` is the agent in the URL. Where there is none, the key names the agent.
+/// The key must have one of `scopes`.
+pub async fn admit(
+    app: &App,
+    addressed: Option<&AgentId>,
+    credential: Option<&Credential>,
+    scopes: &[Scope],
+) -> Result<Caller, Error> {
+    admit_with_prefetch(app, addressed, credential, scopes, || None).await
+}
+
+pub async fn admit_with_prefetch(
+    app: &App,
+    addressed: Option<&AgentId>,
+    credential: Option<&Credential>,
+    scopes: &[Scope],
+    plan_prefetch: impl FnOnce() -> Option<Prefetch>,
+) -> Result<Caller, Error> {
+    let claim = credential.and_then(|credential| Some((credential, credential.key_id()?)));
+    let is_for_this_agent = |id: &KeyId| addressed.is_none_or(|agent| *agent == id.contact().agent());
+    let Some((credential, key_id)) = claim.filter(|(_, id)| is_for_this_agent(id)) else {
+        return Err(match addressed {
+            Some(agent) => how_to_get_in(&agent::enabled(app, agent).await?),
+            None => Error::Unauthenticated(ASK_FOR_A_KEY),
+        });
+    };
+
+    let contact_id = key_id.contact();
+    let places = (layout::agent(&contact_id.agent()), layout::key(&key_id), layout::contact(&contact_id));
+    let (known, counter) = (app.known_keys.find(credential), layout::rate(&contact_id));
+    let prefetch = known
+        .as_ref()
+        .and_then(|known| plan_prefetch().map(|prefetch| (prefetch.addresses(&contact_id, known), prefetch.date)));
+    let (ahead, date) = prefetch.unwrap_or_default();
+    let addresses: Vec<_> =
+        [places.0.address(), places.1.address(), places.2.address()].into_iter().chain(&ahead).collect();
+    let agent_id = contact_id.agent();
+    let (batch, counted, calendar) = futures::join!(
+        app.store.batch(&addresses),
+        OptionFuture::from(known.as_ref().map(|known| count(app, &counter, known.per_minute).boxed())),
+        OptionFuture::from(date.map(|date| app.store.calendar(&agent_id, date..=date).boxed())),
+    );
+    let mut batch = batch?;
+    let record = batch.take(&places.0).await?.map(|stored| stored.value);
+    let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.lock.opens_to(credential));
+    let proved = key.zip(batch.take(&places.2).await?.map(|stored| stored.value));
+
+    let prefetched = Prefetched::new(batch.keep(ahead), calendar.and_then(Result::ok));
+    if proved.is_none() {
+        app.known_keys.note(credential, None);
+    }
+    // Otherwise a made-up key would tell its sender which agents exist.
+    if addressed.is_none() && proved.is_none() {
+        return Err(Error::Unauthenticated(ASK_FOR_A_KEY));
+    }
+    let agent = agent::if_enabled(app, record).await?;
+    let (key, contact) = proved.ok_or_else(|| how_to_get_in(&agent))?;
+    tracing::Span::current().record("caller", key.id.as_str());
+
+    app.known_keys.note(credential, Some(&agent.config));
+    let per_minute = agent.config.rate_per_minute.get();
+    match counted.filter(|_| known.is_some_and(|known| known.per_minute == per_minute)) {
+        Some(counted) => counted?,
+        None => count(app, &counter, per_minute).await?,
+    }
+    if contact.tier == Tier::Blocked {
+        return Err(Error::Forbidden("the owner has blocked this contact".to_owned()));
+    }
+    let caller = Caller { agent, contact, scopes: key.scopes, key: Some(key.id), prefetched };
+    caller.require(scopes).map(|()| caller)
+}
+
+pub(crate) async fn count(app: &App, counter: &Address, per_minute: u32) -> Result<(), Error> {
+    let wait = app.store.count_request(counter, per_minute, app.clock.now()).await?;
+    wait.map_or(Ok(()), |retry_after| Err(Error::RateLimited { retry_after }))
+}

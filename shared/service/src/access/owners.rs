@@ -1,0 +1,65 @@
+//! Who may act for an agent: any admin key, or a signed-in person whom its `owners` names.
+
+use axum::http::HeaderMap;
+use postern_domain::access::User;
+use postern_domain::agent::AgentRecord;
+use postern_domain::base::ids::{AgentId, SessionId};
+use postern_platform::store::{Page, layout};
+
+use crate::access::admins::{self, Admin};
+use crate::access::sign_in::{self, SESSION_COOKIE};
+use crate::http::{cookie, credential};
+use crate::{App, Error, agent};
+
+pub enum Principal {
+    Admin(Admin),
+    User(User),
+}
+
+/// What a route is about.
+pub enum Belonging {
+    Agent(AgentId),
+    Session(SessionId),
+}
+
+pub async fn admit(app: &App, headers: &HeaderMap) -> Result<Principal, Error> {
+    let credential = credential(headers);
+    // Every token is JSON in base64, and so begins like this. No key does.
+    if credential.as_ref().map_or(cookie(headers, SESSION_COOKIE).is_some(), |token| token.reveal().starts_with("ey")) {
+        return sign_in::signed_in(app, headers).await.map(Principal::User);
+    }
+    admins::admit(app, credential.as_ref()).await.map(Principal::Admin)
+}
+
+/// To a person, what belongs to another's agent does not exist.
+pub async fn acting_for(app: &App, principal: Principal, belonging: Belonging) -> Result<Admin, Error> {
+    let user = match principal {
+        Principal::Admin(admin) => return Ok(admin),
+        Principal::User(user) => user,
+    };
+    let agent = match belonging {
+        Belonging::Agent(id) => Some(id),
+        Belonging::Session(id) => {
+            app.store.get(&layout::session(&id)).await?.map(|stored| stored.value.contact.agent())
+        }
+    };
+    let agent = match agent {
+        Some(id) => agent::find(app, &id).await?,
+        None => None,
+    };
+    let not_theirs =
+        || Error::NotFound("none of your agents has this; an agent's `owners` says whose it is".to_owned());
+    agent.filter(|agent| user.is_among(&agent.config.owners)).map(|_| Admin::owning(&user)).ok_or_else(not_theirs)
+}
+
+pub async fn agents(app: &App, principal: &Principal, after: Option<&str>) -> Result<Page<AgentRecord>, Error> {
+    let Page { items: records, next } = app.store.page(&layout::agents(), after).await?;
+    let mut items = Vec::new();
+    for record in records.into_iter().filter(|record| !record.is_removed()) {
+        match principal {
+            Principal::User(user) if !user.is_among(&agent::with_config(app, record.clone()).await?.config.owners) => {}
+            _ => items.push(record),
+        }
+    }
+    Ok(Page { items, next })
+}

@@ -1,0 +1,55 @@
+//! Reading ahead. For a key that this instance has admitted before, a proposal's reads and its count go out with
+//! the gates' own reads. The gates still decide on what they read now.
+
+use std::sync::Mutex;
+
+use jiff::civil::Date;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{ContactId, SessionId};
+use postern_domain::represent::{Calendar, Proposal};
+use postern_platform::locked;
+use postern_platform::store::Ahead;
+use postern_platform::store::layout::{self, Address};
+
+use crate::app::known_keys::KnownKey;
+
+/// What a proposal will need to read.
+pub struct Prefetch {
+    session: Option<SessionId>,
+    replay: Option<Digest>,
+    pub(crate) date: Option<Date>,
+}
+
+/// What has been read for a request's first attempt.
+#[derive(Debug, Default)]
+pub(crate) struct Prefetched {
+    pub items: Ahead,
+    calendar: Mutex<Option<Calendar>>,
+}
+
+impl Prefetch {
+    pub fn of(proposal: &Proposal, replay: Option<Digest>) -> Self {
+        Self { session: proposal.session.clone(), replay, date: proposal.stated_date() }
+    }
+
+    pub(crate) fn addresses(&self, contact: &ContactId, known: &KnownKey) -> Vec<Address> {
+        let windows = known.kinds.iter().map(|kind| layout::window(contact, *kind).address().clone());
+        let session = self.session.as_ref().map(|id| layout::session(id).address().clone());
+        windows.chain(session).chain(self.replay.map(|key| layout::replay(contact, key).address().clone())).collect()
+    }
+}
+
+impl Prefetched {
+    pub fn new(items: Ahead, calendar: Option<Calendar>) -> Self {
+        Self { items, calendar: Mutex::new(calendar) }
+    }
+
+    pub fn calendar_of(&self, date: Date) -> Option<Calendar> {
+        locked(&self.calendar).take().filter(|calendar| calendar.read == Some(date..=date))
+    }
+
+    pub fn clear(&self) {
+        self.items.clear();
+        locked(&self.calendar).take();
+    }
+}

@@ -1,0 +1,93 @@
+//! The gate for people: a token from the deployment's OIDC issuer.
+
+use std::time::Duration;
+
+use axum::http::HeaderMap;
+use axum::http::header::ORIGIN;
+use postern_domain::access::oidc::{Endpoints, Tokens, discovery_url};
+use postern_domain::access::{Credential, Issuer, User};
+use postern_domain::base::jws::Jws;
+use postern_domain::tools::{FORM, HttpCall};
+use postern_platform::store::layout;
+use postern_platform::upstream::http::{get, post};
+use postern_platform::upstream::key_sets::{KeysOf, decoded};
+use serde::de::DeserializeOwned;
+
+use crate::access::gates;
+use crate::http::{cookie, credential};
+use crate::{App, Error};
+
+/// Clerk's name for it, so that its sessions work as the console's own do.
+pub const SESSION_COOKIE: &str = "__session";
+const NO_ISSUER: &str = "nobody can sign in to this deployment; set POSTERN_ISSUER";
+const SIGN_IN: &str =
+    "this needs a signed-in person, not a key; send a token from `postern login` as `Authorization: Bearer TOKEN`";
+
+/// What a person may do only so often. Each has its own counter.
+#[derive(Debug, Clone, Copy)]
+pub enum Allowance {
+    Auctions,
+    Delegations,
+    DebateTurns,
+    /// Everything else.
+    Calls,
+}
+
+pub async fn admit(app: &App, headers: &HeaderMap, allowance: Allowance) -> Result<User, Error> {
+    let user = signed_in(app, headers).await?;
+    let (name, per_minute) = match allowance {
+        Allowance::Auctions => ("auctions", 10),
+        Allowance::Delegations => ("delegations", 30),
+        Allowance::DebateTurns => ("turns", 30),
+        Allowance::Calls => ("calls", 300),
+    };
+    gates::count(app, &layout::user_rate(user.id, name), per_minute).await.map(|()| user)
+}
+
+pub fn issuer(app: &App) -> Result<&Issuer, Error> {
+    app.settings.issuer.as_ref().ok_or(Error::Unauthenticated(NO_ISSUER))
+}
+
+/// A browser sends a cookie with another site's request too, and then names that site.
+pub fn is_first_party(app: &App, headers: &HeaderMap) -> bool {
+    let is_ours = |origin: &str| {
+        origin == app.settings.public_url.origin() || issuer(app).is_ok_and(|issuer| issuer.is_for(origin))
+    };
+    headers.get(ORIGIN).is_none_or(|origin| origin.to_str().is_ok_and(is_ours))
+}
+
+pub async fn issuers_endpoints(app: &App) -> Result<Endpoints, Error> {
+    ask_issuer(app, get(&discovery_url(&issuer(app)?.url))).await
+}
+
+/// `form` exchanges a code, or a refresh token.
+pub async fn tokens(app: &App, form: String) -> Result<Tokens, Error> {
+    ask_issuer(app, post(issuers_endpoints(app).await?.token_endpoint.as_str(), FORM, form)).await
+}
+
+async fn ask_issuer<T: DeserializeOwned>(app: &App, call: HttpCall) -> Result<T, Error> {
+    let response = app.outbound.send(call, Duration::from_secs(10)).await;
+    let response = response.map_err(|error| Error::UpstreamFailed(format!("the issuer {error}; try again")))?;
+    serde_json::from_slice(&response.body).map_err(|_| match response.status {
+        400 | 401 => Error::Unauthenticated("the issuer refused this sign-in; sign in again"),
+        status => Error::UpstreamFailed(format!("the issuer answered {status}, and not as OIDC; check POSTERN_ISSUER")),
+    })
+}
+
+pub(crate) async fn signed_in(app: &App, headers: &HeaderMap) -> Result<User, Error> {
+    let issuer = issuer(app)?;
+    let is_first_party = is_first_party(app, headers);
+    let token = credential(headers)
+        .or_else(|| cookie(headers, SESSION_COOKIE).filter(|_| is_first_party).map(Credential::presented));
+    let jws = token.and_then(|token| Jws::from_compact(token.reveal()).ok());
+    let (claims, jws) =
+        jws.and_then(|jws| Some((decoded(&jws.payload)?, jws))).ok_or(Error::Unauthenticated(SIGN_IN))?;
+    // The claims first, so that another issuer's token costs no fetch. Nothing rests on them yet.
+    let now = app.clock.now();
+    let user = issuer.user(&claims, now).map_err(Error::Unauthenticated)?;
+    if !app.key_sets.verify(&app.outbound, (KeysOf::Issuer, &issuer.url), &jws, now).await? {
+        return Err(Error::Unauthenticated("this token's signature does not hold; sign in again"));
+    }
+    tracing::Span::current().record("caller", format!("user:{}", user.id.0.short()));
+    Ok(user)
+}

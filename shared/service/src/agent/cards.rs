@@ -1,0 +1,46 @@
+//! Signed cards. A card is signed once for each text and key, not each time it is fetched.
+
+use std::sync::Arc;
+
+use postern_domain::access::Tier;
+use postern_domain::agent::Catalog;
+use postern_domain::agent::card::agent_card;
+use postern_domain::agent::card::signing::{self, CARD_SIGNATURE};
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::AgentId;
+use postern_platform::store::layout;
+use serde_json::{Value, json};
+
+use crate::{Agent, App, Error, agent};
+
+pub(crate) async fn for_tier(app: &App, agent: &Agent, tier: Tier) -> Result<Arc<Value>, Error> {
+    let id = &agent.record.id;
+    let load = async { signed(app, id, &agent.config, &*agent::catalog(app, agent).await?, tier).await };
+    app.cards.get_or_load((id.clone(), tier), agent.record.revision, load).await
+}
+
+/// `apply` signs ahead of the first fetch. A fetch signs only after the card has changed with no
+/// `apply`: a new public URL, signing key or release.
+pub(crate) async fn signed(
+    app: &App,
+    id: &AgentId,
+    config: &AgentConfig,
+    catalog: &Catalog,
+    tier: Tier,
+) -> Result<Value, Error> {
+    let rules = config.tiers.of(tier);
+    let mut card = agent_card(id, config, &catalog.tools_for(&rules).collect::<Vec<_>>(), &app.settings.public_url);
+    let text = signing::signed_text(&card);
+    let place = layout::card_signature(Digest::of(format!("{}.{text}", app.signer.kid())));
+    let signature = if let Some(stored) = app.store.get(&place).await? {
+        stored.value
+    } else {
+        let jws = app.signer.sign(CARD_SIGNATURE, &text).await?;
+        let signature = json!({"protected": jws.protected, "signature": jws.signature});
+        app.store.cache(&place, &signature).await?;
+        signature
+    };
+    card["signatures"] = json!([signature]);
+    Ok(card)
+}

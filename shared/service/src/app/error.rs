@@ -1,0 +1,55 @@
+//! Why a request was not served, named by what the caller should do next.
+
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::json::MAX_BODY_BYTES;
+use postern_domain::request::Refusal;
+use postern_platform::Outage;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+    #[error("{0}")]
+    Unauthenticated(&'static str),
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("no such agent, or it is not enabled")]
+    NoAgent,
+    #[error("no such session")]
+    NoSession,
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("the body has more than {MAX_BODY_BYTES} bytes; send less")]
+    TooLarge,
+    #[error("too many requests; try again in {retry_after} s")]
+    RateLimited { retry_after: u64 },
+    #[error("{0}")]
+    UpstreamFailed(String),
+    #[error(
+        "this needs a model; set POSTERN_MODEL to `bedrock:MODEL_ID`, or to `openai:NAME` with POSTERN_MODEL_URL (the template's `Model` and `ModelUrl`)"
+    )]
+    NoModel,
+    #[error("Postern cannot answer just now; send the same request again")]
+    Unavailable(#[from] Outage),
+}
+
+impl Error {
+    pub(crate) fn reused(key: &str) -> Self {
+        Self::Conflict(format!("this `{key}` was used with another body; give each request its own"))
+    }
+
+    pub(crate) fn conflict(why: impl Into<String>) -> Self {
+        Self::Conflict(why.into())
+    }
+}
+
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Conflict(why) => Self::conflict(why),
+            Refusal::Invalid(invalid) => invalid.into(),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! What every use case is given: the settings, the clients for AWS and upstreams, and this instance's caches.
+
+pub mod cache;
+pub mod error;
+pub mod known_keys;
+pub mod retry;
+
+use std::sync::Arc;
+
+use aws_types::SdkConfig;
+use postern_domain::access::Tier;
+use postern_domain::agent::Catalog;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::base::ids::{AgentId, SecretName, SessionId};
+use postern_platform::aws::sealer::Sealer;
+use postern_platform::aws::signer::Signer;
+use postern_platform::aws::user_pool::UserPool;
+use postern_platform::runtime::clock::Clock;
+use postern_platform::settings::Settings;
+use postern_platform::store::Store;
+use postern_platform::upstream::a2a::Remote;
+use postern_platform::upstream::http::Outbound;
+use postern_platform::upstream::key_sets::KeySets;
+use serde_json::Value;
+use tokio::sync::broadcast;
+
+use crate::app::cache::Cache;
+use crate::app::known_keys::KnownKeys;
+
+pub struct App {
+    pub(crate) settings: Settings,
+    pub(crate) store: Store,
+    pub(crate) signer: Signer,
+    pub(crate) clock: Arc<dyn Clock>,
+    pub(crate) sealer: Sealer,
+    pub(crate) outbound: Outbound,
+    pub(crate) configs: Cache<AgentId, AgentConfig>,
+    pub(crate) catalogs: Cache<AgentId, Catalog>,
+    pub(crate) cards: Cache<(AgentId, Tier), Value>,
+    pub(crate) peer_cards: Cache<(String, Option<SecretName>), Remote>,
+    pub(crate) key_sets: KeySets,
+    pub(crate) known_keys: KnownKeys,
+    pub(crate) user_pool: Option<UserPool>,
+    /// The sessions that this instance commits to, for its own followers.
+    pub(crate) changes: broadcast::Sender<SessionId>,
+}
+
+impl App {
+    pub fn new(settings: Settings, aws: &SdkConfig, clock: Arc<dyn Clock>) -> Arc<Self> {
+        Arc::new(Self {
+            store: Store::new(aws, settings.tables.clone()),
+            signer: Signer::new(aws, settings.signing_key.clone(), settings.other_signing_keys.clone()),
+            sealer: Sealer::new(aws, settings.sealing_key.clone()),
+            outbound: Outbound::new(settings.offline, settings.egress.clone()),
+            key_sets: KeySets::default(),
+            known_keys: KnownKeys::default(),
+            user_pool: settings.user_pool.clone().map(|id| UserPool { aws: aws.clone(), id }),
+            settings,
+            clock,
+            configs: Cache::new(),
+            catalogs: Cache::new(),
+            cards: Cache::new(),
+            peer_cards: Cache::new(),
+            changes: broadcast::Sender::new(64),
+        })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+}

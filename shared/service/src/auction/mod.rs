@@ -1,0 +1,106 @@
+//! Runs an auction. Bids are held in this function's memory until the close; only their digests are stored.
+
+pub mod solicit;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use postern_domain::access::User;
+use postern_domain::auction::{Auction, Envelope, Tender};
+use postern_domain::base::audit::Event;
+use postern_domain::base::ids::SessionId;
+use postern_domain::peer_tasks::{Execution, PeerTask};
+use postern_platform::random;
+use postern_platform::runtime::deadline::Deadline;
+use postern_platform::store::{Stored, layout};
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+use tracing::Instrument;
+
+use crate::auction::solicit::Rfp;
+use crate::peer_tasks::{self, Begun, Submission};
+use crate::upstream::a2a_client;
+use crate::{App, Error};
+
+/// `watch` is shown the auction each time that it changes.
+pub async fn run(
+    app: &Arc<App>,
+    user: &User,
+    submission: &Submission,
+    deadline: Deadline,
+    watch: impl Fn(&PeerTask),
+) -> Result<PeerTask, Error> {
+    let mut tender = Tender::read(&submission.body)?;
+    let (peers, now) = (a2a_client::peers(app).await?.peers, app.clock.now());
+    let closes = Instant::now() + Duration::from_millis(tender.window_ms().into());
+    let (id, opened) = (SessionId::new(random()), (Event::AuctionOpened, json!(tender)));
+    // The ledger has it, and the record is written again with each bid.
+    let input = tender.input_data.take();
+    let auction = Auction::open(tender, now);
+    let parts = auction.tender.rfp(&id, auction.closes_at);
+    let rfp = Arc::new(Rfp { id: id.clone(), capability: auction.tender.required_capability.clone(), parts, closes });
+    let assignment = PeerTask { auction: Some(auction), ..PeerTask::new(id, user.id, now) };
+    let mut stored = match peer_tasks::begin(app, user, submission, &assignment, &opened).await? {
+        Begun::Now(stored) => stored,
+        Begun::Earlier(earlier) => return peer_tasks::awaited(app, user, earlier, deadline).await,
+    };
+    watch(&stored.value);
+
+    // Tasks of their own, so that no bid waits for a commit. None outlives the window.
+    let mut asked = JoinSet::new();
+    for peer in peers {
+        let (app, rfp) = (app.clone(), rfp.clone());
+        asked.spawn(
+            async move { Some((Box::pin(solicit::solicit(&app, &peer, &rfp)).await?, peer.name)) }.in_current_span(),
+        );
+    }
+    let mut envelopes = Vec::new();
+    while let Some(first) = asked.join_next().await {
+        let (mut sealed, mut rejections) = (BTreeMap::new(), BTreeMap::new());
+        let answers = std::iter::once(first).chain(std::iter::from_fn(|| asked.try_join_next()));
+        for (answer, peer) in answers.flatten().flatten() {
+            match answer {
+                Ok(bid) => {
+                    let envelope = Envelope::new(peer.clone(), bid, random());
+                    sealed.insert(peer, envelope.digest(&rfp.id));
+                    envelopes.push(envelope);
+                }
+                Err(why) => drop(rejections.insert(peer, why)),
+            }
+        }
+        let seal = |assignment: &mut PeerTask| {
+            let auction = assignment.auction.as_mut().filter(|_| sealed.len() + rejections.len() > 0)?;
+            auction.sealed.extend(sealed.clone());
+            auction.rejections.extend(rejections.clone());
+            auction.clearing.is_none().then(|| (Event::BidsSealed, json!({"sealed": sealed, "rejections": rejections})))
+        };
+        if peer_tasks::change(app, &mut stored, seal).await? {
+            watch(&stored.value);
+        }
+    }
+    close(app, &mut stored, &envelopes, &input).await?;
+    watch(&stored.value);
+    peer_tasks::awaited(app, user, stored.value, deadline).await
+}
+
+/// For the sweep: an auction whose function died has lost its bids, and closes with none.
+pub(crate) async fn close_abandoned(app: &App, id: &SessionId) -> Result<(), Error> {
+    match app.store.get(&layout::assignment(id)).await? {
+        Some(mut stored) => close(app, &mut stored, &[], &Value::Null).await,
+        None => Ok(()),
+    }
+}
+
+async fn close(app: &App, stored: &mut Stored<PeerTask>, envelopes: &[Envelope], input: &Value) -> Result<(), Error> {
+    let close = |PeerTask { id, auction, execution, .. }: &mut PeerTask| {
+        let auction = auction.as_mut().filter(|auction| auction.clearing.is_none())?;
+        let clearing = auction.close(envelopes.to_vec()).clone();
+        if let Some((winner, price)) = clearing.winner().zip(clearing.price).filter(|_| auction.tender.execute_winner) {
+            *execution = Some(Execution::new(&winner.envelope.peer, auction.tender.award(id, price, input)));
+        }
+        Some((Event::AuctionClosed, json!({"clearing": clearing, "rejections": auction.rejections})))
+    };
+    peer_tasks::change(app, stored, close).await.map(drop)
+}

@@ -1,0 +1,95 @@
+//! Config changes. The CLI uploads a compiled config in chunks, and one commit points the agent at them.
+
+pub mod peers;
+pub mod secrets;
+pub(crate) mod subscribe;
+
+use postern_domain::access::Tier;
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CONFIG_CHUNKS};
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::invalid::Invalid;
+use postern_domain::jobs::NewJob;
+use postern_platform::store::{Commit, Stored, Version, layout};
+use serde_json::json;
+
+use crate::access::admins::{self, Admin, Owner};
+use crate::agent::{self, cards};
+use crate::app::retry::{Attempt, until_committed};
+use crate::config::subscribe::Subscribe;
+use crate::wire::Chunk;
+use crate::{App, Error};
+
+pub async fn put_chunk(app: &App, _: &Owner, chunk: &Chunk) -> Result<Digest, Error> {
+    Ok(app.store.put_chunk(&chunk.bytes()?).await?)
+}
+
+pub async fn chunk(app: &App, _: &Admin, digest: Digest) -> Result<Chunk, Error> {
+    let bytes = app.store.join_chunks(&[digest]).await?;
+    bytes.map(|bytes| Chunk::of(&bytes)).ok_or_else(|| Error::NotFound("no such chunk".to_owned()))
+}
+
+pub async fn apply(app: &App, owner: &Owner, id: &AgentId, chunks: &Chunks) -> Result<AgentRecord, Error> {
+    let config = &AgentConfig::from_compiled(&uploaded(app, "config", &chunks.config).await?)?;
+    config.faults().into_iter().next().map_or(Ok(()), Err)?;
+    let catalog = Catalog::from_compiled(&uploaded(app, "library", &chunks.library).await?)?;
+    for tier in [Tier::Unknown, Tier::Known, Tier::Trusted].into_iter().filter(|_| config.enabled) {
+        cards::signed(app, id, config, &catalog, tier).await?;
+    }
+    until_committed(move || async move {
+        let (read, record) = app.store.get_to_replace(&layout::agent(id)).await?;
+        let mut record = record.unwrap_or_else(|| AgentRecord::new(id.clone(), app.clock.now()));
+        if record.points_at(chunks) {
+            return Ok(Attempt::Done(record));
+        }
+        let old = if record.is_removed() { None } else { Some(agent::with_config(app, record.clone()).await?.config) };
+        record.point_at(chunks.clone(), config, old.as_deref(), app.clock.now());
+        let address = |config: &AgentConfig| config.notify.as_ref()?.address();
+        let work =
+            (address(config).is_some() && address(config) != old.as_deref().and_then(address)).then_some(Subscribe {});
+        commit_agent(app, owner, record, read, Event::ConfigApplied, work).await
+    })
+    .await
+}
+
+/// Its contacts, keys and dates are kept, and come back if the agent is applied again.
+pub async fn remove_agent(app: &App, owner: &Owner, id: &AgentId) -> Result<AgentRecord, Error> {
+    until_committed(move || async move {
+        let Stored { value: mut record, version } = agent::applied(app, id).await?;
+        record.remove(app.clock.now());
+        commit_agent(app, owner, record, Some(version), Event::AgentRemoved, None).await
+    })
+    .await
+}
+
+async fn uploaded(app: &App, field: &str, chunks: &[Digest]) -> Result<Vec<u8>, Error> {
+    if chunks.len() > MAX_CONFIG_CHUNKS {
+        let remedy = format!("keep it to {MAX_CONFIG_CHUNKS}, with fewer operations in `include`");
+        return Err(Invalid::new(field, "has too many chunks", remedy).into());
+    }
+    let bytes = app.store.join_chunks(chunks).await?;
+    Ok(bytes.ok_or_else(|| Invalid::new(field, "names a chunk that is not here", "upload it first"))?)
+}
+
+async fn commit_agent(
+    app: &App,
+    owner: &Owner,
+    mut record: AgentRecord,
+    read: Option<Version>,
+    event: Event,
+    work: Option<Subscribe>,
+) -> Result<Attempt<AgentRecord>, Error> {
+    // Digests, not the config: an export of the ledger must not hold the bar.
+    let payload = json!({"revision": record.revision, "enabled": record.enabled, "config": record.config, "library": record.library});
+    let entry =
+        admins::append(app, &mut record.head, chains::agent(&record.id), Some(&record.id), owner, event, payload);
+    let mut commit = Commit::new(&entry);
+    commit.put(layout::agent(&record.id), &record, read);
+    if let Some(work) = work {
+        commit.enqueue(&NewJob::new(&work, Some(record.id.clone()), entry.header.seq, entry.header.at));
+    }
+    Ok(Attempt::of(app.store.commit(commit).await?, record))
+}

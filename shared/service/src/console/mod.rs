@@ -1,0 +1,4 @@
+//! What only the console asks for.
+
+pub mod trial;
+pub mod views;

@@ -1,0 +1,121 @@
+//! Shows an owner what their agent would do. It decides as for a new contact of that tier, and commits nothing.
+
+use a2a::Part;
+use postern_domain::access::{Contact, Mode, Origin, Tier};
+use postern_domain::base::ids::{AgentId, ContactId, SessionId};
+use postern_domain::base::invalid::Invalid;
+use postern_domain::represent::rules::{self, RULES};
+use postern_domain::represent::{Negotiation, Proposal};
+use postern_domain::request::{Ask, Event, RelayOptions, Request, State, Turn};
+use postern_domain::session::{InboxItem, Session};
+use postern_platform::random;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::a2a::messages;
+use crate::access::admins::Owner;
+use crate::access::gates::Caller;
+use crate::represent::proposals::{self, refusal};
+use crate::session::changes::SessionEdit;
+use crate::session::incoming::user_message;
+use crate::{App, Error, agent, request};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Trial {
+    tier: Tier,
+    words: Option<String>,
+    proposal: Option<Value>,
+}
+
+/// A stage of the decision, and what it found.
+type Trace = Vec<(String, String)>;
+
+pub async fn run(app: &App, _: &Owner, id: &AgentId, Trial { tier, words, proposal }: Trial) -> Result<Value, Error> {
+    if tier == Tier::Blocked {
+        return Err(Invalid::new("tier", "is refused at the door", "try `unknown`, `known` or `trusted`").into());
+    }
+    let (agent, now) = (agent::with_config(app, agent::applied(app, id).await?.value).await?, app.clock.now());
+    let contact = Contact::new(ContactId::fresh(id, random()), "A trial", tier, Origin::Invited, now);
+    let mut session = Session::open(SessionId::new(random()), contact.id.clone(), Request::default().into(), 0, now);
+    let caller = Caller::without_scopes(agent, contact);
+    let trace = match (words, proposal) {
+        (Some(words), None) => {
+            let ask = Ask::read(&user_message(None, None, vec![Part::text(words)]))
+                .map_err(|fault| Invalid { field: "words".to_owned(), ..fault })?;
+            match messages::enquiry_in(app, &caller, &ask).await? {
+                Some(enquiry) => try_out_proposal(app, &caller, &mut session, &enquiry).await?,
+                None => Box::pin(try_out_request(app, &caller, &mut session, &ask)).await?,
+            }
+        }
+        (None, Some(body)) => {
+            let proposal = Proposal::read(&body).map_err(|fault| fault.under("proposal"))?;
+            try_out_proposal(app, &caller, &mut session, &proposal).await?
+        }
+        _ => return Err(Invalid::new("words", "or `proposal` must say what to try", "give one of them").into()),
+    };
+    let stages = (1..)
+        .zip(&trace)
+        .map(|(place, (step, detail))| json!({"step": step, "detail": detail, "decided": place == trace.len()}));
+    Ok(json!({
+        "trace": stages.collect::<Value>(), "reply": session.status().as_task(),
+        "decision": session.request().and_then(|request| request.decision.as_ref()),
+        "recommendation": session.question.as_ref().map(|question| &question.recommendation),
+        "draft": InboxItem::about(&session, &caller.contact).and_then(|item| item.draft),
+    }))
+}
+
+async fn try_out_proposal(
+    app: &App,
+    caller: &Caller,
+    session: &mut Session,
+    proposal: &Proposal,
+) -> Result<Trace, Error> {
+    let said = Negotiation::hear(None, proposal, caller.agent.config.represent.as_ref()).map_err(refusal)?;
+    let judged = proposals::judge(app, &caller.agent, &caller.contact, &caller.prefetched, &said, rules::judge).await?;
+    judged.show_in(session, app.clock.now());
+    let (last, outcome) = (judged.rule(), json!(session.told())["outcome"].take());
+    let stage = |(number, rule): (u8, &str)| {
+        let found = if number == last { outcome.as_str().unwrap_or_default() } else { "passed" };
+        (format!("Rule {number}"), format!("{rule}: {}.", found.replace('_', " ")))
+    };
+    Ok((1..=last).zip(RULES).map(stage).collect())
+}
+
+async fn try_out_request(
+    app: &App,
+    Caller { agent, contact, .. }: &Caller,
+    session: &mut Session,
+    ask: &Ask,
+) -> Result<Trace, Error> {
+    let turn =
+        Turn { ask, for_backend: agent.config.backend().map(|_| (1, RelayOptions::default())), is_deferred: false };
+    let mut edit = SessionEdit::new(session.clone());
+    request::handle(app, agent, contact.tier, &mut edit, Event::Opened(turn)).await?;
+    *session = edit.session;
+    let Request { state, decision, .. } = session.request().cloned().unwrap_or_default();
+    let rules = agent.config.tiers.of(contact.tier);
+    let tools = agent::catalog(app, agent).await?.tools_for(&rules).count();
+    let mode = if rules.mode == Mode::Auto { "auto" } else { "ask" };
+    let mut trace = vec![(
+        "Tier",
+        format!("A contact who is {} is in mode {mode}, and may use {tools} of the skills.", contact.tier),
+    )];
+    if state != State::Held {
+        trace.push(("Route", decision.map_or_else(|| "No skill was chosen.".to_owned(), |decision| decision.why)));
+    }
+    let outcome = match state {
+        State::Held => "It waits until you approve the contact.",
+        State::WithOwner { .. } => "It comes to your inbox.",
+        State::Asked { .. } => "The caller is asked for more.",
+        State::Unconfirmed(_) => "It is a write, so it waits for a person. A trial runs none.",
+        State::Flowing { .. } => "The flow starts. A trial takes none of its steps.",
+        State::Relayed { .. } => "It goes to the backend. A trial sends nothing there.",
+        State::Completed(..) => "It is answered at once.",
+        State::Failed(..) => "It fails.",
+        _ => "It is turned down.",
+    };
+    trace.push(("Outcome", outcome.to_owned()));
+    Ok(trace.into_iter().map(|(step, detail)| (step.to_owned(), detail)).collect())
+}

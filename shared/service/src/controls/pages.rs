@@ -1,0 +1,145 @@
+//! The hosted page: one task, shown as its caller sees it, to whoever holds its link.
+
+use postern_domain::access::{Credential, Link, NewLink, Scope, Tier};
+use postern_domain::base::audit::{Actor, Draft, Event};
+use postern_domain::base::chains;
+use postern_domain::base::ids::{KeyId, SessionId};
+use postern_domain::base::invalid::Invalid;
+use postern_domain::base::text::as_words;
+use postern_domain::controls::{self, Action, Surface};
+use postern_domain::request::State;
+use postern_domain::session::Session;
+use postern_ledger::Head;
+use postern_platform::random;
+use postern_platform::store::{Commit, layout};
+use serde_json::{Value, json};
+
+use crate::a2a::messages::{self, Options, check_stands};
+use crate::access::admins::Owner;
+use crate::access::gates::{self, Caller};
+use crate::access::{self};
+use crate::app::retry::{Attempt, until_committed};
+use crate::request::writes;
+use crate::session::incoming::user_message;
+use crate::session::snapshot::Snapshot;
+use crate::session::{self, tasks};
+use crate::{App, Error, agent};
+
+const DEAD_LINK: &str = "this link has expired, or is not whole; ask for a new one";
+
+/// Someone with a live link. They act as its contact, on its task alone.
+pub struct Visitor {
+    link: Link,
+    caller: Caller,
+}
+
+pub async fn link_for_owner(app: &App, owner: &Owner, id: &SessionId, new: &NewLink) -> Result<Value, Error> {
+    let session = session::get_for_owner(app, id).await?;
+    issue_link(app, &session, &owner.actor, None, new).await
+}
+
+pub async fn link_for_caller(app: &App, caller: &Caller, new: &NewLink) -> Result<Value, Error> {
+    if new.confirm {
+        caller.require(&[Scope::Confirm])?;
+    }
+    let id = new.task_id.as_ref().ok_or_else(|| Invalid::new("taskId", "is missing", "add it"))?;
+    issue_link(
+        app,
+        &session::get(app, caller, id).await?,
+        &Actor::Contact(caller.contact.id.clone()),
+        caller.key.as_ref(),
+        new,
+    )
+    .await
+}
+
+async fn issue_link(
+    app: &App,
+    session: &Session,
+    actor: &Actor,
+    key: Option<&KeyId>,
+    new: &NewLink,
+) -> Result<Value, Error> {
+    let (now, token) = (app.clock.now(), Credential::for_url(random()));
+    let link = Link {
+        session: session.id.clone(),
+        contact: session.contact.clone(),
+        key: key.cloned(),
+        confirms: new.confirm.then(|| actor.clone()),
+        expires_at: new.expiry(now)?,
+    };
+    let (chain, agent) = (chains::link(token.hash()), Some(link.contact.agent()));
+    let draft = Draft { chain, agent, actor: actor.clone(), event: Event::LinkIssued, payload: json!(link) };
+    let entry = Head::default().append(draft, now, random());
+    until_committed(|| async {
+        let mut commit = Commit::new(&entry);
+        commit.put(layout::link(token.hash()).until(link.expires_at), &link, None);
+        Ok(Attempt::of(app.store.commit(commit).await?, ()))
+    })
+    .await?;
+    // In the fragment, which reaches no log and no `Referer`.
+    let url = format!("{}/task#{}", app.settings.public_url.console(), token.reveal());
+    Ok(json!({"success": true, "url": url, "expiresAt": link.expires_at, "confirms": new.confirm}))
+}
+
+pub async fn admit_visitor(app: &App, token: Option<&Credential>) -> Result<Visitor, Error> {
+    let dead = || Error::Unauthenticated(DEAD_LINK);
+    let stored = app.store.get(&layout::link(token.ok_or_else(dead)?.hash())).await?;
+    let link = stored.map(|stored| stored.value).filter(|link| app.clock.now() < link.expires_at).ok_or_else(dead)?;
+    if let Some(key) = &link.key {
+        app.store.get(&layout::key(key)).await?.filter(|key| key.value.lock.revoked_at.is_none()).ok_or_else(dead)?;
+    }
+    let (agent, contact) =
+        (agent::enabled(app, &link.contact.agent()).await?, access::contact(app, &link.contact).await?.value);
+    if contact.tier == Tier::Blocked {
+        return Err(dead());
+    }
+    // Its own counter: an open page polls, and must not use up its contact's rate.
+    gates::count(app, &layout::page_rate(&link.session), 300).await?;
+    Ok(Visitor { link, caller: Caller::without_scopes(agent, contact) })
+}
+
+pub async fn show(app: &App, Visitor { link, caller }: &Visitor) -> Result<Value, Error> {
+    let snapshot = session::latest(app, caller, &link.session).await?;
+    let (Snapshot { session, status, .. }, reply) = (&snapshot, tasks::in_words(app, &snapshot).await?);
+    let config = &caller.agent.config;
+    let text = match status.as_task().relayed {
+        Some(_) => {
+            format!("{}\n\n{}", reply.text, reply.result.as_ref().map(as_words).unwrap_or_default()).trim().to_owned()
+        }
+        None => controls::caption(status),
+    };
+    let run = session.request().and_then(|request| request.run.as_ref());
+    Ok(json!({
+        "success": true, "agent": {"name": config.name, "color": config.brand.color, "logo": config.brand.logo},
+        "taskId": session.id, "state": reply.state, "waitingFor": reply.waiting_for,
+        "text": text,
+        "surfaceId": Surface { session: session.id.clone(), seq: status.seq }.to_string(),
+        "controls": controls::of(session, status, &agent::catalog(app, &caller.agent).await?.tools),
+        "steps": run.map(|run| run.outline(session.has_ended())),
+        "confirms": link.confirms.is_some(), "expiresAt": link.expires_at,
+    }))
+}
+
+pub async fn act(app: &App, Visitor { link, caller }: &Visitor, action: &Action) -> Result<(), Error> {
+    if action.surface.session != link.session {
+        return Err(Error::Forbidden("this link is for another task".to_owned()));
+    }
+    if action.name != "confirm" {
+        return messages::act(app, caller, action, user_message(None, None, Vec::new()), &Options::default())
+            .await
+            .map(drop);
+    }
+    let person = link
+        .confirms
+        .as_ref()
+        .ok_or_else(|| Error::Forbidden("this link cannot confirm; ask the owner for one that can".to_owned()))?;
+    let session = session::get(app, caller, &link.session).await?;
+    check_stands(&session, action.surface.seq)?;
+    match session.request().map(|request| &request.state) {
+        Some(State::Unconfirmed(write)) => {
+            writes::confirm(app, caller, &link.session, write.confirmation, person).await.map(drop)
+        }
+        _ => Err(Error::conflict("this task is not waiting for a confirmation")),
+    }
+}

@@ -1,0 +1,263 @@
+//! Debates. A turn is committed only once its participant has spoken, so a failure uses up none.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::time::Duration;
+
+use postern_domain::access::User;
+use postern_domain::base::audit::{Actor, Draft, Event};
+use postern_domain::base::chains;
+use postern_domain::base::dates::days_after;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{SessionId, uuid};
+use postern_domain::base::invalid::{Invalid, at_most, filled};
+use postern_domain::base::text::excerpt;
+use postern_domain::debate::{
+    Briefing, Call, Debate, Decision, MAX_CONTENT_CHARS, MAX_TOPIC_CHARS, MAX_TURNS, Participant, Turn,
+};
+use postern_domain::peer_tasks::{Outcome, Progress, RETENTION_DAYS};
+use postern_platform::random;
+use postern_platform::store::{Commit, Stored, Version, layout};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::app::retry::{Attempt, until_committed};
+use crate::upstream::a2a_client::{self, Unready, ask};
+use crate::upstream::{self};
+use crate::{App, Error};
+
+/// A call that is overtaken must ask the next speaker afresh, and each time costs a model call.
+const MAX_HEARINGS: u8 = 3;
+const PEER_TIMEOUT: Duration = Duration::from_mins(1);
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NewDebate {
+    topic: String,
+    turns: Option<usize>,
+    participants: Option<Vec<Value>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NewDecision {
+    decision: String,
+    #[serde(alias = "rationale")]
+    reason: Option<String>,
+}
+
+/// A debate, with the version of the item that it replaces.
+struct Held {
+    debate: Debate,
+    read: Option<Version>,
+}
+
+enum Found {
+    Held(Box<Held>),
+    /// With the version of any expired debate in its place.
+    Free(Option<Version>),
+}
+
+pub async fn open(
+    app: &App,
+    user: &User,
+    NewDebate { topic, turns, participants }: NewDebate,
+) -> Result<Debate, Error> {
+    filled(MAX_TOPIC_CHARS, "topic", &topic)?;
+    let chain = SessionId::new(random());
+    let mut debate = Debate::open(chain.clone(), Some(chain.to_string()), user.id, topic, app.clock.now());
+    if let Some(written) = participants {
+        debate.participants = Participant::read_all(&written, &a2a_client::peers(app).await?)?;
+    }
+    debate.turn_limit = turns.unwrap_or(debate.participants.len().max(3));
+    if !(1..=MAX_TURNS).contains(&debate.turn_limit) {
+        return Err(Invalid::new("turns", "is out of range", format!("give 1 to {MAX_TURNS}")).into());
+    }
+    if app.settings.model.is_none() && debate.participants.iter().any(|participant| participant.peer.is_none()) {
+        return Err(Error::NoModel);
+    }
+    Ok(until_committed(|| commit_opening(app, user, Held { debate: debate.clone(), read: None })).await?.debate)
+}
+
+pub async fn get(app: &App, user: &User, id: &str) -> Result<(Debate, Option<Decision>), Error> {
+    let debate = own_debate(app, user, id).await?.debate;
+    let decision = app.store.get(&layout::decision(&debate.chain)).await?;
+    Ok((debate, decision.map(|stored| stored.value)))
+}
+
+/// Returns the debate with this call's turn at its end.
+pub async fn take_turn(app: &App, user: &User, call: &Call, key: Option<&str>) -> Result<Debate, Error> {
+    let (key, hearings) = (key.map(Digest::of), AtomicU8::new(0));
+    let turn = || async {
+        let Attempt::Done(mut held) = found_or_claimed(app, user, call).await? else {
+            return Ok(Attempt::Overtaken);
+        };
+        let debate = &mut held.debate;
+        if let Some(earlier) = debate.transcript.iter().find(|turn| key.is_some() && turn.key == key).cloned() {
+            if earlier.remark != call.remark {
+                return Err(Error::reused("Idempotency-Key"));
+            }
+            debate.transcript.truncate(earlier.turn);
+            return Ok(Attempt::Done(held));
+        }
+        if hearings.fetch_add(1, Ordering::Relaxed) == MAX_HEARINGS {
+            return Err(Error::conflict(
+                "other calls kept taking this turn; wait for each answer before you call again",
+            ));
+        }
+        let is_over = || {
+            Error::conflict(format!(
+                "this debate has had its {} turns; record your decision, or start another",
+                debate.turn_limit
+            ))
+        };
+        let speaker = debate.next_speaker().ok_or_else(is_over)?;
+        let reply = Box::pin(hear(app, speaker, Briefing::new(debate, speaker, &call.remark))).await?;
+        let (speaker, timestamp) = (speaker.name.clone(), app.clock.now());
+        let turn =
+            Turn { turn: debate.transcript.len() + 1, remark: call.remark.clone(), speaker, reply, key, timestamp };
+        let payload = json!(turn);
+        debate.transcript.push(turn);
+        commit_debate(app, user, held, (Event::DebateTurn, payload), None).await
+    };
+    Ok(until_committed(|| Box::pin(turn())).await?.debate)
+}
+
+/// A later decision takes an earlier one's place. The ledger keeps both.
+pub async fn decide(
+    app: &App,
+    user: &User,
+    id: &str,
+    NewDecision { decision, reason }: NewDecision,
+) -> Result<Decision, Error> {
+    filled(MAX_CONTENT_CHARS, "decision", &decision)?;
+    at_most(MAX_CONTENT_CHARS, "reason", reason.as_deref().unwrap_or_default())?;
+    until_committed(|| async {
+        let held = own_debate(app, user, id).await?;
+        let (after_turn, timestamp) = (held.debate.transcript.len(), app.clock.now());
+        let decision = Decision { decision: decision.clone(), reason: reason.clone(), after_turn, timestamp };
+        let committed =
+            commit_debate(app, user, held, (Event::DecisionRecorded, json!(decision)), Some(decision.clone())).await?;
+        Ok(committed.map(|_| decision))
+    })
+    .await
+}
+
+async fn own_debate(app: &App, user: &User, id: &str) -> Result<Held, Error> {
+    match look_up(app, user, id).await? {
+        Found::Held(held) => Ok(*held),
+        Found::Free(_) => Err(Error::NoSession),
+    }
+}
+
+async fn look_up(app: &App, user: &User, id: &str) -> Result<Found, Error> {
+    match app.store.get(&layout::debate(id)).await? {
+        Some(Stored { value: debate, version }) if app.clock.now() < days_after(debate.updated_at, RETENTION_DAYS) => {
+            if debate.user != user.id {
+                return Err(Error::Forbidden("this session is another person's; choose another id".to_owned()));
+            }
+            Ok(Found::Held(Box::new(Held { debate, read: Some(version) })))
+        }
+        expired => Ok(Found::Free(expired.map(|stored| stored.version))),
+    }
+}
+
+/// A new id is claimed before anyone speaks, so that of two people who race for it one gets nothing.
+async fn found_or_claimed(app: &App, user: &User, call: &Call) -> Result<Attempt<Held>, Error> {
+    let found = match &call.session_id {
+        Some(id) => look_up(app, user, id).await?,
+        None => Found::Free(None),
+    };
+    match found {
+        Found::Held(held) => Ok(Attempt::Done(*held)),
+        Found::Free(_) if app.settings.model.is_none() => Err(Error::NoModel),
+        Found::Free(read) => {
+            let debate = Debate::open(
+                SessionId::new(random()),
+                call.session_id.clone(),
+                user.id,
+                call.topic.clone(),
+                app.clock.now(),
+            );
+            commit_opening(app, user, Held { debate, read }).await
+        }
+    }
+}
+
+async fn hear(app: &App, speaker: &Participant, briefing: Briefing) -> Result<String, Error> {
+    let failed =
+        |why: &str| Error::UpstreamFailed(format!("`{}` could not speak: {why}; no turn was used", speaker.name));
+    let said = match &speaker.peer {
+        None if app.settings.model.is_none() => return Err(Error::NoModel),
+        None => upstream::consult(app, &briefing.for_model()).await.map_err(|unsure| failed(unsure.0))?,
+        Some(name) => hear_peer(app, name, &briefing, failed).await?,
+    };
+    match said.trim() {
+        "" => Err(failed("its answer was empty")),
+        said => Ok(excerpt(said, MAX_CONTENT_CHARS)),
+    }
+}
+
+async fn hear_peer(
+    app: &App,
+    name: &str,
+    briefing: &Briefing,
+    failed: impl Fn(&str) -> Error,
+) -> Result<String, Error> {
+    let asking = async {
+        let client = a2a_client::peer_named(app, name, PEER_TIMEOUT).await?;
+        let answer = ask(&client, uuid(random()), briefing.for_peer()).await?;
+        if let a2a::StreamResponse::Task(task) = &answer
+            && !task.status.state.is_terminal()
+        {
+            // Nobody will come back for it.
+            _ = client.cancel(&task.id).await;
+        }
+        Ok(Outcome::of(answer))
+    };
+    let answered = tokio::time::timeout(PEER_TIMEOUT, asking).await;
+    match answered.map_err(|_| failed("the peer did not answer in time"))? {
+        Ok(Outcome { status: Progress::Completed, text, .. }) => Ok(text),
+        Ok(Outcome { status: Progress::Pending, .. }) => Err(failed("the peer leaves such messages to its owner")),
+        Ok(_) => Err(failed("the peer did not complete its task")),
+        Err(Unready::Outage(outage)) => Err(outage.into()),
+        Err(unready) => Err(failed(&format!("the peer {unready}"))),
+    }
+}
+
+async fn commit_opening(app: &App, user: &User, held: Held) -> Result<Attempt<Held>, Error> {
+    let Debate { session_id, topic, turn_limit, participants, .. } = &held.debate;
+    let payload = json!({"sessionId": session_id, "topic": topic, "turns": turn_limit, "participants": participants});
+    commit_debate(app, user, held, (Event::DebateOpened, payload), None).await
+}
+
+async fn commit_debate(
+    app: &App,
+    user: &User,
+    Held { mut debate, read }: Held,
+    (event, payload): (Event, Value),
+    decision: Option<Decision>,
+) -> Result<Attempt<Held>, Error> {
+    debate.updated_at = app.clock.now();
+    let draft = Draft {
+        chain: chains::session(&debate.chain),
+        agent: None,
+        actor: Actor::User(user.subject.clone()),
+        event,
+        payload,
+    };
+    let entry = debate.head.append(draft, debate.updated_at, random());
+    let mut commit = Commit::new(&entry);
+    // A turn that stands alone is only on the ledger.
+    if let Some(id) = &debate.session_id {
+        let expires = days_after(debate.updated_at, RETENTION_DAYS);
+        commit.put(layout::debate(id).until(expires), &debate, read);
+        // Written again with each turn, so that it lasts as long as its debate.
+        let (read, earlier) = match event {
+            Event::DebateOpened => (None, None),
+            _ => app.store.get_to_replace(&layout::decision(&debate.chain)).await?,
+        };
+        if let Some(decision) = decision.or(earlier) {
+            commit.put(layout::decision(&debate.chain).until(expires), &decision, read);
+        }
+    }
+    Ok(Attempt::of(Box::pin(app.store.commit(commit)).await?, Held { debate, read: Some(Version::after(read)) }))
+}

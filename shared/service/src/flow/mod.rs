@@ -1,0 +1,192 @@
+//! Takes a flow's steps, one commit each, until it ends or needs a person.
+//!
+//! A read may be repeated after a crash. A write is not made here at all: it waits for its confirmation like any
+//! other. That a peer is about to be asked is committed first, so it is asked at most once.
+
+use std::time::Duration;
+
+use a2a::{Part, PartContent};
+use jiff::SignedDuration;
+use postern_domain::access::{Tier, TierRules};
+use postern_domain::base::text::{as_words, listed, matches_any};
+use postern_domain::flow::{Next, Person, Run};
+use postern_domain::peer_tasks::{Outcome, Progress};
+use postern_domain::request::{Ask, Content, Event, Finding, Request, State, StepOutcome};
+use postern_domain::router::{Decision, Route};
+use postern_domain::session::Cause;
+use postern_domain::tools::Arguments;
+use postern_platform::runtime::deadline::Deadline;
+use serde_json::json;
+
+use crate::jobs::lease::{self, RESENDING, Stop, TIME_TO_START};
+use crate::session::leased::LeasedSession;
+use crate::upstream::a2a_client::{self, Unready, read_again, task_in};
+use crate::{Agent, agent, router};
+
+/// For so long a peer is polled by the job itself.
+const CLOSE_WATCH: SignedDuration = SignedDuration::from_secs(20);
+
+impl LeasedSession<'_> {
+    pub async fn flow(&mut self, deadline: Deadline) -> Result<(), Stop> {
+        let is_flowing = |request: &&Request| matches!(request.state, State::Flowing { .. });
+        while let Some(request) = self.session().request().filter(is_flowing).cloned() {
+            if deadline.left() < TIME_TO_START {
+                return Err(Stop::Until(self.app.clock.now()));
+            }
+            let run = request.run.as_ref().ok_or_else(|| Stop::Hopeless("has no run".to_owned()))?;
+            let Some(agent) = self.open_agent().filter(|_| self.contact.tier != Tier::Unknown) else {
+                return self.fail("This agent no longer takes this request. The flow has stopped.").await;
+            };
+            let (rules, mut decision) = (agent.config.tiers.of(self.contact.tier), None);
+            let outcome = match run.next() {
+                _ if !matches_any(&rules.tools, &run.flow.id) => failed("This flow is no longer open to you."),
+                Err(why) => failed(why),
+                Ok(Next::Skip) => Some(StepOutcome::Done(None)),
+                Ok(Next::End { text, result }) => Some(StepOutcome::Found(Finding::Answer(Content { text, result }))),
+                Ok(Next::Person { who, prompt }) => Some(ask_person(run, &request.unheard, who, prompt)),
+                Ok(Next::Peer { name, prompt }) => Box::pin(self.ask_peer(run, &name, prompt)).await?,
+                Ok(Next::Tool { among, words, fixed }) => {
+                    Box::pin(self.call_tool(&agent, &rules, &request, (&among, words, fixed), &mut decision)).await?
+                }
+            };
+            match outcome {
+                Some(outcome) => self.apply(Event::Stepped(outcome, decision), cause(run)).await?,
+                None => self.pause().await?,
+            }
+            // Each step is held to the config and the tier as they are then.
+            self.reload_all().await?;
+        }
+        Ok(())
+    }
+
+    async fn pause(&self) -> Result<(), Stop> {
+        let now = self.app.clock.now();
+        if now.duration_since(self.session().told_at) > CLOSE_WATCH {
+            return Err(Stop::Until(self.lease.job.next_look(now)));
+        }
+        tokio::time::sleep(Duration::from_millis(250)).await;
+        Ok(())
+    }
+
+    async fn call_tool(
+        &self,
+        agent: &Agent,
+        rules: &TierRules,
+        request: &Request,
+        (among, words, fixed): (&[String], Option<String>, Arguments),
+        decided: &mut Option<Decision>,
+    ) -> Result<Option<StepOutcome>, Stop> {
+        let catalog = agent::catalog(&self.app, agent).await?;
+        let toolbox = catalog.toolbox(rules).only(among);
+        let Some(first) = toolbox.tools().next() else {
+            return Ok(failed("This flow has a step that is not open to you, and has stopped."));
+        };
+        let (has_asked, why) = request.run.as_ref().map(|run| (run.has_asked, run.why())).unwrap_or_default();
+        let route = match (request.route_without_words(&request.unheard, &toolbox).filter(|_| has_asked), words) {
+            // An answer fills in what the flow left open, and changes nothing that it has fixed.
+            (Some(Route::Ready(_, decision) | Route::Ask(_, decision)), None) if !fixed.is_empty() => {
+                toolbox.explicit(&first.id, decision.arguments.into_iter().chain(fixed.clone()).collect())
+            }
+            (Some(route), _) => route,
+            (None, None) => toolbox.explicit(&first.id, fixed.clone()),
+            (None, Some(words)) => {
+                router::route_words(&self.app, &toolbox, &words).await.unwrap_or_else(|_| toolbox.route(&words))
+            }
+        };
+        let (tool, question, mut decision) = match route {
+            Route::NoFit => {
+                return Ok(failed("None of this step's tools fits, so the flow has stopped."));
+            }
+            Route::Ask(question, decision) => (None, question, decision),
+            Route::Ready(tool, decision) => (Some(tool), String::new(), decision),
+        };
+        // The evidence would point into the step's words, which are not the caller's.
+        (decision.evidence, decision.why) = (Vec::new(), why);
+        let decision = decided.insert(decision);
+        let unfit: Vec<_> = decision.missing.iter().filter(|name| fixed.contains_key(*name)).collect();
+        Ok(match tool {
+            None if unfit.is_empty() => Some(StepOutcome::Asks(Person::Caller, question)),
+            None => failed(format!("This flow's value for {} does not fit `{}`.", listed(unfit), first.id)),
+            Some(tool) => match router::use_tool(&self.app, agent, tool, decision.arguments.clone()).await? {
+                Finding::Answer(content) => Some(StepOutcome::Done(Some(content.result.unwrap_or_default()))),
+                Finding::Failure(why) => failed(why),
+                write => Some(StepOutcome::Found(write)),
+            },
+        })
+    }
+
+    /// `None` while the peer is still at work.
+    async fn ask_peer(&mut self, run: &Run, name: &str, prompt: String) -> Result<Option<StepOutcome>, Stop> {
+        let app = self.app;
+        let client = match a2a_client::peer_named(&app, name, Duration::from_mins(2)).await {
+            Ok(client) => client,
+            Err(unready) if run.has_asked => return Err(Stop::Failed(format!("the peer {unready}"))),
+            Err(Unready::Outage(outage)) => return Err(outage.into()),
+            Err(unready) => return self.peer_not_asked(&unready),
+        };
+        let id = format!("{}-{}", self.session().id, run.step().map_or("", |step| &step.id));
+        let answer = if run.has_asked {
+            lease::holding(&app, self.lease, read_again(&client, run.peer_task.clone(), &id)).await?
+        } else {
+            self.apply(Event::PeerAsked(true), cause(run)).await?;
+            if self.session().has_ended() {
+                return Ok(None);
+            }
+            let request = a2a_client::request(id.clone(), Some(id), vec![Part::text(prompt)], true);
+            lease::holding(&app, self.lease, client.send(&request)).await?.map(Some)
+        };
+        let answer = match answer {
+            Ok(Some(answer)) => answer,
+            Ok(None) => {
+                return Ok(failed("The answer of this flow's peer was lost. It is not asked again."));
+            }
+            Err(error) if error.was_not_taken() && !run.has_asked => {
+                self.apply(Event::PeerAsked(false), cause(run)).await?;
+                return self.peer_not_asked(&error.into());
+            }
+            Err(error) if error.is_passing() => return Err(Stop::Failed(format!("the peer {error}"))),
+            Err(error) => return Ok(failed(format!("This flow's peer {error}."))),
+        };
+        let task = task_in(&answer);
+        let Outcome { status, text, parts } = Outcome::of(answer);
+        let data = parts
+            .into_iter()
+            .find_map(|part| if let PartContent::Data(data) = part.content { Some(data) } else { None });
+        match status {
+            Progress::Completed => Ok(Some(StepOutcome::Done(Some(json!({"text": text, "data": data}))))),
+            Progress::Failed => Ok(failed("This flow's peer did not complete its task.")),
+            Progress::Pending => self.apply(Event::PeerWorking(task.as_deref()), cause(run)).await.map(|()| None),
+        }
+    }
+
+    fn peer_not_asked(&self, why: &Unready) -> Result<Option<StepOutcome>, Stop> {
+        lease::try_later_if(&self.app, why.is_passing(), self.lease, RESENDING)?;
+        Ok(failed(format!("This flow's peer {why}.")))
+    }
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "each step's outcome is optional")]
+fn failed(why: impl Into<String>) -> Option<StepOutcome> {
+    Some(StepOutcome::Failed(why.into()))
+}
+
+fn cause(run: &Run) -> Cause {
+    Cause::FlowStep(run.step().map(|step| step.id.clone()))
+}
+
+/// An owner's answer does not come this way: their inbox takes it.
+fn ask_person(run: &Run, incoming: &Ask, who: Person, prompt: String) -> StepOutcome {
+    let said = incoming.arguments.get("answer").map_or_else(|| incoming.words.clone(), as_words);
+    match run.read_answer(&said) {
+        Ok(answer) if run.has_asked && who == Person::Caller => StepOutcome::Done(Some(answer)),
+        Err(fault) if run.has_asked && run.step().is_some_and(|step| step.choices.is_empty()) => {
+            StepOutcome::Asks(who, format!("{prompt} Please {}.", fault.remedy))
+        }
+        _ => match run.step().map_or(&[][..], |step| &step.choices) {
+            choices @ [_, ..] if who == Person::Caller => {
+                StepOutcome::Asks(who, format!("{prompt} Answer one of {}.", listed(choices)))
+            }
+            _ => StepOutcome::Asks(who, prompt),
+        },
+    }
+}

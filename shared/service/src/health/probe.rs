@@ -1,0 +1,48 @@
+//! Checks the whole path to the worker, with a job that does nothing.
+
+use std::time::Duration;
+
+use postern_domain::base::ids::uuid;
+use postern_domain::jobs::{Lane, NewJob, QueuedJob, Work};
+use postern_platform::random;
+use serde::{Deserialize, Serialize};
+
+use crate::jobs::lease::{Lease, Stop};
+use crate::jobs::{Context, Job};
+use crate::{App, Error};
+
+/// With a model's time beside it, the answer must come within API Gateway's 29 seconds.
+const WORKER_WAIT: Duration = Duration::from_secs(15);
+
+/// `postern doctor` waits for it to leave its lane.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Probe {
+    id: String,
+}
+
+impl Work for Probe {
+    const NAME: &'static str = "probe";
+
+    fn lane(&self, _: &QueuedJob) -> Lane {
+        Lane(format!("{}.probe", self.id))
+    }
+}
+
+impl Job for Probe {
+    async fn run(&self, _: Context<'_>, _: &mut Lease) -> Result<(), Stop> {
+        Ok(())
+    }
+}
+
+/// Whether the worker takes a job in time.
+pub(super) async fn worker_answers(app: &App) -> Result<bool, Error> {
+    let NewJob { lane, job } = NewJob::new(&Probe { id: uuid(random()) }, None, 0, app.clock.now());
+    app.store.put_job(&lane, &job, None).await?;
+    let taken = async {
+        while app.store.first_job(&lane).await?.is_some() {
+            tokio::time::sleep(Duration::from_millis(200)).await;
+        }
+        Ok(true)
+    };
+    tokio::time::timeout(WORKER_WAIT, taken).await.unwrap_or(Ok(false))
+}

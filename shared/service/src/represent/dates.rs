@@ -1,0 +1,95 @@
+//! Blocking and releasing an agent's dates.
+
+use std::collections::BTreeSet;
+
+use jiff::civil::Date;
+use postern_domain::base::audit::Event;
+use postern_domain::base::chains;
+use postern_domain::base::dates::{WrittenDate, today};
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::invalid::{Invalid, at_most};
+use postern_domain::represent::{Hold, Holder};
+use postern_platform::store::{Commit, Page, Stored, layout};
+use serde_json::json;
+
+use crate::access::admins::{self, Admin, Owner};
+use crate::app::retry::{Attempt, until_committed};
+use crate::wire::{Block, MAX_DATES, Release};
+use crate::{App, Error, agent};
+
+/// From today on.
+pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<Hold>, Error> {
+    agent::applied(app, agent).await?;
+    Ok(app.store.page(&layout::holds(agent, &(today(app.clock.now())..=Date::MAX)), after).await?)
+}
+
+/// Returns the dates that were not blocked already.
+pub async fn block(app: &App, owner: &Owner, agent: &AgentId, block: &Block) -> Result<Vec<Hold>, Error> {
+    block.note.as_deref().map_or(Ok(()), |note| at_most(500, "note", note))?;
+    let choose = |held: Vec<Hold>| {
+        let is_blocked =
+            |date| held.iter().any(|hold| hold.date == date && matches!(hold.holder, Holder::Blocked { .. }));
+        let open = block.dates.iter().filter(|date| !is_blocked(date.0));
+        open.map(|date| Hold { date: date.0, holder: Holder::Blocked { note: block.note.clone() } }).collect()
+    };
+    change_dates(app, owner, agent, &block.dates, Event::DatesBlocked, &choose).await
+}
+
+/// Returns the holds that were lifted: a date's block if it has one, else its acceptances. A receipt already given stays valid.
+pub async fn release(app: &App, owner: &Owner, agent: &AgentId, release: &Release) -> Result<Vec<Hold>, Error> {
+    let choose = |mut held: Vec<Hold>| {
+        let blocked: Vec<_> =
+            held.iter().filter(|hold| matches!(hold.holder, Holder::Blocked { .. })).map(|hold| hold.date).collect();
+        held.retain(|hold| match (&release.session_id, &hold.holder) {
+            (None, holder) => matches!(holder, Holder::Blocked { .. }) || !blocked.contains(&hold.date),
+            (Some(wanted), holder) => matches!(holder, Holder::Accepted { session_id, .. } if session_id == wanted),
+        });
+        held
+    };
+    change_dates(app, owner, agent, &release.dates, Event::DatesReleased, &choose).await
+}
+
+/// `choose` is given the holds on `dates`, and returns those to add or to lift.
+async fn change_dates(
+    app: &App,
+    owner: &Owner,
+    agent: &AgentId,
+    dates: &BTreeSet<WrittenDate>,
+    event: Event,
+    choose: &(dyn Fn(Vec<Hold>) -> Vec<Hold> + Sync),
+) -> Result<Vec<Hold>, Error> {
+    let (first, last) =
+        dates.first().zip(dates.last()).ok_or_else(|| Invalid::new("dates", "is empty", "name a date"))?;
+    until_committed(move || async move {
+        let Stored { value: mut record, version } = agent::applied(app, agent).await?;
+        let mut held = app.store.all(&layout::holds(agent, &(first.0..=last.0))).await?;
+        held.retain(|hold| dates.contains(&WrittenDate(hold.date)));
+        let holds = choose(held);
+        if holds.is_empty() {
+            return Ok(Attempt::Done(holds));
+        }
+        if holds.len() > MAX_DATES {
+            let remedy = format!("change at most {MAX_DATES} at a time");
+            return Err(Invalid::new("dates", format!("covers {} holds", holds.len()), remedy).into());
+        }
+        let entry = admins::append(
+            app,
+            &mut record.head,
+            chains::agent(agent),
+            Some(agent),
+            owner,
+            event,
+            json!({"holds": holds}),
+        );
+        let mut commit = Commit::new(&entry);
+        commit.put(layout::agent(agent), &record, Some(version));
+        for hold in &holds {
+            match event {
+                Event::DatesBlocked => commit.put(layout::hold(agent, hold), hold, None),
+                _ => commit.delete(layout::hold(agent, hold)),
+            };
+        }
+        Ok(Attempt::of(app.store.commit(commit).await?, holds))
+    })
+    .await
+}

@@ -1,0 +1,69 @@
+//! Moves a working task on, or fails it when its job is given up.
+
+use postern_domain::base::ids::SessionId;
+use postern_domain::jobs::{Advance, Work};
+use postern_domain::request::{Effect, Event, Request, State};
+use postern_domain::session::Cause;
+use postern_platform::runtime::deadline::Deadline;
+
+use crate::jobs::lease::{self, Lease, Stop};
+use crate::jobs::{COULD_NOT_FOLLOW, Context, Job};
+use crate::session::leased::{self, LeasedSession, SHUT_OUT};
+use crate::{App, Error, router};
+
+impl Job for Advance {
+    /// The task has failed by then, so there is nothing to retry.
+    const LEAVES_A_LETTER: bool = false;
+
+    async fn run(&self, Context { app, deadline, .. }: Context<'_>, lease: &mut Lease) -> Result<(), Stop> {
+        advance(app, lease, &self.session, deadline).await
+    }
+
+    async fn give_up(&self, Context { app, .. }: Context<'_>, lease: &mut Lease) -> Result<(), Stop> {
+        match leased::load(app, lease, &self.session).await? {
+            Some(mut running) => running.fail(COULD_NOT_FOLLOW).await,
+            None => Ok(()),
+        }
+    }
+}
+
+async fn advance(app: &App, lease: &mut Lease, id: &SessionId, deadline: Deadline) -> Result<(), Stop> {
+    let Some(mut running) = leased::load(app, lease, id).await? else { return Ok(()) };
+    if running.is_in(|request| matches!(request.state, State::Submitted { .. })) {
+        Box::pin(running.handle_deferred()).await?;
+    }
+    Box::pin(running.flow(deadline)).await?;
+    if running.is_in(Request::needs_a_job) { Box::pin(running.relay(deadline)).await } else { Ok(()) }
+}
+
+impl LeasedSession<'_> {
+    async fn handle_deferred(&mut self) -> Result<(), Stop> {
+        let (Some(agent), Some(request)) = (self.open_agent(), self.session().request()) else {
+            return self.fail(SHUT_OUT).await;
+        };
+        // Routing is slow, so it is done once here, and not each time that the commit is overtaken.
+        let (tier, turn) = (self.contact.tier, self.session().told_in);
+        let (dequeued, effects) =
+            request.apply(Event::Dequeued, &agent.facts(tier, self.session(), self.app.clock.now()))?;
+        let routing = if effects.contains(&Effect::Route) {
+            Some(router::route(self.app, &agent, tier, &dequeued).await?)
+        } else {
+            None
+        };
+        self.commit(|edit, facts| {
+            // Refused if the caller has canceled it meanwhile.
+            if let (Ok(_), Some(routing)) = (edit.apply(Event::Dequeued, facts), &routing) {
+                _ = edit.apply(Event::Routed(routing.clone()), facts);
+            }
+            Cause::Deferred(turn)
+        })
+        .await
+    }
+}
+
+/// A door's turn at a task's job, which saves the trip through the queue. Once that has failed, it is the worker's alone.
+pub(crate) async fn help_with(app: &App, session: &SessionId, deadline: Deadline) -> Result<(), Error> {
+    let Some(mut lease) = lease::take(app, &Advance::lane_of(session), 0).await? else { return Ok(()) };
+    let outcome = advance(app, &mut lease, session, deadline).await;
+    lease::release(app, &mut lease, outcome, Advance::RETRY).await.map(drop)
+}

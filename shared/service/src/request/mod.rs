@@ -1,0 +1,30 @@
+//! Requests in words or skill calls. The domain decides each transition; this gathers its facts and performs its effects.
+
+pub mod advance;
+pub mod backend;
+pub mod relay;
+pub mod writes;
+
+use postern_domain::access::Tier;
+use postern_domain::request::{Effect, Event, Facts};
+
+use crate::session::changes::SessionEdit;
+use crate::{Agent, App, Error, router};
+
+/// Applies `event` to the session's request, and routes the request if that is what follows.
+pub(crate) async fn handle(
+    app: &App,
+    agent: &Agent,
+    tier: Tier,
+    edit: &mut SessionEdit,
+    event: Event<'_>,
+) -> Result<(), Error> {
+    let facts = agent.facts(tier, &edit.session, app.clock.now());
+    if edit.apply(event, &facts)?.contains(&Effect::Route)
+        && let Some(request) = edit.session.request()
+    {
+        let routing = router::route(app, agent, tier, request).await?;
+        edit.apply(Event::Routed(routing), &Facts { now: app.clock.now(), ..facts })?;
+    }
+    Ok(())
+}

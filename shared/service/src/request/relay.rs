@@ -1,0 +1,268 @@
+//! Relays a task to the backend, and records what comes back.
+//!
+//! A message is sent at most once: that it is about to be sent is committed first. Whoever takes the
+//! job up after that asks the backend how its task stands, and sends nothing.
+
+use std::time::Duration;
+
+use a2a::{Message, SendMessageConfiguration, SendMessageRequest, StreamResponse, TaskStatusUpdateEvent};
+use futures::stream::{self, BoxStream};
+use futures::{StreamExt, TryStreamExt};
+use jiff::SignedDuration;
+use postern_domain::a2a::is_settled;
+use postern_domain::access::Mode;
+use postern_domain::base::dates::after;
+use postern_domain::base::ids::backend_context;
+use postern_domain::base::json::{self, MAX_BODY_BYTES};
+use postern_domain::request::{Event, METADATA_KEY, Relay, RelayOptions, Request};
+use postern_domain::session::Cause;
+use postern_platform::runtime::deadline::Deadline;
+use postern_platform::store::layout;
+use postern_platform::upstream::a2a::{Client, Events, RemoteError};
+use postern_platform::upstream::http::Unanswered;
+use serde_json::json;
+use tokio::time::{Instant, interval_at, sleep, sleep_until};
+
+use crate::jobs::lease::{self, Stop};
+use crate::request::backend::{self, CALL_TIMEOUT};
+use crate::session;
+use crate::session::leased::{LeasedSession, SHUT_OUT};
+use crate::upstream::a2a_client::Unready;
+
+/// How often a relay looks whether its task has been canceled.
+const TICK: Duration = Duration::from_secs(1);
+/// A backend that is still working after this is asked again by the sweep, not by a function that waits.
+const CLOSE_WATCH: SignedDuration = SignedDuration::from_secs(60);
+/// For so long a message that has not arrived is sent again.
+const PATIENCE: SignedDuration = SignedDuration::from_secs(30);
+const EVENTS_A_COMMIT: usize = 64;
+const MAX_REFERENCES: usize = 10;
+
+impl LeasedSession<'_> {
+    pub async fn relay(&mut self, deadline: Deadline) -> Result<(), Stop> {
+        let must_send = self.is_in(Request::must_be_relayed);
+        let is_let_in =
+            self.open_agent().is_some_and(|agent| agent.config.tiers.of(self.contact.tier).mode == Mode::Auto);
+        if must_send && !is_let_in {
+            return self.fail(SHUT_OUT).await;
+        }
+        let mut client = match backend::backend(&self.app, self.agent.as_ref(), deadline.left() + CALL_TIMEOUT).await {
+            Ok(client) => client,
+            Err(Unready::Outage(outage)) => return Err(outage.into()),
+            Err(Unready::Remote(error)) if must_send && error.is_passing() => return self.not_sent(error).await,
+            Err(unready) if must_send => return self.fail_because(&unready, " Nothing was sent to it.").await,
+            Err(unready) => return Err(Stop::Failed(format!("the backend {unready}"))),
+        };
+        if must_send {
+            self.send(&mut client, deadline).await?;
+        }
+        self.catch_up(&client, deadline).await
+    }
+
+    async fn fail_because(&mut self, error: &(dyn std::fmt::Display + Sync), more: &str) -> Result<(), Stop> {
+        tracing::warn!(%error, "the backend failed");
+        self.fail(&format!("The agent behind this door {error}.{more}")).await.and(Err(Stop::Finished))
+    }
+
+    async fn not_sent(&mut self, error: RemoteError) -> Result<(), Stop> {
+        lease::try_later_if(&self.app, error.is_passing(), self.lease, PATIENCE)?;
+        self.fail_because(&error, " Nothing was sent to it.").await
+    }
+
+    async fn send(&mut self, client: &mut Client<'_>, deadline: Deadline) -> Result<(), Stop> {
+        let unsent = self.session().request().cloned().unwrap_or_default();
+        let (message, RelayOptions { output_modes, extensions, mut metadata }) = self.outgoing().await?;
+        let (id, is_follow_up) = (message.message_id.clone(), message.task_id.is_some());
+        metadata.as_mut().and_then(|metadata| metadata.remove(METADATA_KEY));
+        let configuration = SendMessageConfiguration {
+            accepted_output_modes: output_modes,
+            task_push_notification_config: None,
+            history_length: Some(0),
+            // To learn the task's id at once. A later turn would only get back the status that it answers.
+            return_immediately: Some(!is_follow_up && !client.remote.streams()),
+        };
+        let request = &SendMessageRequest { message, configuration: Some(configuration), metadata, tenant: None };
+        let headers = [
+            ("postern-contact", self.contact.id.to_string()),
+            ("postern-tier", self.contact.tier.to_string()),
+            ("a2a-extensions", extensions.join(",")),
+        ];
+        client.headers.extend(
+            headers.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.to_owned(), value)),
+        );
+
+        self.apply(Event::Relaying(&id), Cause::Relaying(id.clone())).await?;
+        if !self.is_in(|request| request.state.is_working() || request.is_unanswered()) {
+            return Ok(());
+        }
+        let client = &*client;
+        // A later turn's stream may open with the task as it was. If that is all, `catch_up` reads it again.
+        let is_stale = move |event: &StreamResponse| matches!(event, StreamResponse::Task(task) if is_follow_up && client.remote.streams() && is_settled(&task.status.state) && !task.status.state.is_terminal());
+        let events = stream::once(open(client, request))
+            .try_flatten()
+            .try_skip_while(move |event| std::future::ready(Ok(is_stale(event))));
+        match self.follow(events.boxed(), deadline).await? {
+            (0, Some(error)) if error.was_not_taken() => {
+                self.apply(Event::NotRelayed(&unsent), Cause::NotRelayed(id.clone())).await?;
+                self.not_sent(error).await
+            }
+            (0, Some(error @ (RemoteError::Refused(_) | RemoteError::Status(..500))))
+            | (_, Some(error @ (RemoteError::Malformed | RemoteError::Unanswered(Unanswered::TooLarge(_))))) => {
+                self.fail_because(&error, "").await
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The caller's unsent messages as one, in the backend's ids, with who is calling.
+    async fn outgoing(&self) -> Result<(Message, RelayOptions), Stop> {
+        let (app, session, contact) = (self.app, self.session(), &self.contact);
+        let Request { unsent, wishes, .. } = session.request().cloned().unwrap_or_default();
+        let steps = session::steps(&app, session, unsent.first().copied().unwrap_or(1)..=session.head.seq).await?;
+        let messages = steps.into_iter().filter_map(|recorded| match recorded.step.cause {
+            Cause::Message(message) => Some(message),
+            _ => None,
+        });
+        let merged =
+            messages.reduce(|earlier, later| Message { parts: [earlier.parts, later.parts].concat(), ..later });
+        let mut message = merged.ok_or_else(|| Stop::Hopeless("has no message to relay".to_owned()))?;
+
+        // Only the caller's own tasks: any other id could name another contact's at the backend.
+        let mut references = Vec::new();
+        for id in message.reference_task_ids.iter().flatten().take(MAX_REFERENCES).filter_map(|id| id.parse().ok()) {
+            let own = app.store.get(&layout::session(&id)).await?.filter(|other| other.value.contact == contact.id);
+            references.extend(own.and_then(|own| own.value.request()?.relay.as_ref()?.task.clone()));
+        }
+        message.reference_task_ids = Some(references).filter(|references| !references.is_empty());
+        message.task_id = self.relay_state().task;
+        // The backend knows a task's context, and may have chosen another.
+        message.context_id = message.task_id.is_none().then(|| self.context()).or(self.relay_state().context);
+        let who = json!({"contact": contact.id, "name": contact.name, "tier": contact.tier, "taskId": session.id});
+        message.metadata.get_or_insert_default().insert(METADATA_KEY.to_owned(), who);
+        Ok((message, wishes))
+    }
+
+    fn context(&self) -> String {
+        backend_context(&self.contact.id, &self.session().context_id)
+    }
+
+    /// After a stream that ended early, a backend that does not stream, or a worker that died.
+    async fn catch_up(&mut self, client: &Client<'_>, deadline: Deadline) -> Result<(), Stop> {
+        let mut pause = Duration::from_millis(50);
+        while self.is_in(Request::needs_a_job) {
+            let Relay { task, message_id, .. } = self.relay_state();
+            let context = self.context();
+            let read = async move {
+                let task = match task {
+                    Some(task) => task,
+                    None => client
+                        .find(&context, &message_id)
+                        .await?
+                        .ok_or(RemoteError::Refused(a2a::error_code::TASK_NOT_FOUND))?,
+                };
+                client.get(&task).await.map(StreamResponse::Task)
+            };
+            match (self.follow(stream::once(read).boxed(), deadline).await?.1, self.relay_state().task) {
+                (Some(error), Some(_)) if error.is_passing() => {
+                    return Err(Stop::Failed(format!("the backend {error}")));
+                }
+                (Some(error), Some(_)) => return self.fail_because(&error, "").await,
+                (Some(error), None) => {
+                    lease::try_later_if(&self.app, error.is_passing(), self.lease, PATIENCE)?;
+                    return self.outcome_unknown().await;
+                }
+                (None, Some(task)) if client.remote.resumes_streams() && !self.relay_state().is_unheard => {
+                    self.follow(stream::once(client.subscribe(&task)).try_flatten().boxed(), deadline).await?;
+                }
+                (None, _) => {}
+            }
+            let now = self.app.clock.now();
+            if now > after(self.lease.job.created_at, CLOSE_WATCH) {
+                if self.relay_state().is_unheard {
+                    return self.outcome_unknown().await;
+                }
+                return Err(Stop::Until(after(now, CLOSE_WATCH / 6)));
+            }
+            sleep(pause.min(deadline.left())).await;
+            pause = (pause * 3 / 2).min(TICK * 2);
+            self.keep_up().await?;
+        }
+        Ok(())
+    }
+
+    async fn outcome_unknown(&mut self) -> Result<(), Stop> {
+        self.apply(Event::RelayLost, Cause::Backend(self.relay_state().task)).await
+    }
+
+    /// Records events until they end. Returns how many came, and the error that they ended with.
+    async fn follow(
+        &mut self,
+        events: BoxStream<'_, Result<StreamResponse, RemoteError>>,
+        deadline: Deadline,
+    ) -> Result<(usize, Option<RemoteError>), Stop> {
+        let (mut batches, mut count) = (events.ready_chunks(EVENTS_A_COMMIT), 0);
+        let mut ticks = interval_at(Instant::now() + TICK, TICK);
+        ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        while self.is_in(Request::needs_a_job) {
+            tokio::select! {
+                biased;
+                () = sleep_until(deadline.0) => return Err(Stop::Until(self.app.clock.now())),
+                _ = ticks.tick() => self.keep_up().await?,
+                batch = batches.next() => {
+                    let Some(batch) = batch else { break };
+                    let error = batch.iter().find_map(|event| event.as_ref().err().copied());
+                    let events: Vec<_> = batch.into_iter().map_while(Result::ok).collect();
+                    count += events.len();
+                    self.record(&events).await?;
+                    if error.is_some() {
+                        return Ok((count, error));
+                    }
+                }
+            }
+        }
+        Ok((count, None))
+    }
+
+    async fn keep_up(&mut self) -> Result<(), Stop> {
+        lease::renew_if_due(&self.app, self.lease).await?;
+        self.reload().await
+    }
+
+    /// Pieces that came together share a commit. Each new status has its own.
+    async fn record(&mut self, mut events: &[StreamResponse]) -> Result<(), Stop> {
+        while !events.is_empty() {
+            let mut taken = events.len();
+            self.commit(|edit, facts| {
+                let (before, mut bytes) = (edit.session.request().map(|request| request.state.clone()), 0);
+                let ends_the_commit = |event: &StreamResponse| {
+                    _ = edit.apply(Event::BackendSaid(event), facts);
+                    bytes += json::write(event).len();
+                    edit.session.request().map(|request| &request.state) != before.as_ref() || bytes > MAX_BODY_BYTES
+                };
+                taken = events.iter().position(ends_the_commit).map_or(events.len(), |last| last + 1);
+                Cause::Backend(edit.session.request().and_then(|request| request.relay.as_ref()?.task.clone()))
+            })
+            .await?;
+            events = &events[taken..];
+        }
+        Ok(())
+    }
+}
+
+async fn open(client: &Client<'_>, request: &SendMessageRequest) -> Result<Events, RemoteError> {
+    if client.remote.streams() {
+        return client.send_streaming(request).await;
+    }
+    let answer = client.send(request).await?;
+    // This status is news even if it is the same question again, which in a snapshot it would not be.
+    let news = match &answer {
+        StreamResponse::Task(task) => Some(StreamResponse::StatusUpdate(TaskStatusUpdateEvent {
+            task_id: task.id.clone(),
+            context_id: task.context_id.clone(),
+            status: task.status.clone(),
+            metadata: task.metadata.clone(),
+        })),
+        _ => None,
+    };
+    Ok(stream::iter(std::iter::once(answer).chain(news).map(Ok)).boxed())
+}

@@ -1,0 +1,145 @@
+//! One step of a session, from its ledger entry to its commit. Every change to a session goes through here.
+
+use postern_domain::a2a::artifacts::Piece;
+use postern_domain::access::Contact;
+use postern_domain::agent::config::Notify;
+use postern_domain::base::audit::Actor;
+use postern_domain::base::dates::days_after;
+use postern_domain::base::ids::SessionId;
+use postern_domain::jobs;
+use postern_domain::request::{Effect, Event, Facts, Refusal};
+use postern_domain::session::{Cause, InboxItem, Recorded, Replay, Session, Step, Subject};
+use postern_ledger::Entry;
+use postern_platform::random;
+use postern_platform::store::{Commit, Committed, Stored, layout};
+
+use crate::access::gates::Caller;
+use crate::app::retry::Attempt;
+use crate::session::incoming::Incoming;
+use crate::session::snapshot::Snapshot;
+use crate::{Agent, App, Error};
+
+/// A session that is being changed, with what it was when it was read.
+pub(crate) struct SessionEdit {
+    pub session: Session,
+    /// From the backend, to go to the caller with this step.
+    pub artifacts: Vec<Piece>,
+    before: Option<Stored<Session>>,
+}
+
+/// A recorded step, not yet committed.
+pub(crate) struct Change {
+    pub edit: SessionEdit,
+    pub entry: Entry,
+    step: Step,
+}
+
+impl From<Stored<Session>> for SessionEdit {
+    fn from(stored: Stored<Session>) -> Self {
+        Self { session: stored.value.clone(), artifacts: Vec::new(), before: Some(stored) }
+    }
+}
+
+impl SessionEdit {
+    /// For a session that has not been stored yet.
+    pub fn new(session: Session) -> Self {
+        Self { session, artifacts: Vec::new(), before: None }
+    }
+
+    fn before(&self) -> Option<&Session> {
+        self.before.as_ref().map(|stored| &stored.value)
+    }
+
+    /// Applies `event` to the session's request. Returns the effects that need I/O.
+    pub fn apply(&mut self, event: Event<'_>, facts: &Facts) -> Result<Vec<Effect>, Refusal> {
+        let mut effects = self.session.apply(event, facts)?;
+        for released in effects.extract_if(.., |effect| matches!(effect, Effect::Release(_))) {
+            if let Effect::Release(pieces) = released {
+                self.artifacts.extend(pieces);
+            }
+        }
+        Ok(effects)
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.before() != Some(&self.session) || !self.artifacts.is_empty()
+    }
+}
+
+pub(crate) fn new_session(
+    app: &App,
+    agent: &Agent,
+    contact: &Contact,
+    incoming: &Incoming,
+    subject: Subject,
+) -> SessionEdit {
+    let (id, days) = (SessionId::new(random()), agent.config.retention_days);
+    let mut session = Session::open(id, contact.id.clone(), subject, days, app.clock.now());
+    if let Some(context) = incoming.context_id() {
+        context.clone_into(&mut session.context_id);
+    }
+    session.hooks.extend(incoming.hook.clone());
+    SessionEdit::new(session)
+}
+
+pub(crate) fn record(app: &App, mut edit: SessionEdit, actor: Actor, cause: Cause) -> Change {
+    let artifacts = std::mem::take(&mut edit.artifacts);
+    let step = edit.session.step(edit.before(), cause, artifacts);
+    let entry = edit.session.record(actor, &step, app.clock.now(), random());
+    Change { edit, entry, step }
+}
+
+pub(crate) async fn finish(app: &App, change: &Change, commit: Commit<'_>) -> Result<Attempt<Snapshot>, Error> {
+    if app.store.commit(commit).await? == Committed::Overtaken {
+        return Ok(Attempt::Overtaken);
+    }
+    let session = change.edit.session.clone();
+    _ = app.changes.send(session.id.clone());
+    let recorded = Recorded { seq: session.head.seq, at: change.entry.header.at, step: change.step.clone() };
+    Ok(Attempt::Done(Snapshot::after(recorded, session)))
+}
+
+impl Change {
+    /// The entry, the session, and all that follows from it: its inbox item and its jobs.
+    pub fn commit(&self, contact: &Contact, notify: Option<&Notify>) -> Commit<'_> {
+        let (session, before) = (&self.edit.session, self.edit.before());
+        let mut commit = Commit::new(&self.entry);
+        let read = self.edit.before.as_ref().map(|stored| stored.version);
+        commit.put(layout::session_as_it_stands(session), session, read);
+
+        let asked = before.and_then(|before| before.question.as_ref());
+        if let Some(answered) = asked.filter(|asked| session.question.as_ref().is_none_or(|now| now.id != asked.id)) {
+            commit.delete(layout::inbox_item(&contact.id, &answered.id));
+            if let Some(place) = answered.knock {
+                commit.delete(layout::knock(&contact.id.agent(), place));
+            }
+        }
+        if let Some(item) = InboxItem::about(session, contact) {
+            commit.overwrite(layout::inbox_item(&contact.id, &item.question.id), &item);
+        }
+
+        // Not an index, which could lag behind a quick reply.
+        let is_findable = |session: &Session| session.waits_for_caller() && session.context_id != session.id.as_str();
+        match (before.is_some_and(is_findable), is_findable(session)) {
+            (false, true) => drop(commit.overwrite(layout::waiting(session), &session.id)),
+            (true, false) => drop(commit.delete(layout::waiting(session))),
+            _ => {}
+        }
+
+        for job in jobs::called_for(before, session, &self.step, notify, self.entry.header.at) {
+            commit.enqueue(&job);
+        }
+        commit
+    }
+
+    /// For a caller's own step, which they may send again.
+    pub fn commit_turn(&self, caller: &Caller, incoming: &Incoming) -> Commit<'_> {
+        let mut commit = self.commit(&caller.contact, caller.agent.notify());
+        if let Some((place, body)) = incoming.replay_place(caller) {
+            let session = &self.edit.session;
+            let replay = Replay { body, session: session.id.clone(), seq: session.head.seq };
+            commit.put(place.until(days_after(self.entry.header.at, session.retention_days)), &replay, None);
+        }
+        commit
+    }
+}

@@ -1,0 +1,65 @@
+//! A caller's request on its way into a session.
+
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::uuid;
+use postern_domain::represent::Proposal;
+use postern_domain::session::{Cause, PushConfig, Replay};
+use postern_platform::store::layout::{self, Place};
+use serde_json::{Value, json};
+
+use crate::access::gates::Caller;
+use crate::access::prefetch::Prefetch;
+
+/// A caller's request, as it will stand in the ledger.
+#[derive(Debug)]
+pub struct Incoming {
+    pub(crate) cause: Cause,
+    /// What makes a second request the same as this one, and the digest of the body.
+    pub(crate) replay: Option<(Digest, Digest)>,
+    pub(crate) hook: Option<PushConfig>,
+}
+
+impl Incoming {
+    pub fn request(body: Value, request_id: Option<&str>) -> Self {
+        Self { replay: request_id.map(|id| by_request_id(id, body.clone())), cause: Cause::Request(body), hook: None }
+    }
+
+    /// A `messageId` with another body is another message, so here the body is part of the key.
+    /// A `requestId` in the arguments takes its place.
+    pub fn message(message: a2a::Message, request: Option<(&str, Value)>) -> Self {
+        let replay = request.map_or_else(
+            || {
+                let body = Digest::of_json(json!(message));
+                (body, body)
+            },
+            |(id, arguments)| by_request_id(id, json!([arguments, message.task_id])),
+        );
+        Self { replay: Some(replay), cause: Cause::Message(message), hook: None }
+    }
+
+    /// What the gates can read ahead, if this is a turn of `proposal`.
+    pub fn prefetch(&self, proposal: &Proposal) -> Prefetch {
+        Prefetch::of(proposal, self.replay.map(|(key, _)| key))
+    }
+
+    pub(crate) fn context_id(&self) -> Option<&str> {
+        match &self.cause {
+            Cause::Message(message) => message.context_id.as_deref(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn replay_place(&self, caller: &Caller) -> Option<(Place<Replay>, Digest)> {
+        self.replay.map(|(key, body)| (layout::replay(&caller.contact.id, key), body))
+    }
+}
+
+fn by_request_id(id: &str, body: Value) -> (Digest, Digest) {
+    (Digest::of_json(json!({"requestId": id})), Digest::of_json(body))
+}
+
+/// A client's message, for the wires that do not bring their own.
+pub fn user_message(id: Option<String>, task: Option<String>, parts: Vec<a2a::Part>) -> a2a::Message {
+    let id = id.unwrap_or_else(|| uuid(postern_platform::random()));
+    a2a::Message { task_id: task, ..postern_domain::a2a::message(id, a2a::Role::User, parts) }
+}

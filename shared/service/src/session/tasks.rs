@@ -1,0 +1,101 @@
+//! What A2A does with a session beside sending to it: read it as a task, list it, follow it and cancel it.
+
+use a2a::Task;
+use postern_domain::a2a::artifacts::as_text;
+use postern_domain::base::audit::Actor;
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::text::excerpt;
+use postern_domain::request::{Relay, RequestReply};
+use postern_domain::session::{Cause, Recorded, Session, task};
+
+use crate::access::gates::Caller;
+use crate::app::retry::{Attempt, until_committed};
+use crate::session::snapshot::Snapshot;
+use crate::session::{self, changes};
+use crate::{App, Error};
+
+/// A buffered function's response may have 6 MB, and MCP's holds the result twice.
+const MAX_TEXT_CHARS: usize = 200_000;
+
+/// How much of a task is wanted.
+#[derive(Debug, Clone, Copy)]
+pub struct View {
+    /// The most messages. None for all.
+    pub history: Option<usize>,
+    pub artifacts: bool,
+}
+
+impl View {
+    pub const WHOLE: Self = Self { history: None, artifacts: true };
+}
+
+pub async fn render(app: &App, snapshot: &Snapshot, view: View) -> Result<Task, Error> {
+    let mut task =
+        task::render(&snapshot.session, &snapshot.status, &steps_for(app, snapshot, view).await?, view.history);
+    task.artifacts.take_if(|_| !view.artifacts);
+    Ok(task)
+}
+
+/// Reads back from `moment` until it has enough: not every step holds a message.
+async fn steps_for(
+    app: &App,
+    Snapshot { session, step, earlier_steps, .. }: &Snapshot,
+    view: View,
+) -> Result<Vec<Recorded>, Error> {
+    let has_pieces = session.request().and_then(|request| request.relay.as_ref()).is_some_and(Relay::has_artifacts);
+    let wanted = view.history.filter(|_| !(view.artifacts && has_pieces)).unwrap_or(usize::MAX);
+    let mut steps: Vec<_> = earlier_steps.iter().chain(step).cloned().collect();
+    let mut last = steps.first().map_or(session.head.seq, |step| step.seq - 1);
+    let mut span = wanted as u64;
+    while last > 0 && steps.iter().flat_map(|step| task::messages(session, step)).count() < wanted {
+        let first = last.saturating_sub(span) + 1;
+        steps.splice(..0, session::steps(app, session, first..=last).await?);
+        (last, span) = (first - 1, span.saturating_mul(4));
+    }
+    Ok(steps)
+}
+
+/// For the wires that have no artifacts. A backend's become the result, as text.
+pub async fn in_words(app: &App, snapshot: &Snapshot) -> Result<RequestReply, Error> {
+    let mut reply = snapshot.status.as_task();
+    if let Some(relayed) = reply.relayed.take() {
+        let task = render(app, snapshot, View { history: Some(0), artifacts: !relayed.is_direct }).await?;
+        let texts: Vec<_> = task.artifacts.iter().flatten().map(|artifact| as_text(&artifact.parts)).collect();
+        reply.text = excerpt(&relayed.text(), MAX_TEXT_CHARS);
+        reply.result = (!texts.is_empty()).then(|| excerpt(&texts.join("\n\n"), MAX_TEXT_CHARS).into());
+    }
+    Ok(reply)
+}
+
+/// A conflict says why the task cannot be canceled.
+pub async fn cancel(app: &App, caller: &Caller, id: &SessionId) -> Result<Snapshot, Error> {
+    change_own(app, caller, id, |session| {
+        let state = session.status().state();
+        Ok(session.cancel(app.clock.now()).map(|()| Cause::Canceled(state))?)
+    })
+    .await
+}
+
+/// A caller's change that is no turn. One that changes nothing is not recorded.
+pub(crate) async fn change_own(
+    app: &App,
+    caller: &Caller,
+    id: &SessionId,
+    change: impl Fn(&mut Session) -> Result<Cause, Error>,
+) -> Result<Snapshot, Error> {
+    let change = &change;
+    until_committed(move || {
+        Box::pin(async move {
+            let Attempt::Done(mut edit) = session::edit_own(app, caller, id).await? else {
+                return Ok(Attempt::Overtaken);
+            };
+            let cause = change(&mut edit.session)?;
+            if !edit.is_changed() {
+                return Ok(Attempt::Done(edit.session.into()));
+            }
+            let change = changes::record(app, edit, Actor::Contact(caller.contact.id.clone()), cause);
+            changes::finish(app, &change, change.commit(&caller.contact, caller.agent.notify())).await
+        })
+    })
+    .await
+}

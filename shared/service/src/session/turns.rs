@@ -1,0 +1,99 @@
+//! A caller's turn: it is committed once, and gets the same answer if it is sent again.
+
+use postern_domain::access::{Contact, Origin, Tier};
+use postern_domain::base::ids::SessionId;
+use postern_domain::base::invalid::Invalid;
+use postern_platform::store::{Stored, layout};
+
+use crate::access::gates::Caller;
+use crate::app::retry::{Attempt, until_committed};
+use crate::session::changes::SessionEdit;
+use crate::session::incoming::Incoming;
+use crate::session::snapshot::Snapshot;
+use crate::{App, Error, session};
+
+/// Runs `attempt` on the caller's session, or on none, unless the request has been answered before.
+pub(crate) async fn take_turn<F>(
+    app: &App,
+    caller: &Caller,
+    session: Option<&SessionId>,
+    incoming: &Incoming,
+    attempt: impl Fn(Option<SessionEdit>) -> F,
+) -> Result<Snapshot, Error>
+where
+    F: Future<Output = Result<Attempt<Snapshot>, Error>>,
+{
+    let attempt = &attempt;
+    let once = move || async move {
+        // The session first: read the other way round, a twin request that committed in between
+        // would show as an ended session with no answer to replay.
+        let mut earlier = match session {
+            Some(id) => match session::edit_own(app, caller, id).await? {
+                Attempt::Done(edit) => Some(edit),
+                Attempt::Overtaken => return Ok(Attempt::Overtaken),
+            },
+            None => None,
+        };
+        if let Some(snapshot) = replayed(app, caller, incoming).await? {
+            return Ok(Attempt::Done(snapshot));
+        }
+        match (&earlier, incoming.context_id()) {
+            (Some(edit), Some(context)) if edit.session.context_id != context => {
+                return Err(
+                    Invalid::new("message.contextId", "is not this task's", "leave it out, or use the task's").into()
+                );
+            }
+            (Some(_), _) => {}
+            (None, _) => check_room_for(app, &caller.contact).await?,
+        }
+        if let Some((edit, hook)) = earlier.as_mut().zip(incoming.hook.clone()) {
+            edit.session.set_hook(hook)?;
+        }
+        Box::pin(attempt(earlier)).await
+    };
+    until_committed(|| async {
+        let outcome = Box::pin(once()).await;
+        caller.prefetched.clear();
+        match outcome {
+            // What was read ahead was read in no order.
+            Err(Error::Conflict(why)) if session.is_some() => {
+                replayed(app, caller, incoming).await?.map(Attempt::Done).ok_or(Error::Conflict(why))
+            }
+            outcome => outcome,
+        }
+    })
+    .await
+}
+
+/// The first answer, if this request has had one.
+pub(crate) async fn replayed(app: &App, caller: &Caller, incoming: &Incoming) -> Result<Option<Snapshot>, Error> {
+    let Some((place, body)) = incoming.replay_place(caller) else {
+        return Ok(None);
+    };
+    let Some(Stored { value: replay, version }) = app.store.get_from(&caller.prefetched.items, &place).await? else {
+        return Ok(None);
+    };
+    let session = match session::get(app, caller, &replay.session).await {
+        // It has expired, though DynamoDB has yet to remove it.
+        Err(Error::NoSession) => return Ok(app.store.discard(&place, version).await.map(|()| None)?),
+        session => session?,
+    };
+    if replay.body != body {
+        return Err(Error::reused("requestId"));
+    }
+    Ok(Some(Snapshot::after(session::step(app, &session, replay.seq).await?, session)))
+}
+
+/// How much one who has knocked may have waiting, the knock included.
+const ITEMS_PER_STRANGER: usize = 5;
+
+pub(crate) const QUEUE_IS_FULL: Error = Error::RateLimited { retry_after: 3600 };
+
+/// Keeps a stranger's new key from filling the inbox.
+pub(crate) async fn check_room_for(app: &App, contact: &Contact) -> Result<(), Error> {
+    let is_stranger = contact.tier == Tier::Unknown && contact.origin != Origin::Invited;
+    if is_stranger && app.store.all(&layout::inbox_from(&contact.id)).await?.len() >= ITEMS_PER_STRANGER {
+        return Err(QUEUE_IS_FULL);
+    }
+    Ok(())
+}

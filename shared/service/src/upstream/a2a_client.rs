@@ -1,0 +1,142 @@
+//! Other agents that the config names: a backend, or a peer. Their cards are kept for a few minutes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use a2a::{Part, Role, SendMessageConfiguration, SendMessageRequest, StreamResponse};
+use postern_domain::a2a::is_settled;
+use postern_domain::agent::card::signing::signed_text;
+use postern_domain::base::ids::SecretName;
+use postern_domain::base::jws::Jws;
+use postern_domain::peer_tasks::{Peer, Peers};
+use postern_platform::Outage;
+use postern_platform::store::layout;
+use postern_platform::upstream::a2a::{Client, Remote, RemoteError, bearer};
+use postern_platform::upstream::key_sets::KeysOf;
+
+use crate::{App, upstream};
+
+const CARD_SECONDS: u64 = 300;
+
+/// Why an agent cannot be called. Each reads on from its name.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Unready {
+    #[error("is no longer in the config")]
+    Gone,
+    #[error("is not set up yet: its secret needs `postern secret set`")]
+    NoSecret,
+    /// With its card, for all that that is worth.
+    #[error("has no card that its keys have signed")]
+    Unsigned(Arc<Remote>),
+    #[error("has keys that could not be fetched")]
+    NoKeys,
+    #[error(transparent)]
+    Remote(#[from] RemoteError),
+    #[error("could not be looked up")]
+    Outage(#[from] Outage),
+}
+
+impl Unready {
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::NoKeys | Self::Outage(_)) || matches!(self, Self::Remote(error) if error.is_passing())
+    }
+}
+
+/// The id of the task in an answer, unless that is a message.
+pub(crate) fn task_in(answer: &StreamResponse) -> Option<String> {
+    if let StreamResponse::Task(task) = answer { Some(task.id.clone()) } else { None }
+}
+
+pub(crate) async fn peers(app: &App) -> Result<Peers, Outage> {
+    Ok(app.store.get(&layout::peers()).await?.map(|stored| stored.value.peers).unwrap_or_default())
+}
+
+pub(crate) async fn remote<'a>(
+    app: &'a App,
+    url: &str,
+    secret: Option<&SecretName>,
+    timeout: Duration,
+) -> Result<Client<'a>, Unready> {
+    let token = match secret {
+        Some(name) => Some(upstream::secret(app, name).await?.ok_or_else(|| {
+            tracing::warn!(%name, "this secret is not set; use `postern secret set`");
+            Unready::NoSecret
+        })?),
+        None => None,
+    };
+    let headers = bearer(token.as_ref());
+    let period = app.clock.now().as_second().unsigned_abs() / CARD_SECONDS;
+    let discover = Remote::discover(&app.outbound, url, &headers);
+    // A card can differ by who asks for it.
+    let remote = app.peer_cards.get_or_load((url.to_owned(), secret.cloned()), period, discover).await?;
+    Ok(Client { outbound: &app.outbound, remote, headers, timeout })
+}
+
+pub(crate) async fn peer_named<'a>(app: &'a App, name: &str, timeout: Duration) -> Result<Client<'a>, Unready> {
+    peer(app, peers(app).await?.find(name).ok_or(Unready::Gone)?, timeout).await
+}
+
+pub(crate) async fn peer<'a>(app: &'a App, peer: &Peer, timeout: Duration) -> Result<Client<'a>, Unready> {
+    let client = remote(app, &peer.url, peer.secret.as_ref(), timeout).await?;
+    let Some(jwks) = &peer.jwks else { return Ok(client) };
+    let (text, now) = (signed_text(&client.remote.card), app.clock.now());
+    for signature in client.remote.card["signatures"].as_array().into_iter().flatten().take(8) {
+        let part = |name: &str| signature[name].as_str().unwrap_or_default();
+        let jws = Jws::detached(part("protected"), &text, part("signature"));
+        if app.key_sets.verify(&app.outbound, (KeysOf::Jwks, jwks), &jws, now).await.map_err(|_| Unready::NoKeys)? {
+            // Only what the signature covers may say where to call.
+            let signed = Remote::from_card(serde_json::from_str(&text).unwrap_or_default(), &peer.url)?;
+            return Ok(Client { remote: Arc::new(signed), ..client });
+        }
+    }
+    Err(Unready::Unsigned(client.remote))
+}
+
+pub(crate) fn request(
+    id: String,
+    context: Option<String>,
+    parts: Vec<Part>,
+    return_immediately: bool,
+) -> SendMessageRequest {
+    let configuration = SendMessageConfiguration {
+        accepted_output_modes: None,
+        task_push_notification_config: None,
+        history_length: Some(0),
+        return_immediately: Some(return_immediately),
+    };
+    let message = a2a::Message { context_id: context, ..postern_domain::a2a::message(id, Role::User, parts) };
+    SendMessageRequest { message, configuration: Some(configuration), metadata: None, tenant: None }
+}
+
+/// Sends `parts`, and waits until the task ends or asks. The caller sets the time limit.
+pub(crate) async fn ask(client: &Client<'_>, id: String, parts: Vec<Part>) -> Result<StreamResponse, RemoteError> {
+    let mut answer = client.send(&request(id, None, parts, false)).await?;
+    while let StreamResponse::Task(task) = &answer
+        && !is_settled(&task.status.state)
+    {
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        match client.get(&task.id).await {
+            Err(error) if error.is_passing() => {}
+            read => answer = StreamResponse::Task(read?),
+        }
+    }
+    Ok(answer)
+}
+
+/// The task that the message `id` began, in a context of the same id. `None` if it cannot be found.
+pub(crate) async fn read_again(
+    client: &Client<'_>,
+    task: Option<String>,
+    id: &str,
+) -> Result<Option<StreamResponse>, RemoteError> {
+    let task = match task {
+        None => match client.find(id, id).await {
+            Err(error) if error.is_passing() => return Err(error),
+            // Not every agent lists its tasks.
+            found => found.ok().flatten(),
+        },
+        known => known,
+    };
+    let Some(task) = task else { return Ok(None) };
+    client.get(&task).await.map(|task| Some(StreamResponse::Task(task)))
+}

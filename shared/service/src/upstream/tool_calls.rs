@@ -1,0 +1,104 @@
+//! Calls to the owner's APIs and to the model. Neither a secret nor an error's body comes back out.
+
+use std::time::Duration;
+
+use postern_domain::access::Credential;
+use postern_domain::base::ids::SecretName;
+use postern_domain::base::json;
+use postern_domain::request::Content;
+use postern_domain::tools::{Arguments, HttpCall, Tool};
+use postern_platform::Outage;
+use postern_platform::upstream::http::Response;
+use serde_json::Value;
+
+use crate::{Agent, App, Error, upstream};
+
+/// All that can fail on Postern's side has been done, so a write's one attempt is not spent on it.
+pub(crate) struct PreparedCall {
+    skill: String,
+    /// An error is the name of a secret that has not been set.
+    call: Result<HttpCall, SecretName>,
+    secret: Option<Credential>,
+    timeout: Duration,
+}
+
+pub(crate) struct Failure {
+    pub told: String,
+    /// The API may have done it all the same.
+    pub is_uncertain: bool,
+}
+
+impl PreparedCall {
+    pub fn missing_secret(&self) -> Option<&SecretName> {
+        self.call.as_ref().err()
+    }
+}
+
+pub(crate) async fn prepare(
+    app: &App,
+    agent: &Agent,
+    tool: &Tool,
+    arguments: &Arguments,
+) -> Result<PreparedCall, Error> {
+    const DOING: &str = "preparing a tool's call";
+    let api = agent.config.apis.get(tool.api).ok_or_else(|| Outage::new(DOING, "its API is not in the config"))?;
+    let mut call = Ok(tool.http_call(arguments).map_err(|fault| Outage::new(DOING, fault.argument))?);
+    let mut secret = None;
+    if let Some(credential) = &api.credential {
+        secret = upstream::secret(app, &credential.secret).await?;
+        call = call.and_then(|mut call| {
+            let value = secret.as_ref().ok_or_else(|| credential.secret.clone())?.reveal().to_owned();
+            call.headers.push((credential.header.clone(), value));
+            Ok(call)
+        });
+    }
+    Ok(PreparedCall { skill: tool.id.clone(), call, secret, timeout: Duration::from_millis(api.timeout_ms.into()) })
+}
+
+pub(crate) async fn call(
+    app: &App,
+    PreparedCall { skill, call, secret, timeout }: PreparedCall,
+) -> Result<Content, Failure> {
+    let failure = |what: String, is_uncertain| {
+        tracing::warn!(skill, what, "a tool failed");
+        Failure { told: format!("The API behind `{skill}` {what}."), is_uncertain }
+    };
+    let call = call.map_err(|name| {
+        tracing::warn!(%name, "this secret is not set; use `postern secret set`");
+        failure("is not set up yet".to_owned(), false)
+    })?;
+    match app.outbound.send(call, timeout).await {
+        Ok(Response { status: 200..300, body }) => {
+            let text = String::from_utf8(body)
+                .map_err(|_| failure("answered with something that is not text".to_owned(), true))?;
+            let parsed =
+                json::parse_answer(text.as_bytes()).map_err(|excess| failure(format!("sent {excess}"), true))?;
+            let mut result = parsed.unwrap_or_else(|| text.into());
+            if let Some(secret) = secret {
+                redact(&mut result, secret.reveal());
+            }
+            Ok(Content { text: format!("`{skill}` has run."), result: Some(result).filter(|result| result != "") })
+        }
+        // A redirect often follows a write that worked.
+        Ok(Response { status, .. }) => Err(failure(format!("answered {status}"), !(400..500).contains(&status))),
+        Err(unanswered) => Err(failure(unanswered.to_string(), unanswered.was_sent())),
+    }
+}
+
+/// Some APIs echo a request's headers, whole or in part.
+fn redact(value: &mut Value, secret: &str) {
+    let long_pieces = secret.split([' ', ',', ';', '=', '"']).filter(|piece| piece.len() >= 8);
+    // The part after any `Bearer` counts however short it is.
+    let pieces =
+        || secret.split_once(' ').map(|(_, token)| token).or(Some(secret)).into_iter().chain(long_pieces.clone());
+    let hide = |text: &str| pieces().fold(text.to_owned(), |text, piece| text.replace(piece, "[redacted]"));
+    match value {
+        Value::String(text) => *text = hide(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| redact(item, secret)),
+        Value::Object(fields) => {
+            *fields = std::mem::take(fields).into_iter().map(|(name, field)| (hide(&name), field)).collect();
+            fields.values_mut().for_each(|field| redact(field, secret));
+        }
+        _ => {}
+    }
+}

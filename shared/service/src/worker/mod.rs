@@ -1,0 +1,155 @@
+//! The worker: it leases each job that is due, runs it, and then finishes it, puts it off or gives it up.
+//!
+//! A queue's message only names a lane. The job itself is in the table, so a message that comes twice
+//! finds nothing to do, and one that never comes is made again by the sweep.
+
+pub mod dead_letters;
+mod registry;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use aws_types::SdkConfig;
+use postern_domain::base::ids::{LetterId, SessionId};
+use postern_domain::jobs::Retry;
+use postern_platform::aws::archive::Archive;
+use postern_platform::aws::mailer::Mailer;
+use postern_platform::aws::queue::{MAX_DELAY_SECONDS, Queue};
+use postern_platform::runtime::deadline::Deadline;
+use postern_platform::runtime::metrics;
+use postern_platform::settings::WorkerSettings;
+use postern_platform::store::PARTITION_KEY;
+use postern_platform::store::layout::{self, Due, JOB_PREFIX};
+use postern_platform::{Outage, random};
+use serde_json::{Value, json};
+
+use crate::jobs::lease::{self, Lease, Stop, TIME_TO_START};
+use crate::jobs::{Context, Job};
+use crate::{App, Error, access, auction, health, ledger, session};
+
+pub struct Worker {
+    app: Arc<App>,
+    queue: Queue,
+    dead_letters: Queue,
+    mailer: Mailer,
+    archive: Option<Archive>,
+}
+
+/// How one run of a job ended.
+#[derive(PartialEq, Eq)]
+enum Turn {
+    /// It has left its lane, so the next job there can run.
+    Over,
+    PutOff,
+}
+
+/// In the shape of a DynamoDB stream's record, which is what the pipe puts on the same queue.
+fn wake_up(partition: &str) -> String {
+    json!({"dynamodb": {"Keys": {PARTITION_KEY: {"S": partition}}}}).to_string()
+}
+
+impl Worker {
+    pub fn new(app: Arc<App>, aws: &SdkConfig, settings: WorkerSettings) -> Self {
+        Self {
+            app,
+            queue: Queue::new(aws, settings.job_queue),
+            dead_letters: Queue::new(aws, settings.dead_letter_queue),
+            mailer: Mailer::new(aws, settings.notice_topic),
+            archive: settings.archive_bucket.map(|bucket| Archive { aws: aws.clone(), bucket }),
+        }
+    }
+
+    /// Queues whatever is due: a retry, a reminder, a lapsed lease or an expired session.
+    pub async fn sweep(&self) -> Result<usize, Error> {
+        let partitions: BTreeSet<_> =
+            self.app.store.due(self.app.clock.now()).await?.into_iter().map(|(partition, _)| partition).collect();
+        self.queue.send(&partitions.iter().map(|partition| wake_up(partition)).collect::<Vec<_>>(), 0).await?;
+        Ok(partitions.len())
+    }
+
+    /// Seals the ledger, and copies a new checkpoint to the archive. It ends before the next sweep begins.
+    pub async fn seal(&self, deadline: Deadline) -> Result<(), Error> {
+        let (store, latest) =
+            (&self.app.store, ledger::seal(&self.app, deadline.within(Duration::from_secs(50))).await?);
+        if let Some(archive) = &self.archive
+            && store.get(&layout::archived()).await?.is_none_or(|archived| archived.value != latest.claims.size)
+        {
+            archive.put(&self.app.outbound, latest.claims.size, &latest.compact).await?;
+            store.cache(&layout::archived(), &latest.claims.size).await?;
+        }
+        Ok(store.cache(&layout::swept(), &self.app.clock.now()).await?)
+    }
+
+    pub async fn measure(&self) -> Result<Value, Error> {
+        let backlog = json!(health::backlog(&self.app,).await?);
+        metrics::emit("Seconds", backlog.clone());
+        Ok(backlog)
+    }
+
+    pub async fn run(&self, due: &Due, deadline: Deadline) -> Result<(), Error> {
+        let lane = match due {
+            Due::Session(id) => return Box::pin(self.close_if_overdue(id)).await,
+            Due::Auction(id) => return Box::pin(auction::close_abandoned(&self.app, id)).await,
+            Due::Lane(lane) => lane,
+        };
+        while deadline.left() > TIME_TO_START
+            && let Some(mut lease) = lease::take(&self.app, lane, u8::MAX).await?
+        {
+            let context = Context { app: &self.app, mailer: &self.mailer, deadline };
+            if registry::perform(self, context, &mut lease).await? == Turn::PutOff {
+                return self.wake_for(&lease).await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn close_if_overdue(&self, id: &SessionId) -> Result<(), Error> {
+        let Some(stored) = self.app.store.get(&layout::session(id)).await? else { return Ok(()) };
+        let contact = access::contact(&self.app, &stored.value.contact).await?.value;
+        session::unless_overdue(&self.app, stored, &contact).await.map(drop)
+    }
+
+    /// Runs a leased job, and then finishes it, puts it off or gives it up.
+    async fn perform<J: Job>(&self, work: &J, context: Context<'_>, lease: &mut Lease) -> Result<Turn, Error> {
+        let outcome = if lease.job.attempts > J::RETRY.max_attempts {
+            Err(Stop::Hopeless("stopped its worker each time".to_owned()))
+        } else {
+            Box::pin(work.run(context, lease)).await
+        };
+        let is_put_off = matches!(outcome, Err(Stop::Until(_) | Stop::Failed(_)));
+        let Some(why) = lease::release(&self.app, lease, outcome, J::RETRY).await? else {
+            return Ok(if is_put_off { Turn::PutOff } else { Turn::Over });
+        };
+
+        let job = &lease.job;
+        let id = job.agent.as_ref().filter(|_| J::LEAVES_A_LETTER).map(|agent| LetterId::new(agent, random()));
+        tracing::error!(lane = lease.lane.0, why, "a job was given up");
+        let report = json!({"id": id, "work": job.work, "attempts": job.attempts, "why": why});
+        // The queue hears before the commit. If the worker dies in between, the queue hears twice.
+        self.dead_letters.send(&[report.to_string()], 0).await?;
+        match (Box::pin(work.give_up(context, lease)).await, id) {
+            (Err(Stop::Failed(why)), _) => return Err(Outage::new("giving up a job", why).into()),
+            (Err(_), _) => {}
+            (Ok(()), Some(id)) => Box::pin(dead_letters::leave(&self.app, lease, id, why, report)).await?,
+            (Ok(()), None) => self.app.store.delete_job(&lease.lane, &lease.job, lease.version).await?,
+        }
+        Ok(Turn::Over)
+    }
+
+    /// Leaves a job that a later version queued for that version's worker, with its attempts unspent.
+    async fn leave_unknown(&self, lease: &mut Lease) -> Result<Turn, Error> {
+        tracing::error!(lane = lease.lane.0, kind = lease.job.work.name, "a job needs a later version of Postern");
+        let later = Err(Stop::Until(lease.job.next_look(self.app.clock.now())));
+        lease::release(&self.app, lease, later, Retry::USUAL).await.map(|_| Turn::PutOff)
+    }
+
+    /// Spares a job that is due soon the wait for the sweep.
+    async fn wake_for(&self, Lease { lane, job, .. }: &Lease) -> Result<(), Error> {
+        let millis = job.due.duration_since(self.app.clock.now()).as_millis().max(0);
+        if let Ok(seconds @ ..=MAX_DELAY_SECONDS) = u16::try_from(millis.unsigned_abs().div_ceil(1000)) {
+            self.queue.send(&[wake_up(&format!("{JOB_PREFIX}{}", lane.0))], seconds).await?;
+        }
+        Ok(())
+    }
+}

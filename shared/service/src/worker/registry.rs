@@ -1,0 +1,37 @@
+//! Every kind of job. A new one needs a line in the list at the end.
+
+use jiff::Timestamp;
+use postern_domain::jobs::{Advance, CancelBackend, NewJob, Push, QueuedJob, SendNotice, WatchBackend};
+
+use super::{Turn, Worker};
+use crate::Error;
+use crate::jobs::Context;
+use crate::jobs::lease::Lease;
+
+// Two functions and not a table, so that the owner function, which only restarts jobs, links none of their code.
+macro_rules! register {
+    ($($kind:ty),+ $(,)?) => {
+        pub(super) async fn perform(worker: &Worker, context: Context<'_>, lease: &mut Lease) -> Result<Turn, Error> {
+            $(if let Some(work) = lease.job.work.read::<$kind>() {
+                return worker.perform(&work, context, lease).await;
+            })+
+            worker.leave_unknown(lease).await
+        }
+
+        /// `None` for a kind that this version does not have.
+        pub(super) fn again(job: &QueuedJob, now: Timestamp) -> Option<NewJob> {
+            None$(.or_else(|| Some(NewJob::again(&job.work.read::<$kind>()?, job, now))))+
+        }
+    };
+}
+
+register![
+    Advance,
+    CancelBackend,
+    WatchBackend,
+    Push,
+    SendNotice,
+    crate::config::subscribe::Subscribe,
+    crate::health::probe::Probe,
+    crate::peer_tasks::execute::Execute,
+];
