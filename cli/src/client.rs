@@ -8,10 +8,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use postern_domain::access::Credential;
 use postern_domain::agent::AgentRecord;
 use postern_domain::base::ids::AgentId;
+use postern_domain::base::page::Page;
 use postern_domain::base::public_url::PublicUrl;
 use postern_platform::runtime::clock::SystemClock;
 use postern_platform::runtime::env::optional;
-use postern_platform::store::Page;
 use reqwest::{Method, RequestBuilder, redirect};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -26,6 +26,11 @@ pub struct Client {
     url: PublicUrl,
     token: Credential,
 }
+
+/// The server's own words, and its status.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} ({1})")]
+struct Refused(String, reqwest::StatusCode);
 
 /// It follows no redirect, so a key goes only where it was sent.
 pub fn http_client(url: &str) -> Result<reqwest::Client> {
@@ -49,7 +54,7 @@ pub async fn open(request: RequestBuilder) -> Result<reqwest::Response> {
     }
     let body: Value = response.json().await.unwrap_or_default();
     match body["error"].as_str().or(body["error"]["message"].as_str()) {
-        Some(error) => bail!("{} ({status})", inert(error)),
+        Some(error) => bail!(Refused(inert(error), status)),
         None => bail!("`{url}` answered {status}; check the URL"),
     }
 }
@@ -117,6 +122,14 @@ impl Client {
         send(self.request(Method::GET, path)).await
     }
 
+    /// `None` where the server answers 404.
+    pub async fn get_if_any<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
+        match self.get(path).await {
+            Err(error) if error.downcast_ref().is_some_and(|Refused(_, status)| *status == 404) => Ok(None),
+            read => read.map(Some),
+        }
+    }
+
     pub async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
         send(self.request(Method::POST, path).json(body)).await
     }
@@ -137,6 +150,9 @@ impl Client {
         let mut after = None;
         loop {
             let page: Page<T> = send(self.request(Method::GET, path).query(&[("after", after)])).await?;
+            for warning in &page.warnings {
+                eprintln!("warning: {}", inert(warning));
+            }
             page.items.into_iter().try_for_each(&mut visit)?;
             after = page.next;
             if after.is_none() {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use postern_platform::store::records::ArchivedSize;
 use postern_platform::store::{Store, layout};
 use postern_tests::{App, Fault, ROLES, Script, Upstream};
 use serde_json::{Value, json};
@@ -114,6 +115,9 @@ async fn no_role_grants_a_dynamodb_or_kms_action_that_its_function_never_uses() 
 #[tokio::test]
 async fn a_call_outside_a_role_is_noticed() {
     let app = App::with(ADA).await;
-    Store::new(&app.tap.as_function("card"), app.settings.tables.clone()).cache(&layout::archived(), &1).await.unwrap();
+    Store::new(&app.tap.as_function("card"), app.settings.tables.clone())
+        .cache(&layout::archived(), &ArchivedSize(1))
+        .await
+        .unwrap();
     assert_eq!(app.tap.take_denied(), [r#"card: ("dynamodb:PutItem", "StateTable") on ["worker"]"#]);
 }

@@ -202,7 +202,7 @@ impl App {
             if let Some(Due::Lane(lane)) = Due::at(row["pk"].as_s().unwrap()) {
                 let mut job = store.first_job(&lane).await.unwrap().unwrap();
                 job.value.due = job.value.created_at;
-                store.put_job(&lane, &job.value, Some(job.version)).await.unwrap();
+                store.put_job(&lane, &job.value, Some(&job.etag)).await.unwrap();
             }
         }
     }

@@ -3,14 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use postern_domain::agent::config::AgentConfig;
 use postern_domain::agent::{AgentRecord, Chunks};
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
 use postern_domain::peer_tasks::Peers;
 use postern_domain::tools::openapi::Skipped;
 use postern_platform::store::MAX_CHUNK_BYTES;
-use postern_service::wire::Chunk;
+use postern_service::wire::{AppliedPeers, Chunk};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -86,18 +85,18 @@ pub async fn apply(client: &Client, Config { agents, peers }: &Config, options: 
     let deployed = client.list::<AgentRecord>("agents").await?;
     let mut deployed: BTreeMap<_, _> = deployed.into_iter().map(|record| (record.id.clone(), record)).collect();
     let mut changes = Vec::new();
-    for (id, Agent { config, library, skipped }) in agents {
-        let compiled = [config.compile(), library.compile()];
+    for (id, Agent { config, catalog, skipped }) in agents {
+        let compiled = [config.compile(), catalog.compile()];
         let [config_chunks, library_chunks] =
             compiled.each_ref().map(|bytes| bytes.chunks(MAX_CHUNK_BYTES).map(Digest::of).collect());
-        let chunks = Chunks { config: config_chunks, library: library_chunks };
+        let chunks = Chunks { config: config_chunks, catalog: library_chunks };
         let old = deployed.remove(id);
         let (change, fields) = match &old {
             None => (Change::Create, Vec::new()),
             Some(record) if record.points_at(&chunks) => (Change::None, Vec::new()),
             Some(record) => {
-                let mut fields = differences("", &json!(download(client, record).await?), &json!(config));
-                fields.extend((record.library != chunks.library).then(|| "(tools or knowledge)".to_owned()));
+                let mut fields = differences("", &download(client, record).await?, &json!(config));
+                fields.extend((record.catalog != chunks.catalog).then(|| "(tools or knowledge)".to_owned()));
                 (Change::Update, fields)
             }
         };
@@ -110,7 +109,7 @@ pub async fn apply(client: &Client, Config { agents, peers }: &Config, options: 
             change,
             enabled: config.enabled,
             fields,
-            tools: Some(library.tools.len()),
+            tools: Some(catalog.tools.len()),
             skipped: skipped.clone(),
         });
     }
@@ -133,7 +132,8 @@ pub async fn apply(client: &Client, Config { agents, peers }: &Config, options: 
 }
 
 async fn apply_peers(client: &Client, mut wanted: Peers, options: Options) -> Result<Option<Planned>> {
-    let deployed: Peers = client.get("peers").await?;
+    let AppliedPeers { peers, warnings } = client.get("peers").await?;
+    let (deployed, is_readable) = (Peers { peers }, warnings.is_empty());
     let unlisted: Vec<_> = deployed.peers.iter().filter(|peer| wanted.find(&peer.name).is_none()).cloned().collect();
     let changed = wanted.peers.iter().filter(|peer| !deployed.peers.contains(peer));
     let fate = if options.prune { "removed" } else { "kept" };
@@ -143,7 +143,7 @@ async fn apply_peers(client: &Client, mut wanted: Peers, options: Options) -> Re
         .collect();
     let has_kept = !options.prune && !unlisted.is_empty();
     wanted.peers.extend(unlisted.into_iter().filter(|_| has_kept));
-    let change = match (wanted == deployed, has_kept) {
+    let change = match (is_readable && wanted == deployed, has_kept) {
         (true, false) if wanted.peers.is_empty() => return Ok(None),
         (true, false) => Change::None,
         (true, true) => Change::Keep,
@@ -169,7 +169,7 @@ async fn upload(
     chunks: &Chunks,
     old: Option<&AgentRecord>,
 ) -> Result<()> {
-    let is_stored = |chunk: &[u8]| old.is_some_and(|old| old.library.contains(&Digest::of(chunk)));
+    let is_stored = |chunk: &[u8]| old.is_some_and(|old| old.catalog.contains(&Digest::of(chunk)));
     let pieces: Vec<_> =
         compiled.iter().flat_map(|bytes| bytes.chunks(MAX_CHUNK_BYTES)).filter(|chunk| !is_stored(chunk)).collect();
     let bar = progress(format!("storing {id}"), pieces.len() + 1);
@@ -180,12 +180,16 @@ async fn upload(
     client.put::<Value>(&format!("agents/{id}"), chunks).await.map(drop)
 }
 
-async fn download(client: &Client, record: &AgentRecord) -> Result<AgentConfig> {
+/// The applied config as plain JSON, which a later version may have written. `null` if a part of it is lost.
+async fn download(client: &Client, record: &AgentRecord) -> Result<Value> {
     let mut compiled = Vec::new();
     for digest in &record.config {
-        compiled.extend(client.get::<Chunk>(&format!("chunks/{digest}")).await?.bytes()?);
+        let Some(chunk) = client.get_if_any::<Chunk>(&format!("chunks/{digest}")).await? else {
+            return Ok(Value::Null);
+        };
+        compiled.extend(chunk.bytes()?);
     }
-    Ok(AgentConfig::from_compiled(&compiled)?)
+    Ok(serde_json::from_slice::<Value>(&compiled).unwrap_or_default()["agent"].clone())
 }
 
 /// The dotted paths at which two configs differ.
@@ -196,6 +200,7 @@ fn differences(path: &str, old: &Value, new: &Value) -> Vec<String> {
             let names: BTreeSet<_> = old_fields.keys().chain(new_fields.keys()).collect();
             names.into_iter().flat_map(|name| differences(&format!("{path}.{name}"), &old[name], &new[name])).collect()
         }
+        _ if path.is_empty() => vec!["(all: the applied config cannot be read)".to_owned()],
         _ => vec![path.trim_start_matches('.').to_owned()],
     }
 }

@@ -38,9 +38,9 @@ pub fn report_skipped(agents: &Agents) {
 }
 
 pub fn run(folder: &Folder, output: Output) -> Result<()> {
-    let summary = |(id, Agent { config, library, skipped }): (AgentId, Agent)| {
+    let summary = |(id, Agent { config, catalog, skipped }): (AgentId, Agent)| {
         let kinds: Vec<_> = config.kinds().map(|(kind, _)| kind).collect();
-        json!({"agent": id, "name": config.name, "enabled": config.enabled, "kinds": kinds, "tools": library.tools.len(), "skipped": skipped})
+        json!({"agent": id, "name": config.name, "enabled": config.enabled, "kinds": kinds, "tools": catalog.tools.len(), "skipped": skipped})
     };
     let Config { agents, peers } = folder.load()?;
     let rows: Vec<_> = agents.into_iter().map(summary).collect();

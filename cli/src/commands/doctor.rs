@@ -7,7 +7,7 @@ use postern_domain::access::oidc::{Endpoints, discovery_url};
 use postern_domain::agent::card::signing;
 use postern_domain::base::jws::Jwks;
 use postern_domain::base::text::listed;
-use postern_service::health::{CheckedAgent, Checks};
+use postern_service::health::{CheckedAgent, Checks, UnreadableItems};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -105,6 +105,7 @@ impl Doctor {
             "set the route's transfer mode to STREAM, and turn off buffering in any proxy or CDN in front",
         );
         self.inside(&checks);
+        self.stored_data(&checks.unreadable);
         for agent in &checks.agents {
             self.agent(agent, &jwks).await;
         }
@@ -180,6 +181,25 @@ impl Doctor {
             unless(model_fault.clone(), fine),
             "check `Model`, `ModelUrl` and the secret in `ModelSecret`, or that Bedrock grants this model here",
         );
+    }
+
+    fn stored_data(&mut self, unreadable: &[UnreadableItems]) {
+        if unreadable.is_empty() {
+            self.note("stored data", Ok("this version can use all of it".to_owned()), "");
+        }
+        for UnreadableItems { agent, is_config, count, problems } in unreadable {
+            let (what, remedy) = if *is_config {
+                (
+                    "config",
+                    "deploy the later version again, or run `postern apply` with files that this version's `postern check` passes",
+                )
+            } else {
+                ("stored data", "deploy the later version again; until then these are refused, and left out of lists")
+            };
+            let check = agent.as_ref().map_or_else(|| what.to_owned(), |agent| format!("{agent}: {what}"));
+            let more = Some(count - problems.len()).filter(|more| *more > 0).map(|more| format!("; and {more} more"));
+            self.note(&check, Err(anyhow::anyhow!("{}{}", problems.join("; "), more.unwrap_or_default())), remedy);
+        }
     }
 
     async fn agent(&mut self, agent: &CheckedAgent, jwks: &Jwks) {

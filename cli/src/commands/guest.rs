@@ -18,7 +18,7 @@ use crate::config::{Agents, Config};
 pub async fn invitation(client: &Client, url: &PublicUrl, id: &AgentId, agents: &Agents) -> Result<String> {
     let agent = agents.get(id).filter(|agent| agent.config.enabled);
     let agent = agent.with_context(|| format!("`--try {id}` needs an enabled agent of that name in the config"))?;
-    let tier = (!agent.library.tools.is_empty()).then_some(Tier::Trusted);
+    let tier = (!agent.catalog.tools.is_empty()).then_some(Tier::Trusted);
     let issued: IssuedKey =
         client.post(&format!("agents/{id}/keys"), &NewKey { name: "Guest".to_owned(), tier, scopes: None }).await?;
     let key = issued.key.reveal();
@@ -26,7 +26,7 @@ pub async fn invitation(client: &Client, url: &PublicUrl, id: &AgentId, agents: 
         format!("curl {} -H 'Authorization: Bearer {key}' -d {}", url.represent(), quoted(&body.to_string()))
     } else {
         let words = agent
-            .library
+            .catalog
             .tools
             .iter()
             .find(|tool| tool.schema["required"] == json!([]))

@@ -1,7 +1,7 @@
 //! Reads a config folder: `agents/ID.toml` for each agent, and `peers.toml`.
 
+mod catalog;
 mod fault;
-mod library;
 mod source;
 
 use std::collections::BTreeMap;
@@ -32,7 +32,7 @@ pub struct Config {
 /// An agent's file, with the files that it names.
 pub struct Agent {
     pub config: AgentConfig,
-    pub library: Catalog,
+    pub catalog: Catalog,
     pub skipped: Vec<Skipped>,
 }
 

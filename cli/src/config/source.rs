@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
 use super::fault::Fault;
-use super::{Agent, Vars, library};
+use super::{Agent, Vars, catalog};
 use crate::files::read_text;
 
 pub struct Source {
@@ -40,8 +40,8 @@ impl Source {
         self.parse(vars, |config: AgentConfig| {
             none_of(config.faults())?;
             none_of(peers.map(|peers| config.faults_among(peers)).unwrap_or_default())?;
-            let (library, skipped) =
-                library::build(&config, self.path.parent().unwrap_or(&self.path)).map_err(|fault| vec![fault])?;
+            let (catalog, skipped) =
+                catalog::build(&config, self.path.parent().unwrap_or(&self.path)).map_err(|fault| vec![fault])?;
             let with_cause = |fault: Invalid| match skipped
                 .iter()
                 .find(|left| fault.problem.contains(&format!("`{}`", left.operation)))
@@ -49,8 +49,8 @@ impl Source {
                 Some(left) => Invalid { remedy: format!("it was not imported, as {}", left.reason), ..fault },
                 None => fault,
             };
-            none_of(config.faults_with(&library).into_iter().map(with_cause).collect())?;
-            Ok(Agent { config, library, skipped })
+            none_of(config.faults_with(&catalog).into_iter().map(with_cause).collect())?;
+            Ok(Agent { config, catalog, skipped })
         })
     }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use aws_sdk_dynamodb::Client;
 use aws_sdk_dynamodb::types::{
-    AttributeDefinition, BillingMode, GlobalSecondaryIndex, KeySchemaElement, KeyType, Projection, ProjectionType,
-    ScalarAttributeType, StreamSpecification, StreamViewType, Tag, TimeToLiveSpecification,
+    AttributeDefinition, BillingMode, CreateGlobalSecondaryIndexAction, GlobalSecondaryIndex,
+    GlobalSecondaryIndexUpdate, KeySchemaElement, KeyType, Projection, ProjectionType, ScalarAttributeType,
+    StreamSpecification, StreamViewType, Tag, TimeToLiveSpecification,
 };
 use postern_domain::base::public_url::PublicUrl;
 use postern_platform::store::{EXPIRES, INDEXES, Index, PARTITION_KEY, SORT_KEY, Tables};
@@ -21,12 +22,7 @@ pub async fn create(dynamodb: &Client, tables: &Tables, url: &PublicUrl) -> Resu
     for name in [&tables.state, &tables.ledger].into_iter().filter(|name| !existing.contains(name)) {
         let mut table = dynamodb.create_table().table_name(name).billing_mode(BillingMode::PayPerRequest);
         let indexes = if *name == tables.state { &INDEXES[..] } else { &[] };
-        let keys: BTreeSet<_> =
-            indexes.iter().flat_map(|index| [index.name, index.sort]).chain([PARTITION_KEY, SORT_KEY]).collect();
-        for key in keys {
-            let definition = AttributeDefinition::builder().attribute_name(key).attribute_type(ScalarAttributeType::S);
-            table = table.attribute_definitions(definition.build()?);
-        }
+        table = table.set_attribute_definitions(Some(key_attributes(indexes)?));
         table = table.set_key_schema(Some(key_schema(PARTITION_KEY, SORT_KEY)?));
         if *name == tables.state {
             let stream = StreamSpecification::builder().stream_enabled(true).stream_view_type(StreamViewType::KeysOnly);
@@ -40,9 +36,33 @@ pub async fn create(dynamodb: &Client, tables: &Tables, url: &PublicUrl) -> Resu
             dynamodb.update_time_to_live().table_name(name).time_to_live_specification(expiry).send().await?;
         }
     }
+    add_missing_indexes(dynamodb, &tables.state).await?;
     let tag = Tag::builder().key(URL_TAG).value(url.to_string()).build()?;
     dynamodb.tag_resource().resource_arn(arn(dynamodb, &tables.state).await?).tags(tag).send().await?;
     Ok(())
+}
+
+/// A data folder from an earlier release lacks the indexes that were added since. On AWS the template adds them.
+async fn add_missing_indexes(dynamodb: &Client, table: &str) -> Result<()> {
+    let described = dynamodb.describe_table().table_name(table).send().await?.table;
+    let existing = described.and_then(|table| table.global_secondary_indexes).unwrap_or_default();
+    for index in INDEXES.iter().filter(|index| existing.iter().all(|other| other.index_name() != Some(index.name))) {
+        let GlobalSecondaryIndex { key_schema, projection, .. } = definition_of(index)?;
+        let create =
+            CreateGlobalSecondaryIndexAction::builder().index_name(index.name).set_key_schema(Some(key_schema));
+        let create = GlobalSecondaryIndexUpdate::builder().create(create.set_projection(projection).build()?).build();
+        let attributes = key_attributes(std::slice::from_ref(index))?;
+        let update = dynamodb.update_table().table_name(table).set_attribute_definitions(Some(attributes));
+        update.global_secondary_index_updates(create).send().await?;
+    }
+    Ok(())
+}
+
+fn key_attributes(indexes: &[Index]) -> Result<Vec<AttributeDefinition>> {
+    let keys: BTreeSet<_> =
+        indexes.iter().flat_map(|index| [index.name, index.sort]).chain([PARTITION_KEY, SORT_KEY]).collect();
+    let text = |key| AttributeDefinition::builder().attribute_name(key).attribute_type(ScalarAttributeType::S).build();
+    Ok(keys.into_iter().map(text).collect::<Result<_, _>>()?)
 }
 
 fn key_schema(partition: &str, sort: &str) -> Result<Vec<KeySchemaElement>> {

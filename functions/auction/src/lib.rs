@@ -53,13 +53,13 @@ async fn run_auction(
     let (report, mut reports) = mpsc::unbounded_channel();
     // Spawned, so that a client who hangs up loses no bids. The response ends only when this does.
     let run = async move {
-        let watch = |assignment: &PeerTask| {
+        let watch = |peer_task: &PeerTask| {
             if wants_events {
-                _ = report.send(shown(assignment.as_auction()));
+                _ = report.send(shown(peer_task.as_auction()));
             }
         };
         let result = Box::pin(auction::run(&app, &user, &submission, deadline, watch)).await;
-        _ = report.send(result.and_then(|assignment| shown(assignment.as_auction())));
+        _ = report.send(result.and_then(|peer_task| shown(peer_task.as_auction())));
     };
     tokio::spawn(run.in_current_span());
 

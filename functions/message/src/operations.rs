@@ -104,7 +104,7 @@ impl Call {
         let wanted = configuration.as_ref();
         let view = view("configuration.historyLength", wanted.and_then(|wanted| wanted.history_length))?;
         check_media_types(&self.caller.agent().config, &message)?;
-        let hook = match wanted.and_then(|wanted| wanted.task_push_notification_config.as_ref()) {
+        let push_config = match wanted.and_then(|wanted| wanted.task_push_notification_config.as_ref()) {
             Some(config) => Some(push_configs::seal(&self.app, &self.caller, config, version).await.map_err(
                 |error| match error {
                     Error::Invalid(fault) => fault.under("configuration.taskPushNotificationConfig").into(),
@@ -115,17 +115,19 @@ impl Call {
         };
         let options = Options {
             is_deferred: may_defer && wanted.is_some_and(|wanted| wanted.return_immediately == Some(true)),
-            wishes: RelayOptions {
+            relay_options: RelayOptions {
                 output_modes: wanted.and_then(|wanted| wanted.accepted_output_modes.clone()),
                 extensions: self.extensions.clone(),
                 metadata,
             },
-            hook,
+            push_config,
         };
         let snapshot = Box::pin(messages::send(&self.app, &self.caller, message, &options)).await?;
         // A message sent again gets its first answer, but may bring a hook that the first did not.
-        if let Some(hook) = options.hook.filter(|hook| snapshot.session.hook(&hook.id).is_none()) {
-            push_configs::set(&self.app, &self.caller, &snapshot.session.id, &hook).await?;
+        if let Some(push_config) =
+            options.push_config.filter(|push_config| snapshot.session.push_config(&push_config.id).is_none())
+        {
+            push_configs::set(&self.app, &self.caller, &snapshot.session.id, &push_config).await?;
         }
         Ok((snapshot, view, options.is_deferred))
     }
@@ -189,31 +191,39 @@ impl Call {
             return Err(Invalid::new("taskId", "is missing", "add it").into());
         }
         let id = session_id(&config.task_id)?;
-        let hook = push_configs::seal(&self.app, &self.caller, &config, version).await?;
-        let session = push_configs::set(&self.app, &self.caller, &id, &hook).await?;
-        Ok(json!(push_configs::show(&self.app, &session, &hook).await?))
+        let push_config = push_configs::seal(&self.app, &self.caller, &config, version).await?;
+        let session = push_configs::set(&self.app, &self.caller, &id, &push_config).await?;
+        Ok(json!(push_configs::show(&self.app, &session, &push_config).await?))
     }
 
     async fn get_config(&self, WantedConfig { task_id, id }: WantedConfig, version: Version) -> Result<Value, Failure> {
         let session = session::get(&self.app, &self.caller, &session_id(&task_id)?).await?;
-        let hook = match id {
-            Some(id) => session.hook(&id),
-            None if version == Version::V03 => session.hooks.first(),
+        let push_config = match id {
+            Some(id) => session.push_config(&id),
+            None if version == Version::V03 => session.push_configs.first(),
             None => return Err(Invalid::new("id", "is missing", "add it").into()),
         };
-        let hook = hook.ok_or_else(|| Error::NotFound("this task has no such push config".to_owned()))?;
-        Ok(json!(push_configs::show(&self.app, &session, hook).await?))
+        let push_config = push_config.ok_or_else(|| Error::NotFound("this task has no such push config".to_owned()))?;
+        Ok(json!(push_configs::show(&self.app, &session, push_config).await?))
     }
 
     async fn list_configs(&self, request: ListTaskPushNotificationConfigsRequest) -> Result<Value, Failure> {
         let size = page_size(request.page_size.filter(|size| *size != 0))?;
         let session = session::get(&self.app, &self.caller, &session_id(&request.task_id)?).await?;
-        let mut hooks: Vec<_> =
-            session.hooks.iter().filter(|hook| Some(&hook.id) >= request.page_token.as_ref()).collect();
-        hooks.sort_by_key(|hook| &hook.id);
-        let configs = hooks.iter().take(size.into()).map(|hook| push_configs::show(&self.app, &session, hook));
+        let mut push_configs: Vec<_> = session
+            .push_configs
+            .iter()
+            .filter(|push_config| Some(&push_config.id) >= request.page_token.as_ref())
+            .collect();
+        push_configs.sort_by_key(|push_config| &push_config.id);
+        let configs = push_configs
+            .iter()
+            .take(size.into())
+            .map(|push_config| push_configs::show(&self.app, &session, push_config));
         let configs = futures::future::try_join_all(configs).await?;
-        Ok(json!({"configs": configs, "nextPageToken": hooks.get(usize::from(size)).map_or("", |hook| &hook.id)}))
+        Ok(
+            json!({"configs": configs, "nextPageToken": push_configs.get(usize::from(size)).map_or("", |push_config| &push_config.id)}),
+        )
     }
 }
 

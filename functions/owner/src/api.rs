@@ -174,13 +174,13 @@ async fn answer_item(
     Sent(answer): Sent<Answer>,
 ) -> Result<impl IntoResponse, Error> {
     let session = inbox::answer(&app, &admin.writing()?, &item, &answer).await?;
-    let mut told = json!(session.told());
-    told["sessionId"] = json!(session.id);
-    told["item"] =
+    let mut reply = json!(session.reply());
+    reply["sessionId"] = json!(session.id);
+    reply["item"] =
         json!(session.question.map(
             |question| json!({"id": question.id, "kind": question.kind, "deferredUntil": question.deferred_until})
         ));
-    Ok(Json(told))
+    Ok(Json(reply))
 }
 
 async fn get_session(app: Shared, Theirs(admin, id): Theirs<SessionId>) -> impl IntoResponse {

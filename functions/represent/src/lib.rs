@@ -33,7 +33,7 @@ async fn take_turn(State(app): State<Arc<App>>, headers: HeaderMap, body: Body) 
     let caller =
         gates::admit_with_prefetch(&app, None, credential(&headers).as_ref(), &[Scope::Mcp], plan_prefetch).await?;
     let (incoming, proposal) = turn?;
-    Ok(Json(proposals::propose(&app, &caller, &proposal, &incoming).await?.status.told))
+    Ok(Json(proposals::propose(&app, &caller, &proposal, &incoming).await?.status.reply))
 }
 
 async fn get_outcome(
@@ -42,7 +42,7 @@ async fn get_outcome(
     headers: HeaderMap,
 ) -> Result<Json<SessionReply>, Error> {
     let caller = gates::admit(&app, None, credential(&headers).as_ref(), &[Scope::Mcp]).await?;
-    match session::get(&app, &caller, &session.ok_or(Error::NoSession)?).await?.told() {
+    match session::get(&app, &caller, &session.ok_or(Error::NoSession)?).await?.reply() {
         proposal @ SessionReply::Proposal(_) => Ok(Json(proposal)),
         SessionReply::Request(_) => Err(Error::NoSession),
     }

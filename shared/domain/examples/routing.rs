@@ -30,7 +30,7 @@ impl Rate {
 }
 
 /// Through the real import, each tool as a POST that only reads.
-fn library(tools: &[Value]) -> Result<Catalog, Box<dyn Error>> {
+fn catalog(tools: &[Value]) -> Result<Catalog, Box<dyn Error>> {
     let operation = |(index, tool): (usize, &Value)| {
         let body = json!({"content": {"application/json": {"schema": tool["parameters"]}}});
         (
@@ -74,8 +74,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     for line in std::fs::read_to_string(path)?.lines() {
         let case: Value = serde_json::from_str(line)?;
         let (id, expect) = (case["id"].as_str().ok_or("a case has no id")?, &case["expect"]);
-        let library = library(case["tools"].as_array().ok_or("a case has no tools")?)?;
-        let toolbox = library.toolbox(&TierRules { mode: Mode::Auto, tools: vec!["*".to_owned()] });
+        let catalog = catalog(case["tools"].as_array().ok_or("a case has no tools")?)?;
+        let toolbox = catalog.toolbox(&TierRules { mode: Mode::Auto, tools: vec!["*".to_owned()] });
         let route = toolbox.route(case["request"].as_str().unwrap_or_default());
         let (has_run, decision) = match &route {
             Route::Ready(_, decision) => (true, Some(decision)),

@@ -185,8 +185,8 @@ impl Life {
         if before.write().is_some() && matches!(event, Event::FollowedUp(_)) {
             assert_eq!(after, before, "a message changed a waiting write");
         }
-        let told = format!("{:?} {effects:?}", self.request().reply());
-        assert!(self.owner_has_approved || !told.contains(DRAFTED), "the caller saw a draft");
+        let reply = format!("{:?} {effects:?}", self.request().reply());
+        assert!(self.owner_has_approved || !reply.contains(DRAFTED), "the caller saw a draft");
     }
 
     fn check_standing(&self) {

@@ -12,7 +12,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-fn library() -> Catalog {
+fn catalog() -> Catalog {
     let operation = |id: &str, required: &[(&str, &str)], optional: Value| {
         let parameters = required
             .iter()
@@ -38,8 +38,8 @@ fn library() -> Catalog {
 }
 
 /// What comes of a task's messages, which are separated by ` | `.
-fn outcome(library: &Catalog, messages: &str) -> String {
-    let toolbox = library.toolbox(&Tiers::default().of(Tier::Trusted));
+fn outcome(catalog: &Catalog, messages: &str) -> String {
+    let toolbox = catalog.toolbox(&Tiers::default().of(Tier::Trusted));
     let mut request = Request::default();
     for words in messages.split(" | ") {
         let ask = Ask { words: words.to_owned(), ..Ask::default() };
@@ -60,7 +60,7 @@ fn outcome(library: &Catalog, messages: &str) -> String {
 
 #[test]
 fn everyday_requests_run_rightly_or_are_asked_about() {
-    let library = library();
+    let catalog = catalog();
     let cases = [
         ("Could you cancel order 7?", r#"cancelOrder {"orderId":7}"#),
         ("Is order 7 cancelled?", "asks about getOrder"),
@@ -90,7 +90,7 @@ fn everyday_requests_run_rightly_or_are_asked_about() {
     ];
     let wrong: Vec<_> = cases
         .iter()
-        .map(|(messages, right)| (messages, outcome(&library, messages), right))
+        .map(|(messages, right)| (messages, outcome(&catalog, messages), right))
         .filter(|(_, got, right)| got != *right)
         .collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
@@ -101,6 +101,6 @@ proptest! {
 
     #[test]
     fn no_wording_without_the_verb_comes_to_a_cancellation(words in "((get|order|my|weather|in|for|ticket|yes|\\|) |[-$€#.,'\"“%/é😀0-9A-Ze]{1,6} ?){1,14}") {
-        prop_assert!(!outcome(&library(), &words).starts_with("cancelOrder"));
+        prop_assert!(!outcome(&catalog(), &words).starts_with("cancelOrder"));
     }
 }

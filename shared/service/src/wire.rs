@@ -9,6 +9,7 @@ use postern_domain::access::{AdminKey, Contact, Credential, Key, Scope, SealedSe
 use postern_domain::base::dates::WrittenDate;
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName, SessionId};
 use postern_domain::base::invalid::Invalid;
+use postern_domain::peer_tasks::Peer;
 use postern_platform::store::MAX_CHUNK_BYTES;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -121,8 +122,8 @@ pub struct Release {
 pub const MAX_DATES: usize = 97;
 
 impl From<Key> for KeyView {
-    fn from(Key { id, scopes, lock }: Key) -> Self {
-        Self { contact: id.contact(), id, scopes, created_at: lock.created_at, revoked_at: lock.revoked_at }
+    fn from(Key { id, scopes, hashed }: Key) -> Self {
+        Self { contact: id.contact(), id, scopes, created_at: hashed.created_at, revoked_at: hashed.revoked_at }
     }
 }
 
@@ -133,8 +134,8 @@ impl From<Contact> for ContactView {
 }
 
 impl From<AdminKey> for AdminKeyView {
-    fn from(AdminKey { id, name, read_only, lock, .. }: AdminKey) -> Self {
-        Self { id, name, read_only, created_at: lock.created_at, revoked_at: lock.revoked_at }
+    fn from(AdminKey { id, name, read_only, hashed, .. }: AdminKey) -> Self {
+        Self { id, name, read_only, created_at: hashed.created_at, revoked_at: hashed.revoked_at }
     }
 }
 
@@ -173,4 +174,11 @@ impl Chunk {
             },
         )
     }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct AppliedPeers {
+    pub peers: Vec<Peer>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }

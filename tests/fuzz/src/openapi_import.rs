@@ -24,11 +24,11 @@ fn library_of(root: &Value) -> Option<Catalog> {
 
 pub fn check(input: &[u8]) -> Option<()> {
     let root = openapi::parse(str::from_utf8(input).ok()?).ok()?;
-    let library = library_of(&root)?;
-    assert_eq!(Catalog::from_compiled(&library.compile()).unwrap().tools, library.tools, "it is not stored whole");
+    let catalog = library_of(&root)?;
+    assert_eq!(Catalog::from_stored(&catalog.compile()).unwrap().tools, catalog.tools, "it is not stored whole");
 
-    let (toolbox, mut called) = (library.toolbox(&Tiers::default().of(Tier::Trusted)), None);
-    for tool in &library.tools {
+    let (toolbox, mut called) = (catalog.toolbox(&Tiers::default().of(Tier::Trusted)), None);
+    for tool in &catalog.tools {
         toolbox.route(&format!("{} 7 \"a\"", tool.purpose()));
         let mut arguments = root["x-arguments"].as_object()?.clone();
         arguments.retain(|name, _| tool.arguments().any(|(own, _)| own == name));

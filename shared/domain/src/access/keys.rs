@@ -97,10 +97,9 @@ impl fmt::Debug for Credential {
 }
 
 /// What is kept of any key.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct HashedKey {
-    hash: Digest,
+    pub hash: Digest,
     pub created_at: Timestamp,
     pub revoked_at: Option<Timestamp>,
 }
@@ -115,19 +114,18 @@ impl HashedKey {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Key {
     pub id: KeyId,
     pub scopes: BTreeSet<Scope>,
-    pub lock: HashedKey,
+    pub hashed: HashedKey,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct AdminKey {
     pub id: AdminKeyId,
     pub name: String,
     pub read_only: bool,
-    pub lock: HashedKey,
+    pub hashed: HashedKey,
     pub head: Head,
 }

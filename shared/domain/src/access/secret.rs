@@ -2,15 +2,13 @@
 
 use jiff::Timestamp;
 use postern_ledger::Head;
-use serde::{Deserialize, Serialize};
 
 use crate::base::ids::SecretName;
 
 /// KMS seals no more than this.
 pub const MAX_SECRET_BYTES: usize = 4096;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SealedSecret {
     pub name: SecretName,
     /// The ciphertext, in base64.

@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::access::TierRules;
-use crate::base::invalid::Invalid;
 use crate::base::text::matches_any;
+use crate::base::versions::{self, Needs, Unreadable, Upgrade};
 use crate::router::knowledge::{Enquiry, Passage};
 use crate::router::{Profile, Toolbox, stems};
 use crate::tools::Tool;
 
-const FORMAT: u32 = 1;
+/// The compiled form is at version 1.
+const UPGRADES: &[Upgrade] = &[];
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Catalog {
@@ -27,8 +28,8 @@ pub struct Catalog {
 
 #[derive(Deserialize)]
 struct Compiled {
-    format: u32,
-    library: Catalog,
+    #[serde(rename = "library")]
+    catalog: Catalog,
 }
 
 impl Catalog {
@@ -41,19 +42,14 @@ impl Catalog {
         if self.tools.is_empty() && self.passages.is_empty() {
             return Vec::new();
         }
-        json!({"format": FORMAT, "library": self}).to_string().into_bytes()
+        json!({"format": Needs::latest(UPGRADES).version, "library": self}).to_string().into_bytes()
     }
 
-    pub fn from_compiled(bytes: &[u8]) -> Result<Self, Invalid> {
-        match serde_json::from_slice(bytes) {
-            _ if bytes.is_empty() => Ok(Self::default()),
-            Ok(Compiled { format: FORMAT, library }) => Ok(library),
-            _ => Err(Invalid::new(
-                "library",
-                "is not in a known format",
-                "use the same version of the CLI and the stack",
-            )),
+    pub fn from_stored(bytes: &[u8]) -> Result<Self, Unreadable> {
+        if bytes.is_empty() {
+            return Ok(Self::default());
         }
+        versions::read_compiled(bytes, UPGRADES).map(|Compiled { catalog }| catalog)
     }
 
     pub fn tools_for<'a>(&'a self, tier: &TierRules) -> impl Iterator<Item = &'a Tool> {

@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 use postern_ledger::Head;
-use serde::{Deserialize, Serialize};
 
 use crate::agent::AgentRecord;
 use crate::base::digest::Digest;
@@ -11,7 +10,7 @@ use crate::represent::{Hold, Holder};
 
 const LINE_BYTES: usize = 75;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Feed {
     /// Of the token in its URL. None once the feed is ended.
     pub hash: Option<Digest>,

@@ -21,7 +21,8 @@ pub struct AgentRecord {
     /// The chunks of the compiled config. A removed agent has none, and keeps its record for its chain.
     pub config: Vec<Digest>,
     /// The chunks of its tools and knowledge.
-    pub library: Vec<Digest>,
+    #[serde(rename = "library")]
+    pub catalog: Vec<Digest>,
     /// Counts the configs applied.
     pub revision: u64,
     /// The revision that last changed each kind's price. Windows hold this in place of the floor.
@@ -38,13 +39,13 @@ pub const MAX_CONFIG_CHUNKS: usize = 40;
 #[serde(deny_unknown_fields)]
 pub struct Chunks {
     pub config: Vec<Digest>,
-    #[serde(default)]
-    pub library: Vec<Digest>,
+    #[serde(default, rename = "library")]
+    pub catalog: Vec<Digest>,
 }
 
 impl AgentRecord {
     pub fn points_at(&self, chunks: &Chunks) -> bool {
-        self.config == chunks.config && self.library == chunks.library
+        self.config == chunks.config && self.catalog == chunks.catalog
     }
 
     /// An agent that has no config yet.
@@ -54,7 +55,7 @@ impl AgentRecord {
             id,
             enabled: false,
             config: Vec::new(),
-            library: Vec::new(),
+            catalog: Vec::new(),
             revision: 0,
             priced_in: BTreeMap::new(),
             updated_at: now,
@@ -76,14 +77,14 @@ impl AgentRecord {
         }
         self.name.clone_from(&new.name);
         self.enabled = new.enabled;
-        (self.config, self.library) = (chunks.config, chunks.library);
+        (self.config, self.catalog) = (chunks.config, chunks.catalog);
         self.updated_at = now;
     }
 
     pub fn remove(&mut self, now: Timestamp) {
         self.enabled = false;
         self.config.clear();
-        self.library.clear();
+        self.catalog.clear();
         self.updated_at = now;
     }
 }

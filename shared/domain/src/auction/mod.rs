@@ -10,7 +10,6 @@ mod tender;
 use std::collections::BTreeMap;
 
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
 
 use crate::base::dates::after;
 use crate::base::digest::Digest;
@@ -22,8 +21,7 @@ pub use rate_card::{AuctionMessage, RateCard};
 pub use recount::recount;
 pub use tender::{Priority, Tender};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Auction {
     pub tender: Tender,
     pub closes_at: Timestamp,

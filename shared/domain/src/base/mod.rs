@@ -9,8 +9,10 @@ pub mod ids;
 pub mod invalid;
 pub mod json;
 pub mod money;
+pub mod page;
 pub mod public_url;
 pub(crate) mod schemas;
 pub mod text;
+pub mod versions;
 
 pub use postern_ledger::{digest, jws};

@@ -89,8 +89,8 @@ pub enum Fills {
 
 /// Only a status that still stands offers anything to act on.
 pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
-    let stands = status.seq == session.told_in;
-    match (&status.told, session.request()) {
+    let stands = status.seq == session.replied_in;
+    match (&status.reply, session.request()) {
         (SessionReply::Proposal(reply), _) => of_proposal(reply, stands),
         (SessionReply::Request(RequestReply { state: TaskState::Completed, result: Some(result), .. }), _) => {
             results::of(result)
@@ -106,7 +106,7 @@ pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
 pub fn caption(status: &Status) -> String {
     const FOR_PROGRAMS: [&str; 3] = [" Send what it needs", " Answer one of `", " Answer yes or no,"];
     let RequestReply { text, decision, waiting_for, .. } = status.as_task();
-    match (&status.told, waiting_for, decision) {
+    match (&status.reply, waiting_for, decision) {
         (SessionReply::Proposal(reply), ..) if reply.counter.is_some() => "These terms would be accepted.",
         (SessionReply::Proposal(reply), ..) if reply.missing.is_some() => "Some details are missing.",
         (_, Some(WaitingFor::Confirmation), _) => "This makes a change, so a person must confirm it.",

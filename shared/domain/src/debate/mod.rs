@@ -25,8 +25,7 @@ pub const MAX_CONTENT_CHARS: usize = 8000;
 pub const MAX_TOPIC_CHARS: usize = 2000;
 const MAX_ID_CHARS: usize = 128;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Debate {
     /// Its chain in the ledger. The session's id is the person's choice, and is free again once it has expired.
     pub chain: SessionId,

@@ -14,7 +14,7 @@ use crate::base::text::{as_words, fold};
 use crate::represent;
 use crate::tools::{Arguments, Effect, Tool};
 
-pub use run::{Next, Run};
+pub use run::{FinishedStep, Next, Run};
 
 const MAX_STEPS: usize = 50;
 /// The name under which steps find the flow's own arguments.

@@ -1,37 +1,34 @@
 //! One use of a flow. It lives in its session, and each step is one commit.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Flow, INPUT, Person, Step, is_same, template};
 use crate::base::invalid::Invalid;
-use crate::base::json::MAX_BODY_BYTES;
+use crate::base::json::{self, MAX_BODY_BYTES};
 use crate::base::text::{fold, listed};
 use crate::tools::{Arguments, Tool};
 
 /// The session is written again, with all of these, at each step.
 const MAX_RESULT_BYTES: usize = 2 * MAX_BODY_BYTES;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Run {
     /// As it was at the start, so that a new config cannot change a run's course.
     pub flow: Flow,
-    input: Arguments,
-    done: Vec<Done>,
+    pub input: Arguments,
+    pub done: Vec<FinishedStep>,
     /// The present step has put its question, or has been sent to its peer.
     pub has_asked: bool,
     /// The peer's own id for its task.
     pub peer_task: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Done {
-    result: Value,
-    is_skipped: bool,
-    at: Timestamp,
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FinishedStep {
+    pub result: Value,
+    pub is_skipped: bool,
+    pub at: Timestamp,
 }
 
 /// What to do now, with all earlier values filled in.
@@ -68,7 +65,7 @@ impl Run {
     pub fn next(&self) -> Result<Next, String> {
         let look_up =
             &|path: &str| self.value_at(path).ok_or_else(|| format!("This flow needs `{path}`, which has no value."));
-        if json!(self.done).to_string().len() > MAX_RESULT_BYTES {
+        if self.done.iter().map(|done| json::write(&done.result).len()).sum::<usize>() > MAX_RESULT_BYTES {
             return Err("This flow's results are more than a task can hold.".to_owned());
         }
         let Some(step) = self.step() else {
@@ -109,7 +106,7 @@ impl Run {
 
     /// With no result, the step was skipped.
     pub fn finish_step(&mut self, result: Option<Value>, now: Timestamp) {
-        self.done.push(Done { is_skipped: result.is_none(), result: result.unwrap_or_default(), at: now });
+        self.done.push(FinishedStep { is_skipped: result.is_none(), result: result.unwrap_or_default(), at: now });
         (self.has_asked, self.peer_task) = (false, None);
     }
 

@@ -64,7 +64,8 @@ impl Work for WatchBackend {
 pub struct Push {
     pub session: SessionId,
     /// The id of the push config.
-    pub hook: String,
+    #[serde(rename = "hook")]
+    pub push_config: String,
     pub step: u64,
     /// How many of the step's events have arrived, and need not be sent again.
     pub delivered: usize,
@@ -76,7 +77,7 @@ impl Work for Push {
     const RETRY: Retry = Retry { max_age: Some(SignedDuration::from_hours(6)), ..Retry::USUAL };
 
     fn lane(&self, _: &QueuedJob) -> Lane {
-        Lane(format!("{}.push.{}", self.session, Digest::of(&self.hook).short()))
+        Lane(format!("{}.push.{}", self.session, Digest::of(&self.push_config).short()))
     }
 }
 
@@ -136,12 +137,17 @@ pub fn called_for(
         jobs.push(job(&WatchBackend { session: id() }, session, now));
     }
     let is_news = step.reply.is_some() || !step.artifacts.is_empty();
-    for hook in &session.hooks {
+    for push_config in &session.push_configs {
         // The task may have ended while its caller was still setting the hook.
-        let is_late = session.has_ended() && before.is_none_or(|before| before.hook(&hook.id) != Some(hook));
+        let is_late =
+            session.has_ended() && before.is_none_or(|before| before.push_config(&push_config.id) != Some(push_config));
         if is_news || is_late {
-            let step = if is_news { session.head.seq } else { session.told_in };
-            jobs.push(job(&Push { session: id(), hook: hook.id.clone(), step, delivered: 0 }, session, now));
+            let step = if is_news { session.head.seq } else { session.replied_in };
+            jobs.push(job(
+                &Push { session: id(), push_config: push_config.id.clone(), step, delivered: 0 },
+                session,
+                now,
+            ));
         }
     }
 

@@ -3,7 +3,7 @@
 mod peers;
 
 use a2a::{Part, StreamResponse, TaskState};
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use postern_ledger::Head;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,15 +11,17 @@ use serde_json::{Value, json};
 use crate::a2a::artifacts::as_text;
 use crate::access::UserId;
 use crate::auction::{Auction, Clearing, Ranked};
+use crate::base::dates::after;
 use crate::base::ids::SessionId;
 
 pub use peers::{Peer, Peers, PeersRecord, offers};
 
+/// An auction still open this long after its window has lost its function.
+const CLOSING_GRACE: SignedDuration = SignedDuration::from_secs(60);
 /// How long a person's auctions, delegations and debates can be read after their last change.
 pub const RETENTION_DAYS: u16 = 90;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq)]
 pub struct PeerTask {
     pub id: SessionId,
     pub user: UserId,
@@ -30,8 +32,7 @@ pub struct PeerTask {
     pub execution: Option<Execution>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Execution {
     pub peer: String,
     /// What the peer is to be sent. It is taken out in a commit before it is sent, so it is sent at most once.
@@ -108,6 +109,11 @@ impl PeerTask {
 
     pub fn is_bidding(&self) -> bool {
         self.auction.as_ref().is_some_and(|auction| auction.clearing.is_none())
+    }
+
+    /// When an auction that is still open must have lost its function.
+    pub fn overdue_at(&self) -> Option<Timestamp> {
+        self.auction.as_ref().filter(|_| self.is_bidding()).map(|auction| after(auction.closes_at, CLOSING_GRACE))
     }
 
     pub fn is_executing(&self) -> bool {

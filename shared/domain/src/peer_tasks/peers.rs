@@ -32,7 +32,7 @@ pub struct Peers {
     pub peers: Vec<Peer>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct PeersRecord {
     pub peers: Peers,
     pub head: Head,

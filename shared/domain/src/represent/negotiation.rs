@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::rules::Halt;
@@ -17,8 +16,7 @@ use crate::base::money::{Amount, Currency};
 pub const TURN_CAP: u8 = 4;
 
 /// The outcome that stands.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Standing {
     Accepted(Reason),
     Declined(Reason),
@@ -30,8 +28,7 @@ pub enum Standing {
     Closed(Reason),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Negotiation {
     pub kind: String,
     pub represents: Option<Value>,
@@ -44,15 +41,15 @@ pub struct Negotiation {
     pub expires_at: Option<Timestamp>,
     pub receipt: Option<String>,
     /// Terms that were stated, but not clearly.
-    pub(super) unclear: BTreeSet<String>,
+    pub unclear: BTreeSet<String>,
     /// Terms whose value was replaced or taken out, and that rule 3 has yet to see.
-    pub(super) changed: BTreeSet<String>,
-    pub(super) only_words: bool,
+    pub changed: BTreeSet<String>,
+    pub only_words: bool,
     /// The best price for the owner that either side has named in an earlier turn.
-    pub(super) price_to_match: Option<Amount>,
+    pub price_to_match: Option<Amount>,
 
     /// The whole terms that the owner's counter stands for.
-    pub(super) owner_offer: Option<Terms>,
+    pub owner_offer: Option<Terms>,
 }
 
 impl Standing {

@@ -30,8 +30,7 @@ pub(super) enum Band {
 }
 
 /// What a contact was told about the one offer of theirs that met the floor.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FirstOffer {
     Accepted(Amount),
     Countered,
@@ -39,8 +38,7 @@ pub enum FirstOffer {
 }
 
 /// The time in which a contact's offers of one kind no longer meet the floor.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Window {
     pub ends: Timestamp,
     pub price_revision: u64,

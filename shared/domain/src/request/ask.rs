@@ -1,7 +1,7 @@
 //! What one message asks for.
 
 use a2a::{Message, PartContent};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::a2a::artifacts::as_text;
@@ -11,14 +11,13 @@ use crate::base::json;
 use crate::tools::Arguments;
 
 /// Words, a skill call, or both.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Ask {
     pub words: String,
     pub skill: Option<String>,
     pub arguments: Arguments,
     /// From an auctioneer.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub trade: Option<AuctionMessage>,
+    pub auction: Option<AuctionMessage>,
 }
 
 #[derive(Deserialize)]
@@ -41,7 +40,7 @@ impl Ask {
     pub fn read(message: &Message) -> Result<Self, Invalid> {
         let is_call = |value: &Value| value.get("skill").is_some() || (message.task_id.is_some() && value.is_object());
         let (mut words, mut calls) = (Vec::new(), Vec::new());
-        let mut trade = None;
+        let mut auction = None;
         for part in &message.parts {
             match &part.content {
                 PartContent::Text(text) => match json::parse(text.as_bytes()).ok().filter(is_call) {
@@ -49,7 +48,7 @@ impl Ask {
                     None => words.push(text.as_str()),
                 },
                 PartContent::Data(data) if is_call(data) => calls.push(data.clone()),
-                PartContent::Data(data) => trade = trade.or(AuctionMessage::read(data)),
+                PartContent::Data(data) => auction = auction.or(AuctionMessage::read(data)),
                 _ => {}
             }
             calls.dedup();
@@ -58,7 +57,7 @@ impl Ask {
         }
         let words = words.join("\n");
         let Call { skill, arguments } = match &calls[..] {
-            [] if words.trim().is_empty() && trade.is_none() => {
+            [] if words.trim().is_empty() && auction.is_none() => {
                 let remedy = r#"send words, or {"skill": "...", "arguments": {...}}"#;
                 return Err(Invalid::new("message.parts", "holds no request", remedy));
             }
@@ -73,7 +72,7 @@ impl Ask {
             words,
             skill: skill.map(|skill| skill.trim().to_owned()),
             arguments: arguments.unwrap_or_default(),
-            trade,
+            auction,
         })
     }
 }

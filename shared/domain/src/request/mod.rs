@@ -22,7 +22,7 @@ use crate::tools::{Arguments, Tool};
 
 pub use ask::Ask;
 pub use events::{Effect, Event, Facts, Finding, Refusal, Routing, StepOutcome, Turn, WriteOutcome};
-pub use relay::{METADATA_KEY, Relay, RelayOptions, Relayed};
+pub use relay::{BackendQuestion, METADATA_KEY, Relay, RelayOptions, Relayed};
 pub use reply::{Attribution, RequestReply, WaitingFor};
 
 /// How long a question waits for the caller, and a write for a person.
@@ -33,26 +33,24 @@ const WORKING_DAYS: u16 = 1;
 /// Longer than a function can live, so a write still running by then has lost its function.
 const RUNNING: SignedDuration = SignedDuration::from_secs(60);
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Request {
     /// Every message's words, joined by line breaks. Evidence points into this.
     pub words: String,
     /// What has been sent but not yet routed.
-    pub unheard: Ask,
+    pub unrouted: Ask,
     pub decision: Option<Decision>,
     pub state: State,
     /// The write that has been confirmed, so that a confirmation sent again can be recognised.
     pub confirmed: Option<Digest>,
     /// The steps whose messages the backend would get.
     pub unsent: Vec<u64>,
-    pub wishes: RelayOptions,
+    pub relay_options: RelayOptions,
     pub relay: Option<Relay>,
     pub run: Option<Run>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", rename_all_fields = "camelCase")]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub enum State {
     /// The contact is unknown, and nothing has been done.
     #[default]
@@ -100,8 +98,7 @@ pub struct Content {
 }
 
 /// What Postern would have done, for the owner to send or confirm.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Draft {
     Reply(Content),
     Write(Write),

@@ -6,10 +6,11 @@ use a2a::{Artifact, Message, Part, Role, StreamResponse, TaskState, TaskStatus};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Content, Request, State};
+use super::{Content, Draft, Request, State};
 use crate::a2a::artifacts::{Piece, as_text, joined};
 use crate::a2a::is_settled;
 use crate::base::digest::Digest;
+use crate::base::json;
 
 /// The key in `metadata` under which Postern and the backend speak to each other. Callers never see or set it.
 pub const METADATA_KEY: &str = "postern";
@@ -17,8 +18,7 @@ pub const METADATA_KEY: &str = "postern";
 pub type Metadata = HashMap<String, Value>;
 
 /// What the caller asked for beside its message, which the backend is told too.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct RelayOptions {
     pub output_modes: Option<Vec<String>>,
     pub extensions: Vec<String>,
@@ -26,8 +26,7 @@ pub struct RelayOptions {
 }
 
 /// Postern's side of the backend's task.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Relay {
     /// The backend's own ids for it.
     pub task: Option<String>,
@@ -37,24 +36,24 @@ pub struct Relay {
     /// The id of the last message that was sent.
     pub message_id: String,
     /// Of each artifact's parts so far, so that a snapshot of the task repeats nothing.
-    fingerprints: BTreeMap<String, Option<Digest>>,
+    pub fingerprints: BTreeMap<String, Option<Digest>>,
     /// From when the backend asks for a review: the artifacts that are kept from the caller.
     pub held: Option<Vec<Piece>>,
     /// The status in which the backend last waited for the caller.
-    asked: Option<Question>,
+    pub asked: Option<BackendQuestion>,
     /// An answer to that has been sent, and the backend has shown no sign of having got it.
-    pub is_unheard: bool,
+    pub is_unacknowledged: bool,
 }
 
 /// Enough of a status to know it again.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Question {
-    state: TaskState,
-    at: Value,
-    message: Option<String>,
+#[derive(Debug, Clone, PartialEq)]
+pub struct BackendQuestion {
+    pub state: TaskState,
+    pub at: Value,
+    pub message: Option<String>,
 }
 
-impl Question {
+impl BackendQuestion {
     fn of(TaskStatus { state, message, timestamp }: &TaskStatus) -> Self {
         let message = message.as_ref().map(|message| message.message_id.clone());
         Self { state: state.clone(), at: json!(timestamp), message }
@@ -124,7 +123,13 @@ impl Relay {
 
     /// The size of what is kept for the owner's review.
     pub(super) fn held_bytes(&self, state: &State) -> usize {
-        self.held.as_ref().map_or(0, |held| json!([held, state]).to_string().len())
+        let status = match state {
+            State::Relayed { status, .. } | State::WithOwner { draft: Some(Draft::Relayed(status)), .. } => {
+                Some(status)
+            }
+            _ => None,
+        };
+        self.held.as_ref().map_or(0, |held| json::write(&(held, status)).len())
     }
 
     /// Notes one of the backend's events. Returns its new artifacts, and its status if it has one.
@@ -151,7 +156,7 @@ impl Relay {
     }
 
     fn note(&mut self, status: &TaskStatus) {
-        (self.asked, self.is_unheard) = (is_settled(&status.state).then(|| Question::of(status)), false);
+        (self.asked, self.is_unacknowledged) = (is_settled(&status.state).then(|| BackendQuestion::of(status)), false);
     }
 
     /// What a snapshot of an artifact adds to the pieces that have come before.
@@ -175,7 +180,7 @@ impl Relay {
                 let artifacts = task.artifacts.into_iter().flatten();
                 let pieces = artifacts.filter_map(|artifact| self.news_in(artifact, is_last)).collect();
                 let is_unmoved = self.asked.as_ref().is_some_and(|asked| asked.is_still(&task.status));
-                if is_unmoved && self.is_unheard {
+                if is_unmoved && self.is_unacknowledged {
                     return (pieces, None);
                 }
                 self.note(&task.status);
@@ -197,7 +202,7 @@ impl Relay {
             // With no task, a message is the whole answer. On one, only the task can say how it stands.
             StreamResponse::Message(message) => {
                 let is_direct = self.task.is_none();
-                self.is_unheard = false;
+                self.is_unacknowledged = false;
                 let (state, name) = if is_direct {
                     (TaskState::Completed, "result")
                 } else {

@@ -46,7 +46,7 @@ pub struct RequestReply {
 
 impl Request {
     pub fn reply(&self) -> RequestReply {
-        let told = |state, text: &str, attribution| RequestReply {
+        let reply = |state, text: &str, attribution| RequestReply {
             state,
             text: text.to_owned(),
             attribution,
@@ -56,21 +56,21 @@ impl Request {
             result: None,
             relayed: None,
         };
-        let waiting = |text: &str| told(TaskState::InputRequired, text, Attribution::Autonomous);
+        let waiting = |text: &str| reply(TaskState::InputRequired, text, Attribution::Autonomous);
         match &self.state {
             State::Held | State::WithOwner { .. } => {
                 RequestReply { decision: None, ..waiting("The owner will answer. Read this task again later.") }
             }
-            State::Submitted { .. } => told(TaskState::Submitted, "", Attribution::Autonomous),
-            State::Flowing { .. } => told(
+            State::Submitted { .. } => reply(TaskState::Submitted, "", Attribution::Autonomous),
+            State::Flowing { .. } => reply(
                 TaskState::Working,
                 &self.run.as_ref().map(crate::flow::Run::progress).unwrap_or_default(),
                 Attribution::Autonomous,
             ),
             State::Relayed { status, by, .. } => {
-                RequestReply { relayed: Some(status.clone()), ..told(status.state.clone(), "", *by) }
+                RequestReply { relayed: Some(status.clone()), ..reply(status.state.clone(), "", *by) }
             }
-            State::Canceled => told(TaskState::Canceled, "This task was canceled.", Attribution::Autonomous),
+            State::Canceled => reply(TaskState::Canceled, "This task was canceled.", Attribution::Autonomous),
             State::Asked { question, .. } => waiting(question),
             State::Unconfirmed(write) => {
                 let text = format!(
@@ -79,18 +79,18 @@ impl Request {
                 );
                 RequestReply { write: Some(write.clone()), ..waiting(&text) }
             }
-            State::Running { .. } => told(
+            State::Running { .. } => reply(
                 TaskState::Working,
                 "A person has confirmed the write, and it is running.",
                 Attribution::UserResponse,
             ),
             State::Completed(content, by) => {
-                RequestReply { result: content.result.clone(), ..told(TaskState::Completed, &content.text, *by) }
+                RequestReply { result: content.result.clone(), ..reply(TaskState::Completed, &content.text, *by) }
             }
-            State::Rejected(why, by) => told(TaskState::Rejected, why, *by),
-            State::Failed(why, by) => told(TaskState::Failed, why, *by),
+            State::Rejected(why, by) => reply(TaskState::Rejected, why, *by),
+            State::Failed(why, by) => reply(TaskState::Failed, why, *by),
             State::Expired => {
-                told(TaskState::Canceled, "This task waited too long, and has expired.", Attribution::Autonomous)
+                reply(TaskState::Canceled, "This task waited too long, and has expired.", Attribution::Autonomous)
             }
         }
     }

@@ -91,9 +91,9 @@ impl Transition<'_> {
         let request = &mut self.request;
         if let Some((step, options)) = for_backend {
             request.unsent.push(step);
-            request.wishes = options;
+            request.relay_options = options;
         }
-        let data = json!([&request.unheard.arguments, &request.unheard.trade, &request.decision]);
+        let data = json!([&request.unrouted.arguments, &request.unrouted.auction, &request.decision]);
         if request.words.len() + data.to_string().len() > MAX_REQUEST_BYTES || self.facts.is_full {
             return Err(Refusal::Conflict(
                 "this task holds as much as it can; wait for its answer, or start a new one",
@@ -115,14 +115,14 @@ impl Transition<'_> {
         let request = &mut self.request;
         // The backend keeps the conversation. An owner who reviews its next answer needs only the message before it.
         if request.relay.is_some() && request.state.waits_for() == Some(WaitingFor::Caller) {
-            (request.words, request.unheard) = Default::default();
+            (request.words, request.unrouted) = Default::default();
         }
         request.words = join(&request.words, &ask.words);
-        let unheard = &mut request.unheard;
-        unheard.words = join(&unheard.words, &ask.words);
-        unheard.skill = ask.skill.clone().or(unheard.skill.take());
-        unheard.trade = ask.trade.clone().or(unheard.trade.take());
-        unheard.arguments.extend(ask.arguments.clone());
+        let unrouted = &mut request.unrouted;
+        unrouted.words = join(&unrouted.words, &ask.words);
+        unrouted.skill = ask.skill.clone().or(unrouted.skill.take());
+        unrouted.auction = ask.auction.clone().or(unrouted.auction.take());
+        unrouted.arguments.extend(ask.arguments.clone());
     }
 
     /// Deals with what the caller has sent, as far as their tier allows.
@@ -157,7 +157,7 @@ impl Transition<'_> {
 impl Transition<'_> {
     fn take_routing(&mut self, Routing { finding, decision, ask }: Routing) {
         self.request.decision = decision.or(self.request.decision.take());
-        self.request.unheard = if self.request.decision.is_some() { Ask::default() } else { ask };
+        self.request.unrouted = if self.request.decision.is_some() { Ask::default() } else { ask };
         self.settle(finding);
         // Postern has answered these messages itself, so the backend must never get them.
         if !self.request.state.is_working() && !matches!(self.request.state, State::WithOwner { .. }) {
@@ -295,7 +295,7 @@ impl Transition<'_> {
 impl Transition<'_> {
     fn take_step(&mut self, outcome: StepOutcome, decision: Option<Decision>) {
         self.request.decision = decision.or(self.request.decision.take());
-        self.request.unheard = Ask::default();
+        self.request.unrouted = Ask::default();
         self.change_run(|run| run.has_asked = matches!(outcome, StepOutcome::Asks(..)));
         match outcome {
             StepOutcome::Done(result) => self.finish_step(result),
@@ -319,7 +319,8 @@ impl Transition<'_> {
     fn finish_step(&mut self, result: Option<Value>) {
         let now = self.facts.now;
         self.change_run(|run| run.finish_step(result, now));
-        (self.request.state, self.request.decision, self.request.unheard) = (State::flowing(now), None, Ask::default());
+        (self.request.state, self.request.decision, self.request.unrouted) =
+            (State::flowing(now), None, Ask::default());
     }
 
     fn change_run(&mut self, change: impl FnOnce(&mut Run)) {
@@ -335,9 +336,10 @@ impl Transition<'_> {
         let request = &mut self.request;
         // The ledger has the words whole, and the session is written again with each of the backend's events.
         request.words = excerpt(&request.words, WORDS_FOR_REVIEW);
-        (request.unsent, request.unheard, request.wishes) = Default::default();
+        (request.unsent, request.unrouted, request.relay_options) = Default::default();
         let relay = request.relay.get_or_insert_default();
-        (relay.is_open, relay.is_unheard, relay.message_id) = (true, relay.task.is_some(), message_id.to_owned());
+        (relay.is_open, relay.is_unacknowledged, relay.message_id) =
+            (true, relay.task.is_some(), message_id.to_owned());
     }
 
     fn take_from_backend(&mut self, said: &StreamResponse) {

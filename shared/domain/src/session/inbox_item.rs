@@ -88,7 +88,7 @@ impl InboxItem {
                 let (skill, arguments) = match &request.decision {
                     _ if item.write.is_some() => (None, Arguments::new()),
                     Some(decision) => (decision.skill.clone(), decision.arguments.clone()),
-                    None => (request.unheard.skill.clone(), request.unheard.arguments.clone()),
+                    None => (request.unrouted.skill.clone(), request.unrouted.arguments.clone()),
                 };
                 let (why, evidence) =
                     request.decision.clone().map(|decision| (decision.why, decision.evidence)).unzip();

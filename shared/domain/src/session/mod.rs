@@ -8,7 +8,6 @@ pub mod task;
 
 use jiff::Timestamp;
 use postern_ledger::{Entry, Head};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::a2a::artifacts::Piece;
@@ -29,16 +28,15 @@ pub use step::{Cause, Recorded, Replay, SessionReply, Status, Step};
 /// A task stops growing here, so that one function can always read it whole.
 pub const MAX_SESSION_BYTES: usize = 16 * 1024 * 1024;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Session {
     pub id: SessionId,
     pub contact: ContactId,
     pub context_id: String,
     pub opened_at: Timestamp,
     /// The last step that told the caller something, and its time.
-    pub told_in: u64,
-    pub told_at: Timestamp,
+    pub replied_in: u64,
+    pub replied_at: Timestamp,
     pub head: Head,
     /// The size of all its steps.
     pub bytes: usize,
@@ -46,12 +44,11 @@ pub struct Session {
     pub retention_days: u16,
     /// What the owner has yet to answer.
     pub question: Option<Question>,
-    pub hooks: Vec<PushConfig>,
+    pub push_configs: Vec<PushConfig>,
     pub subject: Subject,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Subject {
     Proposal(Box<Negotiation>),
     Request(Box<Request>),
@@ -77,13 +74,13 @@ impl Session {
             id,
             contact,
             opened_at: now,
-            told_in: 0,
-            told_at: now,
+            replied_in: 0,
+            replied_at: now,
             head: Head::default(),
             bytes: 0,
             retention_days,
             question: None,
-            hooks: Vec::new(),
+            push_configs: Vec::new(),
             subject,
         }
     }
@@ -104,9 +101,9 @@ impl Session {
     /// The step that brought the session from `before` to its present state.
     pub fn step(&self, before: Option<&Self>, cause: Cause, artifacts: Vec<Piece>) -> Step {
         let is_turn = cause.event() == Event::Turn;
-        let reply = Some(self.told()).filter(|told| is_turn || before.is_none_or(|before| before.told() != *told));
-        let has_new_hooks = before.map_or(&[][..], |before| &before.hooks) != self.hooks;
-        let webhooks = has_new_hooks.then(|| self.hooks.iter().map(PushConfig::origin).collect());
+        let reply = Some(self.reply()).filter(|reply| is_turn || before.is_none_or(|before| before.reply() != *reply));
+        let has_new_configs = before.map_or(&[][..], |before| &before.push_configs) != self.push_configs;
+        let webhooks = has_new_configs.then(|| self.push_configs.iter().map(PushConfig::origin).collect());
         Step { cause, reply, artifacts, webhooks }
     }
 
@@ -118,7 +115,7 @@ impl Session {
             Draft { chain: chains::session(&self.id), agent: Some(self.contact.agent()), actor, event, payload };
         let entry = self.head.append(draft, now, salt);
         if step.reply.is_some() {
-            (self.told_in, self.told_at) = (self.head.seq, now);
+            (self.replied_in, self.replied_at) = (self.head.seq, now);
         }
         entry
     }
@@ -146,7 +143,7 @@ impl Session {
     }
 
     pub fn kept_until(&self) -> Option<Timestamp> {
-        (self.has_ended() && self.question.is_none()).then(|| days_after(self.told_at, self.retention_days))
+        (self.has_ended() && self.question.is_none()).then(|| days_after(self.replied_at, self.retention_days))
     }
 
     /// DynamoDB removes a session only some days after it has expired.
@@ -207,21 +204,21 @@ impl Session {
         Ok(())
     }
 
-    pub fn hook(&self, id: &str) -> Option<&PushConfig> {
-        self.hooks.iter().find(|hook| hook.id == id)
+    pub fn push_config(&self, id: &str) -> Option<&PushConfig> {
+        self.push_configs.iter().find(|push_config| push_config.id == id)
     }
 
     /// Takes the place of any with the same id.
-    pub fn set_hook(&mut self, hook: PushConfig) -> Result<(), Invalid> {
-        self.hooks.retain(|other| other.id != hook.id);
-        if self.hooks.len() >= MAX_PUSH_CONFIGS {
+    pub fn set_push_config(&mut self, push_config: PushConfig) -> Result<(), Invalid> {
+        self.push_configs.retain(|other| other.id != push_config.id);
+        if self.push_configs.len() >= MAX_PUSH_CONFIGS {
             return Err(Invalid::new("", format!("this task has {MAX_PUSH_CONFIGS} push configs"), "delete one first"));
         }
-        self.hooks.push(hook);
+        self.push_configs.push(push_config);
         Ok(())
     }
 
-    pub fn told(&self) -> SessionReply {
+    pub fn reply(&self) -> SessionReply {
         match &self.subject {
             Subject::Proposal(negotiation) => SessionReply::Proposal(Reply::new(&self.id, negotiation)),
             Subject::Request(request) => SessionReply::Request(request.reply()),
@@ -230,6 +227,6 @@ impl Session {
 
     pub fn status(&self) -> Status {
         let is_owners_counter = matches!(&self.subject, Subject::Proposal(said) if said.is_countered_by_owner());
-        Status { seq: self.told_in, at: self.told_at, told: self.told(), is_owners_counter }
+        Status { seq: self.replied_in, at: self.replied_at, reply: self.reply(), is_owners_counter }
     }
 }

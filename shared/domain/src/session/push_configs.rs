@@ -1,7 +1,6 @@
 //! A task's push configs: where its caller wants to hear of each change.
 
 use a2a::TaskPushNotificationConfig;
-use serde::{Deserialize, Serialize};
 
 use crate::a2a::Version;
 use crate::a2a::protojson::MAX_ID_CHARS;
@@ -13,8 +12,7 @@ use crate::base::invalid::{Invalid, filled};
 /// Each adds a job to every commit of its task.
 pub const MAX_PUSH_CONFIGS: usize = 10;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PushConfig {
     pub id: String,
     pub url: String,

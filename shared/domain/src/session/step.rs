@@ -10,6 +10,7 @@ use crate::a2a::artifacts::Piece;
 use crate::base::audit::Event;
 use crate::base::digest::Digest;
 use crate::base::ids::SessionId;
+use crate::base::versions::{self, Unreadable};
 use crate::inbox::Answer;
 use crate::represent::Reply;
 use crate::request::{Request, RequestReply, State};
@@ -67,6 +68,23 @@ pub enum Cause {
     /// The backend answered or failed to, on the task that it knows by this id.
     Backend(Option<String>),
     BackendCanceled(String),
+    /// Stands for a cause that a later version recorded. It is only ever read.
+    Unknown(()),
+}
+
+impl Step {
+    /// Reads an entry's payload. What the caller was told is still there if a later version recorded a new cause.
+    pub fn read(mut payload: Value) -> Result<Self, Unreadable> {
+        if let Ok(step) = Self::deserialize(&payload) {
+            return Ok(step);
+        }
+        let fields = payload.as_object_mut().ok_or(Unreadable::Unknown)?;
+        let answer = fields.remove("answer").and_then(|answer| versions::read_known(answer).ok());
+        fields.retain(|name, _| ["reply", "artifacts", "webhooks"].contains(&name.as_str()));
+        fields.insert("unknown".to_owned(), Value::Null);
+        let step = Self::deserialize(payload).map_err(|_| Unreadable::Unknown)?;
+        Ok(Self { cause: answer.map_or(step.cause, Cause::Answer), ..step })
+    }
 }
 
 impl Cause {
@@ -82,7 +100,7 @@ impl Cause {
             Self::Deferred(_) => Event::DeferredHandled,
             Self::FlowStep(_) => Event::FlowStep,
             Self::Relaying(_) => Event::Relayed,
-            Self::NotRelayed(_) | Self::Backend(_) => Event::BackendAnswered,
+            Self::NotRelayed(_) | Self::Backend(_) | Self::Unknown(()) => Event::BackendAnswered,
             Self::BackendCanceled(_) => Event::BackendCanceled,
         }
     }
@@ -98,16 +116,16 @@ pub struct Recorded {
 
 impl Recorded {
     /// With the receipt, if this step is the acceptance that `session` holds one for.
-    pub fn as_told_by(mut self, session: &Session) -> Self {
-        if self.seq == session.told_in && session.is_accepted() {
-            self.step.reply = Some(session.told());
+    pub fn with_receipt_from(mut self, session: &Session) -> Self {
+        if self.seq == session.replied_in && session.is_accepted() {
+            self.step.reply = Some(session.reply());
         }
         self
     }
 
     pub fn status(&self) -> Option<Status> {
         let is_owners_counter = matches!(self.step.cause, Cause::Answer(Answer::Counter { .. }));
-        Some(Status { seq: self.seq, at: self.at, told: self.step.reply.clone()?, is_owners_counter })
+        Some(Status { seq: self.seq, at: self.at, reply: self.step.reply.clone()?, is_owners_counter })
     }
 }
 
@@ -116,21 +134,21 @@ impl Recorded {
 pub struct Status {
     pub seq: u64,
     pub at: Timestamp,
-    pub told: SessionReply,
+    pub reply: SessionReply,
     pub(super) is_owners_counter: bool,
 }
 
 impl Status {
     /// Either kind of reply, in a task's terms.
     pub fn as_task(&self) -> RequestReply {
-        match &self.told {
+        match &self.reply {
             SessionReply::Proposal(reply) => proposal_task::as_task(reply, self.is_owners_counter),
             SessionReply::Request(reply) => reply.clone(),
         }
     }
 
     pub fn state(&self) -> TaskState {
-        match &self.told {
+        match &self.reply {
             SessionReply::Proposal(reply) => proposal_task::state(reply).0,
             SessionReply::Request(reply) => reply.state.clone(),
         }
@@ -139,12 +157,12 @@ impl Status {
     /// The moment before a turn was decided, with which a stream opens.
     pub fn submitted(&self) -> Self {
         let request = Request { state: State::Submitted { expires_at: self.at }, ..Request::default() };
-        Self { told: SessionReply::Request(request.reply()), ..*self }
+        Self { reply: SessionReply::Request(request.reply()), ..*self }
     }
 }
 
 /// Points from a request id to the step that answered it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Replay {
     pub body: Digest,
     pub session: SessionId,

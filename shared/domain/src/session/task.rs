@@ -96,7 +96,7 @@ fn metadata(reply: RequestReply) -> HashMap<String, Value> {
 fn outcome(status: &Status) -> Option<Piece> {
     let RequestReply { state, text, decision, result, relayed, .. } = status.as_task();
     let result = result.map(part_of);
-    match (&status.told, state) {
+    match (&status.reply, state) {
         (SessionReply::Proposal(_), state) if state.is_terminal() => {
             Some(Piece::named("outcome", result.into_iter().collect()))
         }
@@ -116,7 +116,7 @@ fn said(session: &Session, status: &Status) -> Option<Message> {
         Some(relayed) => relayed.message?,
         None if reply.text.is_empty() => return None,
         None => {
-            let data = reply.result.filter(|_| matches!(status.told, SessionReply::Proposal(_)));
+            let data = reply.result.filter(|_| matches!(status.reply, SessionReply::Proposal(_)));
             let parts = std::iter::once(Part::text(reply.text)).chain(data.map(part_of)).collect();
             message(format!("{}-{}", session.id, status.seq), Role::Agent, parts)
         }

@@ -1,16 +1,29 @@
 //! The one error for anything that Postern depends on.
 
+use postern_domain::base::versions::Unreadable;
+
 /// Something that Postern depends on has failed. The text is for the log, never for a caller.
 #[derive(Debug, thiserror::Error)]
 #[error("{doing}: {cause}")]
 pub struct Outage {
     doing: &'static str,
     cause: String,
+    is_unreadable: bool,
 }
 
 impl Outage {
     pub fn new(doing: &'static str, cause: impl std::fmt::Display) -> Self {
-        Self { doing, cause: cause.to_string() }
+        Self { doing, cause: cause.to_string(), is_unreadable: false }
+    }
+
+    /// A stored item that this version cannot use. `kind` names it, as in `contact`.
+    pub fn unreadable(kind: &str, why: &Unreadable) -> Self {
+        Self { is_unreadable: true, ..Self::new("reading a stored item", format!("{kind} {why}")) }
+    }
+
+    /// For such an item, why, as in "contact uses `quota`, which…". Anyone may be told, and trying again cannot help.
+    pub fn why_unreadable(&self) -> Option<&str> {
+        self.is_unreadable.then_some(&self.cause)
     }
 
     /// With the error's whole chain of sources. The SDK's own `Debug` would add request bodies.

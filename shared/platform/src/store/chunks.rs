@@ -11,6 +11,7 @@ use crate::Outage;
 /// An item may have 400 KB, and a transaction 4 MB.
 pub const MAX_CHUNK_BYTES: usize = 300 * 1024;
 pub(super) const CHUNK_SORT_KEY: &str = "chunk";
+const VERSION: u32 = 1;
 const BYTES: &str = "bytes";
 
 fn address(digest: Digest) -> Address {
@@ -29,7 +30,7 @@ impl Store {
 
     pub(super) async fn put_chunk_in(&self, table: &str, bytes: &[u8]) -> Result<Digest, Outage> {
         let digest = Digest::of(bytes);
-        let mut row = address(digest).row();
+        let mut row = address(digest).row(VERSION);
         row.insert(BYTES.to_owned(), AttributeValue::B(Blob::new(bytes)));
         self.put_row(table, row).await?;
         Ok(digest)

@@ -3,30 +3,29 @@
 use aws_sdk_dynamodb::operation::delete_item::DeleteItemError;
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{ConditionCheck, Delete, Put, TransactWriteItem};
-use postern_domain::base::json;
 use postern_domain::jobs::NewJob;
 use postern_ledger::Entry;
-use serde::Serialize;
 
-use super::layout::{Place, Slot};
-use super::row::{EXPIRES, Row, VERSION, Version, number, text};
-use super::tree::Unsealed;
+use super::layout::{Address, Place};
+use super::row::{Encoded, Etag, Row, number};
 use super::{Store, ledger};
 use crate::Outage;
+use crate::store::Record;
+use crate::store::records::Unsealed;
 
 const DOING: &str = "committing";
 const ABSENT: &str = "attribute_not_exists(pk)";
 
 pub struct Commit<'a> {
     entry: &'a Entry,
-    writes: Vec<(Slot, Write)>,
+    writes: Vec<Write>,
 }
 
 pub(super) enum Write {
-    Put { json: String, read: Option<Version> },
-    Overwrite(String),
-    Delete(Option<Version>),
-    RequireAbsent,
+    Put(Encoded, Condition),
+    Overwrite(Encoded),
+    Delete(Address, Option<Condition>),
+    RequireAbsent(Address),
 }
 
 pub(super) struct Condition {
@@ -36,8 +35,8 @@ pub(super) struct Condition {
 
 impl Condition {
     /// Still at that version, or still absent.
-    pub fn unchanged_since(read: Option<Version>) -> Self {
-        let values = read.map(|Version(read)| Row::from([(":read".to_owned(), number(read))]));
+    pub fn unchanged_since(read: Option<&Etag>) -> Self {
+        let values = read.map(|read| Row::from([(":read".to_owned(), number(read.writes))]));
         Self { expression: if read.is_some() { "version = :read" } else { ABSENT }, values }
     }
 }
@@ -56,14 +55,16 @@ impl<'a> Commit<'a> {
     }
 
     /// Writes `value` if its place is still as it was read: at that version, or empty.
-    pub fn put<T: Serialize>(&mut self, place: Place<T>, value: &T, read: Option<Version>) -> &mut Self {
-        self.writes.push((place.slot, Write::Put { json: json::write(value), read }));
+    #[expect(clippy::needless_pass_by_value, reason = "each write uses up its place, as a delete must")]
+    pub fn put<T: Record>(&mut self, place: Place<T>, value: &T, read: Option<&Etag>) -> &mut Self {
+        self.writes.push(Write::Put(Encoded::after(&place, value, read), Condition::unchanged_since(read)));
         self
     }
 
     /// For an item that follows from another in the same commit, whose version guards both.
-    pub fn overwrite<T: Serialize>(&mut self, place: Place<T>, value: &T) -> &mut Self {
-        self.writes.push((place.slot, Write::Overwrite(json::write(value))));
+    #[expect(clippy::needless_pass_by_value, reason = "each write uses up its place, as a delete must")]
+    pub fn overwrite<T: Record>(&mut self, place: Place<T>, value: &T) -> &mut Self {
+        self.writes.push(Write::Overwrite(Encoded::new(&place, value)));
         self
     }
 
@@ -72,31 +73,28 @@ impl<'a> Commit<'a> {
     }
 
     pub fn delete<T>(&mut self, place: Place<T>) -> &mut Self {
-        self.writes.push((place.slot, Write::Delete(None)));
+        self.writes.push(Write::Delete(place.address, None));
         self
     }
 
-    pub fn delete_unchanged<T>(&mut self, place: Place<T>, read: Version) -> &mut Self {
-        self.writes.push((place.slot, Write::Delete(Some(read))));
+    pub fn delete_unchanged<T>(&mut self, place: Place<T>, read: &Etag) -> &mut Self {
+        self.writes.push(Write::Delete(place.address, Some(Condition::unchanged_since(Some(read)))));
         self
     }
 
     pub fn require_absent<T>(&mut self, place: Place<T>) -> &mut Self {
-        self.writes.push((place.slot, Write::RequireAbsent));
+        self.writes.push(Write::RequireAbsent(place.address));
         self
     }
 }
 
 impl Store {
-    pub async fn commit(&self, commit: Commit<'_>) -> Result<Committed, Outage> {
-        let Commit { entry, writes } = commit;
-        let address = ledger::address(&entry.header.chain, entry.header.seq);
-        let row = self.encode(&self.tables.ledger, &address, json::write(entry)).await?;
-        let unsealed = Unsealed::of(entry);
-        let queued = (unsealed.place().slot, Write::Put { json: json::write(&unsealed), read: None });
-        let mut items = vec![put(&self.tables.ledger, row, None)?];
-        for (slot, write) in writes.into_iter().chain([queued]) {
-            items.push(self.transact_item(&slot, write).await?);
+    pub async fn commit(&self, mut commit: Commit<'_>) -> Result<Committed, Outage> {
+        let (entry, unsealed) = (commit.entry, Unsealed::of(commit.entry));
+        commit.put(unsealed.place(), &unsealed, None);
+        let mut items = vec![self.append(&ledger::place(&entry.header.chain, entry.header.seq), entry).await?];
+        for write in commit.writes {
+            items.push(self.transact_item(&self.tables.state, write).await?);
         }
 
         let Err(error) = self.dynamo.transact_write_items().set_transact_items(Some(items)).send().await else {
@@ -115,13 +113,13 @@ impl Store {
     }
 
     /// Keeps something that could be computed again. It is not state, so it has no ledger entry.
-    pub async fn cache<T: Serialize>(&self, place: &Place<T>, value: &T) -> Result<(), Outage> {
-        let row = self.filled(&place.slot, json::write(value)).await?;
+    pub async fn cache<T: Record>(&self, place: &Place<T>, value: &T) -> Result<(), Outage> {
+        let row = self.with_content(&self.tables.state, Encoded::new(place, value)).await?;
         self.put_row(&self.tables.state, row).await
     }
 
     /// Removes an item that is of no more use, unless it has changed.
-    pub async fn discard<T>(&self, place: &Place<T>, read: Version) -> Result<(), Outage> {
+    pub async fn discard<T>(&self, place: &Place<T>, read: &Etag) -> Result<(), Outage> {
         let Condition { expression, values } = Condition::unchanged_since(Some(read));
         let delete = self.dynamo.delete_item().table_name(&self.tables.state).set_key(Some(place.address().key()));
         match delete.condition_expression(expression).set_expression_attribute_values(values).send().await {
@@ -139,50 +137,40 @@ impl Store {
         request.send().await.map(drop).map_err(|error| Outage::caused_by("writing an item", &error))
     }
 
-    pub(super) async fn versioned(&self, slot: &Slot, json: String, read: Option<Version>) -> Result<Row, Outage> {
-        let mut row = self.filled(slot, json).await?;
-        row.insert(VERSION.to_owned(), number(Version::after(read).0));
-        Ok(row)
+    /// Adds an item to the `ledger` table, where nothing is ever replaced.
+    pub(super) async fn append<T: Record>(&self, place: &Place<T>, value: &T) -> Result<TransactWriteItem, Outage> {
+        self.transact_item(
+            &self.tables.ledger,
+            Write::Put(Encoded::new(place, value), Condition::unchanged_since(None)),
+        )
+        .await
     }
 
-    async fn filled(&self, slot: &Slot, json: String) -> Result<Row, Outage> {
-        let mut row = self.encode(&self.tables.state, &slot.address, json).await?;
-        row.extend(slot.expires.map(|expires| (EXPIRES.to_owned(), number(expires.as_second()))));
-        row.extend(slot.indexed.iter().map(|(name, value)| ((*name).to_owned(), text(value))));
-        Ok(row)
-    }
-
-    pub(super) async fn transact_item(&self, slot: &Slot, write: Write) -> Result<TransactWriteItem, Outage> {
-        let (table, address, item) = (&self.tables.state, &slot.address, TransactWriteItem::builder());
+    pub(super) async fn transact_item(&self, table: &str, write: Write) -> Result<TransactWriteItem, Outage> {
+        let (item, put) = (TransactWriteItem::builder(), Put::builder().table_name(table));
         let built = match write {
-            Write::Put { json, read } => return put(table, self.versioned(slot, json, read).await?, read),
-            Write::Overwrite(json) => {
-                let row = self.filled(slot, json).await?;
-                Put::builder().table_name(table).set_item(Some(row)).build().map(|put| item.put(put).build())
+            Write::Put(encoded, Condition { expression, values }) => {
+                let put = put.set_item(Some(self.with_content(table, encoded).await?)).condition_expression(expression);
+                put.set_expression_attribute_values(values).build().map(|put| item.put(put).build())
             }
-            Write::Delete(read) => {
-                let Condition { expression, values } = Condition::unchanged_since(read);
+            Write::Overwrite(encoded) => {
+                put.set_item(Some(self.with_content(table, encoded).await?)).build().map(|put| item.put(put).build())
+            }
+            Write::Delete(address, condition) => {
                 let delete = Delete::builder()
                     .table_name(table)
                     .set_key(Some(address.key()))
-                    .set_condition_expression(read.map(|_| expression.to_owned()))
-                    .set_expression_attribute_values(values);
+                    .set_condition_expression(condition.as_ref().map(|condition| condition.expression.to_owned()))
+                    .set_expression_attribute_values(condition.and_then(|condition| condition.values));
                 delete.build().map(|delete| item.delete(delete).build())
             }
-            Write::RequireAbsent => {
+            Write::RequireAbsent(address) => {
                 let check = ConditionCheck::builder().table_name(table).set_key(Some(address.key()));
                 check.condition_expression(ABSENT).build().map(|check| item.condition_check(check).build())
             }
         };
         built.map_err(|error| Outage::caused_by(DOING, &error))
     }
-}
-
-pub(super) fn put(table: &str, row: Row, read: Option<Version>) -> Result<TransactWriteItem, Outage> {
-    let put = Put::builder().table_name(table).set_item(Some(row));
-    let Condition { expression, values } = Condition::unchanged_since(read);
-    let put = put.condition_expression(expression).set_expression_attribute_values(values);
-    Ok(TransactWriteItem::builder().put(put.build().map_err(|error| Outage::caused_by(DOING, &error))?).build())
 }
 
 /// The SDK does not retry a cancelled transaction, whatever cancelled it.

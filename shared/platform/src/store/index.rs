@@ -5,11 +5,12 @@ use aws_sdk_dynamodb::types::AttributeValue;
 use jiff::Timestamp;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{AgentId, ContactId, SessionId};
+use postern_domain::base::page::Page;
 use postern_domain::session::Session;
 use serde_json::json;
 
+use super::Store;
 use super::row::{EXPIRES, PARTITION_KEY, Row, number_in, text};
-use super::{Page, Store};
 use crate::Outage;
 
 /// Its name is also that of its partition key.
@@ -33,7 +34,7 @@ pub const INDEXES: [Index; 6] = [BY_CONTACT, BY_STATE, BY_CONTEXT, BY_AGENT, BY_
 /// A partition takes 1,000 writes a second, and the sweep reads each of these every minute.
 const DUE_SHARDS: u8 = 8;
 
-pub(super) type Attributes = Vec<(&'static str, String)>;
+pub type Attributes = Vec<(&'static str, String)>;
 
 pub struct TaskFilter {
     pub context: Option<String>,
@@ -72,7 +73,7 @@ pub(super) fn listing(session: &Session) -> Attributes {
         (BY_CONTACT.name, session.contact.to_string()),
         (BY_STATE.name, in_state(&session.contact, &session.status().state())),
         (BY_CONTEXT.name, in_context(&session.contact, &session.context_id)),
-        (LISTED, format!("{}.{}", sortable(session.told_at), session.id)),
+        (LISTED, format!("{}.{}", sortable(session.replied_at), session.id)),
     ];
     attributes.extend(run.map(|run| (BY_FLOW.name, format!("{agent}#{}", run.flow.id))));
     attributes
@@ -132,7 +133,7 @@ impl Store {
         let mut cursors = output.items().iter().map(|row| text_in(row, LISTED));
         let items =
             cursors.by_ref().take(size.into()).filter_map(|cursor| cursor.split_once('.')?.1.parse().ok()).collect();
-        Ok(Page { items, next: cursors.next().map(str::to_owned) })
+        Ok(Page::new(items, cursors.next().map(str::to_owned)))
     }
 
     /// The partitions that hold something due, each with how many seconds ago that was.

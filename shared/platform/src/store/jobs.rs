@@ -1,11 +1,10 @@
 //! A job's own bookkeeping: its lease, its next attempt and its end. None of it is state, so none is on the ledger.
 
 use aws_sdk_dynamodb::operation::put_item::PutItemError;
-use postern_domain::base::json;
 use postern_domain::jobs::{Lane, QueuedJob};
 
 use super::commit::Condition;
-use super::row::{Stored, Version};
+use super::row::{Encoded, Etag, Stored};
 use super::{Store, layout};
 use crate::Outage;
 
@@ -21,17 +20,12 @@ impl Store {
     }
 
     /// Returns the new version, or `None` if the job is no longer as it was read.
-    pub async fn put_job(
-        &self,
-        lane: &Lane,
-        job: &QueuedJob,
-        read: Option<Version>,
-    ) -> Result<Option<Version>, Outage> {
-        let row = self.versioned(&layout::job(lane, job).slot, json::write(job), read).await?;
+    pub async fn put_job(&self, lane: &Lane, job: &QueuedJob, read: Option<&Etag>) -> Result<Option<Etag>, Outage> {
+        let row = self.with_content(&self.tables.state, Encoded::after(&layout::job(lane, job), job, read)).await?;
         let Condition { expression, values } = Condition::unchanged_since(read);
         let put = self.dynamo.put_item().table_name(&self.tables.state).set_item(Some(row));
         match put.condition_expression(expression).set_expression_attribute_values(values).send().await {
-            Ok(_) => Ok(Some(Version::after(read))),
+            Ok(_) => Ok(Some(Etag::after(read))),
             Err(error) if error.as_service_error().is_some_and(PutItemError::is_conditional_check_failed_exception) => {
                 Ok(None)
             }
@@ -40,7 +34,7 @@ impl Store {
     }
 
     /// Leaves it if someone else has leased it since.
-    pub async fn delete_job(&self, lane: &Lane, job: &QueuedJob, read: Version) -> Result<(), Outage> {
+    pub async fn delete_job(&self, lane: &Lane, job: &QueuedJob, read: &Etag) -> Result<(), Outage> {
         self.discard(&layout::job(lane, job), read).await
     }
 }

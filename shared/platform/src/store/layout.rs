@@ -15,26 +15,20 @@ use postern_domain::jobs::{DeadLetter, Lane, QueuedJob};
 use postern_domain::peer_tasks::{PeerTask, PeersRecord};
 use postern_domain::represent::{Hold, Holder, Kind, Window};
 use postern_domain::session::{InboxItem, Replay, Session};
-use serde_json::Value;
 
-use super::index::{self, Attributes};
+use super::index;
+use crate::store::records::{ArchivedSize, BarredSender, CardSignature, KnockPlace, LastSweep, WaitingTask};
 
 /// The table's stream passes on each new item whose partition begins so.
 pub const JOB_PREFIX: &str = "job#";
-const ASSIGNMENT_PREFIX: &str = "assignment#";
+const PEER_TASK_PREFIX: &str = "assignment#";
 const SESSION_PREFIX: &str = "session#";
 
 /// Where one `T` is kept.
 pub struct Place<T> {
-    pub(super) slot: Slot,
+    pub(super) address: Address,
+    pub(super) expires: Option<Timestamp>,
     holds: PhantomData<fn() -> T>,
-}
-
-/// An item's attributes, less its value.
-pub(super) struct Slot {
-    pub address: Address,
-    pub expires: Option<Timestamp>,
-    pub indexed: Attributes,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -53,22 +47,16 @@ pub struct KeyRange<T> {
 impl<T> Place<T> {
     pub(super) fn new(partition: impl Into<String>, sort: impl Into<String>) -> Self {
         let address = Address { partition: partition.into(), sort: sort.into() };
-        Self { slot: Slot { address, expires: None, indexed: Vec::new() }, holds: PhantomData }
+        Self { address, expires: None, holds: PhantomData }
     }
 
     pub fn address(&self) -> &Address {
-        &self.slot.address
+        &self.address
     }
 
-    /// DynamoDB removes the item some days after this, so readers check the time themselves.
-    pub fn until(mut self, expires: impl Into<Option<Timestamp>>) -> Self {
-        self.slot.expires = expires.into();
-        self
-    }
-
-    /// The sweep finds the item from then on.
-    pub fn due(mut self, time: Option<Timestamp>) -> Self {
-        self.slot.indexed.extend(time.into_iter().flat_map(|time| index::due(&self.slot.address.partition, time)));
+    /// Sets the expiry of a record that does not know its own, since it lasts as long as another.
+    pub fn until(mut self, expires: Timestamp) -> Self {
+        self.expires = Some(expires);
         self
     }
 }
@@ -120,24 +108,16 @@ pub fn session(id: &SessionId) -> Place<Session> {
     Place::new(format!("{SESSION_PREFIX}{id}"), "session")
 }
 
-/// For writing: with its expiry, its deadline and its place in its contact's lists.
-pub fn session_as_it_stands(of: &Session) -> Place<Session> {
-    let mut place = session(&of.id).until(of.kept_until()).due(of.deadline());
-    place.slot.indexed.extend(index::listing(of));
-    place
-}
-
-/// A task that waits for its caller, in a context other than its own id.
-pub fn waiting(session: &Session) -> Place<SessionId> {
+pub fn waiting(session: &Session) -> Place<WaitingTask> {
     Place::new(waiting_in(&session.contact, &session.context_id).partition, session.id.as_str())
 }
 
-pub fn waiting_in(contact: &ContactId, context: &str) -> KeyRange<SessionId> {
+pub fn waiting_in(contact: &ContactId, context: &str) -> KeyRange<WaitingTask> {
     KeyRange::all(format!("waiting#{}", index::in_context(contact, context)))
 }
 
 pub fn job(in_lane: &Lane, job: &QueuedJob) -> Place<QueuedJob> {
-    Place::new(lane(in_lane).partition, format!("{:010}", job.seq)).due(Some(job.due))
+    Place::new(lane(in_lane).partition, format!("{:010}", job.seq))
 }
 
 pub(super) fn lane(Lane(lane): &Lane) -> KeyRange<QueuedJob> {
@@ -164,13 +144,11 @@ pub fn feed(agent: &AgentId) -> Place<Feed> {
     Place::new(format!("feed#{agent}"), "feed")
 }
 
-/// The size of the last checkpoint that went to S3.
-pub fn archived() -> Place<u64> {
+pub fn archived() -> Place<ArchivedSize> {
     Place::new("worker", "archived")
 }
 
-/// When a sweep last ran to its end.
-pub fn swept() -> Place<Timestamp> {
+pub fn swept() -> Place<LastSweep> {
     Place::new("worker", "swept")
 }
 
@@ -178,8 +156,8 @@ pub fn peers() -> Place<PeersRecord> {
     Place::new("peers", "peers")
 }
 
-pub fn assignment(id: &SessionId) -> Place<PeerTask> {
-    Place::new(format!("{ASSIGNMENT_PREFIX}{id}"), "assignment")
+pub fn peer_task(id: &SessionId) -> Place<PeerTask> {
+    Place::new(format!("{PEER_TASK_PREFIX}{id}"), "assignment")
 }
 
 /// By the id that its person chose.
@@ -210,7 +188,7 @@ impl Due {
     pub fn at(partition: &str) -> Option<Self> {
         let lane = partition.strip_prefix(JOB_PREFIX).map(|lane| Self::Lane(Lane(lane.to_owned())));
         let id = |prefix| partition.strip_prefix(prefix)?.parse().ok();
-        lane.or_else(|| id(SESSION_PREFIX).map(Self::Session)).or_else(|| id(ASSIGNMENT_PREFIX).map(Self::Auction))
+        lane.or_else(|| id(SESSION_PREFIX).map(Self::Session)).or_else(|| id(PEER_TASK_PREFIX).map(Self::Auction))
     }
 }
 
@@ -257,7 +235,7 @@ pub fn holds(agent: &AgentId, dates: &RangeInclusive<Date>) -> KeyRange<Hold> {
 }
 
 /// A card's signature, by the digest of the signing key's id and the signed text.
-pub fn card_signature(signed: Digest) -> Place<Value> {
+pub fn card_signature(signed: Digest) -> Place<CardSignature> {
     Place::new(format!("signature#{signed}"), "signature")
 }
 
@@ -269,12 +247,11 @@ pub fn secrets() -> KeyRange<SealedSecret> {
     KeyRange::all("secrets")
 }
 
-/// A taken place in the queue of knocks. It holds its own number.
-pub fn knock(agent: &AgentId, place: u16) -> Place<u16> {
+pub fn knock(agent: &AgentId, place: u16) -> Place<KnockPlace> {
     Place::new(format!("knocks#{agent}"), place.to_string())
 }
 
-pub fn knocks(agent: &AgentId) -> KeyRange<u16> {
+pub fn knocks(agent: &AgentId) -> KeyRange<KnockPlace> {
     KeyRange::all(format!("knocks#{agent}"))
 }
 
@@ -283,7 +260,6 @@ pub fn knock_rate(agent: &AgentId) -> Address {
     Address { partition: format!("contact#{agent}"), sort: "rate".to_owned() }
 }
 
-/// The blocked contact who claimed this sender's address.
-pub fn barred(agent: &AgentId, sender: Digest) -> Place<ContactId> {
+pub fn barred(agent: &AgentId, sender: Digest) -> Place<BarredSender> {
     Place::new(format!("barred#{agent}"), sender.to_string())
 }

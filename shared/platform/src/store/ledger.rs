@@ -1,16 +1,18 @@
 //! The `ledger` table: a partition for each chain, in order of `seq`.
 
+use postern_domain::base::page::Page;
 use postern_ledger::{Chain, Entry};
 
+use super::Store;
 use super::chunks::CHUNK_SORT_KEY;
 use super::layout::{Address, KeyRange};
 use super::row::text;
 use super::tree::{BATCHES, CHECKPOINTS};
-use super::{Page, Store};
 use crate::Outage;
+use crate::store::layout::Place;
 
-pub(super) fn address(chain: &Chain, seq: u64) -> Address {
-    Address { partition: chain.as_str().to_owned(), sort: sort_key(seq) }
+pub(super) fn place(chain: &Chain, seq: u64) -> Place<Entry> {
+    Place::new(chain.as_str(), sort_key(seq))
 }
 
 fn sort_key(seq: u64) -> String {
@@ -19,8 +21,8 @@ fn sort_key(seq: u64) -> String {
 
 impl Store {
     pub async fn entry(&self, chain: &Chain, seq: u64) -> Result<Option<Entry>, Outage> {
-        match self.get_row(&self.tables.ledger, &address(chain, seq)).await? {
-            Some(row) => Ok(Some(self.decode(&self.tables.ledger, row).await?.value)),
+        match self.get_row(&self.tables.ledger, place(chain, seq).address()).await? {
+            Some(mut row) => Ok(Some(self.value_of(&self.tables.ledger, &mut row).await?.0)),
             None => Ok(None),
         }
     }
@@ -29,8 +31,8 @@ impl Store {
         if seqs.is_empty() {
             return Ok(Vec::new());
         }
-        let shelf = KeyRange::new(chain.as_str(), &sort_key(*seqs.start()), &sort_key(*seqs.end()));
-        self.all_in(&self.tables.ledger, &shelf).await
+        let range = KeyRange::new(chain.as_str(), &sort_key(*seqs.start()), &sort_key(*seqs.end()));
+        self.all_in(&self.tables.ledger, &range).await?.whole()
     }
 
     /// One page of all entries, for an export. Nothing else scans.
@@ -50,7 +52,8 @@ impl Store {
             .send()
             .await
             .map_err(|error| Outage::caused_by("scanning the ledger", &error))?;
-        let (items, next) = self.fill_page(&self.tables.ledger, output.items, output.last_evaluated_key).await?;
-        Ok(Page { items, next: next.map(|address| format!("{}/{}", address.partition, address.sort)) })
+        let mut rows = self.fill_page(&self.tables.ledger, output.items, output.last_evaluated_key).await?;
+        let next = rows.next.take().map(|address| format!("{}/{}", address.partition, address.sort));
+        Ok(Page::new(rows.whole()?, next))
     }
 }

@@ -8,17 +8,21 @@ pub mod layout;
 mod ledger;
 mod rate;
 mod read;
+mod record;
+pub mod records;
 mod row;
 mod tree;
+mod unknown;
 
 use aws_types::SdkConfig;
 
 pub use chunks::MAX_CHUNK_BYTES;
 pub use commit::{Commit, Committed};
 pub use index::{INDEXES, Index, Listed, TaskFilter};
-pub use read::{Ahead, Batch, Page};
-pub use row::{EXPIRES, PARTITION_KEY, SORT_KEY, Stored, Version};
-pub use tree::{MAX_LEAVES, Unsealed};
+pub use read::{Ahead, Batch};
+pub use record::Record;
+pub use row::{EXPIRES, Etag, PARTITION_KEY, SORT_KEY, Stored};
+pub use tree::MAX_LEAVES;
 
 #[derive(Debug, Clone)]
 pub struct Tables {

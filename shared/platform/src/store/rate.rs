@@ -7,9 +7,11 @@ use jiff::Timestamp;
 
 use super::Store;
 use super::layout::Address;
-use super::row::{CURRENT_FORMAT, EXPIRES, FORMAT, number, number_in};
+use super::row::{EXPIRES, FORMAT, number, number_in};
 use crate::Outage;
 
+/// A counter is plain attributes and no record, so that DynamoDB can add to it.
+const VERSION: u32 = 1;
 const MINUTE_MS: i64 = 60_000;
 /// A counter that has been idle for so long is removed.
 const IDLE_SECONDS: i64 = 24 * 3600;
@@ -40,7 +42,7 @@ impl Store {
                 .expression_attribute_values(":expires", number(now / 1000 + IDLE_SECONDS))
                 .condition_expression("attribute_not_exists(ends) OR (ends > :now AND used < :limit)")
                 .expression_attribute_names("#format", FORMAT)
-                .expression_attribute_values(":format", number(CURRENT_FORMAT))
+                .expression_attribute_values(":format", number(VERSION))
                 .expression_attribute_values(":limit", number(limit));
             match refusal(count).await? {
                 None => return Ok(None),

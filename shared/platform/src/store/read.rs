@@ -9,35 +9,61 @@ use aws_sdk_dynamodb::operation::query::builders::QueryFluentBuilder;
 use aws_sdk_dynamodb::types::KeysAndAttributes;
 use jiff::civil::Date;
 use postern_domain::base::ids::AgentId;
+use postern_domain::base::page::Page;
 use postern_domain::represent::Calendar;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::layout::{Address, KeyRange, Place};
-use super::row::{Row, Stored, Version, parse, text};
+use super::row::{Etag, Row, Stored, text};
+use crate::store::Record;
 use crate::{Outage, locked};
 
 /// Lambda's response may have 6 MB, and JSON grows when it is escaped into one.
 const PAGE_BYTES: usize = 1024 * 1024;
 
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Page<T> {
-    pub items: Vec<T>,
-    /// The cursor of the next page, if there may be one.
-    pub next: Option<String>,
+/// What a query found.
+pub(super) struct Rows<T> {
+    items: Vec<T>,
+    /// Each row that cannot be read, by its key.
+    unreadable: Vec<(Address, Outage)>,
+    pub next: Option<Address>,
+}
+
+impl<T> Rows<T> {
+    fn new() -> Self {
+        Self { items: Vec::new(), unreadable: Vec::new(), next: None }
+    }
+
+    /// Notes a row that cannot be read. Any other error ends the read.
+    fn push(&mut self, address: &Address, read: Result<T, Outage>) -> Result<(), Outage> {
+        match read {
+            Ok(item) => self.items.push(item),
+            Err(outage) if outage.why_unreadable().is_some() => self.unreadable.push((address.clone(), outage)),
+            Err(outage) => return Err(outage),
+        }
+        Ok(())
+    }
+
+    /// For a decision, which a missing row could make wrong: a date would look free, or a proof whole.
+    pub fn whole(mut self) -> Result<Vec<T>, Outage> {
+        self.unreadable.pop().map_or(Ok(self.items), |(_, outage)| Err(outage))
+    }
+
+    /// For a list, which leaves out the rows that cannot be read and says so.
+    fn listed(self) -> Page<T> {
+        let warning = |(Address { partition, sort }, outage): (Address, Outage)| {
+            tracing::warn!(partition, sort, %outage, "an item was left out of a list");
+            format!("`{partition}` `{sort}` is left out: this {}", outage.why_unreadable().unwrap_or_default())
+        };
+        let warnings = self.unreadable.into_iter().map(warning).collect();
+        Page { items: self.items, next: self.next.map(|address| address.sort), warnings }
+    }
 }
 
 /// Items of several types, read in one round trip.
 pub struct Batch<'a> {
     store: &'a Store,
     rows: HashMap<Address, Row>,
-}
-
-impl<T> Page<T> {
-    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> Page<U> {
-        Page { items: self.items.into_iter().map(convert).collect(), next: self.next }
-    }
 }
 
 /// Items that were read before they were needed, with those that were not there. Each is given out once, so a
@@ -57,7 +83,7 @@ impl Batch<'_> {
         Ahead(Mutex::new(addresses.into_iter().map(with_row).map(|(row, address)| (address, row)).collect()))
     }
 
-    pub async fn take<T: DeserializeOwned>(&mut self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
+    pub async fn take<T: Record>(&mut self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
         match self.rows.remove(place.address()) {
             Some(row) => self.store.decode(&self.store.tables.state, row).await.map(Some),
             None => Ok(None),
@@ -66,7 +92,7 @@ impl Batch<'_> {
 }
 
 impl Store {
-    pub async fn get<T: DeserializeOwned>(&self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
+    pub async fn get<T: Record>(&self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
         match self.get_row(&self.tables.state, place.address()).await? {
             Some(row) => self.decode(&self.tables.state, row).await.map(Some),
             None => Ok(None),
@@ -74,18 +100,11 @@ impl Store {
     }
 
     /// For a place that is to be written whether or not it is empty.
-    pub async fn get_to_replace<T: DeserializeOwned>(
-        &self,
-        place: &Place<T>,
-    ) -> Result<(Option<Version>, Option<T>), Outage> {
-        Ok(self.get(place).await?.map(|stored| (stored.version, stored.value)).unzip())
+    pub async fn get_to_replace<T: Record>(&self, place: &Place<T>) -> Result<(Option<Etag>, Option<T>), Outage> {
+        Ok(self.get(place).await?.map(|stored| (stored.etag, stored.value)).unzip())
     }
 
-    pub async fn get_from<T: DeserializeOwned>(
-        &self,
-        ahead: &Ahead,
-        place: &Place<T>,
-    ) -> Result<Option<Stored<T>>, Outage> {
+    pub async fn get_from<T: Record>(&self, ahead: &Ahead, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
         let read = locked(&ahead.0).remove(place.address());
         match read {
             Some(Some(row)) => self.decode(&self.tables.state, row).await.map(Some),
@@ -123,80 +142,87 @@ impl Store {
         Ok(Calendar { holds: self.all(&super::layout::holds(agent, &dates)).await?, read: Some(dates) })
     }
 
-    /// Those that exist, in the same order. Up to 100.
-    pub async fn get_all<T: DeserializeOwned>(&self, places: &[Place<T>]) -> Result<Vec<T>, Outage> {
+    /// Those that exist and can be read, in the same order. Up to 100.
+    pub async fn get_all<T: Record>(&self, places: &[Place<T>]) -> Result<Page<T>, Outage> {
         let mut batch = self.batch(&places.iter().map(Place::address).collect::<Vec<_>>()).await?;
-        let mut found = Vec::new();
+        let mut found = Rows::new();
         for place in places {
-            found.extend(batch.take(place).await?.map(|stored| stored.value));
+            if let Some(read) = batch.take(place).await.transpose() {
+                found.push(place.address(), read.map(|stored| stored.value))?;
+            }
         }
-        Ok(found)
+        Ok(found.listed())
     }
 
-    pub async fn page<T: DeserializeOwned>(&self, shelf: &KeyRange<T>, after: Option<&str>) -> Result<Page<T>, Outage> {
-        self.page_in(&self.tables.state, shelf, after).await
+    pub async fn page<T: Record>(&self, range: &KeyRange<T>, after: Option<&str>) -> Result<Page<T>, Outage> {
+        Ok(self.page_in(&self.tables.state, range, after).await?.listed())
     }
 
-    pub async fn all<T: DeserializeOwned>(&self, shelf: &KeyRange<T>) -> Result<Vec<T>, Outage> {
-        self.all_in(&self.tables.state, shelf).await
+    /// Every item that can be read, as one page.
+    pub async fn list<T: Record>(&self, range: &KeyRange<T>) -> Result<Page<T>, Outage> {
+        Ok(self.all_in(&self.tables.state, range).await?.listed())
     }
 
-    pub(super) async fn all_in<T: DeserializeOwned>(&self, table: &str, shelf: &KeyRange<T>) -> Result<Vec<T>, Outage> {
-        let mut page = self.page_in(table, shelf, None).await?;
+    /// Every item. It fails if one cannot be read.
+    pub async fn all<T: Record>(&self, range: &KeyRange<T>) -> Result<Vec<T>, Outage> {
+        self.all_in(&self.tables.state, range).await?.whole()
+    }
+
+    pub(super) async fn all_in<T: Record>(&self, table: &str, range: &KeyRange<T>) -> Result<Rows<T>, Outage> {
+        let mut page = self.page_in(table, range, None).await?;
         while let Some(after) = page.next {
-            let more = self.page_in(table, shelf, Some(&after)).await?;
+            let more = self.page_in(table, range, Some(&after.sort)).await?;
             page.items.extend(more.items);
+            page.unreadable.extend(more.unreadable);
             page.next = more.next;
         }
-        Ok(page.items)
+        Ok(page)
     }
 
-    pub(super) async fn page_in<T: DeserializeOwned>(
+    pub(super) async fn page_in<T: Record>(
         &self,
         table: &str,
-        shelf: &KeyRange<T>,
+        range: &KeyRange<T>,
         after: Option<&str>,
-    ) -> Result<Page<T>, Outage> {
-        let start = after.map(|sort| Address { partition: shelf.partition.clone(), sort: sort.to_owned() });
-        if start.as_ref().is_some_and(|start| !shelf.sort.contains(&start.sort) || start.sort.len() > 1024) {
-            return Ok(Page { items: Vec::new(), next: None });
+    ) -> Result<Rows<T>, Outage> {
+        let start = after.map(|sort| Address { partition: range.partition.clone(), sort: sort.to_owned() });
+        if start.as_ref().is_some_and(|start| !range.sort.contains(&start.sort) || start.sort.len() > 1024) {
+            return Ok(Rows::new());
         }
-        let query = self.query(table, shelf).set_exclusive_start_key(start.as_ref().map(Address::key));
+        let query = self.query(table, range).set_exclusive_start_key(start.as_ref().map(Address::key));
         let output = query.send().await.map_err(|error| Outage::caused_by("querying a table", &error))?;
-        let (items, next) = self.fill_page(table, output.items, output.last_evaluated_key).await?;
-        Ok(Page { items, next: next.map(|address| address.sort) })
+        self.fill_page(table, output.items, output.last_evaluated_key).await
     }
 
-    pub(super) fn query<T>(&self, table: &str, shelf: &KeyRange<T>) -> QueryFluentBuilder {
+    pub(super) fn query<T>(&self, table: &str, range: &KeyRange<T>) -> QueryFluentBuilder {
         self.dynamo
             .query()
             .table_name(table)
             .consistent_read(true)
             .key_condition_expression("pk = :partition AND sk BETWEEN :first AND :last")
-            .expression_attribute_values(":partition", text(&shelf.partition))
-            .expression_attribute_values(":first", text(shelf.sort.start()))
-            .expression_attribute_values(":last", text(shelf.sort.end()))
+            .expression_attribute_values(":partition", text(&range.partition))
+            .expression_attribute_values(":first", text(range.sort.start()))
+            .expression_attribute_values(":last", text(range.sort.end()))
     }
 
     /// Stops early where chunked items would make the page too large.
-    pub(super) async fn fill_page<T: DeserializeOwned>(
+    pub(super) async fn fill_page<T: Record>(
         &self,
         table: &str,
         rows: Option<Vec<Row>>,
         last_evaluated: Option<Row>,
-    ) -> Result<(Vec<T>, Option<Address>), Outage> {
-        let (mut items, mut bytes, mut last) = (Vec::new(), 0, None);
-        for row in rows.unwrap_or_default() {
-            let address = Address::of(&row);
-            let json = self.json_of(table, row).await?;
-            bytes += json.len();
-            if bytes > PAGE_BYTES && last.is_some() {
-                return Ok((items, last));
+    ) -> Result<Rows<T>, Outage> {
+        let (mut page, mut bytes) = (Rows::new(), 0);
+        for mut row in rows.unwrap_or_default() {
+            let (address, read) = (Address::of(&row), self.value_of(table, &mut row).await);
+            bytes += read.as_ref().map_or(0, |(_, (json, _))| json.len());
+            if bytes > PAGE_BYTES && page.next.is_some() {
+                return Ok(page);
             }
-            items.push(parse(&json)?);
-            last = Some(address);
+            page.push(&address, read.map(|(value, _)| value))?;
+            page.next = Some(address);
         }
-        Ok((items, last_evaluated.as_ref().map(Address::of)))
+        Ok(Rows { next: last_evaluated.as_ref().map(Address::of), ..page })
     }
 
     pub(super) async fn get_row(&self, table: &str, address: &Address) -> Result<Option<Row>, Outage> {

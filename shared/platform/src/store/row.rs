@@ -1,44 +1,57 @@
 //! How a value sits in a DynamoDB item: as JSON text, which has no limit on depth and keeps every digit.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use aws_sdk_dynamodb::types::AttributeValue;
 use postern_domain::base::digest::Digest;
-use serde::de::DeserializeOwned;
+use postern_domain::base::versions::{Needs, Unreadable, Upgrade};
+use postern_ledger::Head;
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::Store;
 use super::chunks::MAX_CHUNK_BYTES;
-use super::layout::Address;
+use super::index::{self, INDEXES};
+use super::layout::{Address, Place};
+use super::record::{self, Record};
+use super::unknown::Unknown;
 use crate::Outage;
 
 pub const PARTITION_KEY: &str = "pk";
 pub const SORT_KEY: &str = "sk";
 /// The time-to-live attribute.
 pub const EXPIRES: &str = "expires";
-pub(super) const VERSION: &str = "version";
+/// Counts the writes of an item.
+const WRITES: &str = "version";
+/// The version of the item's record.
 pub(super) const FORMAT: &str = "format";
-pub(super) const CURRENT_FORMAT: u32 = 1;
+/// The features that a reader must have, if the record's version is too new for it.
+const NEEDS: &str = "needs";
 const JSON: &str = "json";
 /// In place of `json`, for a value too large for one item: the digests of its chunks.
 const CHUNKS: &str = "chunks";
 
 pub(super) type Row = HashMap<String, AttributeValue>;
 
-/// Counts an item's writes. A commit names the version that it read.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Version(pub(super) u64);
+/// Stands for an item as it was read. A write that names it succeeds only if the item has not changed since.
+#[derive(Debug, Clone)]
+pub struct Etag {
+    pub(super) writes: u64,
+    unknown: Option<Arc<Unknown>>,
+}
 
-impl Version {
-    /// The version that a write gives an item that was read so.
-    pub fn after(read: Option<Self>) -> Self {
-        Self(read.map_or(1, |read| read.0 + 1))
+impl Etag {
+    /// The tag that an item has after a write, from the tag that the write named.
+    pub fn after(read: Option<&Self>) -> Self {
+        Self { writes: read.map_or(1, |read| read.writes + 1), unknown: read.and_then(|read| read.unknown.clone()) }
     }
 }
 
 #[derive(Debug, Clone)]
 pub struct Stored<T> {
     pub value: T,
-    pub version: Version,
+    pub etag: Etag,
 }
 
 pub(super) fn text(value: impl Into<String>) -> AttributeValue {
@@ -64,17 +77,63 @@ impl Address {
     }
 
     /// An item with nothing in it yet but its key and format.
-    pub(super) fn row(&self) -> Row {
+    pub(super) fn row(&self, version: u32) -> Row {
         let mut row = self.key();
-        row.insert(FORMAT.to_owned(), number(CURRENT_FORMAT));
+        row.insert(FORMAT.to_owned(), number(version));
         row
     }
 }
 
+/// An item that is ready to be written, but for its JSON, which may need chunks.
+pub(super) struct Encoded {
+    row: Row,
+    json: String,
+}
+
+impl Encoded {
+    /// For an item whose writes are not counted, as nothing is ever written on the strength of having read it.
+    pub fn new<T: Record>(place: &Place<T>, value: &T) -> Self {
+        let Needs { version, features } = value.needs();
+        let mut row = place.address.row(version);
+        row.extend((!features.is_empty()).then(|| (NEEDS.to_owned(), AttributeValue::Ss(features))));
+        row.extend(place.expires.or(value.expires()).map(|expires| (EXPIRES.to_owned(), number(expires.as_second()))));
+        let due = value.due().into_iter().flat_map(|time| index::due(&place.address.partition, time));
+        row.extend(due.chain(value.indexed()).map(|(name, value)| (name.to_owned(), text(value))));
+        Self { row, json: record::write(value) }
+    }
+
+    /// The item that follows `read`, with whatever a later version had stored in that.
+    pub fn after<T: Record>(place: &Place<T>, value: &T, read: Option<&Etag>) -> Self {
+        let (Self { mut row, mut json }, Etag { writes, unknown }) = (Self::new(place, value), Etag::after(read));
+        row.insert(WRITES.to_owned(), number(writes));
+        if let Some(unknown) = unknown {
+            json = unknown.restored_in(json);
+            row.extend(unknown.attributes.clone());
+        }
+        Self { row, json }
+    }
+}
+
+fn is_known(attribute: &str) -> bool {
+    [PARTITION_KEY, SORT_KEY, EXPIRES, WRITES, FORMAT, NEEDS, JSON, CHUNKS].contains(&attribute)
+        || INDEXES.iter().any(|index| index.name == attribute || index.sort == attribute)
+}
+
+/// An item's JSON, with the upgrades that it needs.
+type Content = (Vec<u8>, &'static [Upgrade]);
+
+fn unreadable<T: Record>(why: Unreadable) -> Outage {
+    Outage::unreadable(T::NAME, &why)
+}
+
+fn pending<T: Record>(row: &Row) -> Result<&'static [Upgrade], Unreadable> {
+    let features = row.get(NEEDS).and_then(|needs| needs.as_ss().ok()).cloned().unwrap_or_default();
+    Needs { version: number_in(row, FORMAT).unwrap_or(0), features }.pending(T::UPGRADES)
+}
+
 impl Store {
     /// Writes a large value's chunks now. They are unreachable until the row is written too.
-    pub(super) async fn encode(&self, table: &str, address: &Address, json: String) -> Result<Row, Outage> {
-        let mut row = address.row();
+    pub(super) async fn with_content(&self, table: &str, Encoded { mut row, json }: Encoded) -> Result<Row, Outage> {
         if json.len() <= MAX_CHUNK_BYTES {
             row.insert(JSON.to_owned(), text(json));
         } else {
@@ -85,29 +144,101 @@ impl Store {
         Ok(row)
     }
 
-    pub(super) async fn json_of(&self, table: &str, mut row: Row) -> Result<Vec<u8>, Outage> {
-        const DOING: &str = "reading a stored item";
-        if number_in(&row, FORMAT) != Some(CURRENT_FORMAT) {
-            return Err(Outage::new(DOING, "its format is not one that this version knows"));
-        }
+    /// `None` if the row has no content, or one of its chunks is missing.
+    pub(super) async fn json_of(&self, table: &str, row: &mut Row) -> Result<Option<Vec<u8>>, Outage> {
         match (row.remove(JSON), row.remove(CHUNKS)) {
-            (Some(AttributeValue::S(json)), _) => Ok(json.into_bytes()),
+            (Some(AttributeValue::S(json)), _) => Ok(Some(json.into_bytes())),
             (_, Some(AttributeValue::L(chunks))) => {
                 let digests: Vec<Digest> =
                     chunks.iter().filter_map(|d| d.as_s().ok()?.clone().try_into().ok()).collect();
-                self.join_chunks_in(table, &digests).await?.ok_or_else(|| Outage::new(DOING, "a chunk is missing"))
+                self.join_chunks_in(table, &digests).await
             }
-            _ => Err(Outage::new(DOING, "it has no content")),
+            _ => Ok(None),
         }
     }
 
-    pub(super) async fn decode<T: DeserializeOwned>(&self, table: &str, row: Row) -> Result<Stored<T>, Outage> {
-        let version = Version(number_in(&row, VERSION).unwrap_or_default());
-        Ok(Stored { value: parse(&self.json_of(table, row).await?)?, version })
+    /// The value, with the JSON that it was read from.
+    pub(super) async fn value_of<T: Record>(&self, table: &str, row: &mut Row) -> Result<(T, Content), Outage> {
+        let upgrades = pending::<T>(row).map_err(unreadable::<T>)?;
+        let json = self.json_of(table, row).await?.ok_or(Unreadable::Unknown).map_err(unreadable::<T>)?;
+        Ok((record::read(&json, upgrades).map_err(unreadable::<T>)?, (json, upgrades)))
+    }
+
+    /// The value, with the tag that a write of it needs.
+    pub(super) async fn decode<T: Record>(&self, table: &str, mut row: Row) -> Result<Stored<T>, Outage> {
+        let (value, (json, upgrades)) = self.value_of(table, &mut row).await?;
+        let writes = writes_of(&row);
+        row.retain(|attribute, _| !is_known(attribute));
+        let unknown = Unknown::beside(&value, &json, upgrades, row).map(Arc::new);
+        Ok(Stored { value, etag: Etag { writes, unknown } })
+    }
+
+    /// For replacing an item that cannot be read: its tag and the head of its chain, which every version stores alike.
+    pub async fn head_of<T>(&self, place: &Place<T>) -> Result<Option<Stored<Head>>, Outage> {
+        let Some(mut row) = self.get_row(&self.tables.state, &place.address).await? else { return Ok(None) };
+        let json = self.json_of(&self.tables.state, &mut row).await?.unwrap_or_default();
+        let head = serde_json::from_slice::<Value>(&json).and_then(|item| Head::deserialize(&item["head"]));
+        let head = head.map_err(|_| Outage::new("reading the head of a chain", "it is damaged"))?;
+        Ok(Some(Stored { value: head, etag: Etag { writes: writes_of(&row), unknown: None } }))
     }
 }
 
-pub(super) fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T, Outage> {
-    // Serde's own message would quote the content into the log.
-    serde_json::from_slice(json).map_err(|_| Outage::new("parsing a stored item", std::any::type_name::<T>()))
+fn writes_of(row: &Row) -> u64 {
+    number_in(row, WRITES).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Serialize;
+    use serde_json::json;
+    use serde_with::Same;
+
+    use super::*;
+
+    /// Version 2 renamed `title`. Version 3 added `until`, which restricts.
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Pass {
+        name: String,
+        until: Option<u32>,
+    }
+
+    impl Record for Pass {
+        const NAME: &'static str = "pass";
+        const UPGRADES: &'static [Upgrade] = &[|pass| pass["name"] = pass["title"].take(), |_| {}];
+        type Shape = Same;
+
+        fn needs(&self) -> Needs {
+            let features: Vec<_> = self.until.iter().map(|_| "until".to_owned()).collect();
+            Needs { version: if features.is_empty() { 2 } else { 3 }, features }
+        }
+    }
+
+    /// The same kind, as the release before knows it.
+    #[derive(Debug, Serialize, Deserialize)]
+    struct OlderPass {
+        name: String,
+    }
+
+    impl Record for OlderPass {
+        const NAME: &'static str = "pass";
+        const UPGRADES: &'static [Upgrade] = &[Pass::UPGRADES[0]];
+        type Shape = Same;
+    }
+
+    fn read<T: Record>(Encoded { row, json }: &Encoded) -> Result<T, Unreadable> {
+        record::read(json.as_bytes(), pending::<T>(row)?)
+    }
+
+    #[test]
+    fn an_old_record_is_upgraded_and_an_old_reader_refuses_only_what_uses_a_restriction() {
+        let place = Place::new("pass", "pass");
+        let first = Encoded { row: place.address.row(1), json: json!({"title": "Ada"}).to_string() };
+        assert_eq!(read(&first), Ok(Pass { name: "Ada".to_owned(), until: None }));
+
+        let [open, restricted] =
+            [None, Some(7)].map(|until| Encoded::new(&place, &Pass { name: "Bo".to_owned(), until }));
+        assert_eq!(read::<OlderPass>(&open).unwrap().name, "Bo");
+        assert_eq!(read::<OlderPass>(&restricted).unwrap_err(), Unreadable::Lacks(vec!["until".to_owned()]));
+        assert_eq!(read::<Pass>(&restricted).unwrap().until, Some(7));
+    }
 }

@@ -5,19 +5,19 @@
 use std::collections::HashSet;
 
 use aws_sdk_dynamodb::types::TransactWriteItem;
-use jiff::Timestamp;
 use postern_domain::base::digest::Digest;
-use postern_domain::base::json;
+use postern_domain::base::page::Page;
 use postern_ledger::tree::{Batch, Leaf};
 use postern_ledger::{Chain, Entry};
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
-use super::commit::{Committed, Write, is_contention, put};
+use super::commit::{Committed, Condition, Write, is_contention};
 use super::index::sortable;
-use super::layout::{Address, KeyRange, Place};
-use super::{Page, Store, Version};
+use super::layout::{KeyRange, Place};
+use super::records::{LeafIndex, SignedCheckpoint, Unsealed};
+use super::row::Encoded;
+use super::{Etag, Store};
 use crate::Outage;
+use crate::store::Record;
 
 /// A transaction holds 100 items: the batch, and two for each leaf.
 pub const MAX_LEAVES: usize = 49;
@@ -26,12 +26,6 @@ const QUEUES: u8 = 8;
 /// The two partitions of the `ledger` table that are no chain.
 pub(super) const BATCHES: &str = "tree";
 pub(super) const CHECKPOINTS: &str = "checkpoint";
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Unsealed {
-    pub leaf: Leaf,
-    pub at: Timestamp,
-}
 
 impl Unsealed {
     pub(super) fn of(entry: &Entry) -> Self {
@@ -46,8 +40,12 @@ impl Unsealed {
 }
 
 /// An entry's index in the tree.
-fn index_of(chain: &Chain, seq: u64) -> Place<(u64, u64)> {
+fn index_of(chain: &Chain, seq: u64) -> Place<LeafIndex> {
     Place::new(format!("leaf#{}", chain.as_str()), format!("{seq:010}"))
+}
+
+fn numbered_in<T>(partition: &str, number: u64) -> Place<T> {
+    Place::new(partition, numbered(number))
 }
 
 fn numbered(number: u64) -> String {
@@ -61,26 +59,35 @@ impl Store {
             let query =
                 self.query(&self.tables.state, &KeyRange::<Unsealed>::all(format!("unsealed#{queue}"))).limit(250);
             let output = query.send().await.map_err(|error| Outage::caused_by("reading what is unsealed", &error))?;
-            self.fill_page::<Unsealed>(&self.tables.state, output.items, output.last_evaluated_key).await
+            let rows = self.fill_page::<Unsealed>(&self.tables.state, output.items, output.last_evaluated_key).await?;
+            let has_more = rows.next.is_some();
+            Ok::<_, Outage>((rows.whole()?, has_more))
         });
         let (waiting, more): (Vec<_>, Vec<_>) = futures::future::try_join_all(queues).await?.into_iter().unzip();
         let mut waiting = waiting.concat();
         waiting.sort_by_key(|unsealed| (unsealed.at, unsealed.leaf.seq));
-        Ok((waiting, more.iter().any(Option::is_some)))
+        Ok((waiting, more.contains(&true)))
     }
 
     /// Overtaken if another sealing has taken the batch's place, or any of its entries.
     pub async fn seal(&self, batch: &Batch, taken: &[Unsealed]) -> Result<Committed, Outage> {
-        let mut items = vec![self.append(BATCHES, batch.before.size, batch).await?];
+        let mut items = vec![self.append(&numbered_in(BATCHES, batch.before.size), batch).await?];
         let mut placed = HashSet::new();
         for (index, unsealed) in batch.indexes().zip(taken) {
             let Leaf { chain, seq, .. } = &unsealed.leaf;
-            items.push(self.transact_item(&unsealed.place().slot, Write::Delete(Some(Version::after(None)))).await?);
+            let unchanged = Condition::unchanged_since(Some(&Etag::after(None)));
+            items.push(
+                self.transact_item(&self.tables.state, Write::Delete(unsealed.place().address, Some(unchanged)))
+                    .await?,
+            );
             // Only a damaged table queues one twice. Both are sealed, so that an export shows it.
             if placed.insert((chain, seq)) {
                 items.push(
-                    self.transact_item(&index_of(chain, *seq).slot, Write::Overwrite(json::write(&(seq, index))))
-                        .await?,
+                    self.transact_item(
+                        &self.tables.state,
+                        Write::Overwrite(Encoded::new(&index_of(chain, *seq), &LeafIndex(*seq, index))),
+                    )
+                    .await?,
                 );
             }
         }
@@ -88,7 +95,8 @@ impl Store {
     }
 
     pub async fn put_checkpoint(&self, size: u64, compact: &str) -> Result<Committed, Outage> {
-        self.transact(vec![self.append(CHECKPOINTS, size, &compact).await?]).await
+        self.transact(vec![self.append(&numbered_in(CHECKPOINTS, size), &SignedCheckpoint(compact.to_owned())).await?])
+            .await
     }
 
     /// The latest, or the one that holds this leaf.
@@ -98,45 +106,39 @@ impl Store {
 
     /// The latest, of those up to this size.
     pub async fn checkpoint(&self, size: Option<u64>) -> Result<Option<String>, Outage> {
-        self.last_in(CHECKPOINTS, size).await
+        Ok(self.last_in(CHECKPOINTS, size).await?.map(|SignedCheckpoint(compact)| compact))
     }
 
     /// The batches of a tree of `size` leaves.
     pub async fn batches(&self, size: u64, after: Option<&str>) -> Result<Page<Batch>, Outage> {
-        self.page_in(
-            &self.tables.ledger,
-            &KeyRange::new(BATCHES, &numbered(0), &numbered(size.saturating_sub(1))),
-            after,
-        )
-        .await
+        let range = KeyRange::new(BATCHES, &numbered(0), &numbered(size.saturating_sub(1)));
+        let mut rows = self.page_in(&self.tables.ledger, &range, after).await?;
+        let next = rows.next.take().map(|address| address.sort);
+        Ok(Page::new(rows.whole()?, next))
     }
 
     /// The `seq` and the index of each of these entries that has been sealed.
     pub async fn indexes(&self, chain: &Chain, seqs: std::ops::RangeInclusive<u64>) -> Result<Vec<(u64, u64)>, Outage> {
-        self.get_all(&seqs.map(|seq| index_of(chain, seq)).collect::<Vec<_>>()).await
+        let sealed = self.get_all(&seqs.map(|seq| index_of(chain, seq)).collect::<Vec<_>>()).await?;
+        Ok(sealed.items.into_iter().map(|LeafIndex(seq, index)| (seq, index)).collect())
     }
 
     /// The `seq` of the chain's last entry in the tree of this size, or 0.
     pub async fn last_sealed(&self, chain: &Chain, size: u64) -> Result<u64, Outage> {
-        let sealed = self.all(&KeyRange::<(u64, u64)>::all(index_of(chain, 0).slot.address.partition)).await?;
-        Ok(sealed.into_iter().filter(|(_, index)| *index < size).map(|(seq, _)| seq).max().unwrap_or(0))
+        let sealed = self.all(&KeyRange::<LeafIndex>::all(index_of(chain, 0).address.partition)).await?;
+        Ok(sealed
+            .into_iter()
+            .filter(|LeafIndex(_, index)| *index < size)
+            .map(|LeafIndex(seq, _)| seq)
+            .max()
+            .unwrap_or(0))
     }
 
-    async fn last_in<T: DeserializeOwned>(&self, partition: &str, up_to: Option<u64>) -> Result<Option<T>, Outage> {
-        let shelf = KeyRange::<T>::new(partition, &numbered(0), &numbered(up_to.unwrap_or(u64::MAX)));
-        let query = self.query(&self.tables.ledger, &shelf).scan_index_forward(false).limit(1);
+    async fn last_in<T: Record>(&self, partition: &str, up_to: Option<u64>) -> Result<Option<T>, Outage> {
+        let range = KeyRange::<T>::new(partition, &numbered(0), &numbered(up_to.unwrap_or(u64::MAX)));
+        let query = self.query(&self.tables.ledger, &range).scan_index_forward(false).limit(1);
         let output = query.send().await.map_err(|error| Outage::caused_by("reading the tree", &error))?;
-        Ok(self.fill_page(&self.tables.ledger, output.items, None).await?.0.pop())
-    }
-
-    async fn append(
-        &self,
-        partition: &str,
-        number: u64,
-        value: &(impl Serialize + Sync),
-    ) -> Result<TransactWriteItem, Outage> {
-        let address = Address { partition: partition.to_owned(), sort: numbered(number) };
-        put(&self.tables.ledger, self.encode(&self.tables.ledger, &address, json::write(value)).await?, None)
+        Ok(self.fill_page(&self.tables.ledger, output.items, None).await?.whole()?.pop())
     }
 
     async fn transact(&self, items: Vec<TransactWriteItem>) -> Result<Committed, Outage> {

@@ -101,7 +101,7 @@ impl Follower {
         }
         // An acceptance's receipt is only in the session.
         self.refresh().await?;
-        Ok(Some(recorded.as_told_by(&self.session)))
+        Ok(Some(recorded.with_receipt_from(&self.session)))
     }
 
     /// When the task next ends or waits for someone, or as it stands at the deadline.

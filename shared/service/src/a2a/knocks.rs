@@ -8,6 +8,7 @@ use postern_domain::base::invalid::{at_most, filled};
 use postern_domain::request::{Ask, Event, RelayOptions, Request, Turn};
 use postern_platform::random;
 use postern_platform::store::layout;
+use postern_platform::store::records::KnockPlace;
 
 use crate::access::gates::{self, ASK_FOR_A_KEY, Caller};
 use crate::access::{self};
@@ -63,7 +64,7 @@ pub async fn knock(
     let id = &agent.record.id;
     if let Origin::Keyless(Some(sender)) = origin
         && let Some(barred) = app.store.get(&layout::barred(id, sender)).await?
-        && access::contact(app, &barred.value).await?.value.tier == Tier::Blocked
+        && access::contact(app, &barred.value.0).await?.value.tier == Tier::Blocked
     {
         return Err(Error::Forbidden("the owner has blocked this sender".to_owned()));
     }
@@ -74,8 +75,9 @@ pub async fn knock(
     let incoming = &Incoming::message(message, None);
     let snapshot = until_committed(move || async move {
         let taken = app.store.all(&layout::knocks(id)).await?;
-        let place = fastrand::choice((0..QUEUE).filter(|place| !taken.contains(place)).collect::<Vec<_>>())
-            .ok_or(QUEUE_IS_FULL)?;
+        let place =
+            fastrand::choice((0..QUEUE).filter(|place| !taken.contains(&KnockPlace(*place))).collect::<Vec<_>>())
+                .ok_or(QUEUE_IS_FULL)?;
         let mut edit = changes::new_session(app, agent, contact, incoming, Request::default().into());
         let turn = Turn { ask, for_backend: Some((1, RelayOptions::default())), is_deferred: false };
         request::handle(app, agent, contact.tier, &mut edit, Event::Opened(turn)).await?;
@@ -83,12 +85,12 @@ pub async fn knock(
 
         let change = changes::record(app, edit, Actor::Contact(contact.id.clone()), incoming.cause.clone());
         let mut commit = change.commit(contact, agent.notify());
-        commit.put(layout::contact(&contact.id), contact, None).put(layout::knock(id, place), &place, None);
+        commit.put(layout::contact(&contact.id), contact, None).put(layout::knock(id, place), &KnockPlace(place), None);
         if let Some(credential) = key {
             let key = Key {
                 id: KeyId::new(&contact.id, &credential.hash()),
                 scopes: DEFAULT_SCOPES.into(),
-                lock: HashedKey::new(credential, now),
+                hashed: HashedKey::new(credential, now),
             };
             commit.put(layout::key(&key.id), &key, None);
         }

@@ -11,6 +11,7 @@ use postern_domain::request::{Ask, Event, RelayOptions, Request, Turn};
 use postern_domain::router::Route;
 use postern_domain::session::{Cause, PushConfig, Session, Subject};
 use postern_platform::store::layout;
+use postern_platform::store::records::WaitingTask;
 use serde_json::{Value, json};
 
 use crate::access::gates::Caller;
@@ -28,8 +29,8 @@ use crate::{App, Error, agent, request};
 pub struct Options {
     /// The caller will not wait, so anything slow is left to the worker.
     pub is_deferred: bool,
-    pub hook: Option<PushConfig>,
-    pub wishes: RelayOptions,
+    pub push_config: Option<PushConfig>,
+    pub relay_options: RelayOptions,
 }
 
 /// A message that is a turn of a request, or may be.
@@ -71,7 +72,7 @@ pub async fn send(app: &App, caller: &Caller, message: Message, options: &Option
     if let Some(id) = proposal.as_ref().and_then(|proposal| proposal.request_id.as_deref()) {
         incoming = Incoming::message(message, Some((id, json!(ask.arguments))));
     }
-    incoming.hook.clone_from(&options.hook);
+    incoming.push_config.clone_from(&options.push_config);
     if let Some(proposal) = proposal {
         return proposals::propose(app, caller, &proposal, &incoming).await;
     }
@@ -101,7 +102,7 @@ pub(crate) async fn act(
     let offered = controls::of(&session, &session.status(), &agent::catalog(app, &caller.agent).await?.tools);
     let message = Message { task_id: Some(id.to_string()), parts: vec![action.says(&offered)?], ..sent };
     let ask = &read(&caller.agent.config, &message)?;
-    (incoming.cause, incoming.hook) = (Cause::Message(message), options.hook.clone());
+    (incoming.cause, incoming.push_config) = (Cause::Message(message), options.push_config.clone());
     let turn = &Sent { ask, incoming: &incoming, options };
     turns::take_turn(app, caller, Some(id), &incoming, |earlier| async move {
         earlier.iter().try_for_each(|edit| check_stands(&edit.session, *seq))?;
@@ -112,7 +113,8 @@ pub(crate) async fn act(
 
 /// The one task in `context` that waits for the caller. One that waits for a confirmation does not.
 async fn waiting_in(app: &App, caller: &Caller, context: &str) -> Result<Option<Session>, Error> {
-    let mut ids = app.store.page(&layout::waiting_in(&caller.contact.id, context), None).await?.items;
+    let mut ids =
+        app.store.page(&layout::waiting_in(&caller.contact.id, context), None).await?.map(|WaitingTask(id)| id).items;
     ids.extend(context.parse().ok());
     let mut waiting = Vec::new();
     for id in ids {
@@ -152,9 +154,9 @@ async fn try_message(
         earlier.unwrap_or_else(|| changes::new_session(app, agent, contact, incoming, Request::default().into()));
     let turn = Turn {
         ask,
-        for_backend: agent.config.backend().map(|_| (edit.session.head.seq + 1, options.wishes.clone())),
+        for_backend: agent.config.backend().map(|_| (edit.session.head.seq + 1, options.relay_options.clone())),
         // With no catalog, nothing about routing is slow.
-        is_deferred: options.is_deferred && !agent.record.library.is_empty(),
+        is_deferred: options.is_deferred && !agent.record.catalog.is_empty(),
     };
     request::handle(app, agent, contact.tier, &mut edit, event(turn)).await?;
     let change = changes::record(app, edit, Actor::Contact(contact.id.clone()), incoming.cause.clone());
@@ -165,7 +167,7 @@ async fn try_message(
 pub(crate) async fn enquiry_in(app: &App, caller: &Caller, ask: &Ask) -> Result<Option<Proposal>, Error> {
     let config = &caller.agent.config;
     let named: Vec<_> = config.kinds().map(|(kind, _)| kind).filter(|kind| kind.is_named_in(&ask.words)).collect();
-    let ([kind], None, None) = (&named[..], &ask.skill, &ask.trade) else {
+    let ([kind], None, None) = (&named[..], &ask.skill, &ask.auction) else {
         return Ok(None);
     };
     let catalog = agent::catalog(app, &caller.agent).await?;
@@ -175,7 +177,7 @@ pub(crate) async fn enquiry_in(app: &App, caller: &Caller, ask: &Ask) -> Result<
 
 pub(crate) fn check_stands(session: &Session, seq: u64) -> Result<(), Error> {
     let spent = || Error::conflict("the task has moved on since these controls were shown; read it again");
-    (session.told_in == seq && !session.has_ended()).then_some(()).ok_or_else(spent)
+    (session.replied_in == seq && !session.has_ended()).then_some(()).ok_or_else(spent)
 }
 
 /// For a message that is a turn of a proposal, or reads like one.

@@ -17,26 +17,31 @@ use crate::session::{self};
 
 impl Job for Push {
     async fn run(&self, Context { app, .. }: Context<'_>, lease: &mut Lease) -> Result<(), Stop> {
-        let &Self { session: ref id, ref hook, step: seq, delivered } = self;
+        let &Self { session: ref id, ref push_config, step: seq, delivered } = self;
         let Some(session) = app.store.get(&layout::session(id)).await?.map(|stored| stored.value) else {
             return Ok(());
         };
-        let Some(hook) = session.hook(hook).cloned() else { return Ok(()) };
+        let Some(push_config) = session.push_config(push_config).cloned() else { return Ok(()) };
         if access::contact(app, &session.contact).await?.value.tier == Tier::Blocked {
             return Ok(());
         }
         let open = |sealed| app.sealer.open_for(&session.contact, sealed);
-        let (token, credentials) =
-            futures::try_join!(open(hook.sealed_token.as_deref()), open(hook.sealed_credentials.as_deref()))?;
-        let authorization =
-            hook.scheme.as_ref().zip(credentials).map(|(scheme, secret)| format!("{scheme} {}", secret.reveal()));
+        let (token, credentials) = futures::try_join!(
+            open(push_config.sealed_token.as_deref()),
+            open(push_config.sealed_credentials.as_deref())
+        )?;
+        let authorization = push_config
+            .scheme
+            .as_ref()
+            .zip(credentials)
+            .map(|(scheme, secret)| format!("{scheme} {}", secret.reveal()));
         let headers = [
             ("authorization", authorization),
             ("x-a2a-notification-token", token.map(|token| token.reveal().to_owned())),
         ];
 
         let recorded = session::step(app, &session, seq).await?;
-        let (media_type, bodies) = match hook.version {
+        let (media_type, bodies) = match push_config.version {
             Version::V1 => {
                 ("application/a2a+json", task::events(&session, &recorded).iter().map(|event| json!(event)).collect())
             }
@@ -54,7 +59,7 @@ impl Job for Push {
                 lease.job.work.update(&Self { delivered: index, ..self.clone() });
                 lease::renew(app, lease).await?;
             }
-            let mut call = post(&hook.url, media_type, body.to_string());
+            let mut call = post(&push_config.url, media_type, body.to_string());
             call.headers.extend(headers.iter().filter_map(|(name, value)| Some(((*name).to_owned(), value.clone()?))));
             call.headers.push(("postern-delivery".to_owned(), format!("{id}.{seq}.{index}")));
             webhooks::deliver(app, call, Source::Outsider).await?;

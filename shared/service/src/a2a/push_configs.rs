@@ -15,41 +15,41 @@ pub async fn seal(
     config: &TaskPushNotificationConfig,
     version: Version,
 ) -> Result<PushConfig, Error> {
-    let hook = PushConfig::unsealed(config, version, &app.settings.egress)?;
+    let push_config = PushConfig::unsealed(config, version, &app.settings.egress)?;
     let credentials = config.authentication.as_ref().and_then(|authentication| authentication.credentials.as_deref());
     let seal = |secret| app.sealer.seal_for(&caller.contact.id, secret);
     let (sealed_token, sealed_credentials) = futures::try_join!(seal(config.token.as_deref()), seal(credentials))?;
-    Ok(PushConfig { sealed_credentials, sealed_token, ..hook })
+    Ok(PushConfig { sealed_credentials, sealed_token, ..push_config })
 }
 
-pub async fn set(app: &App, caller: &Caller, id: &SessionId, hook: &PushConfig) -> Result<Session, Error> {
+pub async fn set(app: &App, caller: &Caller, id: &SessionId, push_config: &PushConfig) -> Result<Session, Error> {
     let set = |session: &mut Session| {
         if session.is_full() {
             return Err(Error::conflict("this task holds as much as it can; poll it"));
         }
-        session.set_hook(hook.clone())?;
-        Ok(Cause::PushConfig(hook.id.clone()))
+        session.set_push_config(push_config.clone())?;
+        Ok(Cause::PushConfig(push_config.id.clone()))
     };
     Ok(tasks::change_own(app, caller, id, set).await?.session)
 }
 
-pub async fn delete(app: &App, caller: &Caller, id: &SessionId, hook: &str) -> Result<(), Error> {
+pub async fn delete(app: &App, caller: &Caller, id: &SessionId, push_config: &str) -> Result<(), Error> {
     let delete = |session: &mut Session| {
-        session.hooks.retain(|other| other.id != hook);
-        Ok(Cause::PushConfig(hook.to_owned()))
+        session.push_configs.retain(|other| other.id != push_config);
+        Ok(Cause::PushConfig(push_config.to_owned()))
     };
     tasks::change_own(app, caller, id, delete).await.map(drop)
 }
 
 /// With its token, which names it to its receiver. The credentials never come back.
-pub async fn show(app: &App, session: &Session, hook: &PushConfig) -> Result<TaskPushNotificationConfig, Error> {
-    let token = app.sealer.open_for(&session.contact, hook.sealed_token.as_deref()).await?;
+pub async fn show(app: &App, session: &Session, push_config: &PushConfig) -> Result<TaskPushNotificationConfig, Error> {
+    let token = app.sealer.open_for(&session.contact, push_config.sealed_token.as_deref()).await?;
     Ok(TaskPushNotificationConfig {
-        url: hook.url.clone(),
-        id: Some(hook.id.clone()),
+        url: push_config.url.clone(),
+        id: Some(push_config.id.clone()),
         task_id: session.id.to_string(),
         token: token.map(|token| token.reveal().to_owned()),
-        authentication: hook.scheme.clone().map(|scheme| AuthenticationInfo { scheme, credentials: None }),
+        authentication: push_config.scheme.clone().map(|scheme| AuthenticationInfo { scheme, credentials: None }),
         tenant: None,
     })
 }

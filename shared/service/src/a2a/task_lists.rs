@@ -48,11 +48,19 @@ pub async fn list(
             next = Some(cursor);
             break;
         }
-        let Some(stored) = batch.take(place).await? else { continue };
+        let stored = match batch.take(place).await {
+            Ok(Some(stored)) => stored,
+            Err(outage) if outage.why_unreadable().is_none() => return Err(outage.into()),
+            // A2A's answer has no place to name a task that cannot be read. `GetTask` says why.
+            _ => continue,
+        };
         let snapshot = Snapshot::from(stored.value);
         // The index may be behind.
         if filter.state.as_ref().is_none_or(|state| *state == snapshot.status.state()) {
-            let task = tasks::render(app, &snapshot, view).await?;
+            let task = match tasks::render(app, &snapshot, view).await {
+                Err(error) if error.why_unreadable().is_some() => continue,
+                rendered => rendered?,
+            };
             bytes += json::write(&task).len();
             tasks.push(task);
         }

@@ -46,6 +46,12 @@ impl Caller {
     }
 }
 
+/// For a caller with no valid key. Where the URL names no agent, a made-up key must not show which agents exist.
+async fn refusal(app: &App, addressed: Option<&AgentId>) -> Error {
+    let Some(id) = addressed else { return Error::Unauthenticated(ASK_FOR_A_KEY) };
+    Box::pin(agent::enabled(app, id)).await.map_or_else(|error| error, |agent| how_to_get_in(&agent))
+}
+
 fn how_to_get_in(agent: &Agent) -> Error {
     Error::Unauthenticated(if agent.config.knock { KNOCK_FOR_A_KEY } else { ASK_FOR_A_KEY })
 }
@@ -71,10 +77,7 @@ pub async fn admit_with_prefetch(
     let claim = credential.and_then(|credential| Some((credential, credential.key_id()?)));
     let is_for_this_agent = |id: &KeyId| addressed.is_none_or(|agent| *agent == id.contact().agent());
     let Some((credential, key_id)) = claim.filter(|(_, id)| is_for_this_agent(id)) else {
-        return Err(match addressed {
-            Some(agent) => how_to_get_in(&agent::enabled(app, agent).await?),
-            None => Error::Unauthenticated(ASK_FOR_A_KEY),
-        });
+        return Err(refusal(app, addressed).await);
     };
 
     let contact_id = key_id.contact();
@@ -93,20 +96,16 @@ pub async fn admit_with_prefetch(
         OptionFuture::from(date.map(|date| app.store.calendar(&agent_id, date..=date).boxed())),
     );
     let mut batch = batch?;
-    let record = batch.take(&places.0).await?.map(|stored| stored.value);
-    let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.lock.opens_to(credential));
-    let proved = key.zip(batch.take(&places.2).await?.map(|stored| stored.value));
-
-    let prefetched = Prefetched::new(batch.keep(ahead), calendar.and_then(Result::ok));
-    if proved.is_none() {
+    // The key first: only its holder may learn that the agent or the contact cannot be read.
+    let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.hashed.opens_to(credential));
+    let Some(key) = key else {
         app.known_keys.note(credential, None);
-    }
-    // Otherwise a made-up key would tell its sender which agents exist.
-    if addressed.is_none() && proved.is_none() {
-        return Err(Error::Unauthenticated(ASK_FOR_A_KEY));
-    }
+        return Err(refusal(app, addressed).await);
+    };
+    let record = batch.take(&places.0).await?.map(|stored| stored.value);
     let agent = agent::if_enabled(app, record).await?;
-    let (key, contact) = proved.ok_or_else(|| how_to_get_in(&agent))?;
+    let contact = batch.take(&places.2).await?.ok_or_else(|| how_to_get_in(&agent))?.value;
+    let prefetched = Prefetched::new(batch.keep(ahead), calendar.and_then(Result::ok));
     tracing::Span::current().record("caller", key.id.as_str());
 
     app.known_keys.note(credential, Some(&agent.config));

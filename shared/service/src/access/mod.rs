@@ -10,7 +10,8 @@ pub mod sign_in;
 
 use postern_domain::access::{Contact, Origin, Tier};
 use postern_domain::base::ids::ContactId;
-use postern_platform::store::{Commit, Stored, Version, layout};
+use postern_platform::store::records::BarredSender;
+use postern_platform::store::{Commit, Etag, Stored, layout};
 
 use crate::{App, Error};
 
@@ -19,9 +20,9 @@ pub(crate) async fn contact(app: &App, id: &ContactId) -> Result<Stored<Contact>
 }
 
 /// For a commit that may have changed the contact's tier.
-pub(crate) fn put_contact(commit: &mut Commit<'_>, contact: &Contact, read: Option<Version>) {
+pub(crate) fn put_contact(commit: &mut Commit<'_>, contact: &Contact, read: Option<&Etag>) {
     commit.put(layout::contact(&contact.id), contact, read);
     if let (Tier::Blocked, Origin::Keyless(Some(sender))) = (contact.tier, contact.origin) {
-        commit.overwrite(layout::barred(&contact.id.agent(), sender), &contact.id);
+        commit.overwrite(layout::barred(&contact.id.agent(), sender), &BarredSender(contact.id.clone()));
     }
 }

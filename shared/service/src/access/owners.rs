@@ -4,7 +4,8 @@ use axum::http::HeaderMap;
 use postern_domain::access::User;
 use postern_domain::agent::AgentRecord;
 use postern_domain::base::ids::{AgentId, SessionId};
-use postern_platform::store::{Page, layout};
+use postern_domain::base::page::Page;
+use postern_platform::store::layout;
 
 use crate::access::admins::{self, Admin};
 use crate::access::sign_in::{self, SESSION_COOKIE};
@@ -53,13 +54,19 @@ pub async fn acting_for(app: &App, principal: Principal, belonging: Belonging) -
 }
 
 pub async fn agents(app: &App, principal: &Principal, after: Option<&str>) -> Result<Page<AgentRecord>, Error> {
-    let Page { items: records, next } = app.store.page(&layout::agents(), after).await?;
-    let mut items = Vec::new();
-    for record in records.into_iter().filter(|record| !record.is_removed()) {
-        match principal {
-            Principal::User(user) if !user.is_among(&agent::with_config(app, record.clone()).await?.config.owners) => {}
-            _ => items.push(record),
+    let mut page = app.store.page(&layout::agents(), after).await?;
+    page.items.retain(|record| !record.is_removed());
+    let Principal::User(user) = principal else { return Ok(page) };
+    let (mut theirs, mut is_whole) = (Page::new(Vec::new(), page.next), page.warnings.is_empty());
+    for record in page.items {
+        match agent::with_config(app, record).await {
+            Ok(agent) => theirs.items.extend(user.is_among(&agent.config.owners).then_some(agent.record)),
+            Err(error) if error.why_unreadable().is_some() => is_whole = false,
+            Err(error) => return Err(error),
         }
     }
-    Ok(Page { items, next })
+    // Its owners are in the config, so it cannot be named to a person who may not be one of them.
+    let warning = "an agent that this version cannot read is left out; an admin can run `postern doctor`";
+    theirs.warnings.extend((!is_whole).then(|| warning.to_owned()));
+    Ok(theirs)
 }

@@ -10,6 +10,7 @@ use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
 use postern_platform::store::layout;
+use postern_platform::store::records::CardSignature;
 use serde_json::{Value, json};
 
 use crate::{Agent, App, Error, agent};
@@ -37,7 +38,7 @@ pub(crate) async fn signed(
         stored.value
     } else {
         let jws = app.signer.sign(CARD_SIGNATURE, &text).await?;
-        let signature = json!({"protected": jws.protected, "signature": jws.signature});
+        let signature = CardSignature { protected: jws.protected, signature: jws.signature };
         app.store.cache(&place, &signature).await?;
         signature
     };

@@ -10,7 +10,7 @@ use postern_domain::agent::config::{AgentConfig, Notify};
 use postern_domain::agent::{AgentRecord, Catalog};
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
-use postern_domain::base::invalid::Invalid;
+use postern_domain::base::versions::Unreadable;
 use postern_domain::request::Facts;
 use postern_domain::session::Session;
 use postern_platform::Outage;
@@ -42,7 +42,11 @@ pub fn or_default(app: &App, addressed: Option<AgentId>) -> Result<AgentId, Erro
 
 /// A disabled agent looks like one that does not exist.
 pub async fn enabled(app: &App, id: &AgentId) -> Result<Agent, Error> {
-    if_enabled(app, app.store.get(&layout::agent(id)).await?.map(|stored| stored.value)).await
+    match app.store.get(&layout::agent(id)).await {
+        // It may be disabled, so whoever has no key must not learn that it exists.
+        Err(outage) if outage.why_unreadable().is_some() => Err(Error::NoAgent),
+        read => if_enabled(app, read?.map(|stored| stored.value)).await,
+    }
 }
 
 /// Enabled or not: work that it has begun is seen through.
@@ -58,21 +62,24 @@ pub(crate) async fn if_enabled(app: &App, record: Option<AgentRecord>) -> Result
 }
 
 pub(crate) async fn with_config(app: &App, record: AgentRecord) -> Result<Agent, Error> {
-    let load = compiled(app, &record.config, AgentConfig::from_compiled);
+    let load = compiled(app, "agent's config", &record.config, AgentConfig::from_stored);
     let config = app.configs.get_or_load(record.id.clone(), record.revision, load).await?;
     Ok(Agent { record, config })
 }
 
 pub(crate) async fn catalog(app: &App, Agent { record, .. }: &Agent) -> Result<Arc<Catalog>, Error> {
-    let load = compiled(app, &record.library, Catalog::from_compiled);
+    let load = compiled(app, "agent's catalog", &record.catalog, Catalog::from_stored);
     app.catalogs.get_or_load(record.id.clone(), record.revision, load).await
 }
 
-async fn compiled<T>(app: &App, chunks: &[Digest], read: fn(&[u8]) -> Result<T, Invalid>) -> Result<T, Error> {
-    const DOING: &str = "loading an agent's config";
-    let bytes = app.store.join_chunks(chunks).await?.ok_or_else(|| Outage::new(DOING, "a chunk is missing"))?;
-    // Only the field's name: the rest of the fault could quote the bar.
-    Ok(read(&bytes).map_err(|fault| Outage::new(DOING, fault.field))?)
+async fn compiled<T>(
+    app: &App,
+    kind: &str,
+    chunks: &[Digest],
+    read: fn(&[u8]) -> Result<T, Unreadable>,
+) -> Result<T, Error> {
+    let bytes = app.store.join_chunks(chunks).await?.ok_or(Unreadable::Unknown);
+    Ok(bytes.and_then(|bytes| read(&bytes)).map_err(|why| Outage::unreadable(kind, &why))?)
 }
 
 /// Enabled or not: an owner prepares an agent before opening it.

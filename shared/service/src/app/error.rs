@@ -31,11 +31,23 @@ pub enum Error {
         "this needs a model; set POSTERN_MODEL to `bedrock:MODEL_ID`, or to `openai:NAME` with POSTERN_MODEL_URL (the template's `Model` and `ModelUrl`)"
     )]
     NoModel,
-    #[error("Postern cannot answer just now; send the same request again")]
+    #[error("{}", unavailable(.0))]
     Unavailable(#[from] Outage),
 }
 
+fn unavailable(outage: &Outage) -> String {
+    match outage.why_unreadable() {
+        Some(why) => format!("this {why}; its owner must run `postern doctor`, which says how to mend that"),
+        None => "Postern cannot answer just now; send the same request again".to_owned(),
+    }
+}
+
 impl Error {
+    /// Why, if this is about a stored item that this version cannot use.
+    pub(crate) fn why_unreadable(&self) -> Option<&str> {
+        if let Self::Unavailable(outage) = self { outage.why_unreadable() } else { None }
+    }
+
     pub(crate) fn reused(key: &str) -> Self {
         Self::Conflict(format!("this `{key}` was used with another body; give each request its own"))
     }

@@ -41,8 +41,8 @@ pub async fn run(
     let auction = Auction::open(tender, now);
     let parts = auction.tender.rfp(&id, auction.closes_at);
     let rfp = Arc::new(Rfp { id: id.clone(), capability: auction.tender.required_capability.clone(), parts, closes });
-    let assignment = PeerTask { auction: Some(auction), ..PeerTask::new(id, user.id, now) };
-    let mut stored = match peer_tasks::begin(app, user, submission, &assignment, &opened).await? {
+    let peer_task = PeerTask { auction: Some(auction), ..PeerTask::new(id, user.id, now) };
+    let mut stored = match peer_tasks::begin(app, user, submission, &peer_task, &opened).await? {
         Begun::Now(stored) => stored,
         Begun::Earlier(earlier) => return peer_tasks::awaited(app, user, earlier, deadline).await,
     };
@@ -70,8 +70,8 @@ pub async fn run(
                 Err(why) => drop(rejections.insert(peer, why)),
             }
         }
-        let seal = |assignment: &mut PeerTask| {
-            let auction = assignment.auction.as_mut().filter(|_| sealed.len() + rejections.len() > 0)?;
+        let seal = |peer_task: &mut PeerTask| {
+            let auction = peer_task.auction.as_mut().filter(|_| sealed.len() + rejections.len() > 0)?;
             auction.sealed.extend(sealed.clone());
             auction.rejections.extend(rejections.clone());
             auction.clearing.is_none().then(|| (Event::BidsSealed, json!({"sealed": sealed, "rejections": rejections})))
@@ -87,7 +87,7 @@ pub async fn run(
 
 /// For the sweep: an auction whose function died has lost its bids, and closes with none.
 pub(crate) async fn close_abandoned(app: &App, id: &SessionId) -> Result<(), Error> {
-    match app.store.get(&layout::assignment(id)).await? {
+    match app.store.get(&layout::peer_task(id)).await? {
         Some(mut stored) => close(app, &mut stored, &[], &Value::Null).await,
         None => Ok(()),
     }

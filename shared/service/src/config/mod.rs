@@ -5,7 +5,7 @@ pub mod secrets;
 pub(crate) mod subscribe;
 
 use postern_domain::access::Tier;
-use postern_domain::agent::config::AgentConfig;
+use postern_domain::agent::config::{AgentConfig, UPGRADE_FIRST};
 use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CONFIG_CHUNKS};
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
@@ -13,7 +13,7 @@ use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::jobs::NewJob;
-use postern_platform::store::{Commit, Stored, Version, layout};
+use postern_platform::store::{Commit, Etag, Stored, layout};
 use serde_json::json;
 
 use crate::access::admins::{self, Admin, Owner};
@@ -33,9 +33,10 @@ pub async fn chunk(app: &App, _: &Admin, digest: Digest) -> Result<Chunk, Error>
 }
 
 pub async fn apply(app: &App, owner: &Owner, id: &AgentId, chunks: &Chunks) -> Result<AgentRecord, Error> {
-    let config = &AgentConfig::from_compiled(&uploaded(app, "config", &chunks.config).await?)?;
+    let config = &AgentConfig::from_uploaded(&uploaded(app, "config", &chunks.config).await?)?;
     config.faults().into_iter().next().map_or(Ok(()), Err)?;
-    let catalog = Catalog::from_compiled(&uploaded(app, "library", &chunks.library).await?)?;
+    let catalog = Catalog::from_stored(&uploaded(app, "library", &chunks.catalog).await?)
+        .map_err(|why| Invalid::new("library", why.to_string(), UPGRADE_FIRST))?;
     for tier in [Tier::Unknown, Tier::Known, Tier::Trusted].into_iter().filter(|_| config.enabled) {
         cards::signed(app, id, config, &catalog, tier).await?;
     }
@@ -45,7 +46,11 @@ pub async fn apply(app: &App, owner: &Owner, id: &AgentId, chunks: &Chunks) -> R
         if record.points_at(chunks) {
             return Ok(Attempt::Done(record));
         }
-        let old = if record.is_removed() { None } else { Some(agent::with_config(app, record.clone()).await?.config) };
+        let old = match agent::with_config(app, record.clone()).await {
+            // The agent is new, or its config cannot be read. Either way, the new config is taken as all new.
+            Err(error) if error.why_unreadable().is_some() => None,
+            read => Some(read?.config).filter(|_| !record.is_removed()),
+        };
         record.point_at(chunks.clone(), config, old.as_deref(), app.clock.now());
         let address = |config: &AgentConfig| config.notify.as_ref()?.address();
         let work =
@@ -58,9 +63,9 @@ pub async fn apply(app: &App, owner: &Owner, id: &AgentId, chunks: &Chunks) -> R
 /// Its contacts, keys and dates are kept, and come back if the agent is applied again.
 pub async fn remove_agent(app: &App, owner: &Owner, id: &AgentId) -> Result<AgentRecord, Error> {
     until_committed(move || async move {
-        let Stored { value: mut record, version } = agent::applied(app, id).await?;
+        let Stored { value: mut record, etag } = agent::applied(app, id).await?;
         record.remove(app.clock.now());
-        commit_agent(app, owner, record, Some(version), Event::AgentRemoved, None).await
+        commit_agent(app, owner, record, Some(etag), Event::AgentRemoved, None).await
     })
     .await
 }
@@ -78,16 +83,16 @@ async fn commit_agent(
     app: &App,
     owner: &Owner,
     mut record: AgentRecord,
-    read: Option<Version>,
+    read: Option<Etag>,
     event: Event,
     work: Option<Subscribe>,
 ) -> Result<Attempt<AgentRecord>, Error> {
     // Digests, not the config: an export of the ledger must not hold the bar.
-    let payload = json!({"revision": record.revision, "enabled": record.enabled, "config": record.config, "library": record.library});
+    let payload = json!({"revision": record.revision, "enabled": record.enabled, "config": record.config, "library": record.catalog});
     let entry =
         admins::append(app, &mut record.head, chains::agent(&record.id), Some(&record.id), owner, event, payload);
     let mut commit = Commit::new(&entry);
-    commit.put(layout::agent(&record.id), &record, read);
+    commit.put(layout::agent(&record.id), &record, read.as_ref());
     if let Some(work) = work {
         commit.enqueue(&NewJob::new(&work, Some(record.id.clone()), entry.header.seq, entry.header.at));
     }

@@ -5,7 +5,8 @@ use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
 use postern_domain::base::ids::SecretName;
 use postern_domain::base::invalid::Invalid;
-use postern_platform::store::{Commit, Page, layout};
+use postern_domain::base::page::Page;
+use postern_platform::store::{Commit, layout};
 use serde_json::json;
 
 use crate::access::admins::{self, Admin, Owner};
@@ -34,7 +35,7 @@ pub async fn set(app: &App, owner: &Owner, name: &SecretName, new: &NewSecret) -
         let entry = admins::append(app, &mut head, chains::secret(name), None, owner, Event::SecretSet, json!({}));
         let secret = SealedSecret { name: name.clone(), sealed: sealed.clone(), updated_at: entry.header.at, head };
         let mut commit = Commit::new(&entry);
-        commit.put(layout::secret(name), &secret, read);
+        commit.put(layout::secret(name), &secret, read.as_ref());
         Ok(Attempt::of(app.store.commit(commit).await?, secret.into()))
     })
     .await

@@ -75,7 +75,7 @@ async fn try_out_proposal(
     let said = Negotiation::hear(None, proposal, caller.agent.config.represent.as_ref()).map_err(refusal)?;
     let judged = proposals::judge(app, &caller.agent, &caller.contact, &caller.prefetched, &said, rules::judge).await?;
     judged.show_in(session, app.clock.now());
-    let (last, outcome) = (judged.rule(), json!(session.told())["outcome"].take());
+    let (last, outcome) = (judged.rule(), json!(session.reply())["outcome"].take());
     let stage = |(number, rule): (u8, &str)| {
         let found = if number == last { outcome.as_str().unwrap_or_default() } else { "passed" };
         (format!("Rule {number}"), format!("{rule}: {}.", found.replace('_', " ")))

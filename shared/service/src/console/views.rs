@@ -8,11 +8,12 @@ use postern_domain::base::chains;
 use postern_domain::base::ids::{AgentId, SessionId};
 use postern_domain::base::invalid::{Invalid, at_most};
 use postern_domain::base::json::MAX_BODY_BYTES;
+use postern_domain::base::page::Page;
 use postern_domain::base::text::excerpt;
 use postern_domain::represent::schema;
 use postern_domain::session::{InboxItem, Session, Subject};
 use postern_ledger::Entry;
-use postern_platform::store::{Page, layout};
+use postern_platform::store::layout;
 use serde_json::{Map, Value, json};
 
 use crate::access::admins::Admin;
@@ -57,20 +58,21 @@ pub async fn sessions(
         return Err(Invalid::new("after", "is not a cursor", "use `next` from the page before").into());
     }
     agent::applied(app, agent).await?;
-    let Page { items: ids, next } = app.store.sessions_of(agent, flow, after, SESSIONS_A_PAGE).await?;
-    let mut sessions = app.store.get_all(&ids.iter().map(layout::session).collect::<Vec<_>>()).await?;
+    let Page { items: ids, next, .. } = app.store.sessions_of(agent, flow, after, SESSIONS_A_PAGE).await?;
+    let Page { items: mut sessions, warnings, .. } =
+        app.store.get_all(&ids.iter().map(layout::session).collect::<Vec<_>>()).await?;
     sessions.retain(|session| session.is_kept(app.clock.now()));
     let contacts: HashSet<_> = sessions.iter().map(|session| &session.contact).collect();
     let contacts = app.store.get_all(&contacts.into_iter().map(layout::contact).collect::<Vec<_>>()).await?;
     let row = |session: &Session| {
         let (reply, contact) =
-            (session.status().as_task(), contacts.iter().find(|contact| contact.id == session.contact));
+            (session.status().as_task(), contacts.items.iter().find(|contact| contact.id == session.contact));
         json!({
             "sessionId": session.id, "contact": session.contact, "contactName": contact.map(|contact| &contact.name),
-            "title": excerpt(&title(session), 120), "state": reply.state, "waitingFor": reply.waiting_for, "at": session.told_at,
+            "title": excerpt(&title(session), 120), "state": reply.state, "waitingFor": reply.waiting_for, "at": session.replied_at,
         })
     };
-    Ok(Page { items: sessions.iter().map(row).collect(), next })
+    Ok(Page { items: sessions.iter().map(row).collect(), next, warnings })
 }
 
 pub async fn session_for_owner(app: &App, _: &Admin, id: &SessionId) -> Result<Value, Error> {
@@ -85,7 +87,7 @@ pub async fn session_for_owner(app: &App, _: &Admin, id: &SessionId) -> Result<V
     };
     Ok(json!({
         "sessionId": id, "agent": contact.id.agent(), "contact": contact.id, "contactName": contact.name,
-        "told": session.told(), "item": InboxItem::about(&session, &contact), "run": run,
+        "told": session.reply(), "item": InboxItem::about(&session, &contact), "run": run,
     }))
 }
 
@@ -114,7 +116,7 @@ fn title(session: &Session) -> String {
                 .decision
                 .as_ref()
                 .and_then(|decision| decision.skill.as_deref())
-                .or(request.unheard.skill.as_deref());
+                .or(request.unrouted.skill.as_deref());
             flow.or(request.words.lines().next().filter(|line| line.contains(' ') || skill.is_none()))
                 .or(skill)
                 .unwrap_or("A request")

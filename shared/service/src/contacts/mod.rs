@@ -5,9 +5,10 @@ use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
 use postern_domain::base::ids::{AgentId, ContactId, KeyId};
 use postern_domain::base::invalid::filled;
+use postern_domain::base::page::Page;
 use postern_ledger::Entry;
 use postern_platform::random;
-use postern_platform::store::{Commit, Page, Stored, layout};
+use postern_platform::store::{Commit, Stored, layout};
 use serde_json::{Value, json};
 
 use crate::access::admins::{self, Admin, Owner};
@@ -39,11 +40,11 @@ pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey)
 
         let credential = Credential::for_contact(id, random());
         let scopes = new.scopes.clone().filter(|scopes| !scopes.is_empty()).unwrap_or_else(|| DEFAULT_SCOPES.into());
-        let key = Key { id: KeyId::new(id, &credential.hash()), scopes, lock: HashedKey::new(&credential, now) };
+        let key = Key { id: KeyId::new(id, &credential.hash()), scopes, hashed: HashedKey::new(&credential, now) };
         let payload = json!({"key": key.id, "scopes": key.scopes, "name": contact.name, "tier": contact.tier});
         let entry = append_to_contact(app, &mut contact, owner, Event::KeyCreated, payload);
         let mut commit = Commit::new(&entry);
-        commit.put(layout::contact(id), &contact, read).put(layout::key(&key.id), &key, None);
+        commit.put(layout::contact(id), &contact, read.as_ref()).put(layout::key(&key.id), &key, None);
         let issued =
             IssuedKey { key: credential, contact: contact.id, id: key.id, tier: contact.tier, scopes: key.scopes };
         Ok(Attempt::of(app.store.commit(commit).await?, issued))
@@ -58,16 +59,16 @@ pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey)
 pub async fn revoke_key(app: &App, owner: &Owner, id: &KeyId) -> Result<KeyView, Error> {
     until_committed(move || async move {
         let stored = app.store.get(&layout::key(id)).await?;
-        let Stored { value: mut key, version } = stored.ok_or_else(|| Error::NotFound(format!("no key `{id}`")))?;
-        if key.lock.revoked_at.is_some() {
+        let Stored { value: mut key, etag } = stored.ok_or_else(|| Error::NotFound(format!("no key `{id}`")))?;
+        if key.hashed.revoked_at.is_some() {
             return Ok(Attempt::Done(key.into()));
         }
         let mut contact = access::contact(app, &id.contact()).await?;
         let entry = append_to_contact(app, &mut contact.value, owner, Event::KeyRevoked, json!({"key": id}));
-        key.lock.revoked_at = Some(entry.header.at);
+        key.hashed.revoked_at = Some(entry.header.at);
         let mut commit = Commit::new(&entry);
-        commit.put(layout::contact(&id.contact()), &contact.value, Some(contact.version));
-        commit.put(layout::key(id), &key, Some(version));
+        commit.put(layout::contact(&id.contact()), &contact.value, Some(&contact.etag));
+        commit.put(layout::key(id), &key, Some(&etag));
         Ok(Attempt::of(app.store.commit(commit).await?, key.into()))
     })
     .await
@@ -75,14 +76,14 @@ pub async fn revoke_key(app: &App, owner: &Owner, id: &KeyId) -> Result<KeyView,
 
 pub async fn set_tier(app: &App, owner: &Owner, id: &ContactId, tier: Tier) -> Result<ContactView, Error> {
     let contact = until_committed(move || async move {
-        let Stored { value: mut contact, version } = access::contact(app, id).await?;
+        let Stored { value: mut contact, etag } = access::contact(app, id).await?;
         if contact.tier == tier {
             return Ok(Attempt::Done(contact));
         }
         let payload = json!({"from": std::mem::replace(&mut contact.tier, tier), "to": tier});
         let entry = append_to_contact(app, &mut contact, owner, Event::TierChanged, payload);
         let mut commit = Commit::new(&entry);
-        put_contact(&mut commit, &contact, Some(version));
+        put_contact(&mut commit, &contact, Some(&etag));
         Ok(Attempt::of(app.store.commit(commit).await?, contact))
     })
     .await?;

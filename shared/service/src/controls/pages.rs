@@ -73,7 +73,7 @@ async fn issue_link(
     let entry = Head::default().append(draft, now, random());
     until_committed(|| async {
         let mut commit = Commit::new(&entry);
-        commit.put(layout::link(token.hash()).until(link.expires_at), &link, None);
+        commit.put(layout::link(token.hash()), &link, None);
         Ok(Attempt::of(app.store.commit(commit).await?, ()))
     })
     .await?;
@@ -87,7 +87,7 @@ pub async fn admit_visitor(app: &App, token: Option<&Credential>) -> Result<Visi
     let stored = app.store.get(&layout::link(token.ok_or_else(dead)?.hash())).await?;
     let link = stored.map(|stored| stored.value).filter(|link| app.clock.now() < link.expires_at).ok_or_else(dead)?;
     if let Some(key) = &link.key {
-        app.store.get(&layout::key(key)).await?.filter(|key| key.value.lock.revoked_at.is_none()).ok_or_else(dead)?;
+        app.store.get(&layout::key(key)).await?.filter(|key| key.value.hashed.revoked_at.is_none()).ok_or_else(dead)?;
     }
     let (agent, contact) =
         (agent::enabled(app, &link.contact.agent()).await?, access::contact(app, &link.contact).await?.value);

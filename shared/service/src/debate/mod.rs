@@ -16,7 +16,7 @@ use postern_domain::debate::{
 };
 use postern_domain::peer_tasks::{Outcome, Progress, RETENTION_DAYS};
 use postern_platform::random;
-use postern_platform::store::{Commit, Stored, Version, layout};
+use postern_platform::store::{Commit, Etag, Stored, layout};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -47,13 +47,13 @@ pub struct NewDecision {
 /// A debate, with the version of the item that it replaces.
 struct Held {
     debate: Debate,
-    read: Option<Version>,
+    read: Option<Etag>,
 }
 
 enum Found {
     Held(Box<Held>),
     /// With the version of any expired debate in its place.
-    Free(Option<Version>),
+    Free(Option<Etag>),
 }
 
 pub async fn open(
@@ -150,13 +150,13 @@ async fn own_debate(app: &App, user: &User, id: &str) -> Result<Held, Error> {
 
 async fn look_up(app: &App, user: &User, id: &str) -> Result<Found, Error> {
     match app.store.get(&layout::debate(id)).await? {
-        Some(Stored { value: debate, version }) if app.clock.now() < days_after(debate.updated_at, RETENTION_DAYS) => {
+        Some(Stored { value: debate, etag }) if app.clock.now() < days_after(debate.updated_at, RETENTION_DAYS) => {
             if debate.user != user.id {
                 return Err(Error::Forbidden("this session is another person's; choose another id".to_owned()));
             }
-            Ok(Found::Held(Box::new(Held { debate, read: Some(version) })))
+            Ok(Found::Held(Box::new(Held { debate, read: Some(etag) })))
         }
-        expired => Ok(Found::Free(expired.map(|stored| stored.version))),
+        expired => Ok(Found::Free(expired.map(|stored| stored.etag))),
     }
 }
 
@@ -249,15 +249,15 @@ async fn commit_debate(
     // A turn that stands alone is only on the ledger.
     if let Some(id) = &debate.session_id {
         let expires = days_after(debate.updated_at, RETENTION_DAYS);
-        commit.put(layout::debate(id).until(expires), &debate, read);
+        commit.put(layout::debate(id), &debate, read.as_ref());
         // Written again with each turn, so that it lasts as long as its debate.
         let (read, earlier) = match event {
             Event::DebateOpened => (None, None),
             _ => app.store.get_to_replace(&layout::decision(&debate.chain)).await?,
         };
         if let Some(decision) = decision.or(earlier) {
-            commit.put(layout::decision(&debate.chain).until(expires), &decision, read);
+            commit.put(layout::decision(&debate.chain).until(expires), &decision, read.as_ref());
         }
     }
-    Ok(Attempt::of(Box::pin(app.store.commit(commit)).await?, Held { debate, read: Some(Version::after(read)) }))
+    Ok(Attempt::of(Box::pin(app.store.commit(commit)).await?, Held { debate, read: Some(Etag::after(read.as_ref())) }))
 }

@@ -43,7 +43,7 @@ impl LeasedSession<'_> {
                 Err(why) => failed(why),
                 Ok(Next::Skip) => Some(StepOutcome::Done(None)),
                 Ok(Next::End { text, result }) => Some(StepOutcome::Found(Finding::Answer(Content { text, result }))),
-                Ok(Next::Person { who, prompt }) => Some(ask_person(run, &request.unheard, who, prompt)),
+                Ok(Next::Person { who, prompt }) => Some(ask_person(run, &request.unrouted, who, prompt)),
                 Ok(Next::Peer { name, prompt }) => Box::pin(self.ask_peer(run, &name, prompt)).await?,
                 Ok(Next::Tool { among, words, fixed }) => {
                     Box::pin(self.call_tool(&agent, &rules, &request, (&among, words, fixed), &mut decision)).await?
@@ -61,7 +61,7 @@ impl LeasedSession<'_> {
 
     async fn pause(&self) -> Result<(), Stop> {
         let now = self.app.clock.now();
-        if now.duration_since(self.session().told_at) > CLOSE_WATCH {
+        if now.duration_since(self.session().replied_at) > CLOSE_WATCH {
             return Err(Stop::Until(self.lease.job.next_look(now)));
         }
         tokio::time::sleep(Duration::from_millis(250)).await;
@@ -82,7 +82,7 @@ impl LeasedSession<'_> {
             return Ok(failed("This flow has a step that is not open to you, and has stopped."));
         };
         let (has_asked, why) = request.run.as_ref().map(|run| (run.has_asked, run.why())).unwrap_or_default();
-        let route = match (request.route_without_words(&request.unheard, &toolbox).filter(|_| has_asked), words) {
+        let route = match (request.route_without_words(&request.unrouted, &toolbox).filter(|_| has_asked), words) {
             // An answer fills in what the flow left open, and changes nothing that it has fixed.
             (Some(Route::Ready(_, decision) | Route::Ask(_, decision)), None) if !fixed.is_empty() => {
                 toolbox.explicit(&first.id, decision.arguments.into_iter().chain(fixed.clone()).collect())

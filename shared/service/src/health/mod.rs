@@ -1,12 +1,15 @@
 //! How far behind a deployment is, and the checks that `postern doctor` cannot make from outside.
 
 pub(crate) mod probe;
+mod unreadable;
 
 use postern_domain::access::Tier;
 use postern_domain::agent::config::CardAccess;
 use postern_domain::base::advice::{Length, Prompt};
 use postern_domain::base::ids::AgentId;
-use postern_platform::store::layout::{self, Due};
+use postern_domain::base::page::Page;
+use postern_platform::store::Record;
+use postern_platform::store::layout::{self, Due, KeyRange};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -31,7 +34,23 @@ pub struct Checks {
     pub seconds_since_sweep: Option<i64>,
     pub has_model: bool,
     pub model_fault: Option<String>,
+    /// The enabled agents that this version can serve.
     pub agents: Vec<CheckedAgent>,
+    /// The stored items that this version cannot use, as after a rollback.
+    #[serde(default)]
+    pub unreadable: Vec<UnreadableItems>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UnreadableItems {
+    /// None for the deployment's own items.
+    pub agent: Option<AgentId>,
+    /// Whether applying a config would mend it.
+    pub is_config: bool,
+    pub count: usize,
+    /// What is wrong with the first few.
+    pub problems: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -46,21 +65,13 @@ pub struct CheckedAgent {
 
 pub(crate) async fn backlog(app: &App) -> Result<Backlog, Error> {
     let (now, mut oldest_item) = (app.clock.now(), 0);
-    for agent in app.store.all(&layout::agents()).await?.iter().filter(|agent| !agent.is_removed()) {
-        let mut after = None;
-        loop {
-            let page = app.store.page(&layout::inbox(&agent.id), after.as_deref()).await?;
-            let since = page
-                .items
-                .iter()
-                .filter(|item| item.is_due(now))
-                .map(|item| item.question.deferred_until.unwrap_or(item.question.created_at));
+    for agent in app.store.list(&layout::agents()).await?.items.iter().filter(|agent| !agent.is_removed()) {
+        each_page(app, &layout::inbox(&agent.id), |page| {
+            let due = page.items.iter().filter(|item| item.is_due(now)).map(|item| &item.question);
+            let since = due.map(|question| question.deferred_until.unwrap_or(question.created_at));
             oldest_item = since.map(|since| now.duration_since(since).as_secs()).fold(oldest_item, i64::max);
-            after = page.next;
-            if after.is_none() {
-                break;
-            }
-        }
+        })
+        .await?;
     }
     let ((unsealed, _), due) = futures::try_join!(app.store.unsealed(), app.store.due(now))?;
     // A push that waits its turn behind a failing one is not the worker's fault.
@@ -82,25 +93,57 @@ pub async fn checks(app: &App, _: &Admin) -> Result<Checks, Error> {
         length: Length::Answer,
     };
     let (backlog, has_model) = (backlog(app).await?, app.settings.model.is_some());
-    let (worker, model, agents) =
-        futures::join!(probe::worker_answers(app,), upstream::consult(app, &prompt), Box::pin(check_agents(app,)));
+    let (worker, model, agents, unreadable) = futures::join!(
+        probe::worker_answers(app,),
+        upstream::consult(app, &prompt),
+        Box::pin(check_agents(app)),
+        Box::pin(unreadable::find(app))
+    );
     let model_fault = model.err().filter(|_| has_model).map(|unsure| unsure.to_string());
     let swept = app.store.get(&layout::swept()).await?;
-    let seconds_since_sweep = swept.map(|swept| app.clock.now().duration_since(swept.value).as_secs());
-    Ok(Checks { backlog, seconds_since_sweep, worker_answered: worker?, has_model, model_fault, agents: agents? })
+    let seconds_since_sweep = swept.map(|swept| app.clock.now().duration_since(swept.value.0).as_secs());
+    Ok(Checks {
+        backlog,
+        seconds_since_sweep,
+        worker_answered: worker?,
+        has_model,
+        model_fault,
+        agents: agents?,
+        unreadable: unreadable?,
+    })
 }
 
 async fn check_agents(app: &App) -> Result<Vec<CheckedAgent>, Error> {
-    let (secrets, mut checked) = (app.store.all(&layout::secrets()).await?, Vec::new());
-    for record in app.store.all(&layout::agents()).await?.into_iter().filter(|record| record.enabled) {
-        let agent = agent::with_config(app, record).await?;
-        let unset = agent.config.secrets().filter(|name| secrets.iter().all(|secret| secret.name != **name));
-        checked.push(CheckedAgent {
-            unset_secrets: unset.map(ToString::to_string).collect(),
-            card: Value::clone(&*cards::for_tier(app, &agent, Tier::Unknown).await?),
-            is_public: agent.config.card == CardAccess::Public,
-            id: agent.record.id,
-        });
+    let (secrets, mut checked) = (app.store.list(&layout::secrets()).await?.items, Vec::new());
+    for record in app.store.list(&layout::agents()).await?.items.into_iter().filter(|record| record.enabled) {
+        let check = async {
+            let agent = agent::with_config(app, record).await?;
+            let unset = agent.config.secrets().filter(|name| secrets.iter().all(|secret| secret.name != **name));
+            Ok::<_, Error>(CheckedAgent {
+                unset_secrets: unset.map(ToString::to_string).collect(),
+                card: Value::clone(&*cards::for_tier(app, &agent, Tier::Unknown).await?),
+                is_public: agent.config.card == CardAccess::Public,
+                id: agent.record.id,
+            })
+        };
+        match check.await {
+            // It is reported among the unreadable items.
+            Err(error) if error.why_unreadable().is_some() => {}
+            check => checked.push(check?),
+        }
     }
     Ok(checked)
+}
+
+/// Holds one page at a time, as an inbox can be larger than a function's memory.
+async fn each_page<T: Record>(app: &App, range: &KeyRange<T>, mut visit: impl FnMut(Page<T>)) -> Result<(), Error> {
+    let mut after = None;
+    loop {
+        let mut page = app.store.page(range, after.as_deref()).await?;
+        after = page.next.take();
+        visit(page);
+        if after.is_none() {
+            return Ok(());
+        }
+    }
 }

@@ -6,11 +6,12 @@ use postern_domain::access::Tier;
 use postern_domain::base::dates::days_after;
 use postern_domain::base::ids::{AgentId, ContactId, InboxId};
 use postern_domain::base::invalid::Invalid;
+use postern_domain::base::page::Page;
 use postern_domain::inbox::{Answer, ItemKind};
 use postern_domain::represent::answers;
 use postern_domain::request::Event;
 use postern_domain::session::{Cause, InboxItem, Session, Subject};
-use postern_platform::store::{Page, Stored, layout};
+use postern_platform::store::{Stored, layout};
 
 use crate::access::admins::{Admin, Owner};
 use crate::access::prefetch::Prefetched;
@@ -48,7 +49,7 @@ pub async fn answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> 
 /// After a change of tier: handles what an approved contact had held, and turns down all that a
 /// blocked one had waiting. Each is its own commit, and any left over stays in the inbox.
 pub(crate) async fn settle_waiting(app: &App, owner: &Owner, contact: &ContactId, tier: Tier) -> Result<(), Error> {
-    let mut items = app.store.all(&layout::inbox_from(contact)).await?;
+    let mut items = app.store.list(&layout::inbox_from(contact)).await?.items;
     items.sort_by_key(|item| item.question.created_at);
     for item in items {
         let answer = match (tier, item.question.kind) {
@@ -59,6 +60,7 @@ pub(crate) async fn settle_waiting(app: &App, owner: &Owner, contact: &ContactId
         match answer_one(app, owner, &item.question.id, &answer).await {
             // It has been answered meanwhile, or its agent has been removed.
             Ok(_) | Err(Error::Conflict(_) | Error::NotFound(_)) => {}
+            Err(error) if error.why_unreadable().is_some() => {}
             Err(error) => return Err(error),
         }
     }
@@ -72,7 +74,7 @@ async fn answer_one(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> 
 async fn try_answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Attempt<Snapshot>, Error> {
     let stored = app.store.get(&layout::session(&id.session())).await?;
     let stored = stored.ok_or_else(|| Error::NotFound(format!("no inbox item `{id}`")))?;
-    let Stored { value: mut contact, version } = access::contact(app, &stored.value.contact).await?;
+    let Stored { value: mut contact, etag } = access::contact(app, &stored.value.contact).await?;
     let Attempt::Done(mut edit) = session::unless_overdue(app, stored, &contact).await? else {
         return Ok(Attempt::Overtaken);
     };
@@ -115,7 +117,7 @@ async fn try_answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> 
         judged.add_to(&mut commit, &change.edit.session);
     }
     if contact.tier != tier_before {
-        put_contact(&mut commit, &contact, Some(version));
+        put_contact(&mut commit, &contact, Some(&etag));
     }
     changes::finish(app, &change, commit).await
 }

@@ -6,7 +6,7 @@ use jiff::{SignedDuration, Timestamp};
 use postern_domain::base::dates::after;
 use postern_domain::jobs::{LEASE, Lane, QueuedJob, Retry};
 use postern_platform::Outage;
-use postern_platform::store::{Stored, Version};
+use postern_platform::store::{Etag, Stored};
 
 use crate::{App, Error};
 
@@ -17,7 +17,7 @@ pub(crate) const RESENDING: SignedDuration = SignedDuration::from_mins(10);
 pub(crate) struct Lease {
     pub lane: Lane,
     pub job: QueuedJob,
-    pub version: Version,
+    pub etag: Etag,
 }
 
 /// Why a job stopped short of a plain success.
@@ -30,6 +30,8 @@ pub(crate) enum Stop {
     /// Nothing is wrong: it goes on at that time.
     Until(Timestamp),
     Failed(String),
+    /// The job, or something that it needs, is a later version's. It waits for that version, with its attempts unspent.
+    Unreadable,
     /// Trying again would not help.
     Hopeless(String),
 }
@@ -38,6 +40,9 @@ impl<E: Into<Error>> From<E> for Stop {
     fn from(error: E) -> Self {
         let error = error.into();
         error.log();
+        if error.why_unreadable().is_some() {
+            return Self::Unreadable;
+        }
         Self::Failed(match error {
             Error::Unavailable(_) => "could not reach DynamoDB, KMS or SNS; see the worker's log".to_owned(),
             other => other.to_string(),
@@ -48,11 +53,11 @@ impl<E: Into<Error>> From<E> for Stop {
 /// The lane's first job, if it is due and has had no more than `attempts`.
 pub(crate) async fn take(app: &App, lane: &Lane, attempts: u8) -> Result<Option<Lease>, Error> {
     let is_ready = |job: &QueuedJob| job.due <= app.clock.now() && job.attempts <= attempts;
-    let Some(Stored { value: job, version }) = app.store.first_job(lane).await?.filter(|first| is_ready(&first.value))
+    let Some(Stored { value: job, etag }) = app.store.first_job(lane).await?.filter(|first| is_ready(&first.value))
     else {
         return Ok(None);
     };
-    let mut lease = Lease { lane: lane.clone(), job, version };
+    let mut lease = Lease { lane: lane.clone(), job, etag };
     lease.job.attempts = lease.job.attempts.saturating_add(1);
     Ok(hold_until(app, &mut lease, after(app.clock.now(), LEASE)).await?.then_some(lease))
 }
@@ -60,9 +65,8 @@ pub(crate) async fn take(app: &App, lane: &Lane, attempts: u8) -> Result<Option<
 /// Returns whether the job was still this instance's.
 async fn hold_until(app: &App, lease: &mut Lease, due: Timestamp) -> Result<bool, Outage> {
     lease.job.due = due;
-    let version = app.store.put_job(&lease.lane, &lease.job, Some(lease.version)).await?;
-    lease.version = version.unwrap_or(lease.version);
-    Ok(version.is_some())
+    let etag = app.store.put_job(&lease.lane, &lease.job, Some(&lease.etag)).await?;
+    Ok(etag.map(|etag| lease.etag = etag).is_some())
 }
 
 pub(crate) async fn renew(app: &App, lease: &mut Lease) -> Result<(), Stop> {
@@ -98,11 +102,20 @@ pub(crate) async fn release(
     retry: Retry,
 ) -> Result<Option<String>, Error> {
     match outcome {
-        Ok(()) => app.store.delete_job(&lease.lane, &lease.job, lease.version).await?,
+        Ok(()) => app.store.delete_job(&lease.lane, &lease.job, &lease.etag).await?,
         Err(Stop::Finished | Stop::Lost) => {}
         Err(Stop::Until(due)) => {
             lease.job.attempts = 0;
             hold_until(app, lease, due).await?;
+        }
+        Err(Stop::Unreadable) => {
+            tracing::error!(
+                lane = lease.lane.0,
+                kind = lease.job.work.name,
+                "a job waits for a later version of Postern"
+            );
+            lease.job.attempts = 0;
+            hold_until(app, lease, lease.job.next_look(app.clock.now())).await?;
         }
         Err(Stop::Failed(why)) => {
             let Some(due) = retry.next_attempt(&lease.job, app.clock.now()) else { return Ok(Some(why)) };

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
 use postern_domain::base::invalid::Invalid;
+use postern_domain::base::page::Page;
 use postern_ledger::Entry;
 use postern_ledger::checkpoint::Checkpoint;
 use postern_platform::runtime::deadline::Deadline;
-use postern_platform::store::Page;
 use serde_json::{Value, json};
 
 use super::Signed;
@@ -62,7 +62,7 @@ async fn entries_page(
     Checkpoint { size, complete_to, .. }: Checkpoint,
     after: Option<&str>,
 ) -> Result<Page<Value>, Error> {
-    let Page { items: entries, next } = app.store.ledger_page(after).await?;
+    let Page { items: entries, next, .. } = app.store.ledger_page(after).await?;
     let recent = entries.iter().filter(|entry| entry.header.at >= complete_to);
     let recent: HashSet<_> = recent.map(|entry| entry.header.chain.clone()).collect();
     let last_sealed = stream::iter(recent)
@@ -71,5 +71,5 @@ async fn entries_page(
     let is_covered =
         |Entry { header, .. }: &&Entry| header.at < complete_to || Some(&header.seq) <= last_sealed.get(&header.chain);
     let next = next.map_or_else(|| format!("{size}.tree."), |place| format!("{size}.entries.{place}"));
-    Ok(Page { items: entries.iter().filter(is_covered).map(|entry| json!(entry)).collect(), next: Some(next) })
+    Ok(Page::new(entries.iter().filter(is_covered).map(|entry| json!(entry)).collect(), Some(next)))
 }

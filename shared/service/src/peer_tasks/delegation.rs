@@ -56,9 +56,9 @@ pub async fn delegate(app: &App, user: &User, submission: &Submission, deadline:
     let parts: Vec<_> = std::iter::once(Part::text(input.prompt)).chain(more).collect();
     let delegated = (Event::Delegated, json!({"peer": peer.name, "parts": parts}));
     let execution = Some(Execution::new(&peer.name, parts));
-    let assignment = PeerTask { execution, ..PeerTask::new(SessionId::new(random()), user.id, app.clock.now()) };
+    let peer_task = PeerTask { execution, ..PeerTask::new(SessionId::new(random()), user.id, app.clock.now()) };
     let (Begun::Now(Stored { value: begun, .. }) | Begun::Earlier(begun)) =
-        peer_tasks::begin(app, user, submission, &assignment, &delegated).await?;
+        peer_tasks::begin(app, user, submission, &peer_task, &delegated).await?;
     peer_tasks::awaited(app, user, begun, deadline).await
 }
 

@@ -43,7 +43,7 @@ impl Job for Execute {
     const LEAVES_A_LETTER: bool = false;
 
     async fn give_up(&self, Context { app, .. }: Context<'_>, _: &mut Lease) -> Result<(), Stop> {
-        if let Some(mut stored) = app.store.get(&layout::assignment(&self.peer_task)).await? {
+        if let Some(mut stored) = app.store.get(&layout::peer_task(&self.peer_task)).await? {
             fail_execution(app, &mut stored, COULD_NOT_FOLLOW).await?;
         }
         Ok(())
@@ -51,7 +51,7 @@ impl Job for Execute {
 
     async fn run(&self, Context { app, deadline, .. }: Context<'_>, lease: &mut Lease) -> Result<(), Stop> {
         let id = &self.peer_task;
-        let stored = app.store.get(&layout::assignment(id)).await?.filter(|stored| stored.value.is_executing());
+        let stored = app.store.get(&layout::peer_task(id)).await?.filter(|stored| stored.value.is_executing());
         let Some((execution, mut stored)) = stored.and_then(|stored| Some((stored.value.execution.clone()?, stored)))
         else {
             return Ok(());
@@ -95,8 +95,8 @@ async fn send_once(
     client: &Client<'_>,
 ) -> Result<(), Stop> {
     let (id, mut parts) = (stored.value.id.to_string(), None);
-    let take = |assignment: &mut PeerTask| {
-        let execution = assignment.execution.as_mut()?;
+    let take = |peer_task: &mut PeerTask| {
+        let execution = peer_task.execution.as_mut()?;
         parts = execution.unsent.take();
         parts.as_ref().map(|_| (Event::ExecutionStarted, json!({"peer": execution.peer})))
     };
@@ -105,8 +105,8 @@ async fn send_once(
     match lease::holding(app, lease, client.send(&request(id.clone(), Some(id), parts.clone(), true))).await? {
         Ok(answer) => record_answer(app, stored, answer).await?,
         Err(error) if error.was_not_taken() => {
-            let put_back = |assignment: &mut PeerTask| {
-                assignment.execution.as_mut()?.unsent = Some(parts.clone());
+            let put_back = |peer_task: &mut PeerTask| {
+                peer_task.execution.as_mut()?.unsent = Some(parts.clone());
                 Some((Event::PeerAnswered, json!({"status": Progress::Pending, "text": format!("The peer {error}.")})))
             };
             peer_tasks::change(app, stored, put_back).await?;
@@ -147,9 +147,9 @@ async fn record_outcome(
     task: Option<String>,
     outcome: Outcome,
 ) -> Result<(), Error> {
-    let record = |assignment: &mut PeerTask| {
-        let is_executing = assignment.is_executing();
-        let execution = assignment.execution.as_mut().filter(|_| is_executing)?;
+    let record = |peer_task: &mut PeerTask| {
+        let is_executing = peer_task.is_executing();
+        let execution = peer_task.execution.as_mut().filter(|_| is_executing)?;
         let before = execution.clone();
         (execution.task, execution.outcome) = (task.clone().or(execution.task.take()), outcome.clone());
         (*execution != before).then(|| {

@@ -8,8 +8,9 @@ use postern_domain::base::chains;
 use postern_domain::base::dates::{WrittenDate, today};
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::invalid::{Invalid, at_most};
+use postern_domain::base::page::Page;
 use postern_domain::represent::{Hold, Holder};
-use postern_platform::store::{Commit, Page, Stored, layout};
+use postern_platform::store::{Commit, Stored, layout};
 use serde_json::json;
 
 use crate::access::admins::{self, Admin, Owner};
@@ -61,7 +62,7 @@ async fn change_dates(
     let (first, last) =
         dates.first().zip(dates.last()).ok_or_else(|| Invalid::new("dates", "is empty", "name a date"))?;
     until_committed(move || async move {
-        let Stored { value: mut record, version } = agent::applied(app, agent).await?;
+        let Stored { value: mut record, etag } = agent::applied(app, agent).await?;
         let mut held = app.store.all(&layout::holds(agent, &(first.0..=last.0))).await?;
         held.retain(|hold| dates.contains(&WrittenDate(hold.date)));
         let holds = choose(held);
@@ -82,7 +83,7 @@ async fn change_dates(
             json!({"holds": holds}),
         );
         let mut commit = Commit::new(&entry);
-        commit.put(layout::agent(agent), &record, Some(version));
+        commit.put(layout::agent(agent), &record, Some(&etag));
         for hold in &holds {
             match event {
                 Event::DatesBlocked => commit.put(layout::hold(agent, hold), hold, None),

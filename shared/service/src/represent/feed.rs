@@ -33,7 +33,7 @@ pub async fn set(app: &App, owner: &Owner, agent: &AgentId, is_on: bool) -> Resu
             json!({"on": is_on}),
         );
         let mut commit = Commit::new(&entry);
-        commit.put(layout::feed(agent), &feed, read);
+        commit.put(layout::feed(agent), &feed, read.as_ref());
         Ok(Attempt::of(app.store.commit(commit).await?, ()))
     })
     .await?;
@@ -48,6 +48,6 @@ pub async fn render(app: &App, file: &str) -> Result<String, Error> {
     let feed = app.store.get(&layout::feed(&agent)).await?;
     feed.filter(|feed| feed.value.hash == Some(Credential::presented(token).hash())).ok_or_else(unknown)?;
     let now = app.clock.now();
-    let holds = app.store.all(&layout::holds(&agent, &(today(now).saturating_sub(1.year())..=Date::MAX))).await?;
+    let holds = app.store.list(&layout::holds(&agent, &(today(now).saturating_sub(1.year())..=Date::MAX))).await?.items;
     Ok(calendar(&agent::applied(app, &agent).await?.value, &holds, &app.settings.public_url, now))
 }

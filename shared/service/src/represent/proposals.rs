@@ -9,7 +9,7 @@ use postern_domain::represent::rules::{self, Decision, Facts, Halt, Verdict};
 use postern_domain::represent::{Calendar, Negotiation, Proposal, Standing, prose};
 use postern_domain::session::{Cause, Session, Subject};
 use postern_platform::Outage;
-use postern_platform::store::{Commit, Version, layout};
+use postern_platform::store::{Commit, Etag, layout};
 
 use crate::access::gates::Caller;
 use crate::access::prefetch::Prefetched;
@@ -23,7 +23,7 @@ use crate::{Agent, App, Error, upstream};
 /// A decision, with the version of the window that it read.
 pub(crate) struct Judged {
     decision: Decision,
-    window: Option<Version>,
+    window: Option<Etag>,
 }
 
 pub async fn propose(app: &App, caller: &Caller, proposal: &Proposal, incoming: &Incoming) -> Result<Snapshot, Error> {
@@ -101,7 +101,7 @@ pub(crate) async fn judge(
             verdict: verdict.as_ref(),
         };
         match decide(negotiation.clone(), &facts) {
-            Ok(decision) => return Ok(Judged { decision, window: window.map(|stored| stored.version) }),
+            Ok(decision) => return Ok(Judged { decision, window: window.map(|stored| stored.etag) }),
             Err(Halt::NeedsCalendar(dates)) => {
                 calendar = app.store.calendar(&agent.record.id, calendar.widened(&dates)).await?;
             }
@@ -163,7 +163,7 @@ impl Judged {
         let Decision { negotiation, window, slot, .. } = &self.decision;
         let agent = session.contact.agent();
         if let Some((window, kind)) = window.as_ref().zip(negotiation.known_kind()) {
-            commit.put(layout::window(&session.contact, kind).until(window.ends), window, self.window);
+            commit.put(layout::window(&session.contact, kind), window, self.window.as_ref());
         }
         let Some(hold) = slot.map(|slot| slot.taken_by(session.id.clone())) else { return };
         if matches!(negotiation.standing, Standing::Accepted(_)) {

@@ -42,7 +42,7 @@ impl LeasedSession<'_> {
             return self.fail(SHUT_OUT).await;
         };
         // Routing is slow, so it is done once here, and not each time that the commit is overtaken.
-        let (tier, turn) = (self.contact.tier, self.session().told_in);
+        let (tier, turn) = (self.contact.tier, self.session().replied_in);
         let (dequeued, effects) =
             request.apply(Event::Dequeued, &agent.facts(tier, self.session(), self.app.clock.now()))?;
         let routing = if effects.contains(&Effect::Route) {

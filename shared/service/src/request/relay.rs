@@ -117,7 +117,7 @@ impl LeasedSession<'_> {
     /// The caller's unsent messages as one, in the backend's ids, with who is calling.
     async fn outgoing(&self) -> Result<(Message, RelayOptions), Stop> {
         let (app, session, contact) = (self.app, self.session(), &self.contact);
-        let Request { unsent, wishes, .. } = session.request().cloned().unwrap_or_default();
+        let Request { unsent, relay_options, .. } = session.request().cloned().unwrap_or_default();
         let steps = session::steps(&app, session, unsent.first().copied().unwrap_or(1)..=session.head.seq).await?;
         let messages = steps.into_iter().filter_map(|recorded| match recorded.step.cause {
             Cause::Message(message) => Some(message),
@@ -139,7 +139,7 @@ impl LeasedSession<'_> {
         message.context_id = message.task_id.is_none().then(|| self.context()).or(self.relay_state().context);
         let who = json!({"contact": contact.id, "name": contact.name, "tier": contact.tier, "taskId": session.id});
         message.metadata.get_or_insert_default().insert(METADATA_KEY.to_owned(), who);
-        Ok((message, wishes))
+        Ok((message, relay_options))
     }
 
     fn context(&self) -> String {
@@ -171,14 +171,14 @@ impl LeasedSession<'_> {
                     lease::try_later_if(&self.app, error.is_passing(), self.lease, PATIENCE)?;
                     return self.outcome_unknown().await;
                 }
-                (None, Some(task)) if client.remote.resumes_streams() && !self.relay_state().is_unheard => {
+                (None, Some(task)) if client.remote.resumes_streams() && !self.relay_state().is_unacknowledged => {
                     self.follow(stream::once(client.subscribe(&task)).try_flatten().boxed(), deadline).await?;
                 }
                 (None, _) => {}
             }
             let now = self.app.clock.now();
             if now > after(self.lease.job.created_at, CLOSE_WATCH) {
-                if self.relay_state().is_unheard {
+                if self.relay_state().is_unacknowledged {
                     return self.outcome_unknown().await;
                 }
                 return Err(Stop::Until(after(now, CLOSE_WATCH / 6)));

@@ -105,7 +105,7 @@ pub(crate) async fn try_write(
     let outcome = &match tool_calls::call(app, call).await {
         Ok(content) => WriteOutcome::Done(content),
         Err(failure) if failure.is_uncertain => WriteOutcome::Unknown,
-        Err(failure) => WriteOutcome::Failed(failure.told),
+        Err(failure) => WriteOutcome::Failed(failure.reply),
     };
     let id = &change.edit.session.id;
     let ended = until_committed(move || async move {

@@ -8,7 +8,7 @@ use crate::{Agent, App, Error, agent};
 
 /// `None` where the request goes on as any other: it is from no auctioneer, or has become a call of the bid's tool.
 pub(super) async fn find(app: &App, agent: &Agent, ask: &mut Ask, has_backend: bool) -> Result<Option<Finding>, Error> {
-    let (capability, price, mut input) = match ask.trade.take() {
+    let (capability, price, mut input) = match ask.auction.take() {
         None => return Ok(None),
         Some(AuctionMessage::Award { capability, price, input }) => (capability, price, input),
         Some(AuctionMessage::Rfp { capability }) => {

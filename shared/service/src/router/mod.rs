@@ -16,11 +16,11 @@ use crate::{Agent, App, Error, agent};
 
 /// What to do about the part of `request` that has not been routed yet.
 pub(crate) async fn route(app: &App, agent: &Agent, tier: Tier, request: &Request) -> Result<Routing, Error> {
-    let mut ask = request.unheard.clone();
+    let mut ask = request.unrouted.clone();
     let has_backend = agent.config.backend().is_some() && !request.unsent.is_empty();
     let (finding, decision) = match bidding::find(app, agent, &mut ask, has_backend).await? {
         Some(finding) => (finding, None),
-        None if has_backend && (request.relay.is_some() || agent.record.library.is_empty()) => (Finding::Backend, None),
+        None if has_backend && (request.relay.is_some() || agent.record.catalog.is_empty()) => (Finding::Backend, None),
         None => find(app, agent, tier, request, &ask, has_backend).await?,
     };
     Ok(Routing { finding, decision, ask })
@@ -64,7 +64,7 @@ pub(crate) async fn use_tool(app: &App, agent: &Agent, tool: &Tool, arguments: A
         Effect::Act => Finding::Write(Write::new(tool, arguments, app.clock.now())),
         Effect::Read => match tool_calls::call(app, tool_calls::prepare(app, agent, tool, &arguments).await?).await {
             Ok(content) => Finding::Answer(content),
-            Err(failure) => Finding::Failure(failure.told),
+            Err(failure) => Finding::Failure(failure.reply),
         },
     })
 }

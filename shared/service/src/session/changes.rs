@@ -11,6 +11,7 @@ use postern_domain::request::{Effect, Event, Facts, Refusal};
 use postern_domain::session::{Cause, InboxItem, Recorded, Replay, Session, Step, Subject};
 use postern_ledger::Entry;
 use postern_platform::random;
+use postern_platform::store::records::WaitingTask;
 use postern_platform::store::{Commit, Committed, Stored, layout};
 
 use crate::access::gates::Caller;
@@ -78,7 +79,7 @@ pub(crate) fn new_session(
     if let Some(context) = incoming.context_id() {
         context.clone_into(&mut session.context_id);
     }
-    session.hooks.extend(incoming.hook.clone());
+    session.push_configs.extend(incoming.push_config.clone());
     SessionEdit::new(session)
 }
 
@@ -104,8 +105,8 @@ impl Change {
     pub fn commit(&self, contact: &Contact, notify: Option<&Notify>) -> Commit<'_> {
         let (session, before) = (&self.edit.session, self.edit.before());
         let mut commit = Commit::new(&self.entry);
-        let read = self.edit.before.as_ref().map(|stored| stored.version);
-        commit.put(layout::session_as_it_stands(session), session, read);
+        let read = self.edit.before.as_ref().map(|stored| &stored.etag);
+        commit.put(layout::session(&session.id), session, read);
 
         let asked = before.and_then(|before| before.question.as_ref());
         if let Some(answered) = asked.filter(|asked| session.question.as_ref().is_none_or(|now| now.id != asked.id)) {
@@ -121,7 +122,7 @@ impl Change {
         // Not an index, which could lag behind a quick reply.
         let is_findable = |session: &Session| session.waits_for_caller() && session.context_id != session.id.as_str();
         match (before.is_some_and(is_findable), is_findable(session)) {
-            (false, true) => drop(commit.overwrite(layout::waiting(session), &session.id)),
+            (false, true) => drop(commit.overwrite(layout::waiting(session), &WaitingTask(session.id.clone()))),
             (true, false) => drop(commit.delete(layout::waiting(session))),
             _ => {}
         }

@@ -16,12 +16,16 @@ pub struct Incoming {
     pub(crate) cause: Cause,
     /// What makes a second request the same as this one, and the digest of the body.
     pub(crate) replay: Option<(Digest, Digest)>,
-    pub(crate) hook: Option<PushConfig>,
+    pub(crate) push_config: Option<PushConfig>,
 }
 
 impl Incoming {
     pub fn request(body: Value, request_id: Option<&str>) -> Self {
-        Self { replay: request_id.map(|id| by_request_id(id, body.clone())), cause: Cause::Request(body), hook: None }
+        Self {
+            replay: request_id.map(|id| by_request_id(id, body.clone())),
+            cause: Cause::Request(body),
+            push_config: None,
+        }
     }
 
     /// A `messageId` with another body is another message, so here the body is part of the key.
@@ -34,7 +38,7 @@ impl Incoming {
             },
             |(id, arguments)| by_request_id(id, json!([arguments, message.task_id])),
         );
-        Self { replay: Some(replay), cause: Cause::Message(message), hook: None }
+        Self { replay: Some(replay), cause: Cause::Message(message), push_config: None }
     }
 
     /// What the gates can read ahead, if this is a turn of `proposal`.

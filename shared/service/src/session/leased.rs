@@ -7,7 +7,7 @@ use postern_domain::base::ids::SessionId;
 use postern_domain::jobs::{LEASE, QueuedJob};
 use postern_domain::request::{Event, Facts, Relay, Request};
 use postern_domain::session::{Cause, Session};
-use postern_platform::store::{Stored, Version, layout};
+use postern_platform::store::{Etag, Stored, layout};
 
 use crate::app::retry::{ATTEMPTS, Attempt, back_off};
 use crate::jobs::lease::{self, Lease, Stop};
@@ -86,16 +86,16 @@ impl LeasedSession<'_> {
             let change = changes::record(&app, edit, Actor::Postern, cause);
             let mut commit = change.commit(&self.contact, self.agent.as_ref().and_then(Agent::notify));
             let goes_on = change.edit.session.request().is_some_and(Request::needs_a_job);
-            let Lease { lane, job, version } = &*self.lease;
+            let Lease { lane, job, etag } = &*self.lease;
             let renewed = QueuedJob { due: after(app.clock.now(), LEASE), attempts: 1, ..job.clone() };
             if goes_on {
-                commit.put(layout::job(lane, &renewed), &renewed, Some(*version));
+                commit.put(layout::job(lane, &renewed), &renewed, Some(etag));
             } else {
-                commit.delete_unchanged(layout::job(lane, job), *version);
+                commit.delete_unchanged(layout::job(lane, job), etag);
             }
             if let Attempt::Done(snapshot) = Box::pin(changes::finish(&app, &change, commit)).await? {
-                self.stored = Stored { value: snapshot.session, version: Version::after(Some(self.stored.version)) };
-                (self.lease.job, self.lease.version) = (renewed, Version::after(Some(self.lease.version)));
+                self.stored = Stored { value: snapshot.session, etag: Etag::after(Some(&self.stored.etag)) };
+                (self.lease.job, self.lease.etag) = (renewed, Etag::after(Some(&self.lease.etag)));
                 return if goes_on { Ok(()) } else { Err(Stop::Finished) };
             }
             lease::renew(&app, self.lease).await?;

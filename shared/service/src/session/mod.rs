@@ -15,7 +15,6 @@ use postern_domain::session::{Cause, Recorded, Session, Step};
 use postern_ledger::Entry;
 use postern_platform::Outage;
 use postern_platform::store::{Stored, layout};
-use serde::Deserialize;
 
 use crate::access::gates::Caller;
 use crate::app::retry::{Attempt, until_committed};
@@ -68,8 +67,8 @@ pub(crate) async fn steps(
 ) -> Result<Vec<Recorded>, Error> {
     let entries = app.store.entries(&chains::session(&session.id), seqs).await?;
     let read = |entry: Entry| {
-        let step = Step::deserialize(entry.payload).map_err(|_| Outage::new("reading a step", &session.id))?;
-        Ok(Recorded { seq: entry.header.seq, at: entry.header.at, step }.as_told_by(session))
+        let step = Step::read(entry.payload).map_err(|why| Outage::unreadable("task's history", &why))?;
+        Ok(Recorded { seq: entry.header.seq, at: entry.header.at, step }.with_receipt_from(session))
     };
     entries.into_iter().map(read).collect()
 }

@@ -28,7 +28,7 @@ impl Snapshot {
     }
 
     pub(crate) fn after(recorded: Recorded, session: Session) -> Self {
-        let recorded = recorded.as_told_by(&session);
+        let recorded = recorded.with_receipt_from(&session);
         Self {
             status: recorded.status().unwrap_or_else(|| session.status()),
             session,

@@ -46,8 +46,8 @@ where
             (Some(_), _) => {}
             (None, _) => check_room_for(app, &caller.contact).await?,
         }
-        if let Some((edit, hook)) = earlier.as_mut().zip(incoming.hook.clone()) {
-            edit.session.set_hook(hook)?;
+        if let Some((edit, push_config)) = earlier.as_mut().zip(incoming.push_config.clone()) {
+            edit.session.set_push_config(push_config)?;
         }
         Box::pin(attempt(earlier)).await
     };
@@ -70,12 +70,12 @@ pub(crate) async fn replayed(app: &App, caller: &Caller, incoming: &Incoming) ->
     let Some((place, body)) = incoming.replay_place(caller) else {
         return Ok(None);
     };
-    let Some(Stored { value: replay, version }) = app.store.get_from(&caller.prefetched.items, &place).await? else {
+    let Some(Stored { value: replay, etag }) = app.store.get_from(&caller.prefetched.items, &place).await? else {
         return Ok(None);
     };
     let session = match session::get(app, caller, &replay.session).await {
         // It has expired, though DynamoDB has yet to remove it.
-        Err(Error::NoSession) => return Ok(app.store.discard(&place, version).await.map(|()| None)?),
+        Err(Error::NoSession) => return Ok(app.store.discard(&place, &etag).await.map(|()| None)?),
         session => session?,
     };
     if replay.body != body {
@@ -92,7 +92,10 @@ pub(crate) const QUEUE_IS_FULL: Error = Error::RateLimited { retry_after: 3600 }
 /// Keeps a stranger's new key from filling the inbox.
 pub(crate) async fn check_room_for(app: &App, contact: &Contact) -> Result<(), Error> {
     let is_stranger = contact.tier == Tier::Unknown && contact.origin != Origin::Invited;
-    if is_stranger && app.store.all(&layout::inbox_from(&contact.id)).await?.len() >= ITEMS_PER_STRANGER {
+    let waiting = async {
+        app.store.list(&layout::inbox_from(&contact.id)).await.map(|all| all.items.len() + all.warnings.len())
+    };
+    if is_stranger && waiting.await? >= ITEMS_PER_STRANGER {
         return Err(QUEUE_IS_FULL);
     }
     Ok(())

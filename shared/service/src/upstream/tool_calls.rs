@@ -23,7 +23,7 @@ pub(crate) struct PreparedCall {
 }
 
 pub(crate) struct Failure {
-    pub told: String,
+    pub reply: String,
     /// The API may have done it all the same.
     pub is_uncertain: bool,
 }
@@ -61,7 +61,7 @@ pub(crate) async fn call(
 ) -> Result<Content, Failure> {
     let failure = |what: String, is_uncertain| {
         tracing::warn!(skill, what, "a tool failed");
-        Failure { told: format!("The API behind `{skill}` {what}."), is_uncertain }
+        Failure { reply: format!("The API behind `{skill}` {what}."), is_uncertain }
     };
     let call = call.map_err(|name| {
         tracing::warn!(%name, "this secret is not set; use `postern secret set`");

@@ -3,9 +3,10 @@
 use postern_domain::base::audit::{Actor, Draft, Event};
 use postern_domain::base::chains;
 use postern_domain::base::ids::{AgentId, LetterId};
+use postern_domain::base::page::Page;
 use postern_domain::jobs::DeadLetter;
 use postern_ledger::Head;
-use postern_platform::store::{Commit, Committed, Page, Stored, layout};
+use postern_platform::store::{Commit, Committed, Stored, layout};
 use postern_platform::{Outage, random};
 use serde_json::{Value, json};
 
@@ -23,13 +24,13 @@ pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) ->
 pub async fn clear(app: &App, owner: &Owner, id: &LetterId, retry: bool) -> Result<DeadLetter, Error> {
     until_committed(move || async move {
         let stored = app.store.get(&layout::dead_letter(id)).await?;
-        let Stored { value: mut letter, version } =
+        let Stored { value: mut letter, etag } =
             stored.ok_or_else(|| Error::NotFound(format!("no dead letter `{id}`; see `postern dead-letter list`")))?;
         let event = if retry { Event::JobRetried } else { Event::JobDropped };
         let entry =
             admins::append(app, &mut letter.head, chains::letter(id), Some(&id.agent()), owner, event, json!({}));
         let mut commit = Commit::new(&entry);
-        commit.delete_unchanged(layout::dead_letter(id), version);
+        commit.delete_unchanged(layout::dead_letter(id), &etag);
         if retry {
             let is_later =
                 || Error::conflict("a later version of Postern queued this job; upgrade the deployment to retry it");
@@ -47,7 +48,7 @@ pub(super) async fn leave(app: &App, lease: &Lease, id: LetterId, why: String, p
     let entry =
         head.append(Draft { chain, agent, actor: Actor::Postern, event: Event::JobAbandoned, payload }, at, random());
     let mut commit = Commit::new(&entry);
-    commit.delete_unchanged(layout::job(&lease.lane, &job), lease.version);
+    commit.delete_unchanged(layout::job(&lease.lane, &job), &lease.etag);
     commit.put(layout::dead_letter(&id), &DeadLetter { id, job, why, at, head }, None);
     match app.store.commit(commit).await? {
         Committed::Yes => Ok(()),

@@ -12,7 +12,6 @@ use std::time::Duration;
 
 use aws_types::SdkConfig;
 use postern_domain::base::ids::{LetterId, SessionId};
-use postern_domain::jobs::Retry;
 use postern_platform::aws::archive::Archive;
 use postern_platform::aws::mailer::Mailer;
 use postern_platform::aws::queue::{MAX_DELAY_SECONDS, Queue};
@@ -21,6 +20,7 @@ use postern_platform::runtime::metrics;
 use postern_platform::settings::WorkerSettings;
 use postern_platform::store::PARTITION_KEY;
 use postern_platform::store::layout::{self, Due, JOB_PREFIX};
+use postern_platform::store::records::{ArchivedSize, LastSweep};
 use postern_platform::{Outage, random};
 use serde_json::{Value, json};
 
@@ -73,12 +73,12 @@ impl Worker {
         let (store, latest) =
             (&self.app.store, ledger::seal(&self.app, deadline.within(Duration::from_secs(50))).await?);
         if let Some(archive) = &self.archive
-            && store.get(&layout::archived()).await?.is_none_or(|archived| archived.value != latest.claims.size)
+            && store.get(&layout::archived()).await?.is_none_or(|archived| archived.value.0 != latest.claims.size)
         {
             archive.put(&self.app.outbound, latest.claims.size, &latest.compact).await?;
-            store.cache(&layout::archived(), &latest.claims.size).await?;
+            store.cache(&layout::archived(), &ArchivedSize(latest.claims.size)).await?;
         }
-        Ok(store.cache(&layout::swept(), &self.app.clock.now()).await?)
+        Ok(store.cache(&layout::swept(), &LastSweep(self.app.clock.now())).await?)
     }
 
     pub async fn measure(&self) -> Result<Value, Error> {
@@ -117,7 +117,7 @@ impl Worker {
         } else {
             Box::pin(work.run(context, lease)).await
         };
-        let is_put_off = matches!(outcome, Err(Stop::Until(_) | Stop::Failed(_)));
+        let is_put_off = matches!(outcome, Err(Stop::Until(_) | Stop::Failed(_) | Stop::Unreadable));
         let Some(why) = lease::release(&self.app, lease, outcome, J::RETRY).await? else {
             return Ok(if is_put_off { Turn::PutOff } else { Turn::Over });
         };
@@ -130,18 +130,11 @@ impl Worker {
         self.dead_letters.send(&[report.to_string()], 0).await?;
         match (Box::pin(work.give_up(context, lease)).await, id) {
             (Err(Stop::Failed(why)), _) => return Err(Outage::new("giving up a job", why).into()),
-            (Err(_), _) => {}
-            (Ok(()), Some(id)) => Box::pin(dead_letters::leave(&self.app, lease, id, why, report)).await?,
-            (Ok(()), None) => self.app.store.delete_job(&lease.lane, &lease.job, lease.version).await?,
+            (Err(Stop::Finished | Stop::Lost), _) => {}
+            (_, Some(id)) => Box::pin(dead_letters::leave(&self.app, lease, id, why, report)).await?,
+            (_, None) => self.app.store.delete_job(&lease.lane, &lease.job, &lease.etag).await?,
         }
         Ok(Turn::Over)
-    }
-
-    /// Leaves a job that a later version queued for that version's worker, with its attempts unspent.
-    async fn leave_unknown(&self, lease: &mut Lease) -> Result<Turn, Error> {
-        tracing::error!(lane = lease.lane.0, kind = lease.job.work.name, "a job needs a later version of Postern");
-        let later = Err(Stop::Until(lease.job.next_look(self.app.clock.now())));
-        lease::release(&self.app, lease, later, Retry::USUAL).await.map(|_| Turn::PutOff)
     }
 
     /// Spares a job that is due soon the wait for the sweep.

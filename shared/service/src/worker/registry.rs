@@ -1,12 +1,12 @@
 //! Every kind of job. A new one needs a line in the list at the end.
 
 use jiff::Timestamp;
-use postern_domain::jobs::{Advance, CancelBackend, NewJob, Push, QueuedJob, SendNotice, WatchBackend};
+use postern_domain::jobs::{Advance, CancelBackend, NewJob, Push, QueuedJob, Retry, SendNotice, WatchBackend};
 
 use super::{Turn, Worker};
 use crate::Error;
 use crate::jobs::Context;
-use crate::jobs::lease::Lease;
+use crate::jobs::lease::{self, Lease, Stop};
 
 // Two functions and not a table, so that the owner function, which only restarts jobs, links none of their code.
 macro_rules! register {
@@ -15,7 +15,7 @@ macro_rules! register {
             $(if let Some(work) = lease.job.work.read::<$kind>() {
                 return worker.perform(&work, context, lease).await;
             })+
-            worker.leave_unknown(lease).await
+            lease::release(context.app, lease, Err(Stop::Unreadable), Retry::USUAL).await.map(|_| Turn::PutOff)
         }
 
         /// `None` for a kind that this version does not have.

@@ -8,7 +8,7 @@ use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use wildmatch::WildMatch;
 
 use crate::access::Tiers;
@@ -17,6 +17,7 @@ use crate::auction::RateCard;
 use crate::base::ids::SecretName;
 use crate::base::invalid::{Invalid, filled};
 use crate::base::json;
+use crate::base::versions::{self, Needs, Unreadable, Upgrade};
 use crate::flow::{Flow, Step};
 use crate::peer_tasks::Peers;
 use crate::represent::{Bar, Kind, KindBar};
@@ -26,7 +27,15 @@ pub use answers::Answers;
 pub use brand::Brand;
 pub use notify::{Channel, Notify, Webhook};
 
-const FORMAT: u32 = 1;
+/// The remedy for a config that a newer `postern` command has compiled.
+pub const UPGRADE_FIRST: &str = "upgrade the deployment first, or apply a config without it";
+/// The compiled form is at version 1.
+const UPGRADES: &[Upgrade] = &[];
+
+#[derive(Deserialize)]
+struct Compiled {
+    agent: AgentConfig,
+}
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -135,14 +144,14 @@ impl AgentConfig {
     }
 
     /// Its mentions of tools that it does not have.
-    pub fn faults_with(&self, library: &Catalog) -> Vec<Invalid> {
+    pub fn faults_with(&self, catalog: &Catalog) -> Vec<Invalid> {
         let skills = self.bids.iter().enumerate().filter_map(|(index, card)| Some((index, card.skill.as_ref()?)));
-        let unknown = skills.filter(|(_, skill)| library.tools.iter().all(|tool| tool.id != **skill));
+        let unknown = skills.filter(|(_, skill)| catalog.tools.iter().all(|tool| tool.id != **skill));
         unknown
             .map(|(index, _)| {
                 Invalid::new(format!("bids.{index}.skill"), "names no tool", "use an `operationId` from `[[apis]]`")
             })
-            .chain(self.in_flows(|flow| flow.faults_with(&library.tools)))
+            .chain(self.in_flows(|flow| flow.faults_with(&catalog.tools)))
             .collect()
     }
 
@@ -160,19 +169,24 @@ impl AgentConfig {
     }
 
     pub fn compile(&self) -> Vec<u8> {
-        json!({"format": FORMAT, "agent": self}).to_string().into_bytes()
+        json!({"format": Needs::latest(UPGRADES).version, "agent": self}).to_string().into_bytes()
     }
 
-    pub fn from_compiled(bytes: &[u8]) -> Result<Self, Invalid> {
-        let compiled: Value = serde_json::from_slice(bytes)
-            .map_err(|_| Invalid::new("config", "is not a compiled config", "upload it with `postern apply`"))?;
-        if compiled["format"] != FORMAT {
-            return Err(Invalid::new(
-                "config",
-                "has an unknown format",
-                "use the same version of the CLI and the stack",
-            ));
-        }
-        json::read(&compiled["agent"])
+    /// Reads a stored config. A later version may have added fields, and has marked it if one of them restricts.
+    pub fn from_stored(bytes: &[u8]) -> Result<Self, Unreadable> {
+        versions::read_compiled(bytes, UPGRADES).map(|Compiled { agent }| agent)
+    }
+
+    /// Reads a config that is being applied. Here every field must be known, or a setting would be dropped in silence.
+    pub fn from_uploaded(bytes: &[u8]) -> Result<Self, Invalid> {
+        let not_compiled = || Invalid::new("config", "is not a compiled config", "upload it with `postern apply`");
+        let needs: Needs = serde_json::from_slice(bytes).map_err(|_| not_compiled())?;
+        let pending = needs.pending(UPGRADES).map_err(|why| Invalid::new("config", why.to_string(), UPGRADE_FIRST))?;
+        json::read(&versions::upgraded(bytes, pending).map_err(|_| not_compiled())?["agent"]).map_err(|fault| {
+            if fault.problem.starts_with("unknown field") {
+                return Invalid::new(fault.field, "is not a setting in this deployment's version", UPGRADE_FIRST);
+            }
+            fault
+        })
     }
 }

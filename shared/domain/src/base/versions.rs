@@ -1,0 +1,99 @@
+//! How a stored value is read by versions of Postern other than the one that wrote it.
+//!
+//! An older value is upgraded in memory. A newer one is read without the fields that this version does not know,
+//! unless its writer has marked it as [needing](Needs) them.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_path_to_error::Segment;
+
+use crate::base::text::{excerpt, listed};
+
+/// Rewrites a value's JSON from one version to the next. A kind's first upgrade takes version 1 to version 2.
+pub type Upgrade = fn(&mut Value);
+
+/// What a reader must have to use a stored value safely.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+pub struct Needs {
+    /// The oldest version of its kind that may read it.
+    #[serde(rename = "format")]
+    pub version: u32,
+    /// The restrictions that an older reader would drop. That reader names them when it refuses the value.
+    #[serde(default, rename = "needs")]
+    pub features: Vec<String>,
+}
+
+/// Why a stored value cannot be used. The text reads on from the value's name, and never quotes its content.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Unreadable {
+    #[error("uses {}, which this version of Postern lacks", excerpt(&listed(.0), 200))]
+    Lacks(Vec<String>),
+    #[error("was stored by a later version of Postern")]
+    Later,
+    #[error("cannot be read by this version of Postern")]
+    Unknown,
+}
+
+impl Needs {
+    /// The version that all of `upgrades` lead to, and no feature.
+    pub fn latest(upgrades: &[Upgrade]) -> Self {
+        Self { version: upgrades.iter().fold(1, |version, _| version + 1), features: Vec::new() }
+    }
+
+    /// Those of a kind's `upgrades` that the value has yet to go through.
+    pub fn pending(self, upgrades: &[Upgrade]) -> Result<&[Upgrade], Unreadable> {
+        let done = usize::try_from(self.version).ok().and_then(|version| version.checked_sub(1));
+        match upgrades.get(done.ok_or(Unreadable::Unknown)?..) {
+            Some(pending) => Ok(pending),
+            None if self.features.is_empty() => Err(Unreadable::Later),
+            None => Err(Unreadable::Lacks(self.features)),
+        }
+    }
+}
+
+pub fn upgraded(json: &[u8], upgrades: &[Upgrade]) -> Result<Value, Unreadable> {
+    let mut value = serde_json::from_slice(json).map_err(|_| Unreadable::Unknown)?;
+    for upgrade in upgrades {
+        upgrade(&mut value);
+    }
+    Ok(value)
+}
+
+/// Reads stored JSON after these upgrades.
+pub fn read<T: DeserializeOwned>(json: &[u8], upgrades: &[Upgrade]) -> Result<T, Unreadable> {
+    if upgrades.is_empty()
+        && let Ok(value) = serde_json::from_slice(json)
+    {
+        return Ok(value);
+    }
+    read_known(upgraded(json, upgrades)?)
+}
+
+/// Reads a compiled config or catalog, which states its own [`Needs`] beside its content.
+pub fn read_compiled<T: DeserializeOwned>(json: &[u8], upgrades: &[Upgrade]) -> Result<T, Unreadable> {
+    let needs: Needs = serde_json::from_slice(json).map_err(|_| Unreadable::Unknown)?;
+    read(json, needs.pending(upgrades)?)
+}
+
+/// Reads `value` without its unknown fields. Types that also read people's input refuse those, to catch misspellings.
+pub fn read_known<T: DeserializeOwned>(mut value: Value) -> Result<T, Unreadable> {
+    loop {
+        let error = match serde_path_to_error::deserialize(&value) {
+            Ok(read) => return Ok(read),
+            Err(error) => error,
+        };
+        let message = error.inner().to_string();
+        let name = message.strip_prefix("unknown field `").and_then(|rest| Some(rest.split_once('`')?.0));
+        let name = name.ok_or(Unreadable::Unknown)?;
+        let mut path: Vec<_> = error.path().iter().collect();
+        // The path ends at the field, or for a tagged enum at the object that holds it.
+        path.pop_if(|last| matches!(last, Segment::Map { key } if key == name));
+        let holder = path.into_iter().try_fold(&mut value, |value, segment| match segment {
+            Segment::Seq { index } => value.get_mut(index),
+            Segment::Map { key } | Segment::Enum { variant: key } => value.get_mut(key),
+            Segment::Unknown => None,
+        });
+        holder.and_then(|holder| holder.as_object_mut()?.remove(name)).ok_or(Unreadable::Unknown)?;
+    }
+}

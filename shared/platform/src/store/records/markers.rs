@@ -1,0 +1,65 @@
+//! Small items that only mark or cache something. Each type here is its own stored shape.
+
+use jiff::Timestamp;
+use postern_domain::base::ids::{ContactId, SessionId};
+use serde::{Deserialize, Serialize};
+use serde_with::Same;
+
+use crate::store::record::Record;
+
+/// A task that waits for its caller, in a context other than its own id.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WaitingTask(pub SessionId);
+
+impl Record for WaitingTask {
+    const NAME: &'static str = "waiting task";
+    type Shape = Same;
+}
+
+/// A taken place in an agent's queue of knocks.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KnockPlace(pub u16);
+
+impl Record for KnockPlace {
+    const NAME: &'static str = "knock";
+    type Shape = Same;
+}
+
+/// The blocked contact who claimed a keyless sender's address.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BarredSender(pub ContactId);
+
+impl Record for BarredSender {
+    const NAME: &'static str = "barred sender";
+    type Shape = Same;
+}
+
+/// A card's detached signature.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CardSignature {
+    pub protected: String,
+    pub signature: String,
+}
+
+impl Record for CardSignature {
+    const NAME: &'static str = "card signature";
+    type Shape = Same;
+}
+
+/// The size of the last checkpoint that went to S3.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ArchivedSize(pub u64);
+
+impl Record for ArchivedSize {
+    const NAME: &'static str = "archived size";
+    type Shape = Same;
+}
+
+/// When a sweep last ran to its end.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LastSweep(pub Timestamp);
+
+impl Record for LastSweep {
+    const NAME: &'static str = "last sweep";
+    type Shape = Same;
+}

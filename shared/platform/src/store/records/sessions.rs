@@ -1,0 +1,130 @@
+//! Sessions, their inbox items, and the replays that point into them.
+
+use jiff::Timestamp;
+use postern_domain::a2a::Version;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{AgentId, ContactId, InboxId, SessionId};
+use postern_domain::inbox::{ItemKind, Question, Recommendation};
+use postern_domain::represent::Negotiation;
+use postern_domain::request::{Content, Request, Write};
+use postern_domain::session::{HeldProposal, HeldRequest, InboxItem, PushConfig, Replay, Session, Subject};
+use postern_ledger::Head;
+use serde::{Deserialize, Serialize};
+use serde_with::As;
+
+use super::proposals::StoredNegotiation;
+use super::requests::StoredRequest;
+use crate::store::index::{self, Attributes};
+use crate::store::record::{Record, shapes};
+
+impl Record for Session {
+    const NAME: &'static str = "session";
+    type Shape = StoredSession;
+
+    fn expires(&self) -> Option<Timestamp> {
+        self.kept_until()
+    }
+
+    fn due(&self) -> Option<Timestamp> {
+        self.deadline()
+    }
+
+    fn indexed(&self) -> Attributes {
+        index::listing(self)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Session", rename_all = "camelCase")]
+pub struct StoredSession {
+    id: SessionId,
+    contact: ContactId,
+    context_id: String,
+    opened_at: Timestamp,
+    #[serde(rename = "toldIn")]
+    replied_in: u64,
+    #[serde(rename = "toldAt")]
+    replied_at: Timestamp,
+    head: Head,
+    bytes: usize,
+    retention_days: u16,
+    #[serde(with = "As::<Option<StoredQuestion>>")]
+    question: Option<Question>,
+    #[serde(rename = "hooks")]
+    #[serde(with = "As::<Vec<StoredPushConfig>>")]
+    push_configs: Vec<PushConfig>,
+    #[serde(with = "As::<StoredSubject>")]
+    subject: Subject,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Subject", rename_all = "snake_case")]
+pub enum StoredSubject {
+    Proposal(#[serde(with = "As::<Box<StoredNegotiation>>")] Box<Negotiation>),
+    Request(#[serde(with = "As::<Box<StoredRequest>>")] Box<Request>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Question", rename_all = "camelCase")]
+pub struct StoredQuestion {
+    id: InboxId,
+    kind: ItemKind,
+    created_at: Timestamp,
+    deferred_until: Option<Timestamp>,
+    recommendation: Recommendation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    knock: Option<u16>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "PushConfig", rename_all = "camelCase")]
+pub struct StoredPushConfig {
+    id: String,
+    url: String,
+    version: Version,
+    scheme: Option<String>,
+    sealed_credentials: Option<String>,
+    sealed_token: Option<String>,
+}
+
+impl Record for InboxItem {
+    const NAME: &'static str = "inbox item";
+    type Shape = StoredInboxItem;
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "InboxItem", rename_all = "camelCase")]
+pub struct StoredInboxItem {
+    #[serde(flatten)]
+    #[serde(with = "As::<StoredQuestion>")]
+    question: Question,
+    agent: AgentId,
+    session_id: SessionId,
+    contact: ContactId,
+    contact_name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    proposal: Option<HeldProposal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    request: Option<HeldRequest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    draft: Option<Content>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    write: Option<Write>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    choices: Vec<String>,
+}
+
+impl Record for Replay {
+    const NAME: &'static str = "replay";
+    type Shape = StoredReplay;
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Replay", rename_all = "camelCase")]
+pub struct StoredReplay {
+    body: Digest,
+    session: SessionId,
+    seq: u64,
+}
+
+shapes!(StoredSession => Session, StoredSubject => Subject, StoredQuestion => Question, StoredPushConfig => PushConfig, StoredInboxItem => InboxItem, StoredReplay => Replay);
