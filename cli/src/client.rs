@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use postern_domain::access::Credential;
 use postern_domain::agent::AgentRecord;
 use postern_domain::base::ids::AgentId;
@@ -12,11 +12,12 @@ use postern_domain::base::page::Page;
 use postern_domain::base::public_url::PublicUrl;
 use postern_platform::runtime::clock::SystemClock;
 use postern_platform::runtime::env::optional;
-use reqwest::{Method, RequestBuilder, redirect};
+use reqwest::{Method, RequestBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::http::{Refused, http_client, send};
 use crate::local::{DEFAULT_DATA_DIR, DevFile, LOCAL_OWNER, LocalIssuer};
 use crate::login::Login;
 use crate::output::inert;
@@ -25,38 +26,6 @@ pub struct Client {
     http: reqwest::Client,
     url: PublicUrl,
     token: Credential,
-}
-
-/// The server's own words, and its status.
-#[derive(Debug, thiserror::Error)]
-#[error("{0} ({1})")]
-struct Refused(String, reqwest::StatusCode);
-
-/// It follows no redirect, so a key goes only where it was sent.
-pub fn http_client(url: &str) -> Result<reqwest::Client> {
-    let client = reqwest::Client::builder().redirect(redirect::Policy::none()).timeout(Duration::from_secs(40));
-    // Plain HTTP is the local stack, which needs neither a proxy nor root certificates.
-    Ok(if url.starts_with("http:") { client.no_proxy().tls_certs_only([]) } else { client }.build()?)
-}
-
-/// The JSON of a success, or else the server's own words as an error.
-pub async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
-    let response = open(request).await?;
-    let url = response.url().clone();
-    response.json().await.with_context(|| format!("`{url}` did not answer with the JSON expected"))
-}
-
-pub async fn open(request: RequestBuilder) -> Result<reqwest::Response> {
-    let response = request.send().await.context("cannot reach the server; is it running, and is the URL right?")?;
-    let (status, url) = (response.status(), response.url().clone());
-    if status.is_success() {
-        return Ok(response);
-    }
-    let body: Value = response.json().await.unwrap_or_default();
-    match body["error"].as_str().or(body["error"]["message"].as_str()) {
-        Some(error) => bail!(Refused(inert(error), status)),
-        None => bail!("`{url}` answered {status}; check the URL"),
-    }
 }
 
 impl Client {

@@ -4,6 +4,7 @@ mod client;
 pub mod commands;
 mod config;
 mod files;
+mod http;
 pub mod local;
 mod login;
 mod output;

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use crate::client::{http_client, send};
 use crate::files::{read_text, write_private};
+use crate::http::{http_client, send};
 
 const FORMAT: u32 = 1;
 

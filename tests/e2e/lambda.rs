@@ -258,7 +258,18 @@ async fn documented(app: &App) -> Vec<(String, String)> {
 #[tokio::test]
 async fn the_routers_the_reference_and_the_template_have_the_same_routes() {
     let app = App::with(ADA).await;
-    let documented = documented(&app).await;
+    // One wildcard serves A2A's HTTP+JSON binding, and it answers a wrong method in A2A's own way.
+    let is_a2a = |path: &str| {
+        ["message:", "tasks", "extended"].iter().any(|start| path.starts_with(&format!("/a2a/p/{{agent}}/{start}")))
+    };
+    let (binding, documented): (Vec<_>, Vec<_>) =
+        documented(&app).await.into_iter().partition(|(_, path)| is_a2a(path));
+    assert_eq!(binding.len(), 12);
+    for (method, path) in binding {
+        let url = format!("{}{}", app.url, path.replace("{agent}", "ada").replace(['{', '}'], ""));
+        let answer = postern_tests::Answer::to(postern_tests::http().request(method.parse().unwrap(), url)).await;
+        assert_eq!(answer["error"]["status"], "UNAUTHENTICATED", "{method} {path}");
+    }
     let mut served = Vec::new();
     for (function, router) in postern::local::functions() {
         // A router shows its paths only in its `Debug` form.

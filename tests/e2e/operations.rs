@@ -93,7 +93,12 @@ fn assert_published(name: &str, document: &Value) {
         std::fs::write(&path, format!("{document:#}\n")).unwrap();
     }
     let published: Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
-    assert!(published == *document, "docs/{name} is out of date; run the tests with UPDATE_SNAPSHOTS=1");
+    assert!(published == *document, "docs/{name} is out of date; run `make api`");
+}
+
+#[test]
+fn the_published_reference_is_that_of_the_handlers() {
+    assert_published("openapi.json", &local::openapi());
 }
 
 #[tokio::test]
@@ -101,7 +106,7 @@ async fn the_published_reference_and_schema_are_those_of_the_code() {
     let app = App::with(ADA).await;
     let mut reference = app.get("/openapi.json").await.body;
     assert_eq!(reference.as_object_mut().unwrap().remove("servers").unwrap(), json!([{"url": app.url}]));
-    assert_published("openapi.json", &reference);
+    assert!(reference == local::openapi(), "/openapi.json is out of date; run `make api`");
 
     let schema = app.json("schema").await;
     assert_published("agent.schema.json", &schema);

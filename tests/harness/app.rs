@@ -5,8 +5,10 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
 use aws_sdk_dynamodb::types::AttributeValue;
+use axum::Router;
 use jiff::{SignedDuration, Timestamp};
 use postern::local::{self, JobQueue, LocalAws, LocalIssuer};
+use postern_api::access::NewAdminKey;
 use postern_platform::aws;
 use postern_platform::runtime::clock::{Clock, SystemClock};
 use postern_platform::runtime::deadline::Deadline;
@@ -16,8 +18,6 @@ use postern_platform::store::layout::{Due, JOB_PREFIX};
 use postern_platform::upstream::model::Model;
 use postern_service::access::admin_keys;
 use postern_service::access::admins::Owner;
-use postern_service::http::{self, Routes};
-use postern_service::wire::NewAdminKey;
 use postern_service::worker::Worker;
 use serde_json::{Value, json};
 
@@ -62,7 +62,8 @@ pub struct App {
 fn functions(settings: &Settings, tap: &Tap, clock: &Arc<TestClock>) -> axum::Router {
     let service = |name: &str| postern_service::App::new(settings.clone(), &tap.as_function(name), clock.clone());
     let each = local::functions().map(|(name, routes)| routes.with_state(service(name)));
-    http::app(each.into_iter().fold(Routes::new(), Routes::merge), service("card"))
+    postern_http::serving(each.into_iter().fold(Router::new(), Router::merge), service("card"))
+        .layer(axum::middleware::from_fn(crate::contract::check))
 }
 
 impl Deref for App {

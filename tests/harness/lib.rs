@@ -12,6 +12,7 @@ mod app;
 mod backend;
 mod caller;
 mod cli;
+mod contract;
 mod events;
 mod lambda;
 mod roles;

@@ -1,8 +1,8 @@
 //! `postern admin-key`.
 
 use anyhow::Result;
+use postern_api::access::{AdminKeyView, IssuedAdminKey, NewAdminKey};
 use postern_domain::base::ids::AdminKeyId;
-use postern_service::wire::{AdminKeyView, IssuedAdminKey, NewAdminKey};
 
 use crate::client::Client;
 use crate::output::{Column, Output};

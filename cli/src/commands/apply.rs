@@ -3,13 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use postern_domain::agent::{AgentRecord, Chunks};
+use postern_api::agents::{AppliedPeers, Chunk};
+use postern_domain::agent::{AgentRecord, Chunks, MAX_CHUNK_BYTES};
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
 use postern_domain::peer_tasks::Peers;
 use postern_domain::tools::openapi::Skipped;
-use postern_platform::store::MAX_CHUNK_BYTES;
-use postern_service::wire::{AppliedPeers, Chunk};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -12,8 +12,9 @@ use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
 use super::{Reported, ledger, one_of};
-use crate::client::{Client, open, send};
+use crate::client::Client;
 use crate::files::{export_lines, read_text};
+use crate::http::{open, send};
 use crate::output::{Output, inert, record_text};
 
 #[derive(clap::Subcommand)]

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
+use postern_api::access::NewAdminKey;
 use postern_platform::runtime::clock::SystemClock;
 use postern_platform::settings::Settings;
 use postern_platform::store::Tables;
 use postern_service::access::admin_keys;
 use postern_service::access::admins::Owner;
-use postern_service::wire::NewAdminKey;
 use postern_service::{App, Error};
 use serde_json::json;
 

@@ -9,8 +9,8 @@ use postern_domain::base::public_url::PublicUrl;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::client::{http_client, send};
 use crate::files::read_text;
+use crate::http::{http_client, send};
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]

@@ -1,9 +1,9 @@
 //! `postern contact`.
 
 use anyhow::Result;
+use postern_api::access::{ContactView, NewTier};
 use postern_domain::access::Tier;
 use postern_domain::base::ids::{AgentId, ContactId};
-use postern_service::wire::{ContactView, NewTier};
 
 use super::one_of;
 use crate::client::Client;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use jiff::ToSpan;
+use postern_api::agents::{Block, MAX_DATES, Release};
 use postern_domain::base::dates::{WrittenDate, require_date};
 use postern_domain::base::ids::{AgentId, SessionId};
 use postern_domain::base::invalid::Invalid;
 use postern_domain::represent::Hold;
-use postern_service::wire::{Block, MAX_DATES, Release};
 
 use crate::client::Client;
 use crate::output::{Column, Output};

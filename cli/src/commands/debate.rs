@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::client::{Client, send};
+use crate::client::Client;
+use crate::http::send;
 use crate::output::{Output, inert};
 
 const NO_REMARK: &str = "Go on.";

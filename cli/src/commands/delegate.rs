@@ -6,7 +6,8 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::Reported;
-use crate::client::{Client, send};
+use crate::client::Client;
+use crate::http::send;
 use crate::output::Output;
 
 #[derive(clap::Args)]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use postern_api::access::NewAdminKey;
 use postern_domain::access::Credential;
 use postern_domain::base::egress::Egress;
 use postern_domain::base::ids::AgentId;
@@ -15,9 +16,8 @@ use postern_platform::settings::{self, Settings};
 use postern_platform::upstream::model::Model;
 use postern_service::access::admin_keys;
 use postern_service::access::admins::{self, Owner};
-use postern_service::wire::NewAdminKey;
 use postern_service::worker::Worker;
-use postern_service::{App, Error, http};
+use postern_service::{App, Error};
 
 use super::apply::{Options, apply};
 use super::check::report_skipped;
@@ -93,7 +93,8 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     let service = App::new(settings, &aws, Arc::new(SystemClock));
     let worker = tokio::spawn(cloud.job_queue()?.feed(Worker::new(service.clone(), &aws, cloud.worker_settings())));
     let admin_key = admin_key(&service, &args.data).await?;
-    let routes = http::app(local::routes(), service).merge(local::sample_api()).merge(issuer.clone().routes());
+    let routes =
+        postern_http::serving(local::routes(), service).merge(local::sample_api()).merge(issuer.clone().routes());
     let server = tokio::spawn(local::serve(listener, routes));
 
     let client = Client::new(public_url.clone(), admin_key.clone())?;

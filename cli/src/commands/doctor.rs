@@ -3,16 +3,17 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use postern_api::operations::{CheckedAgent, Checks, UnreadableItems};
 use postern_domain::access::oidc::{Endpoints, discovery_url};
 use postern_domain::agent::card::signing;
 use postern_domain::base::jws::Jwks;
 use postern_domain::base::text::listed;
-use postern_service::health::{CheckedAgent, Checks, UnreadableItems};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::Reported;
-use crate::client::{Client, http_client, open, send};
+use crate::client::Client;
+use crate::http::{http_client, open, send};
 use crate::output::{Output, inert};
 
 /// Several sweeps.

@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
+use postern_api::access::{IssuedKey, NewKey, NewSecret};
 use postern_domain::access::Tier;
 use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::dates::{days_after, today};
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::public_url::PublicUrl;
 use postern_domain::represent::schema;
-use postern_service::wire::{IssuedKey, NewKey, NewSecret};
 use serde_json::{Value, json};
 
 use super::secret::unset_secrets;

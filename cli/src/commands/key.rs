@@ -1,9 +1,9 @@
 //! `postern key`.
 
 use anyhow::Result;
+use postern_api::access::{IssuedKey, KeyView, NewKey};
 use postern_domain::access::{Scope, Tier};
 use postern_domain::base::ids::{AgentId, KeyId};
-use postern_service::wire::{IssuedKey, KeyView, NewKey};
 
 use super::one_of;
 use crate::client::Client;

@@ -14,8 +14,9 @@ use postern_ledger::verify::{Position, Verified, Verifier, check_entry, withhold
 use serde_json::{Value, json};
 
 use super::card::read_jwks;
-use crate::client::{Client, http_client, send};
+use crate::client::Client;
 use crate::files::export_lines;
+use crate::http::{http_client, send};
 use crate::output::Output;
 
 #[derive(clap::Subcommand)]

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result};
+use postern_api::access::{NewSecret, SecretView};
 use postern_domain::access::Credential;
 use postern_domain::base::ids::SecretName;
-use postern_service::wire::{NewSecret, SecretView};
 
 use crate::client::Client;
 use crate::config::Config;

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use postern_domain::base::ids::uuid;
 use serde_json::{Value, json};
 
-use crate::client::{http_client, send};
+use crate::http::{http_client, send};
 use crate::output::{Output, inert};
 
 #[derive(clap::Args)]

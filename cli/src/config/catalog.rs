@@ -5,14 +5,13 @@ use std::path::Path;
 
 use postern_domain::access::Tier;
 use postern_domain::agent::config::AgentConfig;
-use postern_domain::agent::{Catalog, MAX_CONFIG_CHUNKS};
+use postern_domain::agent::{Catalog, MAX_CHUNK_BYTES, MAX_CONFIG_CHUNKS};
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::json;
 use postern_domain::base::text::matches_any;
 use postern_domain::router::knowledge::passages;
 use postern_domain::tools::openapi::{Document, MAX_DOCUMENT_BYTES, Skipped, parse};
 use postern_domain::tools::{Api, Tool};
-use postern_platform::store::MAX_CHUNK_BYTES;
 
 use crate::files::read_text;
 use crate::output::progress;

@@ -23,7 +23,7 @@ use tokio::task::JoinSet;
 use super::kms::{self, Kms};
 use super::messaging::{self, Messaging};
 use super::{JobQueue, STACK, listen, serve, tables};
-use crate::client::http_client;
+use crate::http::http_client;
 
 /// Stops when it is dropped.
 pub struct LocalAws {

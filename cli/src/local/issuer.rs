@@ -18,10 +18,10 @@ use postern_domain::access::Issuer;
 use postern_domain::access::oidc::challenge;
 use postern_domain::base::ids::uuid;
 use postern_domain::base::jws::{Jwks, Jws, Purpose, Unsigned, jwk};
+use postern_http::request::cookie;
 use postern_platform::locked;
 use postern_platform::runtime::clock::Clock;
 use postern_platform::upstream::http::is_loopback;
-use postern_service::http::cookie;
 use serde_json::{Value, json};
 
 use super::key_file;

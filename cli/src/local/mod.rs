@@ -15,8 +15,10 @@ use anyhow::{Context, Result};
 use axum::Router;
 use postern_domain::access::Credential;
 use postern_domain::base::digest::Digest;
-use postern_service::http::Routes;
+use postern_http::openapi::Document;
+use postern_http::routes::{self, Routes, Served};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::net::TcpListener;
 
 use crate::files::{read_text, write_private};
@@ -30,22 +32,31 @@ pub use tables::{STACK, URL_TAG};
 
 pub(crate) const DEFAULT_DATA_DIR: &str = ".postern";
 
-/// Each function that serves HTTP.
-pub fn functions() -> [(&'static str, Routes); 7] {
+/// Each function that serves HTTP, with the statement of its routes.
+fn statements<R: Routes>() -> [(&'static str, fn(&mut R)); 7] {
     [
-        ("auction", postern_auction::routes()),
-        ("card", postern_card::routes()),
-        ("debate", postern_debate::routes()),
-        ("mcp", postern_mcp::routes()),
-        ("message", postern_message::routes()),
-        ("owner", postern_owner::routes()),
-        ("represent", postern_represent::routes()),
+        ("auction", postern_auction::routes),
+        ("card", postern_card::routes),
+        ("debate", postern_debate::routes),
+        ("mcp", postern_mcp::routes),
+        ("message", postern_message::routes),
+        ("owner", postern_owner::routes),
+        ("represent", postern_represent::routes),
     ]
 }
 
+pub fn functions() -> [(&'static str, routes::Router); 7] {
+    statements().map(|(name, routes)| (name, Served::router(routes)))
+}
+
+/// The API of all the functions, as `docs/openapi.json` has it.
+pub fn openapi() -> Value {
+    Document::of(statements().map(|(_, routes)| routes))
+}
+
 /// On AWS, API Gateway does this merging.
-pub fn routes() -> Routes {
-    functions().into_iter().fold(Routes::new(), |all, (_, routes)| all.merge(routes))
+pub fn routes() -> routes::Router {
+    functions().into_iter().fold(Router::new(), |all, (_, routes)| all.merge(routes))
 }
 
 /// A listener on loopback, with its URL. Port 0 picks a free one.

@@ -2,30 +2,41 @@
 
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::State;
 use axum::http::header::{ACCESS_CONTROL_ALLOW_ORIGIN, CACHE_CONTROL, CONTENT_TYPE, ETAG, VARY};
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use postern_api::callers::{RepresentCard, SigningKeys};
+use postern_domain::a2a::schemas::AgentCard;
 use postern_domain::agent::card::{for_amplifier, represent_card};
 use postern_domain::agent::config::CardAccess;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
+use postern_http::error::ApiError;
+use postern_http::extract::{ContactKey, PathId, Shared};
+use postern_http::openapi::{NotModified, Raw};
+use postern_http::request::is_current;
+use postern_http::routes::{Routes, Section};
 use postern_service::a2a::discovery;
-use postern_service::http::{PathId, Routes, credential, is_current};
 use postern_service::{App, Error, agent};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-pub fn routes() -> Routes {
-    Routes::new()
-        .route("/a2a/p/{agent}/.well-known/agent-card.json", get(get_card))
-        .route("/a2a/p/{agent}/.well-known/agent.json", get(get_amplifier_card))
-        .route("/.well-known/agent-card.json", get(get_card))
-        .route("/.well-known/agent.json", get(get_amplifier_card))
-        .route("/a2a/.well-known/jwks.json", get(get_jwks))
-        .route("/api/a2a/v1/card/{agent}", get(get_represent_card))
+pub fn routes(routes: &mut impl Routes) {
+    routes.section(Section { tag: "cards", prefix: "", warns: false });
+    routes.get(
+        "/a2a/p/{agent}/.well-known/agent-card.json",
+        "The signed Agent Card. A public one needs no key",
+        get_card,
+    );
+    routes.get("/a2a/p/{agent}/.well-known/agent.json", "The same, for Amplifier", get_amplifier_card);
+    routes.get("/.well-known/agent-card.json", "The default agent's card", get_card);
+    routes.get("/.well-known/agent.json", "The same, for Amplifier", get_amplifier_card);
+    routes.get("/a2a/.well-known/jwks.json", "The current and retired signing keys", get_jwks);
+    routes.get("/api/a2a/v1/card/{agent}", "The kinds of proposal that an agent takes", get_represent_card);
 }
+
+type Cacheable<T> = Raw<(Json<T>, NotModified)>;
 
 /// The agent in the path, if there is one.
 #[derive(Deserialize)]
@@ -33,45 +44,51 @@ struct Addressed {
     agent: Option<AgentId>,
 }
 
-async fn card_for(app: &App, route: Option<Addressed>, headers: &HeaderMap) -> Result<(Arc<Value>, CardAccess), Error> {
+async fn card_for(
+    app: &App,
+    route: Option<Addressed>,
+    ContactKey(key): ContactKey,
+) -> Result<(Arc<Value>, CardAccess), Error> {
     let agent = agent::or_default(&app, route.ok_or(Error::NoAgent)?.agent)?;
-    discovery::card(&app, &agent, credential(headers).as_ref()).await
+    discovery::card(&app, &agent, key.as_ref()).await
 }
 
 async fn get_card(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     PathId(route): PathId<Addressed>,
+    key: ContactKey,
     headers: HeaderMap,
-) -> Result<Response, Error> {
-    let (card, access) = card_for(&app, route, &headers).await?;
+) -> Result<Cacheable<AgentCard>, ApiError> {
+    let (card, access) = card_for(&app, route, key).await?;
     Ok(cacheable(&card, access, &headers))
 }
 
 async fn get_amplifier_card(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     PathId(route): PathId<Addressed>,
+    key: ContactKey,
     headers: HeaderMap,
-) -> Result<Response, Error> {
-    let (card, access) = card_for(&app, route, &headers).await?;
+) -> Result<Cacheable<AgentCard>, ApiError> {
+    let (card, access) = card_for(&app, route, key).await?;
     Ok(cacheable(&for_amplifier(Value::clone(&card)), access, &headers))
 }
 
-async fn get_jwks(State(app): State<Arc<App>>, headers: HeaderMap) -> Result<Response, Error> {
+async fn get_jwks(State(app): Shared, headers: HeaderMap) -> Result<Cacheable<SigningKeys>, ApiError> {
     Ok(cacheable(&json!(discovery::jwks(&app,).await?), CardAccess::Public, &headers))
 }
 
 async fn get_represent_card(
-    State(app): State<Arc<App>>,
+    State(app): Shared,
     PathId(agent): PathId<AgentId>,
     headers: HeaderMap,
-) -> Result<Response, Error> {
+) -> Result<Cacheable<RepresentCard>, ApiError> {
     let agent = agent::enabled(&app, &agent.ok_or(Error::NoAgent)?).await?;
     let card = represent_card(&agent.record.id, &agent.config, &app.settings().public_url);
     Ok(cacheable(&card.ok_or(Error::NoAgent)?, CardAccess::Public, &headers))
 }
 
 /// The tag is of the body alone. One taken from the config would change with the floor.
-fn cacheable(body: &Value, access: CardAccess, request: &HeaderMap) -> Response {
+fn cacheable<T>(body: &Value, access: CardAccess, request: &HeaderMap) -> Cacheable<T> {
     let body = body.to_string();
     let tag = format!("\"{}\"", Digest::of(&body));
     // A key can make even a public card list more skills.
@@ -79,8 +96,8 @@ fn cacheable(body: &Value, access: CardAccess, request: &HeaderMap) -> Response 
     let lifetime = if access == CardAccess::Public { "public, max-age=300" } else { "private, max-age=300" };
     let caching = [(CACHE_CONTROL, lifetime), vary, (ACCESS_CONTROL_ALLOW_ORIGIN, "*")];
     if is_current(request, &tag) {
-        (StatusCode::NOT_MODIFIED, caching, [(ETAG, tag)]).into_response()
+        Raw::new((StatusCode::NOT_MODIFIED, caching, [(ETAG, tag)]))
     } else {
-        (caching, [(ETAG, tag)], [(CONTENT_TYPE, "application/json")], body).into_response()
+        Raw::new((caching, [(ETAG, tag)], [(CONTENT_TYPE, "application/json")], body))
     }
 }

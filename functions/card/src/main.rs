@@ -1,4 +1,4 @@
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> Result<(), postern_platform::runtime::lambda::Error> {
-    postern_service::http::run_on_lambda(postern_card::routes()).await
+async fn main() -> Result<(), postern_http::lambda::Error> {
+    postern_http::lambda::serve(postern_card::routes).await
 }

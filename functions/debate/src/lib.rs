@@ -1,56 +1,52 @@
 //! The debate function: a signed-in person's debates, one turn a call.
 
-use std::sync::Arc;
-
 use axum::Json;
-use axum::body::Body;
-use axum::extract::State;
-use axum::http::HeaderMap;
-use axum::routing::{get, post};
+use postern_api::people::{DebateView, DecisionAnswer, NewDebate, NewDecision, TurnAnswer};
 use postern_domain::debate::Call;
+use postern_http::Reply;
+use postern_http::extract::{IdempotencyKey, PathId, Shared, SignIn, Unread};
+use postern_http::routes::{Routes, Section};
 use postern_service::access::sign_in::{self, Allowance};
-use postern_service::http::{PathId, Routes, idempotency_key, read_as, read_json};
-use postern_service::{App, Error, debate};
-use serde_json::{Value, json};
+use postern_service::{Error, debate};
 
-type Shared = State<Arc<App>>;
-type Answer = Result<Json<Value>, Error>;
-
-pub fn routes() -> Routes {
-    Routes::new()
-        .route("/api/a2a/messages", post(take_turn))
-        .route("/api/a2a/debates", post(open_debate))
-        .route("/api/a2a/debates/{session}", get(get_debate))
-        .route("/api/a2a/debates/{session}/decision", post(decide))
+pub fn routes(routes: &mut impl Routes) {
+    routes.section(Section { tag: "people", prefix: "/api/a2a", warns: false });
+    routes.post("/messages", "Call a debate's next turn", take_debate_turn);
+    routes.post("/debates", "Open a debate", open_debate);
+    routes.get("/debates/{session}", "Read a debate", get_debate);
+    routes.post("/debates/{session}/decision", "Record your decision", decide_debate);
 }
 
-async fn take_turn(State(app): Shared, headers: HeaderMap, body: Body) -> Answer {
-    let user = sign_in::admit(&app, &headers, Allowance::DebateTurns).await?;
-    let debate =
-        debate::take_turn(&app, &user, &Call::read(&read_json(body).await?)?, idempotency_key(&headers)?.as_deref())
-            .await?;
-    let turn = debate.transcript.last().ok_or(Error::NoSession)?;
-    let next = debate.next_speaker().filter(|_| debate.session_id.is_some()).map(|next| &next.name);
-    Ok(Json(json!({
-        "success": true, "reply": turn.reply, "sender": turn.speaker, "turn": turn.turn, "timestamp": turn.timestamp,
-        "sessionId": debate.session_id, "next": next,
-    })))
+async fn take_debate_turn(
+    app: Shared,
+    SignIn(person): SignIn,
+    key: IdempotencyKey,
+    body: Unread<Call>,
+) -> Reply<TurnAnswer> {
+    let user = sign_in::admit(&app, &person, Allowance::DebateTurns).await?;
+    let debate = debate::take_turn(&app, &user, &Call::read(&body.json().await?)?, key.checked()?.as_deref()).await?;
+    Ok(Json(TurnAnswer::of(debate).ok_or(Error::NoSession)?))
 }
 
-async fn open_debate(State(app): Shared, headers: HeaderMap, body: Body) -> Answer {
-    let user = sign_in::admit(&app, &headers, Allowance::Calls).await?;
-    Ok(Json(debate::open(&app, &user, read_as(body).await?).await?.shown(None)))
+async fn open_debate(app: Shared, SignIn(person): SignIn, body: Unread<NewDebate>) -> Reply<DebateView> {
+    let user = sign_in::admit(&app, &person, Allowance::Calls).await?;
+    Ok(Json(DebateView::of(debate::open(&app, &user, body.read().await?).await?, None)))
 }
 
-async fn get_debate(State(app): Shared, PathId(id): PathId<String>, headers: HeaderMap) -> Answer {
-    let user = sign_in::admit(&app, &headers, Allowance::Calls).await?;
+async fn get_debate(app: Shared, PathId(id): PathId<String>, SignIn(person): SignIn) -> Reply<DebateView> {
+    let user = sign_in::admit(&app, &person, Allowance::Calls).await?;
     let (debate, decision) = debate::get(&app, &user, &id.ok_or(Error::NoSession)?).await?;
-    Ok(Json(debate.shown(decision.as_ref())))
+    Ok(Json(DebateView::of(debate, decision)))
 }
 
-async fn decide(State(app): Shared, PathId(id): PathId<String>, headers: HeaderMap, body: Body) -> Answer {
-    let user = sign_in::admit(&app, &headers, Allowance::Calls).await?;
-    let id = id.ok_or(Error::NoSession)?;
-    let decision = debate::decide(&app, &user, &id, read_as(body).await?).await?;
-    Ok(Json(json!({"success": true, "sessionId": id, "decision": decision})))
+async fn decide_debate(
+    app: Shared,
+    PathId(id): PathId<String>,
+    SignIn(person): SignIn,
+    body: Unread<NewDecision>,
+) -> Reply<DecisionAnswer> {
+    let user = sign_in::admit(&app, &person, Allowance::Calls).await?;
+    let session_id = id.ok_or(Error::NoSession)?;
+    let decision = debate::decide(&app, &user, &session_id, body.read().await?).await?;
+    Ok(Json(DecisionAnswer { success: true, session_id, decision }))
 }

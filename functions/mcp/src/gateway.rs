@@ -9,6 +9,7 @@ use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::{Invalid, filled};
 use postern_domain::base::json;
 use postern_domain::tools::Arguments;
+use postern_http::error::body_of;
 use postern_platform::runtime::deadline::Deadline;
 use postern_service::a2a::follow;
 use postern_service::access::gates::Caller;
@@ -162,7 +163,7 @@ impl ServerHandler for Gateway {
             }
             Err(error) => {
                 error.log();
-                CallToolResult::structured_error(error.body())
+                CallToolResult::structured_error(body_of(&error))
             }
         }
         .into())

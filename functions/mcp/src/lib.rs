@@ -6,38 +6,51 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::response::{IntoResponse, Response};
-use axum::routing::post;
+use postern_api::json_rpc::{JsonRpcRequest, JsonRpcResponse};
 use postern_domain::access::Scope;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::json;
+use postern_http::error::ApiError;
+use postern_http::extract::{ContactKey, PathId, Shared, Until};
+use postern_http::openapi::{Describe, Operation, Raw};
+use postern_http::request::read_bytes;
+use postern_http::routes::{Routes, Section};
+use postern_service::Error;
 use postern_service::access::gates;
-use postern_service::http::{PathId, Routes, Until, credential, read_bytes};
-use postern_service::{App, Error};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
 use crate::gateway::Gateway;
 
-pub fn routes() -> Routes {
-    Routes::new().route("/mcp/p/{agent}", post(serve))
+pub fn routes(routes: &mut impl Routes) {
+    routes.section(Section { tag: "contacts", prefix: "", warns: false });
+    routes.post("/mcp/p/{agent}", "The MCP gateway", call_mcp);
+}
+
+/// MCP's transport has statuses of its own: 202 for a notification, and errors in plain text.
+struct StreamableHttp;
+
+impl Describe for StreamableHttp {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.takes::<JsonRpcRequest>();
+        operation.gives::<JsonRpcResponse>();
+        operation.otherwise(
+            "As MCP's Streamable HTTP transport says, or Postern's own error for a caller who is not let in.",
+        );
+    }
 }
 
 /// Each request passes the gates and gets a server of its own, so any instance can take it.
-async fn serve(
-    State(app): State<Arc<App>>,
+async fn call_mcp(
+    State(app): Shared,
     PathId(agent): PathId<AgentId>,
     Until(deadline): Until,
+    ContactKey(key): ContactKey,
     request: Request,
-) -> Result<Response, Error> {
+) -> Result<Raw<StreamableHttp>, ApiError> {
     let (head, body) = request.into_parts();
-    let caller = gates::admit(
-        &app,
-        Some(&agent.ok_or(Error::NoAgent)?),
-        credential(&head.headers).as_ref(),
-        &[Scope::Mcp, Scope::Confirm],
-    )
-    .await?;
+    let caller =
+        gates::admit(&app, Some(&agent.ok_or(Error::NoAgent)?), key.as_ref(), &[Scope::Mcp, Scope::Confirm]).await?;
     let body = read_bytes(body).await?;
     json::parse(&body)?;
 
@@ -49,5 +62,5 @@ async fn serve(
         .disable_allowed_hosts();
     let server =
         StreamableHttpService::new(move || Ok(gateway.clone()), Arc::new(NeverSessionManager::default()), config);
-    Ok(server.handle(Request::from_parts(head, Body::from(body))).await.into_response())
+    Ok(Raw::new(server.handle(Request::from_parts(head, Body::from(body))).await))
 }

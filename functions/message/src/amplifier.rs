@@ -1,26 +1,26 @@
 //! The wire of Amplifier's A2A bundle: text in, and a bare task out whose `status` is a word.
 
-use std::sync::Arc;
-
 use a2a::Part;
 use axum::Json;
-use axum::body::Body;
 use axum::extract::State;
-use axum::http::HeaderMap;
-use axum::response::{IntoResponse, Response};
+use postern_domain::a2a::schemas;
 use postern_domain::access::{Origin, Scope};
 use postern_domain::base::digest::Digest;
-use postern_domain::base::ids::AgentId;
+use postern_domain::base::ids::{AgentId, SessionId};
 use postern_domain::base::text::{as_words, fold};
-use postern_domain::request::RequestReply;
+use postern_domain::object_schemas;
+use postern_domain::request::{Attribution, RequestReply, WaitingFor};
 use postern_domain::session::{Cause, Recorded, Session};
+use postern_http::error::{respond, status_of};
+use postern_http::extract::{ContactKey, PathId, Shared, Unread, Until};
+use postern_http::openapi::{Errors, Raw};
 use postern_service::a2a::{follow, knocks};
 use postern_service::access::gates;
-use postern_service::http::{PathId, Until, credential, read_as};
 use postern_service::session::incoming::user_message;
 use postern_service::session::snapshot::Snapshot;
 use postern_service::session::{self, tasks};
 use postern_service::{App, Error, agent};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -30,22 +30,36 @@ pub struct Route {
     task: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Sent {
+#[derive(Deserialize, JsonSchema)]
+#[schemars(rename = "AmplifierSend")]
+pub struct Sent {
     message: SentMessage,
     sender_url: Option<String>,
     sender_name: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
+#[schemars(inline)]
 struct SentMessage {
     parts: Vec<SentPart>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
+#[schemars(inline)]
 struct SentPart {
     text: String,
 }
+
+object_schemas! {
+    AmplifierMessage { "parts": Vec<schemas::Part>; "role": String }
+    /// An error is a task too, with the status `FAILED`, a `code`, and no id.
+    AmplifierTask {
+        "id": Option<SessionId>, "status": String, "history": Vec<AmplifierMessage>, "artifacts": Vec<AmplifierMessage>;
+        "attribution": Attribution, "waitingFor": Option<WaitingFor>, "error": String, "code": String, "success": bool
+    }
+}
+
+type Answers = Raw<(Json<AmplifierTask>, Errors<AmplifierTask>)>;
 
 impl Sent {
     fn message(&self) -> a2a::Message {
@@ -53,44 +67,48 @@ impl Sent {
     }
 }
 
-pub async fn send(
-    State(app): State<Arc<App>>,
+pub async fn send_from_amplifier(
+    State(app): Shared,
     PathId(route): PathId<Route>,
     Until(deadline): Until,
-    headers: HeaderMap,
-    body: Body,
-) -> Response {
+    ContactKey(key): ContactKey,
+    body: Unread<Sent>,
+) -> Answers {
     let sent = async {
         let agent = agent::or_default(&app, route.ok_or(Error::NoAgent)?.agent)?;
-        if let Some(key) = credential(&headers) {
+        if let Some(key) = key {
             let caller = gates::admit(&app, Some(&agent), Some(&key), &[Scope::A2a]).await?;
-            return follow::send_and_wait(&app, &caller, read_as::<Sent>(body).await?.message(), deadline).await;
+            return follow::send_and_wait(&app, &caller, body.read().await?.message(), deadline).await;
         }
         let permit = knocks::admit_stranger(&app, &agent).await?;
-        let sent: Sent = read_as(body).await?;
+        let sent: Sent = body.read().await?;
         let sender = sent.sender_url.as_deref().map(|url| Digest::of(fold(url).trim_end_matches('/')));
         let name = sent.sender_name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or("A stranger");
         Ok(knocks::knock(&app, &permit, name, Origin::Keyless(sender), sent.message()).await?.snapshot)
     };
-    respond(&app, Box::pin(sent).await).await
+    answer(&app, Box::pin(sent).await).await
 }
 
-pub async fn get(State(app): State<Arc<App>>, PathId(route): PathId<Route>, headers: HeaderMap) -> Response {
+pub async fn get_for_amplifier(
+    State(app): Shared,
+    PathId(route): PathId<Route>,
+    ContactKey(key): ContactKey,
+) -> Answers {
     let read = async {
         let route = route.ok_or(Error::NoAgent)?;
         let agent = agent::or_default(&app, route.agent)?;
         let id = route.task.unwrap_or_default().parse().map_err(|_| Error::NoSession)?;
-        match credential(&headers) {
+        match key {
             Some(key) => {
                 session::latest(&app, &gates::admit(&app, Some(&agent), Some(&key), &[Scope::A2a]).await?, &id).await
             }
             None => knocks::keyless_task(&app, &agent, &id).await,
         }
     };
-    respond(&app, Box::pin(read).await).await
+    answer(&app, Box::pin(read).await).await
 }
 
-async fn respond(app: &App, snapshot: Result<Snapshot, Error>) -> Response {
+async fn answer(app: &App, snapshot: Result<Snapshot, Error>) -> Answers {
     let task = async {
         let snapshot = snapshot?;
         // The client sends one message for each task, so the first step holds all that it said.
@@ -101,12 +119,12 @@ async fn respond(app: &App, snapshot: Result<Snapshot, Error>) -> Response {
         Ok::<_, Error>(bare_task(&snapshot.session, tasks::in_words(&app, &snapshot).await?, &first))
     };
     match Box::pin(task).await {
-        Ok(task) => Json(task).into_response(),
+        Ok(task) => Raw::new(Json(task)),
         // The client takes a 4xx body for a task, so it must be one that has failed.
         Err(error) => {
-            let (status, code) = error.status_and_code();
+            let (status, code) = (status_of(&error), error.code());
             let task = json!({"id": null, "status": "FAILED", "history": [], "artifacts": [], "error": error.to_string(), "code": code, "success": false});
-            error.respond(status, task)
+            Raw::new(respond(&error, status, task))
         }
     }
 }

@@ -6,6 +6,7 @@ use a2a::error_code::{
 };
 use axum::http::StatusCode;
 use postern_domain::base::invalid::Invalid;
+use postern_http::error::status_of;
 use postern_service::Error;
 use serde_json::{Value, json};
 
@@ -49,14 +50,14 @@ impl Failure {
 
     /// What the protocol itself defines travels in a 200. The gates' refusals keep their HTTP status.
     pub fn for_json_rpc(&self, id: &Value) -> (StatusCode, Value) {
-        let status = if self.is_posterns_own() { self.error.status_and_code().0 } else { StatusCode::OK };
+        let status = if self.is_posterns_own() { status_of(&self.error) } else { StatusCode::OK };
         let error = json!({"code": self.code, "message": self.error.to_string(), "data": self.details()});
         (status, json!({"jsonrpc": "2.0", "id": id, "error": error}))
     }
 
     /// As a `google.rpc.Status`.
     pub fn for_rest(&self) -> (StatusCode, Value) {
-        let (status, name) = match (self.code, self.error.status_and_code().0) {
+        let (status, name) = match (self.code, status_of(&self.error)) {
             (TASK_NOT_FOUND | METHOD_NOT_FOUND, _) => (StatusCode::NOT_FOUND, "NOT_FOUND"),
             (INVALID_PARAMS | INVALID_REQUEST | PARSE_ERROR | CONTENT_TYPE_NOT_SUPPORTED, _) => {
                 (StatusCode::BAD_REQUEST, "INVALID_ARGUMENT")
@@ -66,7 +67,7 @@ impl Failure {
             (_, status @ (StatusCode::PAYLOAD_TOO_LARGE | StatusCode::TOO_MANY_REQUESTS)) => {
                 (status, "RESOURCE_EXHAUSTED")
             }
-            _ => self.error.status_and_code(),
+            (_, status) => (status, self.error.code()),
         };
         let message = self.error.to_string();
         (
@@ -77,7 +78,7 @@ impl Failure {
 
     fn details(&self) -> Vec<Value> {
         let (reason, domain) = if self.is_posterns_own() {
-            (self.error.status_and_code().1, "postern")
+            (self.error.code(), "postern")
         } else {
             (a2a::error_reason(self.code), "a2a-protocol.org")
         };

@@ -1,16 +1,17 @@
 //! The JSON-RPC binding, in 1.0 and 0.3.
 
-use std::sync::Arc;
-
 use a2a::error_code::{CONTENT_TYPE_NOT_SUPPORTED, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR};
 use axum::Json;
 use axum::extract::{Request, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use postern_api::json_rpc::{JsonRpcRequest, JsonRpcResponse};
 use postern_domain::a2a::{Operation, Version, v03};
 use postern_domain::base::ids::AgentId;
-use postern_service::App;
-use postern_service::http::{PathId, read_json};
+use postern_http::error::respond;
+use postern_http::extract::{ContactKey, PathId, Reads, Sent, Shared};
+use postern_http::openapi::{Errors, EventStream, Raw};
+use postern_http::request::read_json;
 use serde_json::{Value, json};
 
 use crate::call::{Call, with_extensions};
@@ -18,7 +19,14 @@ use crate::failure::Failure;
 use crate::operations::Answer;
 use crate::stream::only_event;
 
-pub async fn serve(State(app): State<Arc<App>>, PathId(agent): PathId<AgentId>, request: Request) -> Response {
+type Answers = Raw<((Json<JsonRpcResponse>, EventStream), Errors<JsonRpcResponse>)>;
+
+pub async fn call_a2a(
+    State(app): Shared,
+    PathId(agent): PathId<AgentId>,
+    _: Reads<(ContactKey, Sent<JsonRpcRequest>)>,
+    request: Request,
+) -> Answers {
     let (head, body) = request.into_parts();
     // Read before the gates only so that a refusal can carry the request's id, and they can read ahead.
     let request = read_json(body).await;
@@ -36,13 +44,13 @@ pub async fn serve(State(app): State<Arc<App>>, PathId(agent): PathId<AgentId>, 
         let request = request.map_err(|error| Failure::from(error).recoded(INVALID_PARAMS, unreadable))?;
         answer(call, request, id.clone()).await
     };
-    match Box::pin(answer).await {
+    Raw::new(match Box::pin(answer).await {
         Ok(response) => with_extensions(&head.headers, response),
         Err(failure) => {
             let (status, body) = failure.for_json_rpc(&id);
-            failure.error.respond(status, body)
+            respond(&failure.error, status, body)
         }
-    }
+    })
 }
 
 async fn answer(call: Call, mut request: Value, id: Value) -> Result<Response, Failure> {

@@ -1,4 +1,4 @@
-//! The HTTP+JSON binding. Paths are read here, since a router cannot match `{id}:cancel`.
+//! The HTTP+JSON binding.
 
 use std::sync::Arc;
 
@@ -11,42 +11,37 @@ use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use percent_encoding::percent_decode_str;
-use postern_domain::a2a::{Operation, Version};
+use postern_domain::a2a::Version;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::json;
+use postern_http::error::respond;
+use postern_http::extract::{PathId, Shared};
+use postern_http::request::{query, read_bytes};
 use postern_service::App;
-use postern_service::http::{PathId, query, read_bytes};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use crate::call::{Call, with_extensions};
 use crate::failure::Failure;
 use crate::operations::Answer;
+use crate::rest_routes::{Route, route};
 use crate::rest_v03;
 
 const MEDIA_TYPE: &str = "application/a2a+json";
-const CONFIGS: &str = "pushNotificationConfigs";
 
 #[derive(Deserialize)]
 pub struct Addressed {
     agent: AgentId,
 }
 
-/// An operation, with the fields that its path gives.
-struct Route<'a> {
-    operation: Operation,
-    version: Version,
-    fields: Vec<(&'static str, &'a str)>,
-}
-
-pub async fn serve(State(app): State<Arc<App>>, PathId(to): PathId<Addressed>, request: Request) -> Response {
+pub async fn serve(State(app): Shared, PathId(to): PathId<Addressed>, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let mut response = match Box::pin(answer(app, to.map(|to| to.agent), &head, body)).await {
         Ok(response) => with_extensions(&head.headers, response),
         Err(failure) => {
             let (status, body) = failure.for_rest();
-            failure.error.respond(status, body)
+            respond(&failure.error, status, body)
         }
     };
     // Clients from before that type was named look for plain JSON.
@@ -97,45 +92,4 @@ async fn answer(app: Arc<App>, agent: Option<AgentId>, head: &Parts, body: Body)
             Err(failure) => failure.for_rest().1,
         }),
     })
-}
-
-/// The path may begin with 0.3's `v1`, or with a tenant.
-fn route<'a>(method: &str, path: &[&'a str]) -> Option<Route<'a>> {
-    plain_route(method, path).or_else(|| match path {
-        ["v1", "card"] if method == "GET" => {
-            Some(Route { version: Version::V03, ..plain_route(method, &["extendedAgentCard"])? })
-        }
-        ["v1", rest @ ..] => Some(Route { version: Version::V03, ..plain_route(method, rest)? }),
-        [tenant, rest @ ..] => plain_route(method, rest).map(|mut route| {
-            route.fields.push(("tenant", tenant));
-            route
-        }),
-        [] => None,
-    })
-}
-
-fn plain_route<'a>(method: &str, path: &[&'a str]) -> Option<Route<'a>> {
-    let (operation, fields) = match (method, path) {
-        ("POST", ["message:send"]) => (Operation::SendMessage, vec![]),
-        ("POST", ["message:stream"]) => (Operation::SendStreamingMessage, vec![]),
-        ("GET", ["extendedAgentCard"]) => (Operation::GetExtendedAgentCard, vec![]),
-        ("GET", ["tasks"]) => (Operation::ListTasks, vec![]),
-        (_, ["tasks", task]) => match (method, task.rsplit_once(':')) {
-            ("POST", Some((id, "cancel"))) => (Operation::CancelTask, vec![("id", id)]),
-            // The proto file says GET. The specification and the official clients say POST.
-            ("GET" | "POST", Some((id, "subscribe"))) => (Operation::SubscribeToTask, vec![("id", id)]),
-            ("GET", _) => (Operation::GetTask, vec![("id", *task)]),
-            _ => return None,
-        },
-        ("POST", ["tasks", task, CONFIGS]) => (Operation::CreateTaskPushNotificationConfig, vec![("taskId", *task)]),
-        ("GET", ["tasks", task, CONFIGS]) => (Operation::ListTaskPushNotificationConfigs, vec![("taskId", *task)]),
-        ("GET", ["tasks", task, CONFIGS, id]) => {
-            (Operation::GetTaskPushNotificationConfig, vec![("taskId", *task), ("id", *id)])
-        }
-        ("DELETE", ["tasks", task, CONFIGS, id]) => {
-            (Operation::DeleteTaskPushNotificationConfig, vec![("taskId", *task), ("id", *id)])
-        }
-        _ => return None,
-    };
-    Some(Route { operation, version: Version::V1, fields })
 }

@@ -11,10 +11,12 @@ use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use postern_domain::a2a::is_settled;
 use postern_domain::session::{Recorded, task};
+use postern_http::error::ErrorBody;
+use postern_http::extract::ReadingAdmin;
+use postern_http::openapi::{Errors, EventStream, Raw};
 use postern_platform::runtime::deadline::Deadline;
 use postern_service::Error;
 use postern_service::a2a::follow::Follower;
-use postern_service::access::admins::Admin;
 use postern_service::controls::Controls;
 use serde_json::{Value, json};
 
@@ -132,12 +134,12 @@ impl Stream {
 }
 
 /// Two events a second apart, by which `postern doctor` sees whether anything on the way holds a stream back.
-pub async fn check(_: Admin) -> Response {
+pub async fn check_streaming(_: ReadingAdmin) -> Raw<(EventStream, Errors<ErrorBody>)> {
     let frames = stream::iter([0, 1]).then(async |second| {
         tokio::time::sleep(Duration::from_secs(second)).await;
         Ok::<_, Infallible>(frame(&json!({"second": second})))
     });
-    (EVENT_STREAM, Body::from_stream(frames)).into_response()
+    Raw::new((EVENT_STREAM, Body::from_stream(frames)))
 }
 
 pub fn only_event(data: &Value) -> Response {

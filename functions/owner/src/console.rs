@@ -1,15 +1,15 @@
 //! The files of the console and the hosted page, and the calendar feed.
 
-use std::sync::Arc;
-
-use axum::extract::State;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG, REFERRER_POLICY};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::map_response;
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use postern_domain::base::digest::Digest;
-use postern_service::http::{PathId, Routes, is_current};
+use postern_http::error::ApiError;
+use postern_http::extract::{PathId, Shared};
+use postern_http::request::is_current;
+use postern_http::routes::Router;
 use postern_service::represent::feed;
 use postern_service::{App, Error};
 
@@ -18,33 +18,35 @@ use crate::sign_in;
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' https: data:; \
     connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
-type Shared = State<Arc<App>>;
-
 #[derive(rust_embed::Embed)]
 #[folder = "web"]
 struct Web;
 
-pub fn routes() -> Routes {
-    Routes::new()
+pub fn router() -> Router {
+    Router::new().nest("/dashboard/a2a", pages()).route("/dashboard/a2a/", get(async || Redirect::permanent("../a2a")))
+}
+
+fn pages() -> Router {
+    Router::new()
         .route("/", get(async |app: Shared| html(&app, "console.html")))
         .route("/task", get(async |app: Shared| html(&app, "task.html")))
         .route("/assets/{*file}", get(asset))
         .route("/calendar/{file}", get(calendar))
-        .merge(sign_in::routes())
+        .merge(sign_in::router())
         .layer(map_response(async |response: Response| {
             ([(CONTENT_SECURITY_POLICY, POLICY), (REFERRER_POLICY, "same-origin")], response)
         }))
 }
 
-fn file(name: &str) -> Result<rust_embed::EmbeddedFile, Error> {
-    Web::get(name).ok_or_else(|| Error::NotFound("no such file".to_owned()))
+fn file(name: &str) -> Result<rust_embed::EmbeddedFile, ApiError> {
+    Web::get(name).ok_or_else(|| Error::NotFound("no such file".to_owned()).into())
 }
 
-fn html(app: &App, name: &str) -> Result<Html<String>, Error> {
+fn html(app: &App, name: &str) -> Result<Html<String>, ApiError> {
     Ok(Html(String::from_utf8_lossy(&file(name)?.data).replace("{{base}}", app.settings().public_url.path())))
 }
 
-async fn asset(PathId(name): PathId<String>, headers: HeaderMap) -> Result<Response, Error> {
+async fn asset(PathId(name): PathId<String>, headers: HeaderMap) -> Result<Response, ApiError> {
     let name = name.unwrap_or_default();
     let media_type = match name.rsplit('.').next() {
         Some("js") => "text/javascript; charset=utf-8",
@@ -65,4 +67,5 @@ async fn calendar(app: Shared, PathId(name): PathId<String>) -> impl IntoRespons
     feed::render(&app, &name.unwrap_or_default())
         .await
         .map(|feed| ([(CONTENT_TYPE, "text/calendar; charset=utf-8")], feed))
+        .map_err(ApiError)
 }

@@ -1,35 +1,35 @@
 //! The console's sign-in. The tokens live in cookies that no script can read, and nothing is stored here.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
-use axum::extract::State;
 use axum::http::header::SET_COOKIE;
 use axum::http::{HeaderMap, HeaderName, StatusCode, Uri};
 use axum::response::{AppendHeaders, IntoResponse, Redirect};
 use axum::routing::{get, post};
 use postern_domain::access::Credential;
 use postern_domain::access::oidc::{Attempt, Tokens, refreshing};
-use postern_service::access::sign_in::{self, SESSION_COOKIE};
-use postern_service::http::{Routes, cookie, query};
+use postern_http::error::ApiError;
+use postern_http::extract::Shared;
+use postern_http::request::{SESSION_COOKIE, cookie, presented, query};
+use postern_http::routes::Router;
+use postern_service::access::sign_in;
 use postern_service::{App, Error};
 
 const VERIFIER_COOKIE: &str = "postern_verifier";
 const REFRESH_COOKIE: &str = "postern_refresh";
 const MONTH_SECONDS: u32 = 30 * 24 * 3600;
 
-type Shared = State<Arc<App>>;
 type SetCookie = (HeaderName, String);
 
-pub fn routes() -> Routes {
-    Routes::new()
+pub fn router() -> Router {
+    Router::new()
         .route("/sign-in", get(begin))
         .route("/callback", get(finish))
         .route("/refresh", post(refresh))
         .route("/sign-out", post(sign_out))
 }
 
-fn attempt(app: &App) -> Result<Attempt, Error> {
+fn attempt(app: &App) -> Result<Attempt, ApiError> {
     let client = sign_in::issuer(&app)?.parties.first();
     let client = client.ok_or(Error::Unauthenticated("this deployment names no OIDC client; set POSTERN_AUDIENCE"))?;
     Ok(Attempt::new(
@@ -54,19 +54,19 @@ fn keep(app: &App, tokens: &Tokens) -> Vec<SetCookie> {
     both.into_iter().filter_map(|(name, token)| Some(set(app, name, token?.reveal(), MONTH_SECONDS))).collect()
 }
 
-fn check_origin(app: &App, headers: &HeaderMap) -> Result<(), Error> {
-    sign_in::is_first_party(&app, headers)
+fn check_origin(app: &App, headers: &HeaderMap) -> Result<(), ApiError> {
+    sign_in::is_first_party(app, &presented(headers))
         .then_some(())
-        .ok_or_else(|| Error::Forbidden("another site cannot do this".to_owned()))
+        .ok_or_else(|| Error::Forbidden("another site cannot do this".to_owned()).into())
 }
 
-async fn begin(app: Shared) -> Result<impl IntoResponse, Error> {
+async fn begin(app: Shared) -> Result<impl IntoResponse, ApiError> {
     let attempt = attempt(&app)?;
     let issuer = attempt.url(&sign_in::issuers_endpoints(&app).await?);
     Ok(([set(&app, VERIFIER_COOKIE, &attempt.verifier, 1800)], Redirect::to(issuer.as_str())))
 }
 
-async fn finish(app: Shared, uri: Uri, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
+async fn finish(app: Shared, uri: Uri, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
     let query: HashMap<_, _> = query(&uri).collect();
     let unbegun = || {
         Error::Unauthenticated("this sign-in was refused, or did not begin here; open the console, and sign in again")
@@ -80,14 +80,14 @@ async fn finish(app: Shared, uri: Uri, headers: HeaderMap) -> Result<impl IntoRe
     Ok((AppendHeaders(cookies), Redirect::to(&app.settings().public_url.console())))
 }
 
-async fn refresh(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
+async fn refresh(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
     check_origin(&app, &headers)?;
     let token = cookie(&headers, REFRESH_COOKIE).ok_or(Error::Unauthenticated("you are signed out; sign in"))?;
     let tokens = sign_in::tokens(&app, refreshing(&attempt(&app)?.client, &Credential::presented(token))).await?;
     Ok((StatusCode::NO_CONTENT, AppendHeaders(keep(&app, &tokens))))
 }
 
-async fn sign_out(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, Error> {
+async fn sign_out(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
     check_origin(&app, &headers)?;
     Ok((StatusCode::NO_CONTENT, AppendHeaders([SESSION_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0)))))
 }

@@ -1,49 +1,48 @@
 //! The represent function: proposals as plain JSON.
 
-use std::sync::Arc;
-
 use axum::Json;
-use axum::body::Body;
-use axum::extract::State;
-use axum::http::HeaderMap;
-use axum::routing::{get, post};
 use postern_domain::access::Scope;
 use postern_domain::base::ids::SessionId;
-use postern_domain::represent::Proposal;
+use postern_domain::represent::{self, Proposal};
 use postern_domain::session::SessionReply;
+use postern_http::Reply;
+use postern_http::extract::{ContactKey, PathId, Shared, Unread};
+use postern_http::routes::{Routes, Section};
 use postern_service::access::gates;
-use postern_service::http::{PathId, Routes, credential, read_json};
 use postern_service::represent::proposals;
 use postern_service::session::incoming::Incoming;
-use postern_service::{App, Error, session};
+use postern_service::{Error, session};
 
-pub fn routes() -> Routes {
-    Routes::new()
-        .route("/api/a2a/v1/represent", post(take_turn))
-        .route("/api/a2a/v1/represent/{session}", get(get_outcome))
+pub fn routes(routes: &mut impl Routes) {
+    routes.section(Section { tag: "contacts", prefix: "/api/a2a/v1", warns: false });
+    routes.post("/represent", "Take a turn in a proposal", propose);
+    routes.get("/represent/{session}", "A proposal's standing outcome", get_proposal);
 }
 
-async fn take_turn(State(app): State<Arc<App>>, headers: HeaderMap, body: Body) -> Result<Json<SessionReply>, Error> {
+async fn propose(app: Shared, ContactKey(key): ContactKey, body: Unread<Proposal>) -> Reply<represent::Reply> {
     // Read before the gates only so that they can read ahead for it. Their refusal still comes first.
-    let turn = read_json(body).await.and_then(|body| {
+    let turn = body.json().await.and_then(|body| {
         let proposal = Proposal::read(&body)?;
         Ok((Incoming::request(body, proposal.request_id.as_deref()), proposal))
     });
     let plan_prefetch = || turn.as_ref().ok().map(|(incoming, proposal)| incoming.prefetch(proposal));
-    let caller =
-        gates::admit_with_prefetch(&app, None, credential(&headers).as_ref(), &[Scope::Mcp], plan_prefetch).await?;
+    let caller = gates::admit_with_prefetch(&app, None, key.as_ref(), &[Scope::Mcp], plan_prefetch).await?;
     let (incoming, proposal) = turn?;
-    Ok(Json(proposals::propose(&app, &caller, &proposal, &incoming).await?.status.reply))
+    of_proposal(proposals::propose(&app, &caller, &proposal, &incoming).await?.status.reply)
 }
 
-async fn get_outcome(
-    State(app): State<Arc<App>>,
-    PathId(session): PathId<SessionId>,
-    headers: HeaderMap,
-) -> Result<Json<SessionReply>, Error> {
-    let caller = gates::admit(&app, None, credential(&headers).as_ref(), &[Scope::Mcp]).await?;
-    match session::get(&app, &caller, &session.ok_or(Error::NoSession)?).await?.reply() {
-        proposal @ SessionReply::Proposal(_) => Ok(Json(proposal)),
-        SessionReply::Request(_) => Err(Error::NoSession),
+async fn get_proposal(
+    app: Shared,
+    PathId(id): PathId<SessionId>,
+    ContactKey(key): ContactKey,
+) -> Reply<represent::Reply> {
+    let caller = gates::admit(&app, None, key.as_ref(), &[Scope::Mcp]).await?;
+    of_proposal(session::get(&app, &caller, &id.ok_or(Error::NoSession)?).await?.reply())
+}
+
+fn of_proposal(reply: SessionReply) -> Reply<represent::Reply> {
+    match reply {
+        SessionReply::Proposal(reply) => Ok(Json(reply)),
+        SessionReply::Request(_) => Err(Error::NoSession.into()),
     }
 }

@@ -12,7 +12,6 @@ pub mod controls;
 pub mod debate;
 pub mod flow;
 pub mod health;
-pub mod http;
 pub mod inbox;
 pub mod jobs;
 pub mod ledger;
@@ -22,7 +21,6 @@ pub mod request;
 pub mod router;
 pub mod session;
 pub mod upstream;
-pub mod wire;
 pub mod worker;
 
 pub use agent::Agent;

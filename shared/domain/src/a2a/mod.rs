@@ -3,6 +3,7 @@
 pub mod artifacts;
 pub mod extensions;
 pub mod protojson;
+pub mod schemas;
 pub mod v03;
 
 use a2a::{Message, Part, Role};

@@ -13,7 +13,7 @@ use crate::base::json;
 
 pub const MAX_ID_CHARS: usize = 256;
 /// In the order of their numbers in the proto file.
-const STATES: [TaskState; 9] = [
+pub(super) const STATES: [TaskState; 9] = [
     TaskState::Unspecified,
     TaskState::Submitted,
     TaskState::Working,
@@ -24,7 +24,7 @@ const STATES: [TaskState; 9] = [
     TaskState::Rejected,
     TaskState::AuthRequired,
 ];
-const ROLES: [Role; 3] = [Role::Unspecified, Role::User, Role::Agent];
+pub(super) const ROLES: [Role; 3] = [Role::Unspecified, Role::User, Role::Agent];
 
 pub fn read<T: DeserializeOwned>(mut params: Value) -> Result<T, Invalid> {
     normalise(&mut params)?;

@@ -7,4 +7,4 @@ pub mod feed;
 mod record;
 
 pub use catalog::Catalog;
-pub use record::{AgentRecord, Chunks, MAX_CONFIG_CHUNKS};
+pub use record::{AgentRecord, Chunks, MAX_CHUNK_BYTES, MAX_CONFIG_CHUNKS};

@@ -12,7 +12,7 @@ use crate::base::digest::Digest;
 use crate::base::ids::AgentId;
 use crate::represent::Kind;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AgentRecord {
     pub id: AgentId,
@@ -31,6 +31,8 @@ pub struct AgentRecord {
     pub head: Head,
 }
 
+/// A DynamoDB item may have 400 KB, and a transaction 4 MB.
+pub const MAX_CHUNK_BYTES: usize = 300 * 1024;
 /// About 12 MB, which parsed takes much of a function's memory.
 pub const MAX_CONFIG_CHUNKS: usize = 40;
 

@@ -1,13 +1,14 @@
 //! What Postern says in each ledger entry: which agent it concerns, who acted, and what happened.
 
 use postern_ledger::{Chain, Entry};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::ids::{AdminKeyId, AgentId, ContactId};
 
 /// Who caused an entry.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", content = "id", rename_all = "snake_case")]
 pub enum Actor {
     Contact(ContactId),

@@ -11,7 +11,7 @@ pub mod json;
 pub mod money;
 pub mod page;
 pub mod public_url;
-pub(crate) mod schemas;
+pub mod schemas;
 pub mod text;
 pub mod versions;
 

@@ -1,6 +1,7 @@
 //! JSON Schemas for the types that read their own input, and so have none derived.
 
-use schemars::json_schema;
+use schemars::{Schema, json_schema};
+use serde_json::Map;
 
 use super::dates::WrittenDate;
 use super::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
@@ -35,3 +36,35 @@ inline_schema!(Amount => |generator| if generator.contract().is_serialize() {
 } else {
     json_schema!({"type": ["number", "string"], "examples": [4000, "4,000"]})
 });
+
+/// Declares types that exist only as the JSON Schema of an object, for JSON that no type of Postern's writes.
+/// The fields after the `;` are optional.
+#[macro_export]
+macro_rules! object_schemas {
+    ($($(#[doc = $doc:literal])* $name:ident { $($field:literal: $kind:ty),*; $($optional:literal: $other:ty),* })+) => {$(
+        $(#[doc = $doc])*
+        #[derive(Debug)]
+        pub struct $name;
+
+        impl schemars::JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                let fields = [$(($field, generator.subschema_for::<$kind>()),)* $(($optional, generator.subschema_for::<$other>()),)*];
+                $crate::base::schemas::object(&[$($doc),*], &[$($field),*], fields.into())
+            }
+        }
+    )+};
+}
+
+/// The schema that [`object_schemas`] gives each of its types.
+pub fn object(doc: &[&str], required: &[&str], fields: Vec<(&str, Schema)>) -> Schema {
+    let properties: Map<_, _> = fields.into_iter().map(|(name, schema)| (name.to_owned(), schema.to_value())).collect();
+    let mut schema = json_schema!({"type": "object", "properties": properties, "required": required});
+    if !doc.is_empty() {
+        schema.insert("description".to_owned(), doc.concat().trim().into());
+    }
+    schema
+}

@@ -5,6 +5,7 @@ mod action;
 mod results;
 
 use a2a::{Part, TaskState};
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -19,7 +20,7 @@ use crate::tools::{ArgumentType, Tool};
 
 pub use action::{Action, Surface};
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Control {
     /// `more` counts the rows that are left out.
@@ -53,13 +54,14 @@ pub enum Control {
     },
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[schemars(rename = "Labelled{T}")]
 pub struct Labelled<T = String> {
     label: String,
     value: T,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Offer {
     label: String,
     value: String,
@@ -68,7 +70,8 @@ pub struct Offer {
     says: Part,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "FormField")]
 pub struct Field {
     name: String,
     label: String,

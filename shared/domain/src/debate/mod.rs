@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use postern_ledger::Head;
 use schemars::{JsonSchema, json_schema};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::access::UserId;
 use crate::base::digest::Digest;
@@ -49,7 +49,8 @@ pub struct Remark {
     pub content: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "DebateTurn")]
 pub struct Turn {
     pub turn: usize,
     pub remark: Remark,
@@ -62,13 +63,33 @@ pub struct Turn {
 }
 
 /// The person's own. It is stored apart, and no participant is ever shown it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "DebateDecision")]
 #[serde(rename_all = "camelCase")]
 pub struct Decision {
     pub decision: String,
     pub reason: Option<String>,
     pub after_turn: usize,
     pub timestamp: Timestamp,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "DebateSummary")]
+pub struct Summary {
+    verdict: Option<Statement>,
+    agreed: Vec<Statement>,
+    dissent: Vec<Statement>,
+}
+
+/// A participant's last word.
+#[derive(Debug, Serialize, JsonSchema)]
+struct Statement {
+    speaker: String,
+    turn: usize,
+    /// `for`, `against` or `unsure`, if it begins with one of them.
+    stance: Option<&'static str>,
+    #[serde(rename = "statement")]
+    text: String,
 }
 
 /// The body of a call for a turn.
@@ -139,24 +160,21 @@ impl Debate {
     }
 
     /// Made by code, not by the judge: each last word that is not known to agree with the verdict stands in full.
-    pub fn summary(&self) -> Value {
+    pub fn summary(&self) -> Summary {
         let last_word = |of: &Participant| self.transcript.iter().rfind(|turn| turn.speaker == of.name);
         let (judge, debaters): (Vec<_>, Vec<_>) = self.participants.iter().partition(|one| one.role == Role::Judge);
         let verdict = judge.into_iter().find_map(last_word);
         let side = verdict.and_then(|verdict| stance(&verdict.reply));
         let (agreed, dissent): (Vec<_>, Vec<_>) =
             debaters.into_iter().filter_map(last_word).partition(|turn| side.is_some() && stance(&turn.reply) == side);
-        let shown = |turn: &Turn| json!({"speaker": turn.speaker, "turn": turn.turn, "stance": stance(&turn.reply), "statement": turn.reply});
-        let all = |turns: Vec<&Turn>| turns.into_iter().map(shown).collect::<Value>();
-        json!({"verdict": verdict.map(shown), "agreed": all(agreed), "dissent": all(dissent)})
-    }
-
-    pub fn shown(&self, decision: Option<&Decision>) -> Value {
-        json!({
-            "success": true, "sessionId": self.session_id, "topic": self.topic, "participants": self.participants,
-            "turn": self.transcript.len(), "turns": self.turn_limit, "next": self.next_speaker().map(|next| &next.name),
-            "transcript": self.transcript, "summary": self.summary(), "decision": decision,
-        })
+        let shown = |turn: &Turn| Statement {
+            speaker: turn.speaker.clone(),
+            turn: turn.turn,
+            stance: stance(&turn.reply),
+            text: turn.reply.clone(),
+        };
+        let all = |turns: Vec<&Turn>| turns.into_iter().map(shown).collect();
+        Summary { verdict: verdict.map(shown), agreed: all(agreed), dissent: all(dissent) }
     }
 }
 

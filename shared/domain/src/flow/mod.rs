@@ -2,8 +2,9 @@
 
 mod run;
 mod template;
+mod view;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ use crate::represent;
 use crate::tools::{Arguments, Effect, Tool};
 
 pub use run::{FinishedStep, Next, Run};
+pub use view::{FlowView, RunStep, RunView};
 
 const MAX_STEPS: usize = 50;
 /// The name under which steps find the flow's own arguments.
@@ -81,25 +83,6 @@ impl Flow {
             json!({"type": "object", "properties": properties, "required": self.inputs.keys().collect::<Vec<_>>()});
         let effect = if self.steps.iter().any(|step| step.writes(tools)) { Effect::Act } else { Effect::Read };
         Tool::for_flow(&self.id, &self.description, effect, schema)
-    }
-
-    /// For the console's graph.
-    pub fn shown(&self, tools: &[Tool]) -> Value {
-        let shown = |step: &Step| {
-            let mut shown = json!(step);
-            shown["kind"] = json!(if step.ask.is_some() {
-                "person"
-            } else if step.peer.is_some() {
-                "peer"
-            } else {
-                "tool"
-            });
-            shown["uses"] =
-                json!(step.mentions().iter().map(|(_, path)| template::root(path)).collect::<BTreeSet<_>>());
-            shown["writes"] = json!(step.writes(tools));
-            shown
-        };
-        json!({"id": self.id, "description": self.description, "inputs": self.inputs, "steps": self.steps.iter().map(shown).collect::<Value>()})
     }
 
     pub(crate) fn faults(&self) -> Vec<Invalid> {

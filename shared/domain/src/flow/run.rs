@@ -7,7 +7,7 @@ use super::{Flow, INPUT, Person, Step, is_same, template};
 use crate::base::invalid::Invalid;
 use crate::base::json::{self, MAX_BODY_BYTES};
 use crate::base::text::{fold, listed};
-use crate::tools::{Arguments, Tool};
+use crate::tools::Arguments;
 
 /// The session is written again, with all of these, at each step.
 const MAX_RESULT_BYTES: usize = 2 * MAX_BODY_BYTES;
@@ -131,31 +131,5 @@ impl Run {
                     .ok_or_else(|| Invalid::new("text", "is not a choice", format!("answer {}", listed(choices))))
             }
         }
-    }
-
-    /// Each step's id and status, and nothing that a step has learned.
-    pub fn outline(&self, has_ended: bool) -> Vec<Value> {
-        let status = |index: usize| match self.done.get(index) {
-            Some(done) if done.is_skipped => "skipped",
-            Some(_) => "done",
-            None if index > self.done.len() => "pending",
-            None if has_ended => "stopped",
-            None => "current",
-        };
-        self.flow
-            .steps
-            .iter()
-            .enumerate()
-            .map(|(index, step)| json!({"id": step.id, "status": status(index)}))
-            .collect()
-    }
-
-    /// For the owner.
-    pub fn shown(&self, has_ended: bool, tools: &[Tool]) -> Value {
-        let mut steps = self.outline(has_ended);
-        for (step, done) in steps.iter_mut().zip(&self.done) {
-            (step["result"], step["at"]) = (done.result.clone(), json!(done.at));
-        }
-        json!({"flow": self.flow.shown(tools), "input": self.input, "steps": steps})
     }
 }

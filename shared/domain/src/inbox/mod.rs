@@ -13,7 +13,7 @@ use crate::base::invalid::Invalid;
 
 pub use recommendation::{Advice, Recommendation};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ItemKind {
     /// An unknown contact asks to be heard.
@@ -29,7 +29,7 @@ pub enum ItemKind {
 }
 
 /// What a session has put to the owner.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Question {
     pub id: InboxId,

@@ -5,12 +5,14 @@ mod peers;
 use a2a::{Part, StreamResponse, TaskState};
 use jiff::{SignedDuration, Timestamp};
 use postern_ledger::Head;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::a2a::artifacts::as_text;
+use crate::a2a::schemas;
 use crate::access::UserId;
-use crate::auction::{Auction, Clearing, Ranked};
+use crate::auction::Auction;
 use crate::base::dates::after;
 use crate::base::ids::SessionId;
 
@@ -42,16 +44,18 @@ pub struct Execution {
     pub outcome: Outcome,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "PeerOutcome")]
 #[serde(rename_all = "camelCase")]
 pub struct Outcome {
     pub status: Progress,
     /// The peer's answer as text, or why there is none.
     pub text: String,
+    #[schemars(with = "Vec<schemas::Part>")]
     pub parts: Vec<Part>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Progress {
     Pending,
@@ -118,46 +122,5 @@ impl PeerTask {
 
     pub fn is_executing(&self) -> bool {
         self.execution.as_ref().is_some_and(|execution| execution.outcome.status == Progress::Pending)
-    }
-
-    /// What its person is shown. Before the close, that is only who has sealed a bid.
-    pub fn as_auction(&self) -> Option<Value> {
-        let Auction { tender, closes_at, sealed, rejections, clearing } = self.auction.as_ref()?;
-        let shown = |Ranked { envelope, score, .. }: &Ranked| {
-            json!({
-                "agentName": envelope.peer, "price": envelope.bid.price, "confidenceScore": envelope.bid.confidence,
-                "estimatedDurationMs": envelope.bid.eta_ms, "proposedStrategy": envelope.bid.plan.as_deref().unwrap_or_default(),
-                "score": score, "envelopeDigest": envelope.digest(&self.id),
-            })
-        };
-        let bids = || clearing.iter().flat_map(|clearing| &clearing.bids);
-        let winner = clearing.as_ref().and_then(Clearing::winner);
-        let outcome = self.execution.as_ref().map(|execution| &execution.outcome);
-        let status = match outcome.map(|outcome| outcome.status) {
-            Some(Progress::Completed) => "AWARDED_AND_EXECUTED",
-            Some(Progress::Pending) => "EXECUTION_PENDING",
-            Some(Progress::Failed) => "EXECUTION_FAILED",
-            None if winner.is_some() => "AWARDED_NOT_EXECUTED",
-            None if clearing.is_some() => "NO_ELIGIBLE_BIDS",
-            None => "BIDDING",
-        };
-        let mut auction = json!({
-            "taskId": self.id, "taskTitle": tender.title, "requiredCapability": tender.required_capability,
-            "priority": tender.priority, "status": status, "closesAt": closes_at, "sealedBids": sealed,
-            "allBids": bids().map(shown).collect::<Value>(),
-            "admittedBids": bids().filter(|ranked| ranked.admitted).map(shown).collect::<Value>(),
-            "winningBid": winner.map(shown), "clearingPrice": clearing.as_ref().and_then(|clearing| clearing.price),
-            "rejectionReasons": rejections,
-        });
-        if let Some(outcome) = outcome {
-            auction["executionResponse"] = json!(outcome);
-        }
-        Some(json!({"success": true, "auction": auction}))
-    }
-
-    pub fn as_delegation(&self) -> Option<Value> {
-        let Execution { peer, outcome, .. } = self.execution.as_ref().filter(|_| self.auction.is_none())?;
-        let result = json!({"text": outcome.text, "parts": outcome.parts});
-        Some(json!({"success": true, "taskId": self.id, "peer": peer, "status": outcome.status, "result": result}))
     }
 }

@@ -38,6 +38,7 @@ pub enum Reason {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "ProposalReply")]
 pub struct Reply {
     pub success: bool,
     pub session_id: SessionId,

@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashMap};
 
 use a2a::{Artifact, Message, Part, Role, StreamResponse, TaskState, TaskStatus};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Content, Draft, Request, State};
 use crate::a2a::artifacts::{Piece, as_text, joined};
-use crate::a2a::is_settled;
+use crate::a2a::{is_settled, schemas};
 use crate::base::digest::Digest;
 use crate::base::json;
 
@@ -67,11 +68,13 @@ impl BackendQuestion {
 }
 
 /// The backend's status, without its ids.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Relayed {
+    #[schemars(with = "schemas::TaskState")]
     pub state: TaskState,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<schemas::Message>")]
     pub message: Option<Message>,
     #[serde(default, skip_serializing_if = "HashMap::is_empty")]
     pub metadata: Metadata,

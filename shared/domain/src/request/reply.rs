@@ -1,14 +1,16 @@
 //! What the caller is told about a request. A draft is the owner's, and never appears here.
 
 use a2a::TaskState;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Relayed, Request, State, Write};
+use crate::a2a::schemas;
 use crate::router::Decision;
 
 /// Who is behind a reply.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Attribution {
     Autonomous,
@@ -17,7 +19,7 @@ pub enum Attribution {
     Dismissed,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WaitingFor {
     Caller,
@@ -25,9 +27,10 @@ pub enum WaitingFor {
     Confirmation,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RequestReply {
+    #[schemars(with = "schemas::TaskState")]
     pub state: TaskState,
     pub text: String,
     pub attribution: Attribution,

@@ -15,6 +15,7 @@ mod slots;
 mod words;
 
 use bind::Binding;
+use schemars::JsonSchema;
 use sentence::Sentence;
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +37,7 @@ const COVERAGE_TO_RUN: f64 = 0.45;
 const TIE: f64 = 0.93;
 
 /// Where in the request an argument's value stands, in characters.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     pub argument: String,
     pub start: usize,
@@ -44,7 +45,7 @@ pub struct Evidence {
 }
 
 /// What was understood, as the caller is shown it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Decision {
     pub skill: Option<String>,
     pub arguments: Arguments,

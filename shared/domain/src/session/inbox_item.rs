@@ -1,6 +1,7 @@
 //! A session as its owner's inbox shows it.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -15,7 +16,7 @@ use crate::router::Evidence;
 use crate::tools::Arguments;
 
 /// A question with all that the owner needs to answer it. It is rewritten whenever its session changes.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct InboxItem {
     #[serde(flatten)]
@@ -39,7 +40,7 @@ pub struct InboxItem {
     pub choices: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HeldProposal {
     pub kind: String,
@@ -49,7 +50,7 @@ pub struct HeldProposal {
     pub turns_left: u8,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct HeldRequest {
     pub words: String,
     pub skill: Option<String>,

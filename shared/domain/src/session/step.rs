@@ -2,6 +2,7 @@
 
 use a2a::TaskState;
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -16,7 +17,7 @@ use crate::represent::Reply;
 use crate::request::{Request, RequestReply, State};
 
 /// What the caller is told.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 #[expect(clippy::large_enum_variant, reason = "the larger is the more common")]
 pub enum SessionReply {

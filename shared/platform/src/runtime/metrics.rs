@@ -22,14 +22,3 @@ pub fn emit(unit: &str, mut values: Value) {
     values["Stack"] = json!(stack);
     println!("{values}");
 }
-
-/// API Gateway counts the successes.
-pub(crate) fn count_response(status: u16) {
-    let name = match status {
-        429 => "RateLimited",
-        400..500 => "Refusals",
-        500.. => "ServerErrors",
-        _ => return,
-    };
-    emit("Count", json!({name: 1}));
-}

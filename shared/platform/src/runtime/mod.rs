@@ -3,7 +3,6 @@
 pub mod clock;
 pub mod deadline;
 pub mod env;
-pub mod lambda;
 pub mod logs;
 pub mod metrics;
 mod outage;

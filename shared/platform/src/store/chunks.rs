@@ -8,8 +8,6 @@ use super::Store;
 use super::layout::Address;
 use crate::Outage;
 
-/// An item may have 400 KB, and a transaction 4 MB.
-pub const MAX_CHUNK_BYTES: usize = 300 * 1024;
 pub(super) const CHUNK_SORT_KEY: &str = "chunk";
 const VERSION: u32 = 1;
 const BYTES: &str = "bytes";

@@ -16,7 +16,6 @@ mod unknown;
 
 use aws_types::SdkConfig;
 
-pub use chunks::MAX_CHUNK_BYTES;
 pub use commit::{Commit, Committed};
 pub use index::{INDEXES, Index, Listed, TaskFilter};
 pub use read::{Ahead, Batch};

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use aws_sdk_dynamodb::types::AttributeValue;
+use postern_domain::agent::MAX_CHUNK_BYTES;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::versions::{Needs, Unreadable, Upgrade};
 use postern_ledger::Head;
@@ -11,7 +12,6 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Store;
-use super::chunks::MAX_CHUNK_BYTES;
 use super::index::{self, INDEXES};
 use super::layout::{Address, Place};
 use super::record::{self, Record};

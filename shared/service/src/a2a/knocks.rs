@@ -26,12 +26,6 @@ pub const MAX_KNOCK_CHARS: usize = 4000;
 /// An agent that takes knocks, and has room for one more this minute.
 pub struct KnockPermit(Agent);
 
-#[derive(serde::Deserialize, schemars::JsonSchema)]
-pub struct Knock {
-    pub name: String,
-    pub message: String,
-}
-
 pub struct Knocked {
     /// None for a stranger who has only the task's id.
     pub key: Option<Credential>,

@@ -1,5 +1,6 @@
 //! Admin keys.
 
+use postern_api::access::{AdminKeyView, IssuedAdminKey, NewAdminKey};
 use postern_domain::access::{AdminKey, Credential, HashedKey};
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
@@ -13,7 +14,6 @@ use serde_json::json;
 
 use crate::access::admins::{self, Admin, Owner};
 use crate::app::retry::{Attempt, until_committed};
-use crate::wire::{AdminKeyView, IssuedAdminKey, NewAdminKey};
 use crate::{App, Error};
 
 pub async fn list(app: &App, _: &Admin, after: Option<&str>) -> Result<Page<AdminKeyView>, Error> {

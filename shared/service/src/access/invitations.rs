@@ -1,5 +1,6 @@
 //! Invitations to sign in. Self sign-up is off, so this is how a person gets an account.
 
+use postern_api::access::{Invitation, NewInvitation};
 use postern_domain::access::email_address;
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
@@ -11,7 +12,6 @@ use serde_json::json;
 
 use crate::access::admins::{self, Owner};
 use crate::app::retry::{Attempt, until_committed};
-use crate::wire::{Invitation, NewInvitation};
 use crate::{App, Error};
 
 pub async fn invite(app: &App, owner: &Owner, new: &NewInvitation) -> Result<Invitation, Error> {

@@ -1,15 +1,13 @@
 //! Who may act for an agent: any admin key, or a signed-in person whom its `owners` names.
 
-use axum::http::HeaderMap;
 use postern_domain::access::User;
 use postern_domain::agent::AgentRecord;
-use postern_domain::base::ids::{AgentId, SessionId};
+use postern_domain::base::ids::{AgentId, ContactId, InboxId, KeyId, LetterId, SessionId};
 use postern_domain::base::page::Page;
 use postern_platform::store::layout;
 
 use crate::access::admins::{self, Admin};
-use crate::access::sign_in::{self, SESSION_COOKIE};
-use crate::http::{cookie, credential};
+use crate::access::sign_in::{self, Presented};
 use crate::{App, Error, agent};
 
 pub enum Principal {
@@ -23,11 +21,31 @@ pub enum Belonging {
     Session(SessionId),
 }
 
-pub async fn admit(app: &App, headers: &HeaderMap) -> Result<Principal, Error> {
-    let credential = credential(headers);
+macro_rules! belongs {
+    ($($id:ty => $to:expr),+ $(,)?) => {
+        $(impl From<&$id> for Belonging {
+            fn from(id: &$id) -> Self {
+                let to: fn(&$id) -> Self = $to;
+                to(id)
+            }
+        })+
+    };
+}
+
+belongs! {
+    AgentId => |id| Self::Agent(id.clone()),
+    ContactId => |id| Self::Agent(id.agent()),
+    KeyId => |id| Self::Agent(id.contact().agent()),
+    LetterId => |id| Self::Agent(id.agent()),
+    SessionId => |id| Self::Session(id.clone()),
+    InboxId => |id| Self::Session(id.session()),
+}
+
+pub async fn admit(app: &App, presented: &Presented) -> Result<Principal, Error> {
+    let credential = &presented.credential;
     // Every token is JSON in base64, and so begins like this. No key does.
-    if credential.as_ref().map_or(cookie(headers, SESSION_COOKIE).is_some(), |token| token.reveal().starts_with("ey")) {
-        return sign_in::signed_in(app, headers).await.map(Principal::User);
+    if credential.as_ref().map_or(presented.cookie.is_some(), |token| token.reveal().starts_with("ey")) {
+        return sign_in::signed_in(app, presented).await.map(Principal::User);
     }
     admins::admit(app, credential.as_ref()).await.map(Principal::Admin)
 }

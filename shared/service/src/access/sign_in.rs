@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use axum::http::HeaderMap;
-use axum::http::header::ORIGIN;
 use postern_domain::access::oidc::{Endpoints, Tokens, discovery_url};
 use postern_domain::access::{Credential, Issuer, User};
 use postern_domain::base::jws::Jws;
@@ -14,14 +12,20 @@ use postern_platform::upstream::key_sets::{KeysOf, decoded};
 use serde::de::DeserializeOwned;
 
 use crate::access::gates;
-use crate::http::{cookie, credential};
 use crate::{App, Error};
 
-/// Clerk's name for it, so that its sessions work as the console's own do.
-pub const SESSION_COOKIE: &str = "__session";
 const NO_ISSUER: &str = "nobody can sign in to this deployment; set POSTERN_ISSUER";
 const SIGN_IN: &str =
     "this needs a signed-in person, not a key; send a token from `postern login` as `Authorization: Bearer TOKEN`";
+
+/// What a request shows of who sent it. None of it has been checked.
+pub struct Presented {
+    /// A key or a token, from a header.
+    pub credential: Option<Credential>,
+    /// The console's token.
+    pub cookie: Option<Credential>,
+    pub origin: Option<String>,
+}
 
 /// What a person may do only so often. Each has its own counter.
 #[derive(Debug, Clone, Copy)]
@@ -33,8 +37,8 @@ pub enum Allowance {
     Calls,
 }
 
-pub async fn admit(app: &App, headers: &HeaderMap, allowance: Allowance) -> Result<User, Error> {
-    let user = signed_in(app, headers).await?;
+pub async fn admit(app: &App, presented: &Presented, allowance: Allowance) -> Result<User, Error> {
+    let user = signed_in(app, presented).await?;
     let (name, per_minute) = match allowance {
         Allowance::Auctions => ("auctions", 10),
         Allowance::Delegations => ("delegations", 30),
@@ -49,11 +53,11 @@ pub fn issuer(app: &App) -> Result<&Issuer, Error> {
 }
 
 /// A browser sends a cookie with another site's request too, and then names that site.
-pub fn is_first_party(app: &App, headers: &HeaderMap) -> bool {
+pub fn is_first_party(app: &App, presented: &Presented) -> bool {
     let is_ours = |origin: &str| {
         origin == app.settings.public_url.origin() || issuer(app).is_ok_and(|issuer| issuer.is_for(origin))
     };
-    headers.get(ORIGIN).is_none_or(|origin| origin.to_str().is_ok_and(is_ours))
+    presented.origin.as_deref().is_none_or(is_ours)
 }
 
 pub async fn issuers_endpoints(app: &App) -> Result<Endpoints, Error> {
@@ -74,11 +78,10 @@ async fn ask_issuer<T: DeserializeOwned>(app: &App, call: HttpCall) -> Result<T,
     })
 }
 
-pub(crate) async fn signed_in(app: &App, headers: &HeaderMap) -> Result<User, Error> {
+pub(crate) async fn signed_in(app: &App, presented: &Presented) -> Result<User, Error> {
     let issuer = issuer(app)?;
-    let is_first_party = is_first_party(app, headers);
-    let token = credential(headers)
-        .or_else(|| cookie(headers, SESSION_COOKIE).filter(|_| is_first_party).map(Credential::presented));
+    let is_first_party = is_first_party(app, presented);
+    let token = presented.credential.as_ref().or(presented.cookie.as_ref().filter(|_| is_first_party));
     let jws = token.and_then(|token| Jws::from_compact(token.reveal()).ok());
     let (claims, jws) =
         jws.and_then(|jws| Some((decoded(&jws.payload)?, jws))).ok_or(Error::Unauthenticated(SIGN_IN))?;

@@ -43,6 +43,31 @@ fn unavailable(outage: &Outage) -> String {
 }
 
 impl Error {
+    /// The name by which a program tells errors apart.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Invalid(_) => "VALIDATION_ERROR",
+            Self::Unauthenticated(_) => "UNAUTHENTICATED",
+            Self::Forbidden(_) => "FORBIDDEN",
+            Self::NoAgent | Self::NoSession | Self::NotFound(_) => "NOT_FOUND",
+            Self::Conflict(_) => "CONFLICT",
+            Self::TooLarge => "TOO_LARGE",
+            Self::RateLimited { .. } => "RATE_LIMITED",
+            Self::UpstreamFailed(_) => "UPSTREAM_FAILED",
+            Self::NoModel => "MODEL_NOT_CONFIGURED",
+            Self::Unavailable(_) => "UNAVAILABLE",
+        }
+    }
+
+    pub fn log(&self) {
+        if let Self::Unavailable(outage) = self {
+            tracing::error!(%outage, "unavailable");
+        } else {
+            // The code alone: the message may quote what was sent.
+            tracing::info!(code = self.code(), "refused");
+        }
+    }
+
     /// Why, if this is about a stored item that this version cannot use.
     pub(crate) fn why_unreadable(&self) -> Option<&str> {
         if let Self::Unavailable(outage) = self { outage.why_unreadable() } else { None }

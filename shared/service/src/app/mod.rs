@@ -15,12 +15,14 @@ use postern_domain::base::ids::{AgentId, SecretName, SessionId};
 use postern_platform::aws::sealer::Sealer;
 use postern_platform::aws::signer::Signer;
 use postern_platform::aws::user_pool::UserPool;
-use postern_platform::runtime::clock::Clock;
+use postern_platform::runtime::clock::{Clock, SystemClock};
+use postern_platform::runtime::logs;
 use postern_platform::settings::Settings;
 use postern_platform::store::Store;
 use postern_platform::upstream::a2a::Remote;
 use postern_platform::upstream::http::Outbound;
 use postern_platform::upstream::key_sets::KeySets;
+use postern_platform::{Outage, aws};
 use serde_json::Value;
 use tokio::sync::broadcast;
 
@@ -63,6 +65,13 @@ impl App {
             peer_cards: Cache::new(),
             changes: broadcast::Sender::new(64),
         })
+    }
+
+    /// Starts the logs, and reads the environment that Lambda and the template give a function.
+    pub fn from_env() -> Result<(Arc<Self>, SdkConfig), Outage> {
+        logs::start(std::io::stdout);
+        let aws = aws::from_env()?;
+        Ok((Self::new(Settings::from_env()?, &aws, Arc::new(SystemClock)), aws))
     }
 
     pub fn settings(&self) -> &Settings {

@@ -4,6 +4,7 @@ pub mod peers;
 pub mod secrets;
 pub(crate) mod subscribe;
 
+use postern_api::agents::Chunk;
 use postern_domain::access::Tier;
 use postern_domain::agent::config::{AgentConfig, UPGRADE_FIRST};
 use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CONFIG_CHUNKS};
@@ -20,7 +21,6 @@ use crate::access::admins::{self, Admin, Owner};
 use crate::agent::{self, cards};
 use crate::app::retry::{Attempt, until_committed};
 use crate::config::subscribe::Subscribe;
-use crate::wire::Chunk;
 use crate::{App, Error};
 
 pub async fn put_chunk(app: &App, _: &Owner, chunk: &Chunk) -> Result<Digest, Error> {

@@ -1,5 +1,6 @@
 //! The deployment's peers, which `apply` stores as one list.
 
+use postern_api::agents::AppliedPeers;
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
 use postern_domain::peer_tasks::{Peers, PeersRecord};
@@ -9,7 +10,6 @@ use serde_json::json;
 use crate::access::admins::{self, Admin, Owner};
 use crate::app::retry::{Attempt, until_committed};
 use crate::upstream::a2a_client;
-use crate::wire::AppliedPeers;
 use crate::{App, Error};
 
 /// A list that cannot be read shows as empty, with a warning, so that `postern apply` goes on to replace it.

@@ -1,5 +1,6 @@
 //! Secrets for upstream APIs and the model. They go in, and never come out.
 
+use postern_api::access::{NewSecret, SecretView};
 use postern_domain::access::{Credential, MAX_SECRET_BYTES, SealedSecret};
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
@@ -11,7 +12,6 @@ use serde_json::json;
 
 use crate::access::admins::{self, Admin, Owner};
 use crate::app::retry::{Attempt, until_committed};
-use crate::wire::{NewSecret, SecretView};
 use crate::{App, Error};
 
 pub async fn list(app: &App, _: &Admin, after: Option<&str>) -> Result<Page<SecretView>, Error> {

@@ -1,6 +1,7 @@
 //! Shows an owner what their agent would do. It decides as for a new contact of that tier, and commits nothing.
 
 use a2a::Part;
+use postern_api::sessions::{Trial, TrialResult, TrialStage};
 use postern_domain::access::{Contact, Mode, Origin, Tier};
 use postern_domain::base::ids::{AgentId, ContactId, SessionId};
 use postern_domain::base::invalid::Invalid;
@@ -9,9 +10,7 @@ use postern_domain::represent::{Negotiation, Proposal};
 use postern_domain::request::{Ask, Event, RelayOptions, Request, State, Turn};
 use postern_domain::session::{InboxItem, Session};
 use postern_platform::random;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::a2a::messages;
 use crate::access::admins::Owner;
@@ -21,18 +20,15 @@ use crate::session::changes::SessionEdit;
 use crate::session::incoming::user_message;
 use crate::{App, Error, agent, request};
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Trial {
-    tier: Tier,
-    words: Option<String>,
-    proposal: Option<Value>,
-}
-
 /// A stage of the decision, and what it found.
 type Trace = Vec<(String, String)>;
 
-pub async fn run(app: &App, _: &Owner, id: &AgentId, Trial { tier, words, proposal }: Trial) -> Result<Value, Error> {
+pub async fn run(
+    app: &App,
+    _: &Owner,
+    id: &AgentId,
+    Trial { tier, words, proposal }: Trial,
+) -> Result<TrialResult, Error> {
     if tier == Tier::Blocked {
         return Err(Invalid::new("tier", "is refused at the door", "try `unknown`, `known` or `trusted`").into());
     }
@@ -55,15 +51,17 @@ pub async fn run(app: &App, _: &Owner, id: &AgentId, Trial { tier, words, propos
         }
         _ => return Err(Invalid::new("words", "or `proposal` must say what to try", "give one of them").into()),
     };
-    let stages = (1..)
-        .zip(&trace)
-        .map(|(place, (step, detail))| json!({"step": step, "detail": detail, "decided": place == trace.len()}));
-    Ok(json!({
-        "trace": stages.collect::<Value>(), "reply": session.status().as_task(),
-        "decision": session.request().and_then(|request| request.decision.as_ref()),
-        "recommendation": session.question.as_ref().map(|question| &question.recommendation),
-        "draft": InboxItem::about(&session, &caller.contact).and_then(|item| item.draft),
-    }))
+    let last = trace.len();
+    Ok(TrialResult {
+        trace: (1..)
+            .zip(trace)
+            .map(|(place, (step, detail))| TrialStage { step, detail, decided: place == last })
+            .collect(),
+        reply: session.status().as_task(),
+        decision: session.request().and_then(|request| request.decision.clone()),
+        draft: InboxItem::about(&session, &caller.contact).and_then(|item| item.draft),
+        recommendation: session.question.map(|question| question.recommendation),
+    })
 }
 
 async fn try_out_proposal(

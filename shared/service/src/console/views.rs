@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use postern_domain::access::{Tier, User};
+use postern_api::access::Me;
+use postern_api::agents::{AgentView, KindView, TierView};
+use postern_api::sessions::{SessionSummary, SessionView, Timeline, TimelineEntry};
+use postern_domain::access::{Tier, TierRules, User};
 use postern_domain::agent::card::agent_card;
 use postern_domain::base::chains;
 use postern_domain::base::ids::{AgentId, SessionId};
@@ -14,7 +17,6 @@ use postern_domain::represent::schema;
 use postern_domain::session::{InboxItem, Session, Subject};
 use postern_ledger::Entry;
 use postern_platform::store::layout;
-use serde_json::{Map, Value, json};
 
 use crate::access::admins::Admin;
 use crate::upstream::a2a_client;
@@ -23,27 +25,32 @@ use crate::{App, Error, access, agent, session};
 const SESSIONS_A_PAGE: u8 = 25;
 const MAX_PAYLOAD_BYTES: usize = 32 * 1024;
 
-pub async fn me(app: &App, user: &User) -> Result<Value, Error> {
+pub async fn me(app: &App, user: &User) -> Result<Me, Error> {
     let peers: Vec<_> = a2a_client::peers(app).await?.peers.into_iter().map(|peer| peer.name).collect();
-    Ok(json!({"subject": user.subject, "email": user.email, "peers": peers, "hasModel": app.settings.model.is_some()}))
+    Ok(Me { subject: user.subject.clone(), email: user.email.clone(), peers, has_model: app.settings.model.is_some() })
 }
 
-/// With nothing of its bar but the terms' names.
-pub async fn agent_for_owner(app: &App, _: &Admin, id: &AgentId) -> Result<Value, Error> {
+pub async fn agent_for_owner(app: &App, _: &Admin, id: &AgentId) -> Result<AgentView, Error> {
     let agent = agent::with_config(app, agent::applied(app, id).await?.value).await?;
     let (config, catalog, url) = (&agent.config, agent::catalog(app, &agent).await?, &app.settings.public_url);
     let tier = |tier| {
-        let rules = config.tiers.of(tier);
-        json!({"mode": rules.mode, "tools": rules.tools})
+        let TierRules { mode, tools } = config.tiers.of(tier);
+        TierView { mode, tools }
     };
-    let kinds: Map<_, _> =
-        config.kinds().map(|(kind, bar)| (kind.to_string(), json!({"terms": schema::terms(bar)}))).collect();
-    Ok(json!({
-        "id": id, "name": config.name, "description": config.description, "enabled": config.enabled, "url": url.agent(id),
-        "card": agent_card(id, config, &catalog.tools.iter().collect::<Vec<_>>(), url),
-        "tiers": {"known": tier(Tier::Known), "trusted": tier(Tier::Trusted)}, "kinds": kinds,
-        "flows": config.flows.iter().map(|flow| flow.shown(&catalog.tools)).collect::<Value>(),
-    }))
+    Ok(AgentView {
+        id: id.clone(),
+        name: config.name.clone(),
+        description: config.description.clone(),
+        enabled: config.enabled,
+        url: url.agent(id),
+        card: agent_card(id, config, &catalog.tools.iter().collect::<Vec<_>>(), url).into(),
+        tiers: [("known", tier(Tier::Known)), ("trusted", tier(Tier::Trusted))].into(),
+        kinds: config
+            .kinds()
+            .map(|(kind, bar)| (kind.to_string(), KindView { terms: schema::terms(bar).into() }))
+            .collect(),
+        flows: config.flows.iter().map(|flow| flow.view(&catalog.tools)).collect(),
+    })
 }
 
 pub async fn sessions(
@@ -52,7 +59,7 @@ pub async fn sessions(
     agent: &AgentId,
     flow: Option<&str>,
     after: Option<&str>,
-) -> Result<Page<Value>, Error> {
+) -> Result<Page<SessionSummary>, Error> {
     at_most(64, "flow", flow.unwrap_or_default())?;
     if after.is_some_and(|cursor| cursor.len() > 64 || !cursor.starts_with(|c: char| c.is_ascii_digit())) {
         return Err(Invalid::new("after", "is not a cursor", "use `next` from the page before").into());
@@ -67,32 +74,42 @@ pub async fn sessions(
     let row = |session: &Session| {
         let (reply, contact) =
             (session.status().as_task(), contacts.items.iter().find(|contact| contact.id == session.contact));
-        json!({
-            "sessionId": session.id, "contact": session.contact, "contactName": contact.map(|contact| &contact.name),
-            "title": excerpt(&title(session), 120), "state": reply.state, "waitingFor": reply.waiting_for, "at": session.replied_at,
-        })
+        SessionSummary {
+            session_id: session.id.clone(),
+            contact: session.contact.clone(),
+            contact_name: contact.map(|contact| contact.name.clone()),
+            title: excerpt(&title(session), 120),
+            state: reply.state,
+            waiting_for: reply.waiting_for,
+            at: session.replied_at,
+        }
     };
     Ok(Page { items: sessions.iter().map(row).collect(), next, warnings })
 }
 
-pub async fn session_for_owner(app: &App, _: &Admin, id: &SessionId) -> Result<Value, Error> {
+pub async fn session_for_owner(app: &App, _: &Admin, id: &SessionId) -> Result<SessionView, Error> {
     let session = session::get_for_owner(app, id).await?;
     let contact = access::contact(app, &session.contact).await?.value;
     let run = match (
         session.request().and_then(|request| request.run.as_ref()),
         agent::find(app, &contact.id.agent()).await?,
     ) {
-        (Some(run), Some(agent)) => Some(run.shown(session.has_ended(), &agent::catalog(app, &agent).await?.tools)),
+        (Some(run), Some(agent)) => Some(run.view(session.has_ended(), &agent::catalog(app, &agent).await?.tools)),
         _ => None,
     };
-    Ok(json!({
-        "sessionId": id, "agent": contact.id.agent(), "contact": contact.id, "contactName": contact.name,
-        "told": session.reply(), "item": InboxItem::about(&session, &contact), "run": run,
-    }))
+    let item = InboxItem::about(&session, &contact);
+    Ok(SessionView {
+        reply: session.reply(),
+        session_id: session.id,
+        agent: contact.id.agent(),
+        contact: contact.id,
+        contact_name: contact.name,
+        item,
+        run,
+    })
 }
 
-/// A session's entries, checked against each other and against the session's own record of the last.
-pub async fn timeline(app: &App, _: &Admin, id: &SessionId) -> Result<Value, Error> {
+pub async fn timeline(app: &App, _: &Admin, id: &SessionId) -> Result<Timeline, Error> {
     let head = session::get_for_owner(app, id).await?.head;
     let entries = app.store.entries(&chains::session(id), 1..=head.seq).await?;
     let problem = head.check(&entries).err().map(|seq| format!("Entry {seq} has been changed or removed."));
@@ -100,11 +117,17 @@ pub async fn timeline(app: &App, _: &Admin, id: &SessionId) -> Result<Value, Err
     let shown = |Entry { header, hash, payload, .. }: Entry| {
         let left = room.checked_sub(payload.to_string().len()).filter(|left| room - left <= MAX_PAYLOAD_BYTES);
         room = left.unwrap_or(room);
-        json!({"seq": header.seq, "at": header.at, "actor": header.labels["actor"], "event": header.labels["event"], "hash": hash, "payload": left.map(|_| payload)})
+        let label = |name: &str| header.labels.get(name).cloned().unwrap_or_default();
+        TimelineEntry {
+            seq: header.seq,
+            at: header.at,
+            actor: label("actor").into(),
+            event: label("event").into(),
+            hash,
+            payload: left.map(|_| payload.into()),
+        }
     };
-    Ok(
-        json!({"entries": entries.into_iter().map(shown).collect::<Value>(), "verified": problem.is_none(), "problem": problem}),
-    )
+    Ok(Timeline { entries: entries.into_iter().map(shown).collect(), verified: problem.is_none(), problem })
 }
 
 fn title(session: &Session) -> String {

@@ -1,5 +1,6 @@
 //! Contacts, their tiers and their keys.
 
+use postern_api::access::{ContactView, IssuedKey, KeyView, NewKey};
 use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Key, Origin, Tier};
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
@@ -14,7 +15,6 @@ use serde_json::{Value, json};
 use crate::access::admins::{self, Admin, Owner};
 use crate::access::{self, put_contact};
 use crate::app::retry::{Attempt, until_committed};
-use crate::wire::{ContactView, IssuedKey, KeyView, NewKey};
 use crate::{App, Error, agent, inbox};
 
 pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<ContactView>, Error> {

@@ -1,5 +1,6 @@
 //! The hosted page: one task, shown as its caller sees it, to whoever holds its link.
 
+use postern_api::callers::{Branding, HostedPage, IssuedLink};
 use postern_domain::access::{Credential, Link, NewLink, Scope, Tier};
 use postern_domain::base::audit::{Actor, Draft, Event};
 use postern_domain::base::chains;
@@ -12,7 +13,7 @@ use postern_domain::session::Session;
 use postern_ledger::Head;
 use postern_platform::random;
 use postern_platform::store::{Commit, layout};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::a2a::messages::{self, Options, check_stands};
 use crate::access::admins::Owner;
@@ -33,12 +34,12 @@ pub struct Visitor {
     caller: Caller,
 }
 
-pub async fn link_for_owner(app: &App, owner: &Owner, id: &SessionId, new: &NewLink) -> Result<Value, Error> {
+pub async fn link_for_owner(app: &App, owner: &Owner, id: &SessionId, new: &NewLink) -> Result<IssuedLink, Error> {
     let session = session::get_for_owner(app, id).await?;
     issue_link(app, &session, &owner.actor, None, new).await
 }
 
-pub async fn link_for_caller(app: &App, caller: &Caller, new: &NewLink) -> Result<Value, Error> {
+pub async fn link_for_caller(app: &App, caller: &Caller, new: &NewLink) -> Result<IssuedLink, Error> {
     if new.confirm {
         caller.require(&[Scope::Confirm])?;
     }
@@ -59,7 +60,7 @@ async fn issue_link(
     actor: &Actor,
     key: Option<&KeyId>,
     new: &NewLink,
-) -> Result<Value, Error> {
+) -> Result<IssuedLink, Error> {
     let (now, token) = (app.clock.now(), Credential::for_url(random()));
     let link = Link {
         session: session.id.clone(),
@@ -79,7 +80,7 @@ async fn issue_link(
     .await?;
     // In the fragment, which reaches no log and no `Referer`.
     let url = format!("{}/task#{}", app.settings.public_url.console(), token.reveal());
-    Ok(json!({"success": true, "url": url, "expiresAt": link.expires_at, "confirms": new.confirm}))
+    Ok(IssuedLink { success: true, url, expires_at: link.expires_at, confirms: new.confirm })
 }
 
 pub async fn admit_visitor(app: &App, token: Option<&Credential>) -> Result<Visitor, Error> {
@@ -99,7 +100,7 @@ pub async fn admit_visitor(app: &App, token: Option<&Credential>) -> Result<Visi
     Ok(Visitor { link, caller: Caller::without_scopes(agent, contact) })
 }
 
-pub async fn show(app: &App, Visitor { link, caller }: &Visitor) -> Result<Value, Error> {
+pub async fn show(app: &App, Visitor { link, caller }: &Visitor) -> Result<HostedPage, Error> {
     let snapshot = session::latest(app, caller, &link.session).await?;
     let (Snapshot { session, status, .. }, reply) = (&snapshot, tasks::in_words(app, &snapshot).await?);
     let config = &caller.agent.config;
@@ -110,15 +111,23 @@ pub async fn show(app: &App, Visitor { link, caller }: &Visitor) -> Result<Value
         None => controls::caption(status),
     };
     let run = session.request().and_then(|request| request.run.as_ref());
-    Ok(json!({
-        "success": true, "agent": {"name": config.name, "color": config.brand.color, "logo": config.brand.logo},
-        "taskId": session.id, "state": reply.state, "waitingFor": reply.waiting_for,
-        "text": text,
-        "surfaceId": Surface { session: session.id.clone(), seq: status.seq }.to_string(),
-        "controls": controls::of(session, status, &agent::catalog(app, &caller.agent).await?.tools),
-        "steps": run.map(|run| run.outline(session.has_ended())),
-        "confirms": link.confirms.is_some(), "expiresAt": link.expires_at,
-    }))
+    Ok(HostedPage {
+        success: true,
+        agent: Branding {
+            name: config.name.clone(),
+            color: config.brand.color.clone(),
+            logo: config.brand.logo.clone(),
+        },
+        task_id: session.id.clone(),
+        state: reply.state,
+        waiting_for: reply.waiting_for,
+        text,
+        surface_id: Surface { session: session.id.clone(), seq: status.seq }.to_string(),
+        controls: controls::of(session, status, &agent::catalog(app, &caller.agent).await?.tools),
+        steps: run.map(|run| run.outline(session.has_ended())),
+        confirms: link.confirms.is_some(),
+        expires_at: link.expires_at,
+    })
 }
 
 pub async fn act(app: &App, Visitor { link, caller }: &Visitor, action: &Action) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
 
+use postern_api::people::{NewDebate, NewDecision};
 use postern_domain::access::User;
 use postern_domain::base::audit::{Actor, Draft, Event};
 use postern_domain::base::chains;
@@ -17,8 +18,6 @@ use postern_domain::debate::{
 use postern_domain::peer_tasks::{Outcome, Progress, RETENTION_DAYS};
 use postern_platform::random;
 use postern_platform::store::{Commit, Etag, Stored, layout};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::app::retry::{Attempt, until_committed};
@@ -29,20 +28,6 @@ use crate::{App, Error};
 /// A call that is overtaken must ask the next speaker afresh, and each time costs a model call.
 const MAX_HEARINGS: u8 = 3;
 const PEER_TIMEOUT: Duration = Duration::from_mins(1);
-
-#[derive(Deserialize, JsonSchema)]
-pub struct NewDebate {
-    topic: String,
-    turns: Option<usize>,
-    participants: Option<Vec<Value>>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-pub struct NewDecision {
-    decision: String,
-    #[serde(alias = "rationale")]
-    reason: Option<String>,
-}
 
 /// A debate, with the version of the item that it replaces.
 struct Held {

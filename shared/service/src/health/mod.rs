@@ -3,65 +3,18 @@
 pub(crate) mod probe;
 mod unreadable;
 
+use postern_api::operations::{Backlog, CheckedAgent, Checks};
 use postern_domain::access::Tier;
 use postern_domain::agent::config::CardAccess;
 use postern_domain::base::advice::{Length, Prompt};
-use postern_domain::base::ids::AgentId;
 use postern_domain::base::page::Page;
 use postern_platform::store::Record;
 use postern_platform::store::layout::{self, Due, KeyRange};
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::access::admins::Admin;
 use crate::agent::{self, cards};
 use crate::{App, Error, upstream};
-
-/// The age of the oldest thing of each kind that waits. Each is a metric, under this name.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "PascalCase")]
-pub struct Backlog {
-    pub sealing_lag_seconds: i64,
-    pub oldest_inbox_item_seconds: i64,
-    pub overdue_job_seconds: i64,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Checks {
-    pub backlog: Backlog,
-    pub worker_answered: bool,
-    pub seconds_since_sweep: Option<i64>,
-    pub has_model: bool,
-    pub model_fault: Option<String>,
-    /// The enabled agents that this version can serve.
-    pub agents: Vec<CheckedAgent>,
-    /// The stored items that this version cannot use, as after a rollback.
-    #[serde(default)]
-    pub unreadable: Vec<UnreadableItems>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct UnreadableItems {
-    /// None for the deployment's own items.
-    pub agent: Option<AgentId>,
-    /// Whether applying a config would mend it.
-    pub is_config: bool,
-    pub count: usize,
-    /// What is wrong with the first few.
-    pub problems: Vec<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct CheckedAgent {
-    pub id: AgentId,
-    /// As a stranger would get it. Its own URL may need a key.
-    pub card: Value,
-    pub is_public: bool,
-    pub unset_secrets: Vec<String>,
-}
 
 pub(crate) async fn backlog(app: &App) -> Result<Backlog, Error> {
     let (now, mut oldest_item) = (app.clock.now(), 0);

@@ -1,13 +1,14 @@
 //! Finds the stored items that this version cannot use. Sessions are too many to read, and show in their own lists.
 
 use jiff::civil::Date;
+use postern_api::operations::UnreadableItems;
 use postern_domain::base::dates::today;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::page::Page;
 use postern_platform::store::Record;
 use postern_platform::store::layout::{self, KeyRange};
 
-use super::{UnreadableItems, each_page};
+use super::each_page;
 use crate::{App, Error, agent};
 
 const PROBLEMS_SHOWN: usize = 5;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use futures::{StreamExt, TryStreamExt, stream};
+use postern_api::operations::Sealed;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::page::Page;
 use postern_ledger::Entry;
@@ -20,9 +21,9 @@ use crate::{App, Error};
 /// API Gateway ends a buffered response at 29 seconds.
 const SEALING: Duration = Duration::from_secs(15);
 
-pub async fn seal_now(app: &App, _: &Owner) -> Result<Value, Error> {
+pub async fn seal_now(app: &App, _: &Owner) -> Result<Sealed, Error> {
     let Signed { compact, claims } = ledger::seal(app, Deadline::default().within(SEALING)).await?;
-    Ok(json!({"checkpoint": compact, "size": claims.size, "root": claims.root, "at": claims.at}))
+    Ok(Sealed { checkpoint: compact, size: claims.size, root: claims.root, at: claims.at })
 }
 
 /// One page of lines. A cursor holds the checkpoint's size, the part of the export, and the place in that.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use a2a::Part;
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
+use postern_api::people::Delegation;
 use postern_domain::a2a::artifacts::part_of;
 use postern_domain::access::User;
 use postern_domain::base::audit::Event;
@@ -16,28 +17,11 @@ use postern_domain::peer_tasks::{Execution, Peer, PeerTask, offers};
 use postern_platform::random;
 use postern_platform::runtime::deadline::Deadline;
 use postern_platform::store::Stored;
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 
 use crate::peer_tasks::{self, Begun, Submission};
 use crate::upstream::a2a_client::{self, Unready};
 use crate::{App, Error};
-
-#[derive(Deserialize, JsonSchema)]
-pub struct Delegation {
-    peer: Option<String>,
-    capability: Option<String>,
-    input: Input,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct Input {
-    prompt: String,
-    /// Sent as a data part.
-    #[serde(flatten)]
-    more: Map<String, Value>,
-}
 
 pub async fn delegate(app: &App, user: &User, submission: &Submission, deadline: Deadline) -> Result<PeerTask, Error> {
     let Delegation { peer, capability, input } = json::read(&submission.body)?;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::civil::Date;
+use postern_api::agents::{Block, MAX_DATES, Release};
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
 use postern_domain::base::dates::{WrittenDate, today};
@@ -15,7 +16,6 @@ use serde_json::json;
 
 use crate::access::admins::{self, Admin, Owner};
 use crate::app::retry::{Attempt, until_committed};
-use crate::wire::{Block, MAX_DATES, Release};
 use crate::{App, Error, agent};
 
 /// From today on.

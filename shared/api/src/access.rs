@@ -1,37 +1,12 @@
-//! The owner API's bodies, shared by the function and the CLI.
+//! Contacts, keys, secrets and sign-in.
 
 use std::collections::BTreeSet;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use jiff::Timestamp;
 use postern_domain::access::{AdminKey, Contact, Credential, Key, Scope, SealedSecret, Tier};
-use postern_domain::base::dates::WrittenDate;
-use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName, SessionId};
-use postern_domain::base::invalid::Invalid;
-use postern_domain::peer_tasks::Peer;
-use postern_platform::store::MAX_CHUNK_BYTES;
+use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Chunk {
-    pub base64: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewSecret {
-    pub value: Credential,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct SecretView {
-    pub name: SecretName,
-    pub updated_at: Timestamp,
-}
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -105,21 +80,46 @@ pub struct AdminKeyView {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Block {
-    pub dates: BTreeSet<WrittenDate>,
-    pub note: Option<String>,
+pub struct NewSecret {
+    pub value: Credential,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub struct Release {
-    pub dates: BTreeSet<WrittenDate>,
-    /// Releases only this session's acceptance.
-    pub session_id: Option<SessionId>,
+#[serde(rename_all = "camelCase")]
+pub struct SecretView {
+    pub name: SecretName,
+    pub updated_at: Timestamp,
 }
 
-/// A transaction holds 100 items. Two of them are for the entry, and one is the agent.
-pub const MAX_DATES: usize = 97;
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewInvitation {
+    pub email: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Invitation {
+    pub email: String,
+    /// False for someone who has signed in before.
+    pub sent: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SignInSettings {
+    pub issuer: String,
+    pub client_id: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Me {
+    pub subject: String,
+    pub email: Option<String>,
+    /// The names of the deployment's peers.
+    pub peers: Vec<String>,
+    pub has_model: bool,
+}
 
 impl From<Key> for KeyView {
     fn from(Key { id, scopes, hashed }: Key) -> Self {
@@ -143,42 +143,4 @@ impl From<SealedSecret> for SecretView {
     fn from(SealedSecret { name, updated_at, .. }: SealedSecret) -> Self {
         Self { name, updated_at }
     }
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct NewInvitation {
-    pub email: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Invitation {
-    pub email: String,
-    /// False for someone who has signed in before.
-    pub sent: bool,
-}
-
-impl Chunk {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self { base64: STANDARD.encode(bytes) }
-    }
-
-    pub fn bytes(&self) -> Result<Vec<u8>, Invalid> {
-        STANDARD.decode(&self.base64).ok().filter(|bytes| (1..=MAX_CHUNK_BYTES).contains(&bytes.len())).ok_or_else(
-            || {
-                Invalid::new(
-                    "base64",
-                    "is not a chunk",
-                    format!("send 1 to {MAX_CHUNK_BYTES} bytes in standard base64"),
-                )
-            },
-        )
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct AppliedPeers {
-    pub peers: Vec<Peer>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub warnings: Vec<String>,
 }

@@ -1,35 +1,34 @@
-//! The Lambda runtime: a router behind API Gateway, or a handler of plain events.
+//! Runs a function's routes on Lambda, behind API Gateway.
 
-use axum::Router;
 use axum::http::Uri;
 use lambda_http::request::RequestContext;
-use lambda_http::{LambdaEvent, Request, RequestExt, lambda_runtime, service_fn};
+use lambda_http::{Request, RequestExt};
 use postern_domain::base::public_url::PublicUrl;
-use serde_json::Value;
+use postern_platform::runtime::deadline::Deadline;
+use postern_service::App;
 use tower::ServiceBuilder;
+use tower::util::MapRequest;
 
-use crate::runtime::deadline::Deadline;
-use crate::runtime::logs::RequestId;
+use crate::middleware::RequestId;
+use crate::routes::Served;
 
 pub use lambda_http::Error;
 
-pub async fn serve(router: Router, public_url: PublicUrl) -> Result<(), Error> {
-    let service = ServiceBuilder::new().map_request(move |request| as_routed(request, &public_url)).service(router);
-    lambda_http::run(service).await
+/// The whole of a buffered function's `main`.
+pub async fn serve(routes: fn(&mut Served)) -> Result<(), Error> {
+    lambda_http::run(service(routes)?).await
 }
 
-/// For a function whose routes all have response streaming.
-pub async fn serve_streaming(router: Router, public_url: PublicUrl) -> Result<(), Error> {
-    let service = ServiceBuilder::new().map_request(move |request| as_routed(request, &public_url)).service(router);
-    lambda_http::run_with_streaming_response(service).await
+/// The same for a function whose routes all have response streaming.
+pub async fn serve_streaming(routes: fn(&mut Served)) -> Result<(), Error> {
+    lambda_http::run_with_streaming_response(service(routes)?).await
 }
 
-pub async fn serve_events<F>(handle: impl Fn(Value, Deadline) -> F) -> Result<(), Error>
-where
-    F: Future<Output = Result<Value, Error>>,
-{
-    let handle = |event: LambdaEvent<Value>| handle(event.payload, Deadline::before(event.context.deadline()));
-    lambda_runtime::run(service_fn(handle)).await
+fn service(routes: fn(&mut Served)) -> Result<MapRequest<axum::Router, impl FnMut(Request) -> Request + Clone>, Error> {
+    let (app, _) = App::from_env()?;
+    let public_url = app.settings().public_url.clone();
+    let router = crate::serving(Served::router(routes), app);
+    Ok(ServiceBuilder::new().map_request(move |request| as_routed(request, &public_url)).service(router))
 }
 
 /// Takes the stage, or a custom domain's base path, off the front of the path.

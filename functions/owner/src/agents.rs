@@ -1,0 +1,112 @@
+//! The owner API for agents: their configs, trials and dates.
+
+use axum::Json;
+use postern_api::agents::{AgentView, AppliedPeers, Block, Chunk, FeedUrl, Release, StoredChunk};
+use postern_api::sessions::{Trial, TrialResult};
+use postern_domain::agent::{AgentRecord, Chunks};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::AgentId;
+use postern_domain::base::page::Page;
+use postern_domain::peer_tasks::Peers;
+use postern_domain::represent::Hold;
+use postern_http::Reply;
+use postern_http::extract::{AdminOrPerson, Id, Query, ReadingAdmin, Sent, Shared, Theirs, WritingAdmin};
+use postern_http::routes::{Routes, Section};
+use postern_service::access::owners;
+use postern_service::config::{self, peers};
+use postern_service::console::{trial, views};
+use postern_service::represent::{dates, feed};
+
+use crate::lists::ListQuery;
+
+pub fn routes(routes: &mut impl Routes) {
+    routes.section(Section { tag: "owners", prefix: "/api/owner/v1", warns: true });
+    routes.get("/agents", "List agents", list_agents);
+    routes.get("/agents/{agent}", "An agent's card, tiers and flows", get_agent);
+    routes.post("/agents/{agent}/try", "See what the agent would do", try_agent);
+    routes.get("/agents/{agent}/dates", "List taken dates", list_dates);
+    routes.post("/agents/{agent}/dates/block", "Block dates", block_dates);
+    routes.post("/agents/{agent}/dates/release", "Release dates", release_dates);
+    routes.post("/agents/{agent}/calendar-feed", "Make a new feed URL", create_feed);
+    routes.delete("/agents/{agent}/calendar-feed", "End the feed", end_feed);
+    routes.section(Section { tag: "admins", prefix: "/api/owner/v1", warns: true });
+    routes.post("/chunks", "Upload a piece of a config", put_chunk);
+    routes.get("/chunks/{digest}", "Read a piece of a config", get_chunk);
+    routes.put("/agents/{agent}", "Point an agent at an uploaded config", apply_agent);
+    routes.delete("/agents/{agent}", "Remove an agent", remove_agent);
+    routes.get("/peers", "Read the peers", get_peers);
+    routes.put("/peers", "Replace the peers", apply_peers);
+}
+
+async fn list_agents(
+    app: Shared,
+    AdminOrPerson(principal): AdminOrPerson,
+    Query(list): Query<ListQuery>,
+) -> Reply<Page<AgentRecord>> {
+    Ok(Json(owners::agents(&app, &principal, list.cursor()).await?))
+}
+
+async fn get_agent(app: Shared, Theirs(admin, agent): Theirs<AgentId>) -> Reply<AgentView> {
+    Ok(Json(views::agent_for_owner(&app, &admin, &agent).await?))
+}
+
+async fn try_agent(app: Shared, Theirs(admin, agent): Theirs<AgentId>, Sent(trial): Sent<Trial>) -> Reply<TrialResult> {
+    Ok(Json(Box::pin(trial::run(&app, &admin.writing()?, &agent, trial)).await?))
+}
+
+async fn list_dates(
+    app: Shared,
+    Theirs(admin, agent): Theirs<AgentId>,
+    Query(list): Query<ListQuery>,
+) -> Reply<Page<Hold>> {
+    Ok(Json(dates::list(&app, &admin, &agent, list.cursor()).await?))
+}
+
+async fn block_dates(app: Shared, Theirs(admin, agent): Theirs<AgentId>, Sent(block): Sent<Block>) -> Reply<Vec<Hold>> {
+    Ok(Json(dates::block(&app, &admin.writing()?, &agent, &block).await?))
+}
+
+async fn release_dates(
+    app: Shared,
+    Theirs(admin, agent): Theirs<AgentId>,
+    Sent(release): Sent<Release>,
+) -> Reply<Vec<Hold>> {
+    Ok(Json(dates::release(&app, &admin.writing()?, &agent, &release).await?))
+}
+
+async fn create_feed(app: Shared, Theirs(admin, agent): Theirs<AgentId>) -> Reply<FeedUrl> {
+    Ok(Json(FeedUrl { url: feed::set(&app, &admin.writing()?, &agent, true).await? }))
+}
+
+async fn end_feed(app: Shared, Theirs(admin, agent): Theirs<AgentId>) -> Reply<FeedUrl> {
+    Ok(Json(FeedUrl { url: feed::set(&app, &admin.writing()?, &agent, false).await? }))
+}
+
+async fn put_chunk(app: Shared, WritingAdmin(owner): WritingAdmin, Sent(chunk): Sent<Chunk>) -> Reply<StoredChunk> {
+    Ok(Json(StoredChunk { digest: config::put_chunk(&app, &owner, &chunk).await? }))
+}
+
+async fn get_chunk(app: Shared, ReadingAdmin(admin): ReadingAdmin, Id(digest): Id<Digest>) -> Reply<Chunk> {
+    Ok(Json(config::chunk(&app, &admin, digest).await?))
+}
+
+async fn apply_agent(
+    app: Shared,
+    WritingAdmin(owner): WritingAdmin,
+    Id(agent): Id<AgentId>,
+    Sent(chunks): Sent<Chunks>,
+) -> Reply<AgentRecord> {
+    Ok(Json(config::apply(&app, &owner, &agent, &chunks).await?))
+}
+
+async fn remove_agent(app: Shared, WritingAdmin(owner): WritingAdmin, Id(agent): Id<AgentId>) -> Reply<AgentRecord> {
+    Ok(Json(config::remove_agent(&app, &owner, &agent).await?))
+}
+
+async fn get_peers(app: Shared, ReadingAdmin(admin): ReadingAdmin) -> Reply<AppliedPeers> {
+    Ok(Json(peers::get(&app, &admin).await?))
+}
+
+async fn apply_peers(app: Shared, WritingAdmin(owner): WritingAdmin, Sent(new): Sent<Peers>) -> Reply<AppliedPeers> {
+    Ok(Json(AppliedPeers { peers: peers::apply(&app, &owner, &new).await?.peers, warnings: Vec::new() }))
+}

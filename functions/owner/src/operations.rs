@@ -1,0 +1,55 @@
+//! The routes about the deployment itself: its health, its API's reference and its ledger.
+
+use axum::Json;
+use postern_api::Shaped;
+use postern_api::operations::{Checks, ExportLine, Health, Sealed};
+use postern_domain::base::page::Page;
+use postern_http::Reply;
+use postern_http::extract::{Query, ReadingAdmin, Shared, WritingAdmin};
+use postern_http::routes::{Routes, Section};
+use postern_platform::Outage;
+use postern_service::health;
+use postern_service::ledger::export;
+use serde_json::{Value, json};
+
+use crate::lists::ListQuery;
+
+pub fn routes(routes: &mut impl Routes) {
+    routes.section(Section { tag: "cards", prefix: "", warns: false });
+    routes.get("/healthz", "Health and version", get_health);
+    routes.get("/openapi.json", "This document", get_reference);
+    routes.section(Section { tag: "admins", prefix: "/api/owner/v1", warns: true });
+    routes.get("/ledger", "A page of the export", export_ledger);
+    routes.post("/ledger/seal", "Seal the ledger now", seal_ledger);
+    routes.post("/checks", "Check the worker, the model, the cards and the stored data", run_checks);
+}
+
+/// `make api` generates it from every function's routes, so that this function need not link the others.
+const REFERENCE: &str = include_str!("../../../docs/openapi.json");
+
+async fn get_health() -> Json<Health> {
+    Json(Health { status: "ok", version: env!("CARGO_PKG_VERSION") })
+}
+
+async fn get_reference(app: Shared) -> Reply<Value> {
+    let mut reference: Value =
+        serde_json::from_str(REFERENCE).map_err(|error| Outage::new("reading the reference", error))?;
+    reference["servers"] = json!([{"url": app.settings().public_url.to_string()}]);
+    Ok(Json(reference))
+}
+
+async fn export_ledger(
+    app: Shared,
+    ReadingAdmin(admin): ReadingAdmin,
+    Query(list): Query<ListQuery>,
+) -> Reply<Page<Shaped<ExportLine>>> {
+    Ok(Json(export::page(&app, &admin, list.cursor()).await?.map(Shaped::from)))
+}
+
+async fn seal_ledger(app: Shared, WritingAdmin(owner): WritingAdmin) -> Reply<Sealed> {
+    Ok(Json(export::seal_now(&app, &owner).await?))
+}
+
+async fn run_checks(app: Shared, ReadingAdmin(admin): ReadingAdmin) -> Reply<Checks> {
+    Ok(Json(Box::pin(health::checks(&app, &admin)).await?))
+}

@@ -1,0 +1,118 @@
+//! An agent's config, peers and dates.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use postern_domain::a2a::schemas::AgentCard;
+use postern_domain::access::Mode;
+use postern_domain::agent::MAX_CHUNK_BYTES;
+use postern_domain::base::dates::WrittenDate;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{AgentId, SessionId};
+use postern_domain::base::invalid::Invalid;
+use postern_domain::flow::FlowView;
+use postern_domain::object_schemas;
+use postern_domain::peer_tasks::Peer;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Shaped;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Chunk {
+    pub base64: String,
+}
+
+impl Chunk {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { base64: STANDARD.encode(bytes) }
+    }
+
+    pub fn bytes(&self) -> Result<Vec<u8>, Invalid> {
+        STANDARD.decode(&self.base64).ok().filter(|bytes| (1..=MAX_CHUNK_BYTES).contains(&bytes.len())).ok_or_else(
+            || {
+                Invalid::new(
+                    "base64",
+                    "is not a chunk",
+                    format!("send 1 to {MAX_CHUNK_BYTES} bytes in standard base64"),
+                )
+            },
+        )
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct StoredChunk {
+    pub digest: Digest,
+}
+
+/// An agent as its owner sees it. It has nothing of the bar but the names of the terms.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentView {
+    pub id: AgentId,
+    pub name: String,
+    pub description: String,
+    pub enabled: bool,
+    pub url: String,
+    /// Unsigned, and with every skill.
+    pub card: Shaped<AgentCard>,
+    pub tiers: BTreeMap<&'static str, TierView>,
+    pub kinds: BTreeMap<String, KindView>,
+    pub flows: Vec<FlowView>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TierView {
+    pub mode: Mode,
+    pub tools: Vec<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KindView {
+    pub terms: Shaped<TermsSchema>,
+}
+
+object_schemas! {
+    TermSchema { ; "type": Value, "format": String }
+    /// The JSON Schema of a proposal's terms.
+    TermsSchema { ; "properties": BTreeMap<String, TermSchema>, "required": Vec<String> }
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct AppliedPeers {
+    pub peers: Vec<Peer>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Block {
+    pub dates: BTreeSet<WrittenDate>,
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Release {
+    pub dates: BTreeSet<WrittenDate>,
+    /// Releases only this session's acceptance.
+    pub session_id: Option<SessionId>,
+}
+
+/// A transaction holds 100 items. Two of them are for the entry, and one is the agent.
+pub const MAX_DATES: usize = 97;
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FeedUrl {
+    /// None once the feed has been ended.
+    pub url: Option<String>,
+}

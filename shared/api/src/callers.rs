@@ -1,0 +1,83 @@
+//! What a contact, a stranger or a link's holder sends and gets, outside A2A and MCP.
+
+use std::collections::BTreeMap;
+
+use a2a::TaskState;
+use jiff::Timestamp;
+use postern_domain::a2a::schemas;
+use postern_domain::access::Credential;
+use postern_domain::base::ids::{AgentId, ContactId, SessionId};
+use postern_domain::controls::{Action, Control};
+use postern_domain::flow::RunStep;
+use postern_domain::object_schemas;
+use postern_domain::represent::Archetype;
+use postern_domain::request::WaitingFor;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::agents::TermsSchema;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Knock {
+    pub name: String,
+    pub message: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct KnockAnswer {
+    pub success: bool,
+    /// It can do nothing until the owner approves.
+    pub key: Option<Credential>,
+    pub contact: ContactId,
+    pub task_id: SessionId,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct IssuedLink {
+    pub success: bool,
+    pub url: String,
+    pub expires_at: Timestamp,
+    pub confirms: bool,
+}
+
+/// One task, as its caller sees it.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HostedPage {
+    pub success: bool,
+    pub agent: Branding,
+    pub task_id: SessionId,
+    #[schemars(with = "schemas::TaskState")]
+    pub state: TaskState,
+    pub waiting_for: Option<WaitingFor>,
+    pub text: String,
+    /// An action names this, so that it applies only to the controls that were shown.
+    pub surface_id: String,
+    pub controls: Vec<Control>,
+    /// For a flow.
+    pub steps: Option<Vec<RunStep>>,
+    /// Whether the link may confirm a write.
+    pub confirms: bool,
+    pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Branding {
+    pub name: String,
+    pub color: Option<String>,
+    pub logo: Option<String>,
+}
+
+object_schemas! {
+    PageAction { "action": Action; }
+    Jwk { "kty": String, "crv": String, "use": String, "alg": String, "kid": String, "x": String, "y": String; }
+    SigningKeys { "keys": Vec<Jwk>; }
+    ProposalKind { "currency": Option<String>, "terms": TermsSchema; }
+    RepresentCard {
+        "success": bool, "agent": AgentId, "name": String, "description": String, "archetype": Archetype,
+        "kinds": BTreeMap<String, ProposalKind>, "movableTerms": Vec<String>, "turnCap": u8, "address": String, "jwks": String;
+    }
+}

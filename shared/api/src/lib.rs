@@ -1,0 +1,13 @@
+//! The bodies of Postern's own HTTP API. The functions serve them, the `postern` command reads them, and
+//! `/openapi.json` and the console's types are generated from them.
+
+pub mod access;
+pub mod agents;
+pub mod callers;
+pub mod json_rpc;
+pub mod operations;
+pub mod people;
+pub mod sessions;
+mod shaped;
+
+pub use shaped::Shaped;

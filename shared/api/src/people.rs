@@ -1,0 +1,231 @@
+//! A signed-in person's auctions, delegations and debates.
+
+use std::collections::BTreeMap;
+
+use a2a::Part;
+use jiff::Timestamp;
+use postern_domain::a2a::schemas;
+use postern_domain::auction::{Auction, Clearing, Figure, Priority, Ranked};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::SessionId;
+use postern_domain::debate::{Debate, Decision, Participant, Summary, Turn};
+use postern_domain::peer_tasks::{Execution, Outcome, PeerTask, Progress};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Delegation {
+    pub peer: Option<String>,
+    pub capability: Option<String>,
+    pub input: Input,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Input {
+    pub prompt: String,
+    /// Sent as a data part.
+    #[serde(flatten)]
+    pub more: Map<String, Value>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DelegationAnswer {
+    pub success: bool,
+    pub task_id: SessionId,
+    pub peer: String,
+    pub status: Progress,
+    pub result: PeerResult,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PeerResult {
+    pub text: String,
+    #[schemars(with = "Vec<schemas::Part>")]
+    pub parts: Vec<Part>,
+}
+
+impl DelegationAnswer {
+    /// `None` for an auction.
+    pub fn of(task: PeerTask) -> Option<Self> {
+        let Execution { peer, outcome: Outcome { status, text, parts }, .. } =
+            task.execution.filter(|_| task.auction.is_none())?;
+        Some(Self { success: true, task_id: task.id, peer, status, result: PeerResult { text, parts } })
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AuctionAnswer {
+    pub success: bool,
+    pub auction: AuctionView,
+}
+
+/// Before the close, it shows only who has sealed a bid.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct AuctionView {
+    pub task_id: SessionId,
+    pub task_title: String,
+    pub required_capability: Option<String>,
+    pub priority: Priority,
+    pub status: AuctionStatus,
+    pub closes_at: Timestamp,
+    pub sealed_bids: BTreeMap<String, Digest>,
+    pub all_bids: Vec<BidView>,
+    pub admitted_bids: Vec<BidView>,
+    pub winning_bid: Option<BidView>,
+    pub clearing_price: Option<Figure>,
+    pub rejection_reasons: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub execution_response: Option<Outcome>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum AuctionStatus {
+    Bidding,
+    NoEligibleBids,
+    AwardedNotExecuted,
+    ExecutionPending,
+    ExecutionFailed,
+    AwardedAndExecuted,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BidView {
+    pub agent_name: String,
+    pub price: Figure,
+    pub confidence_score: Figure,
+    pub estimated_duration_ms: Figure,
+    pub proposed_strategy: String,
+    pub score: Figure,
+    pub envelope_digest: Digest,
+}
+
+impl AuctionAnswer {
+    /// `None` for a delegation.
+    pub fn of(task: &PeerTask) -> Option<Self> {
+        let Auction { tender, closes_at, sealed, rejections, clearing } = task.auction.clone()?;
+        let view = |Ranked { envelope, score, .. }: &Ranked| BidView {
+            agent_name: envelope.peer.clone(),
+            price: envelope.bid.price,
+            confidence_score: envelope.bid.confidence,
+            estimated_duration_ms: envelope.bid.eta_ms,
+            proposed_strategy: envelope.bid.plan.clone().unwrap_or_default(),
+            score: *score,
+            envelope_digest: envelope.digest(&task.id),
+        };
+        let bids = || clearing.iter().flat_map(|clearing| &clearing.bids);
+        let winner = clearing.as_ref().and_then(Clearing::winner);
+        let outcome = task.execution.as_ref().map(|execution| execution.outcome.clone());
+        let status = match outcome.as_ref().map(|outcome| outcome.status) {
+            Some(Progress::Completed) => AuctionStatus::AwardedAndExecuted,
+            Some(Progress::Pending) => AuctionStatus::ExecutionPending,
+            Some(Progress::Failed) => AuctionStatus::ExecutionFailed,
+            None if winner.is_some() => AuctionStatus::AwardedNotExecuted,
+            None if clearing.is_some() => AuctionStatus::NoEligibleBids,
+            None => AuctionStatus::Bidding,
+        };
+        let auction = AuctionView {
+            task_id: task.id.clone(),
+            task_title: tender.title,
+            required_capability: tender.required_capability,
+            priority: tender.priority,
+            status,
+            closes_at,
+            sealed_bids: sealed,
+            all_bids: bids().map(view).collect(),
+            admitted_bids: bids().filter(|ranked| ranked.admitted).map(view).collect(),
+            winning_bid: winner.map(view),
+            clearing_price: clearing.as_ref().and_then(|clearing| clearing.price),
+            rejection_reasons: rejections,
+            execution_response: outcome,
+        };
+        Some(Self { success: true, auction })
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NewDebate {
+    pub topic: String,
+    pub turns: Option<usize>,
+    pub participants: Option<Vec<Value>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct NewDecision {
+    pub decision: String,
+    #[serde(alias = "rationale")]
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DebateView {
+    pub success: bool,
+    pub session_id: Option<String>,
+    pub topic: String,
+    pub participants: Vec<Participant>,
+    /// How many turns have been taken, of `turns`.
+    pub turn: usize,
+    pub turns: usize,
+    /// Who speaks next.
+    pub next: Option<String>,
+    pub transcript: Vec<Turn>,
+    pub summary: Summary,
+    pub decision: Option<Decision>,
+}
+
+impl DebateView {
+    pub fn of(debate: Debate, decision: Option<Decision>) -> Self {
+        let (next, summary) = (debate.next_speaker().map(|next| next.name.clone()), debate.summary());
+        let Debate { session_id, topic, participants, transcript, turn_limit: turns, .. } = debate;
+        Self {
+            success: true,
+            session_id,
+            topic,
+            participants,
+            turn: transcript.len(),
+            turns,
+            next,
+            transcript,
+            summary,
+            decision,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnAnswer {
+    pub success: bool,
+    pub reply: String,
+    /// Who spoke.
+    pub sender: String,
+    pub turn: usize,
+    pub timestamp: Timestamp,
+    /// None for a turn that stands alone.
+    pub session_id: Option<String>,
+    pub next: Option<String>,
+}
+
+impl TurnAnswer {
+    /// For the debate's last turn.
+    pub fn of(mut debate: Debate) -> Option<Self> {
+        let next = debate.next_speaker().filter(|_| debate.session_id.is_some()).map(|next| next.name.clone());
+        let Turn { turn, speaker: sender, reply, timestamp, .. } = debate.transcript.pop()?;
+        Some(Self { success: true, reply, sender, turn, timestamp, session_id: debate.session_id, next })
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DecisionAnswer {
+    pub success: bool,
+    pub session_id: String,
+    pub decision: Decision,
+}

@@ -1,0 +1,140 @@
+//! An agent's sessions, inbox answers and trials, as its owner sees them.
+
+use a2a::TaskState;
+use jiff::Timestamp;
+use postern_domain::a2a::schemas;
+use postern_domain::access::Tier;
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{AgentId, ContactId, InboxId, SessionId};
+use postern_domain::flow::RunView;
+use postern_domain::inbox::{ItemKind, Question, Recommendation};
+use postern_domain::object_schemas;
+use postern_domain::represent::{Outcome, Reason, Terms};
+use postern_domain::request::{Attribution, Content, Relayed, RequestReply, WaitingFor, Write};
+use postern_domain::router::Decision;
+use postern_domain::session::{InboxItem, Session, SessionReply};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::Shaped;
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionSummary {
+    pub session_id: SessionId,
+    pub contact: ContactId,
+    pub contact_name: Option<String>,
+    pub title: String,
+    #[schemars(with = "schemas::TaskState")]
+    pub state: TaskState,
+    pub waiting_for: Option<WaitingFor>,
+    pub at: Timestamp,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct SessionView {
+    pub session_id: SessionId,
+    pub agent: AgentId,
+    pub contact: ContactId,
+    pub contact_name: String,
+    /// What the caller was last told.
+    #[serde(rename = "told")]
+    pub reply: SessionReply,
+    pub item: Option<InboxItem>,
+    pub run: Option<RunView>,
+}
+
+/// The session as the answer leaves it.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Answered {
+    #[serde(flatten)]
+    #[schemars(with = "EitherReply")]
+    pub reply: Map<String, Value>,
+    pub session_id: SessionId,
+    /// What the session now has in the inbox.
+    pub item: Option<ItemLeft>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ItemLeft {
+    pub id: InboxId,
+    pub kind: ItemKind,
+    pub deferred_until: Option<Timestamp>,
+}
+
+impl From<Session> for Answered {
+    fn from(session: Session) -> Self {
+        let mut reply = json!(session.reply()).as_object().cloned().unwrap_or_default();
+        // A proposal's reply has it too, and it must stand only once.
+        reply.remove("sessionId");
+        let item =
+            session.question.map(|Question { id, kind, deferred_until, .. }| ItemLeft { id, kind, deferred_until });
+        Self { reply, session_id: session.id, item }
+    }
+}
+
+/// A session's entries, checked against each other and against the session's own record of the last.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Timeline {
+    pub entries: Vec<TimelineEntry>,
+    pub verified: bool,
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TimelineEntry {
+    pub seq: u64,
+    pub at: Timestamp,
+    pub actor: Shaped<EntryActor>,
+    pub event: Shaped<String>,
+    pub hash: Digest,
+    /// None if it is too large to show.
+    pub payload: Option<Shaped<StepPayload>>,
+}
+
+object_schemas! {
+    /// A request's reply has a `state`, and a proposal's has an `outcome`.
+    EitherReply {
+        ; "state": schemas::TaskState, "text": String, "attribution": Attribution, "waitingFor": WaitingFor,
+        "decision": Decision, "write": Write, "result": Value, "relayed": Relayed,
+        "success": bool, "outcome": Outcome, "reason": Reason, "turn": u8, "turnsLeft": u8, "counter": Terms,
+        "missing": Vec<String>, "template": Value, "terms": Terms, "receipt": String, "nextStep": String
+    }
+    EntryActor { "type": String; "id": String }
+    /// One field says what caused the step. Only the commonest causes are listed here.
+    StepPayload { ; "message": schemas::Message, "request": Value, "answer": Map<String, Value>, "reply": EitherReply }
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Trial {
+    pub tier: Tier,
+    pub words: Option<String>,
+    pub proposal: Option<Value>,
+}
+
+/// What the agent would do. Nothing has been stored.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TrialResult {
+    pub trace: Vec<TrialStage>,
+    pub reply: RequestReply,
+    pub decision: Option<Decision>,
+    pub recommendation: Option<Recommendation>,
+    pub draft: Option<Content>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct TrialStage {
+    pub step: String,
+    pub detail: String,
+    /// Whether this stage settled the outcome.
+    pub decided: bool,
+}

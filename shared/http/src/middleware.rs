@@ -1,0 +1,53 @@
+//! What is done to every response: a line in the log, a metric, and safe default headers.
+
+use std::time::Instant;
+
+use axum::extract::{MatchedPath, Request};
+use axum::http::HeaderValue;
+use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use axum::middleware::Next;
+use axum::response::Response;
+use postern_domain::base::ids::uuid;
+use postern_platform::random;
+use postern_platform::runtime::metrics;
+use serde_json::json;
+use tracing::Instrument;
+use tracing::field::Empty;
+
+/// The platform's id for a request, where it has one.
+#[derive(Clone)]
+pub struct RequestId(pub String);
+
+/// Middleware. The gates fill in who is calling, once that is proved.
+pub async fn record(request: Request, next: Next) -> Response {
+    let id = request.extensions().get().map_or_else(|| uuid(random()), |id: &RequestId| id.0.clone());
+    let route = request.extensions().get().map(|path: &MatchedPath| path.as_str().to_owned());
+    let span = tracing::info_span!("request", request_id = id, method = %request.method(), route, caller = Empty);
+    let started = Instant::now();
+    let mut response = next.run(request).instrument(span.clone()).await;
+    let ms = started.elapsed().as_secs_f64() * 1000.0;
+    span.in_scope(|| tracing::info!(status = response.status().as_u16(), ms = ms.round(), "answered"));
+    count_response(response.status().as_u16());
+    if let Ok(id) = HeaderValue::try_from(id) {
+        response.headers_mut().insert("x-request-id", id);
+    }
+    response
+}
+
+pub(crate) async fn private_by_default(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}
+
+/// API Gateway counts the successes.
+fn count_response(status: u16) {
+    let name = match status {
+        429 => "RateLimited",
+        400..500 => "Refusals",
+        500.. => "ServerErrors",
+        _ => return,
+    };
+    metrics::emit("Count", json!({name: 1}));
+}

@@ -1,0 +1,112 @@
+//! How a handler's types describe its operation.
+
+use std::marker::PhantomData;
+
+use axum::Json;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, Uri};
+use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+
+use super::Operation;
+use crate::error::{ApiError, ErrorBody};
+
+/// An extractor or an answer. By default it adds nothing to the operation.
+pub trait Describe {
+    fn describe(_: &mut Operation<'_>) {}
+}
+
+/// A handler whose arguments and result all describe themselves. `T` is axum's list of its arguments.
+pub trait Described<T> {
+    fn describe(operation: &mut Operation<'_>);
+}
+
+macro_rules! handlers {
+    ($(($($argument:ident),*))+) => {$(
+        impl<F, Fut, M, $($argument: Describe),*> Described<(M, $($argument,)*)> for F
+        where
+            F: FnOnce($($argument),*) -> Fut,
+            Fut: Future<Output: Describe>,
+        {
+            fn describe(operation: &mut Operation<'_>) {
+                $($argument::describe(operation);)*
+                Fut::Output::describe(operation);
+            }
+        }
+    )+};
+}
+
+handlers! { () (A) (A, B) (A, B, C) (A, B, C, D) (A, B, C, D, E) (A, B, C, D, E, G) }
+
+impl<S> Describe for State<S> {}
+impl Describe for HeaderMap {}
+impl Describe for Uri {}
+impl Describe for Request {}
+
+impl<A: Describe, B: Describe> Describe for (A, B) {
+    fn describe(operation: &mut Operation<'_>) {
+        A::describe(operation);
+        B::describe(operation);
+    }
+}
+
+impl<T: JsonSchema> Describe for Json<T> {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.gives::<T>();
+    }
+}
+
+impl<T: Describe> Describe for Result<T, ApiError> {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.fails_with::<ErrorBody>();
+        T::describe(operation);
+    }
+}
+
+/// A response that the handler builds itself, and that is documented as a `D`.
+pub struct Raw<D>(Response, PhantomData<fn() -> D>);
+
+impl<D> Raw<D> {
+    pub fn new(response: impl IntoResponse) -> Self {
+        Self(response.into_response(), PhantomData)
+    }
+}
+
+impl<D> IntoResponse for Raw<D> {
+    fn into_response(self) -> Response {
+        self.0
+    }
+}
+
+impl<D: Describe> Describe for Raw<D> {
+    fn describe(operation: &mut Operation<'_>) {
+        D::describe(operation);
+    }
+}
+
+/// The answer can be Server-Sent Events.
+pub struct EventStream;
+
+impl Describe for EventStream {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.streams();
+    }
+}
+
+/// The route honours `If-None-Match`.
+pub struct NotModified;
+
+impl Describe for NotModified {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.may_be_unchanged();
+    }
+}
+
+/// The route's errors are its protocol's own, and have the body `T`.
+pub struct Errors<T>(PhantomData<T>);
+
+impl<T: JsonSchema> Describe for Errors<T> {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.fails_with::<T>();
+    }
+}

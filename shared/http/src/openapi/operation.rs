@@ -1,0 +1,93 @@
+//! One operation of the document.
+
+use schemars::{JsonSchema, SchemaGenerator};
+use serde_json::{Value, json};
+
+/// A kind of credential.
+#[derive(Debug, Clone, Copy)]
+pub enum Scheme {
+    ContactKey,
+    AdminKey,
+    SignInToken,
+    LinkToken,
+}
+
+impl Scheme {
+    pub(super) const ALL: [Self; 4] = [Self::ContactKey, Self::AdminKey, Self::SignInToken, Self::LinkToken];
+
+    /// Its name in the document, and where one comes from.
+    pub(super) fn described(self) -> (&'static str, &'static str) {
+        match self {
+            Self::ContactKey => ("contactKey", "From `postern key create`."),
+            Self::AdminKey => ("adminKey", "From `postern bootstrap`."),
+            Self::SignInToken => ("signInToken", "From the OIDC issuer."),
+            Self::LinkToken => ("linkToken", "The fragment of a hosted page's URL."),
+        }
+    }
+}
+
+pub struct Operation<'a> {
+    pub(super) json: &'a mut Value,
+    /// A type's schema differs by direction: a field with a default is optional in a request, and certain in an answer.
+    pub(super) requests: &'a mut SchemaGenerator,
+    pub(super) answers: &'a mut SchemaGenerator,
+}
+
+impl Operation<'_> {
+    /// Any one of `schemes` will do.
+    pub fn security(&mut self, schemes: &[Scheme]) {
+        self.json["security"] = schemes.iter().map(|scheme| json!({scheme.described().0: []})).collect();
+    }
+
+    pub fn header(&mut self, name: &str) {
+        self.parameter(json!({"name": name, "in": "header", "schema": {"type": "string"}}));
+    }
+
+    /// Each field of `T` is an optional parameter.
+    pub fn query<T: JsonSchema>(&mut self) {
+        let fields = T::json_schema(self.requests).to_value()["properties"].take();
+        for (name, schema) in fields.as_object().into_iter().flatten() {
+            let mut parameter = json!({"name": name, "in": "query", "schema": schema});
+            // An `Option` allows `null`, which a query has no way to write.
+            if let Some(kind) = schema["type"].get(0) {
+                parameter["schema"]["type"] = kind.clone();
+            }
+            self.parameter(parameter);
+        }
+    }
+
+    pub fn takes<T: JsonSchema>(&mut self) {
+        let content = json!({"application/json": {"schema": self.requests.subschema_for::<T>()}});
+        self.json["requestBody"] = json!({"required": true, "content": content});
+    }
+
+    pub fn gives<T: JsonSchema>(&mut self) {
+        self.json["responses"]["200"]["content"]["application/json"] =
+            json!({"schema": self.answers.subschema_for::<T>()});
+    }
+
+    pub fn streams(&mut self) {
+        self.json["responses"]["200"]["content"]["text/event-stream"] = json!({});
+    }
+
+    pub fn may_be_unchanged(&mut self) {
+        self.json["responses"]["304"] = json!({"description": "It has not changed since the tag in `If-None-Match`."});
+    }
+
+    pub fn fails_with<T: JsonSchema>(&mut self) {
+        let content = json!({"application/json": {"schema": self.answers.subschema_for::<T>()}});
+        self.json["responses"]["default"] =
+            json!({"description": "What was wrong, and the remedy.", "content": content});
+    }
+
+    /// For the statuses whose bodies are not all of one type.
+    pub fn otherwise(&mut self, description: &str) {
+        self.json["responses"]["default"] = json!({"description": description});
+    }
+
+    pub(super) fn parameter(&mut self, parameter: Value) {
+        if let Value::Array(parameters) = &mut self.json["parameters"] {
+            parameters.push(parameter);
+        }
+    }
+}
