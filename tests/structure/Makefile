@@ -1,4 +1,5 @@
-# Checks how the crates' folders import each other, and lints the Python here and in ../releases. Needs Python 3.11+.
+# Checks how the folders of the crates and the console import each other, and lints the Python here and in ../releases.
+# Needs Python 3.11+.
 
 VENV := ../../target/tools/load/venv
 

@@ -1,9 +1,11 @@
-"""Fails if a crate's folders import each other in a cycle, or if a crate breaks a rule of the layout.
+"""Fails if a crate's folders or the console's import each other in a cycle, or if a crate breaks a rule of the layout.
 
 Directly under a crate's `src/`, each folder and each loose file is a node. Deeper down only folders are, among their
-siblings, so that the files of one folder may use each other freely.
+siblings, so that the files of one folder may use each other freely. The same goes for the JavaScript under a function's
+`web/`, where an import of types in a JSDoc comment counts too.
 """
 
+import os
 import re
 import sys
 import tomllib
@@ -11,7 +13,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from pathlib import Path
 
-# A path from the crate's root.
+# A path from the crate's root, or from `web/`.
 Module = tuple[str, ...]
 # For each node, the nodes that it imports, with one place where it does.
 Graph = dict[Module, dict[Module, str]]
@@ -22,6 +24,10 @@ NOT_CODE = re.compile(
 TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(?:#\[[^\]]*\]\s*)*(?:pub(?:\([^)]*\))?\s+)?mod\s+\w+\s*\{")
 PUBLIC = re.compile(r"^pub\b.*?\b(?:struct|enum|trait|type|fn|static|const(?! fn)) (\w+)", re.MULTILINE)
 TOKEN = re.compile(r"::|\w+|\S")
+# It takes a line comment too, so that an import which is commented out is passed over.
+JS_IMPORT = re.compile(
+    r"""^[ \t]*//.* | \b(?:from|import) \s* \(? \s* ["'`](\.\.?/[^"'`]*)""", re.MULTILINE | re.VERBOSE
+)
 
 
 def end_of(text: str, start: int, opening: str, closing: str) -> int:
@@ -138,6 +144,21 @@ def use_lines(source: str) -> set[int]:
     return {line + 1 for a, b in spans for line in range(source.count("\n", 0, a), source.count("\n", 0, b) + 1)}
 
 
+def web_graph_of(web: Path, root: Path) -> Graph:
+    graph: Graph = defaultdict(dict)
+    for file in sorted([*web.rglob("*.js"), *web.rglob("*.d.ts")]):
+        # An import names the declarations in `x.d.ts` as `x.js`.
+        module = file.with_name(file.name.replace(".d.ts", ".js")).relative_to(web).parts
+        source = file.read_text(encoding="utf-8")
+        for found in (found for found in JS_IMPORT.finditer(source) if found[1]):
+            path = Path(os.path.relpath(file.parent / found[1], web)).parts
+            depth = next((at for at, (a, b) in enumerate(zip(module, path, strict=False), 1) if a != b), 0)
+            if depth == 1 or 1 < depth < min(len(module), len(path)):
+                line = source.count("\n", 0, found.start(1)) + 1
+                graph[module[:depth]].setdefault(path[:depth], f"{file.relative_to(root)}:{line}")
+    return graph
+
+
 def cycles(graph: Graph) -> list[list[Module]]:
     """The shortest cycle through each node that is on one."""
     found: dict[frozenset[Module], list[Module]] = {}
@@ -154,13 +175,18 @@ def cycles(graph: Graph) -> list[list[Module]]:
     return list(found.values())
 
 
+def described_cycles(graph: Graph, folder: Path, separator: str) -> Iterator[str]:
+    for cycle in cycles(graph):
+        names = [separator.join(node) for node in cycle]
+        edges = [f"  {names[at]} -> {names[at + 1]}: {graph[cycle[at]][to]}" for at, to in enumerate(cycle[1:])]
+        yield "\n".join([f"{folder} has a cycle: {' -> '.join(names)}", *edges])
+
+
 def problems(root: Path) -> Iterator[str]:
     for src in sorted([*root.glob("shared/*/src"), *root.glob("functions/*/src"), *root.glob("cli/src")]):
-        graph = graph_of(src, root)
-        for cycle in cycles(graph):
-            names = ["::".join(node) for node in cycle]
-            edges = [f"  {names[at]} -> {names[at + 1]}: {graph[cycle[at]][to]}" for at, to in enumerate(cycle[1:])]
-            yield "\n".join([f"{src.relative_to(root)} has a cycle: {' -> '.join(names)}", *edges])
+        yield from described_cycles(graph_of(src, root), src.relative_to(root), "::")
+    for web in sorted(root.glob("functions/*/web")):
+        yield from described_cycles(web_graph_of(web, root), web.relative_to(root), "/")
     for file in sorted(root.glob("shared/domain/src/*.rs")):
         if file.name != "lib.rs":
             yield f"{file.relative_to(root)} is loose: move it into the folder of its concept"

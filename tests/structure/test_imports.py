@@ -5,6 +5,8 @@ from pathlib import Path
 from imports import problems
 
 BACK = {"b.rs": "use crate::a::A;"}
+WEB = "functions/owner/web"
+WEB_BACK = {"b/x.js": 'import { y } from "../a/y.js";'}
 
 
 def check(files: dict[str, str], under: str = "cli/src") -> list[str]:
@@ -61,6 +63,39 @@ class Cycles(unittest.TestCase):
         self.assertEqual(check({"a/x.rs": "use super::y::Y;", "a/y.rs": "use super::x::X;"}), [])
         files = {"a/mod.rs": "pub use y::Y;", "a/x/f.rs": "use crate::a::Y;", "a/y/mod.rs": "use super::x::X;"}
         self.assertIn("a::x -> a::y -> a::x", check(files)[0])
+
+
+class WebCycles(unittest.TestCase):
+    def test_a_cycle_is_shown_with_a_place_for_each_edge(self) -> None:
+        files = {"a/main.js": 'import "./y.js";\nconst load = () => import("../b/x.js");', **WEB_BACK}
+        shown = f"{WEB} has a cycle: a -> b -> a\n  a -> b: {WEB}/a/main.js:2\n  b -> a: {WEB}/b/x.js:1"
+        self.assertEqual(check(files, WEB), [shown])
+
+    def test_each_way_to_import(self) -> None:
+        for text in [
+            'import {\n  x,\n} from "../b/x.js";',
+            "import '../b/x.js';",
+            'export * from "./../b/x.js";',
+            "await import(`../b/${name}.js`);",
+            '/** @import { X } from "../b/x.js" */',
+        ]:
+            with self.subTest(text):
+                self.assertEqual(len(check({"a/y.js": text, **WEB_BACK}, WEB)), 1)
+
+    def test_what_is_not_an_import(self) -> None:
+        for text in ['  // import "../b/x.js";', 'fetch("../b/x.js");', 'import "b/x.js";', 'import "./b/x.js";']:
+            with self.subTest(text):
+                self.assertEqual(check({"a/y.js": text, **WEB_BACK}, WEB), [])
+
+    def test_a_loose_file_at_the_top_is_a_node(self) -> None:
+        self.assertEqual(check({"a.js": 'import "./b/x.js";', **WEB_BACK}, WEB), [])
+        files = {"wire.d.ts": 'import type { Y } from "./a/y.js";', "a/y.js": '/** @import { W } from "../wire.js" */'}
+        self.assertIn("a -> wire.js -> a", check(files, WEB)[0])
+
+    def test_below_the_top_only_folders_count(self) -> None:
+        self.assertEqual(check({"a/x.js": 'import "./y.js";', "a/y.js": 'import "./x.js";'}, WEB), [])
+        files = {"a/x/f.js": 'import "../y/f.js";', "a/y/f.js": 'import "../x/f.js";'}
+        self.assertIn("a/x -> a/y -> a/x", check(files, WEB)[0])
 
 
 class Layout(unittest.TestCase):

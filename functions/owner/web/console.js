@@ -1,26 +1,26 @@
 // The console's frame: who is signed in, and which page the address names.
 
-/** @import { Child } from "../ui/dom.js" */
-/** @import { Context } from "./page.js" */
-/** @import { AgentSummary, Me } from "../wire.js" */
-import { base, hasStatus, send } from "../http.js";
-import { byId, fill, focus, h } from "../ui/dom.js";
-import { button } from "../ui/forms.js";
-import { explain, notice } from "../ui/states.js";
-import { all, owner } from "./api.js";
-import { toast } from "./page.js";
+import { all, owner } from "./console/api.js";
+import { toast } from "./console/page.js";
+/** @import { Child } from "./ui/dom.js" */
+/** @import { Context } from "./console/page.js" */
+/** @import { AgentSummary, Me } from "./wire.js" */
+import { base, hasStatus, send } from "./http.js";
+import { byId, fill, focus, h } from "./ui/dom.js";
+import { button } from "./ui/forms.js";
+import { explain, notice } from "./ui/states.js";
 
 /** @type {Map<string, (id: string) => Promise<{render: (context: Context) => Promise<Child>}>>} */
 const PAGES = new Map(
   Object.entries({
-    inbox: () => import("../pages/inbox.js"),
-    calendar: () => import("../pages/calendar.js"),
-    agents: (/** @type {string} */ id) => (id ? import("../pages/agent.js") : import("../pages/agents.js")),
-    sessions: (/** @type {string} */ id) => (id ? import("../pages/session.js") : import("../pages/sessions.js")),
-    try: () => import("../pages/try.js"),
-    flows: () => import("../pages/flows.js"),
-    auction: () => import("../pages/auction.js"),
-    debate: (/** @type {string} */ id) => (id ? import("../pages/debate.js") : import("../pages/debates.js")),
+    inbox: () => import("./pages/inbox.js"),
+    calendar: () => import("./pages/calendar.js"),
+    agents: (/** @type {string} */ id) => (id ? import("./pages/agent.js") : import("./pages/agents.js")),
+    sessions: (/** @type {string} */ id) => (id ? import("./pages/session.js") : import("./pages/sessions.js")),
+    try: () => import("./pages/try.js"),
+    flows: () => import("./pages/flows.js"),
+    auction: () => import("./pages/auction.js"),
+    debate: (/** @type {string} */ id) => (id ? import("./pages/debate.js") : import("./pages/debates.js")),
   }),
 );
 const NEED_NO_AGENT = ["auction", "debate"];
