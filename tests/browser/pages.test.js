@@ -1,10 +1,10 @@
 // The console's other pages, each used by keyboard on a phone.
 
 import assert from "node:assert/strict";
-import { text } from "node:stream/consumers";
+import { json, text } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { audit, button, DESKTOP, heading, launch, openPage, press, sees, signIn, type, visit } from "./browser.js";
-import { serve, startStack } from "./stack.js";
+import { OWNER, serve, startStack } from "./stack.js";
 
 const SPEECHES = [
   "For: the new provider halves our fees.",
@@ -63,6 +63,29 @@ test("the owner blocks and releases dates, and makes and ends a feed", async (t)
   await press(button(page, "End the feed"));
   await sees(page, "The feed has ended");
   assert.equal((await fetch(feed)).ok, false);
+});
+
+test("a session shows what the backend said", async (t) => {
+  const backend = await serve(async (request, response) => {
+    const parts = [{ text: "Which size?" }];
+    const status = { state: "TASK_STATE_INPUT_REQUIRED", message: { messageId: "m1", role: "ROLE_AGENT", parts } };
+    const supportedInterfaces = [{ url: backend.url, protocolBinding: "JSONRPC", protocolVersion: "1.0" }];
+    const answer =
+      request.method === "GET"
+        ? { name: "Tailor", supportedInterfaces, capabilities: {}, skills: [] }
+        : { jsonrpc: "2.0", id: (await json(request)).id, result: { task: { id: "t1", contextId: "c1", status } } };
+    response.setHeader("Content-Type", "application/json").end(JSON.stringify(answer));
+  });
+  const own = await startStack();
+  t.after(() => Promise.all([own.stop(), backend.stop()]));
+  await own.addAgent(
+    "tailor",
+    `name = "Tailor"\nenabled = true\nowners = ["${OWNER}"]\nanswers.backend = "${backend.url}"`,
+  );
+  const task = await (await own.contact("tailor", "Rui")).send("A linen shirt, please");
+
+  const page = await open(t, `sessions/${task.id}`, { stack: own });
+  await page.locator(".timeline .said", { hasText: "Which size?" }).waitFor();
 });
 
 test("the owner makes a key, changes its contact's tier and revokes it", async (t) => {

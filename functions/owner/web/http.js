@@ -1,9 +1,11 @@
+/** @import { Refusal } from "./wire.js" */
+
 /** The stage prefix, such as `/live`, or nothing. */
 export const base = new URL(import.meta.url).pathname.replace(/\/dashboard\/a2a\/assets\/http\.js$/, "");
 
 /** A request that did not succeed. Its status is 0 if no answer came. */
 export class Failure extends Error {
-  /** @param {number} status @param {{error?: string, field?: string}} body */
+  /** @param {number} status @param {Partial<Refusal>} body */
   constructor(status, { error, field }) {
     super(error ?? `Postern answered with status ${status}. Try again in a moment.`);
     this.status = status;

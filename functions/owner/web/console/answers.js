@@ -12,7 +12,7 @@ import { isSure, toast } from "./page.js";
 /** @typedef {(answer: Fields, done: string) => Promise<void>} Give */
 
 /** @param {Item} item */
-export const hasLapsed = ({ write }) => write !== undefined && Date.parse(write.expiresAt) <= Date.now();
+export const hasLapsed = ({ write }) => (write ? Date.parse(write.expiresAt) <= Date.now() : false);
 
 /** @param {Give} give */
 const replyForm = (give) =>

@@ -1,6 +1,6 @@
 // An agent's contacts, with their tiers and keys.
 
-/** @import { Contact, Key } from "../wire.js" */
+/** @import { Contact, IssuedKey, Key, Tier } from "../wire.js" */
 import { fill, focus, h } from "../ui/dom.js";
 import { button, check, copyable, field, form, input, select, submit } from "../ui/forms.js";
 import { badge, empty } from "../ui/states.js";
@@ -21,7 +21,7 @@ function tierPicker(contact) {
   picker.ariaLabel = `Tier of ${contact.name}`;
   const save = button("Save", saveTier, { class: "primary", hidden: true });
   async function saveTier() {
-    const tier = picker.value;
+    const tier = /** @type {Tier} */ (picker.value);
     await owner("PUT", path`contacts/${contact.id}/tier`, { tier });
     contact.tier = tier;
     toast(`${contact.name} is now ${tier}.`);
@@ -42,6 +42,7 @@ function keyForm(agent, reload) {
   const making = form(
     async ({ name, tier, ...ticked }, element) => {
       const wanted = { name, tier: tier || undefined, scopes: Object.keys(ticked) };
+      /** @type {IssuedKey} */
       const { key } = await owner("POST", path`agents/${agent}/keys`, wanted);
       element.reset();
       fill(issued, copyable(`Key for ${name}`, key, "Copy it now. Postern keeps only its hash."));

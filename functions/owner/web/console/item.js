@@ -29,7 +29,7 @@ export const advice = ({ action, why, rule }) =>
     "advice",
     action !== "review" && h("b", {}, `Advice: ${action}. `),
     prose(why),
-    rule !== undefined && ` (Rule ${rule})`,
+    typeof rule === "number" && ` (Rule ${rule})`,
   );
 
 /** @param {Content} content */

@@ -4,12 +4,12 @@
 import { h } from "../ui/dom.js";
 import { badge, standing } from "../ui/states.js";
 import { count, label, moment, prose, quote } from "../ui/text.js";
-import { data, folded, json, parts } from "../ui/values.js";
+import { data, folded, isFields, json, parts } from "../ui/values.js";
 
 /** @param {Told} told */
 export const reply = (told) => [
   (told.text || told.nextStep) && h("p", "said", prose(told.text || told.nextStep || "")),
-  parts(told.relayed?.parts),
+  parts(told.relayed?.message?.parts),
   told.missing && h("p", {}, `Missing: ${told.missing.join(", ")}`),
   data(told.result ?? told.counter ?? told.terms),
 ];
@@ -31,7 +31,7 @@ function step(entry, contact) {
     h("div", {}, h("h3", {}, label(event)), h("p", "hint", h("bdi", {}, who), ` · ${moment(at)}`)),
     payload === null && h("p", "quiet", "This entry is too large to show. An export of the ledger has all of it."),
     payload?.message?.parts?.map((part) => (part.text === undefined ? parts([part]) : quote(part.text))),
-    payload?.request && proposal(payload.request),
+    isFields(payload?.request) && proposal(payload.request),
     data(payload?.answer),
     told &&
       h(

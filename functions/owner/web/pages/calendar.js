@@ -57,7 +57,9 @@ async function calendar(agent) {
   const mark = (date) => month.mark({ holds, from: from.value, to: to.value }, date);
 
   /** @param {Hold} hold */
-  function row({ date, status, kind, sessionId, note }) {
+  function row(hold) {
+    const { date, status } = hold;
+    const sessionId = hold.status === "accepted" ? hold.sessionId : undefined;
     const day = spoken(date, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
     const release = async () => {
       const consequence = "Others can then book it. The caller is not told, and their receipt stays valid.";
@@ -67,7 +69,8 @@ async function calendar(agent) {
       await load();
       focus(list);
     };
-    const about = sessionId ? h("a", { href: path`#/sessions/${sessionId}` }, label(kind ?? "session")) : note;
+    const about =
+      hold.status === "accepted" ? h("a", { href: path`#/sessions/${hold.sessionId}` }, label(hold.kind)) : hold.note;
     const state = badge(label(status), status === "accepted" ? "good" : "plain");
     const text = h("div", "stack tight", h("b", {}, day), h("p", "row hint", state, about));
     return h("li", "spread middle", text, button("Release", release, { "aria-label": `Release ${day}` }));

@@ -1,5 +1,5 @@
 /** @import { Context } from "../console/page.js" */
-/** @import { Item, Ledger, Run, Session, Told } from "../wire.js" */
+/** @import { IssuedLink, Item, Ledger, Run, Session, Told } from "../wire.js" */
 import { owner, path } from "../console/api.js";
 import { graph } from "../console/graph.js";
 import { itemCard } from "../console/item.js";
@@ -18,6 +18,7 @@ function sharing(id) {
   const shown = h("div", "panel");
   /** @param {boolean} confirm */
   const make = (confirm) => async () => {
+    /** @type {IssuedLink} */
     const { url, expiresAt, confirms } = await owner("POST", path`sessions/${id}/links`, { confirm });
     const power = confirms ? "read this task, answer it and confirm its writes" : "read this task and answer it";
     fill(shown, copyable("Link", url, `Anyone who has it can ${power}, until ${moment(expiresAt)}.`));
@@ -51,7 +52,8 @@ export async function render({ id, agents, signal }) {
 
   /** Returns whether more may happen. @param {[Session, Ledger]} loaded */
   function show([session, ledger]) {
-    const { told } = session;
+    /** @type {Told} */
+    const told = session.told;
     showState(told);
     showItem(session.item);
     showRun(session.run);

@@ -41,7 +41,7 @@ export const standing = ({ state, waitingFor, outcome }) =>
     ? badge(WAITS[waitingFor] ?? label(waitingFor), waitingFor === "caller" ? "info" : "wait")
     : statusBadge(outcome ?? state ?? "unknown");
 
-/** @param {string | undefined} state */
+/** @param {Told["state"]} state */
 export const hasEnded = (state) => /(COMPLETED|FAILED|REJECTED|CANCELED)$/.test(state ?? "");
 
 /** @param {string} title @param {string} help @param {Child[]} actions */

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { label } from "./text.js";
 
 /** @param {unknown} value @returns {value is Fields} */
-const isFields = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
+export const isFields = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
 
 /** @param {unknown} value */
 export const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
