@@ -3,18 +3,22 @@
 POSTERN ?= ../../target/debug/postern
 VENV := ../../target/tools/interop
 VENV_V03 := ../../target/tools/interop-v03
+VENV_OPENAPI := ../../target/tools/interop-openapi
 WITH_STACK := $(VENV)/bin/python with_stack.py $(POSTERN)
 RUST_CLIENT := --locked --manifest-path rust/Cargo.toml --target-dir ../../target/tools/rust
 
-.PHONY: test test-python test-python-v03 test-js test-rust test-model lint
+.PHONY: test test-python test-python-v03 test-openapi test-js test-rust test-model lint
 
-test: test-python test-python-v03 test-js test-rust
+test: test-python test-python-v03 test-js test-rust test-openapi
 
 test-python: $(VENV)/ready
 	$(WITH_STACK) $(VENV)/bin/pytest
 
 test-python-v03: $(VENV)/ready $(VENV_V03)/ready
 	$(WITH_STACK) $(VENV_V03)/bin/pytest python/v03
+
+test-openapi: $(VENV)/ready $(VENV_OPENAPI)/ready
+	$(WITH_STACK) $(VENV_OPENAPI)/bin/pytest python/openapi
 
 # A stack for each file: Node gives each its own process, so they cannot share out the free dates.
 test-js: $(VENV)/ready node_modules/.ready
@@ -37,7 +41,8 @@ lint: $(VENV)/ready node_modules/.ready
 
 $(VENV)/ready: requirements.txt
 $(VENV_V03)/ready: requirements-v03.txt
-$(VENV)/ready $(VENV_V03)/ready:
+$(VENV_OPENAPI)/ready: requirements-openapi.txt
+$(VENV)/ready $(VENV_V03)/ready $(VENV_OPENAPI)/ready:
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@
