@@ -8,7 +8,7 @@ FUNCTIONS := $(notdir $(wildcard functions/*))
 RELEASE = postern-$(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)-$(shell rustc -vV | sed -n 's/^host: //p')
 TOOLS := $(CURDIR)/target/tools
 
-.PHONY: build run test lint interop browser test-infra test-terraform test-model test-openapi test-package
+.PHONY: build run test api lint interop browser test-infra test-terraform test-model test-openapi test-package
 .PHONY: bench bench-openapi bench-routing bench-auction bench-verify soak soak-short limits contract fuzz
 .PHONY: dist package deploy
 
@@ -23,9 +23,14 @@ run:
 test: build
 	cargo test --locked --workspace
 
+# Rewrites docs/openapi.json and docs/agent.schema.json from the code.
+api: build
+	UPDATE_SNAPSHOTS=1 cargo test --locked --workspace --test e2e reference::the_published
+
 lint:
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(MAKE) -C tests/structure lint
 	$(MAKE) -C infra lint deny
 	$(MAKE) -C tests/interop lint
 	$(MAKE) -C tests/openapi lint
@@ -84,7 +89,7 @@ bench-verify: dist
 dist:
 	cargo build --locked --release --package postern
 	rm -rf target/$(RELEASE) && mkdir -p target/$(RELEASE)/dist dist
-	git ls-files -z LICENSE README.md docs examples infra | xargs -0 tar -c | tar -x -C target/$(RELEASE)
+	git ls-files -z LICENSE README.md CHANGELOG.md docs examples infra | xargs -0 tar -c | tar -x -C target/$(RELEASE)
 	cp target/release/postern target/$(RELEASE)
 	find dist -name '*.zip' -exec cp {} target/$(RELEASE)/dist \;
 	tar -czf dist/$(RELEASE).tar.gz -C target $(RELEASE)

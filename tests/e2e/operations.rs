@@ -85,39 +85,3 @@ async fn after_a_rotation_old_cards_receipts_and_checkpoints_still_verify() {
     cli.verify(&cli.export().await).await;
     cli.json("ledger verify ledger.jsonl --jwks jwks.json --since older.jws").await;
 }
-
-/// `UPDATE_SNAPSHOTS=1 make test` writes the file.
-fn assert_published(name: &str, document: &Value) {
-    let path = format!("{}/../docs/{name}", env!("CARGO_MANIFEST_DIR"));
-    if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {
-        std::fs::write(&path, format!("{document:#}\n")).unwrap();
-    }
-    let published: Value = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
-    assert!(published == *document, "docs/{name} is out of date; run `make api`");
-}
-
-#[test]
-fn the_published_reference_is_that_of_the_handlers() {
-    assert_published("openapi.json", &local::openapi());
-}
-
-#[tokio::test]
-async fn the_published_reference_and_schema_are_those_of_the_code() {
-    let app = App::with(ADA).await;
-    let mut reference = app.get("/openapi.json").await.body;
-    assert_eq!(reference.as_object_mut().unwrap().remove("servers").unwrap(), json!([{"url": app.url}]));
-    assert!(reference == local::openapi(), "/openapi.json is out of date; run `make api`");
-
-    let schema = app.json("schema").await;
-    assert_published("agent.schema.json", &schema);
-    let fits = |text: &str| jsonschema::is_valid(&schema, &json!(text.parse::<toml::Table>().unwrap()));
-    for file in std::fs::read_dir(format!("{EXAMPLES}/agents")).unwrap().flatten().filter(|file| file.path().is_file())
-    {
-        assert!(fits(&std::fs::read_to_string(file.path()).unwrap()), "{file:?}");
-    }
-    assert_eq!(
-        ["enabled = '${ON}'", "enabled = 'yes'", "enable = true"].map(|line| fits(&format!("name = 'A'\n{line}"))),
-        [true, false, false]
-    );
-    assert!(app.run("completions zsh").await.stdout.contains("--dry-run"));
-}

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Deref;
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use aws_sdk_dynamodb::types::AttributeValue;
@@ -20,6 +21,7 @@ use postern_service::access::admin_keys;
 use postern_service::access::admins::Owner;
 use postern_service::worker::Worker;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::{Caller, Cli, Lambda, Tap};
 
@@ -88,20 +90,39 @@ impl App {
     }
 
     pub async fn configured(configure: impl FnOnce(&mut Settings)) -> Self {
+        let now = "2027-01-04T09:00:00Z".parse().unwrap();
+        let mut app = Self::launch(tempfile::tempdir().unwrap(), 0, now, configure).await;
+        let service =
+            postern_service::App::new(app.settings.clone(), &aws::at_endpoint(&app.cloud.endpoint), app.clock.clone());
+        let new = NewAdminKey { name: "test".to_owned(), read_only: false };
+        let admin = admin_keys::create(&service, &Owner::bootstrapping(), &new).await.unwrap();
+        admin.key.reveal().clone_into(&mut app.cli.token);
+        app
+    }
+
+    /// On a copy of a data folder that a release left behind, with the admin key that it holds.
+    pub async fn reopened(data: &Path, port: u16, now: Timestamp) -> Self {
         let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("data")).unwrap();
+        for file in std::fs::read_dir(data).unwrap().flatten() {
+            std::fs::copy(file.path(), folder.path().join("data").join(file.file_name())).unwrap();
+        }
+        let mut app = Self::launch(folder, port, now, |_| {}).await;
+        std::fs::read_to_string(data.join("admin.key")).unwrap().trim().clone_into(&mut app.cli.token);
+        app
+    }
+
+    async fn launch(folder: TempDir, port: u16, now: Timestamp, configure: impl FnOnce(&mut Settings)) -> Self {
         let mut cloud = LocalAws::start(&folder.path().join("data"), false).await.unwrap();
         let tap = Tap::before(&cloud.endpoint).await;
-        let clock = Arc::new(TestClock(Mutex::new("2027-01-04T09:00:00Z".parse().unwrap())));
-        let (listener, url) = local::listen(0).await.unwrap();
+        let clock = Arc::new(TestClock(Mutex::new(now)));
+        let (listener, url) = local::listen(port).await.unwrap();
         let mut settings = cloud.provision(url.parse().unwrap()).await.unwrap();
         settings.default_agent = Some("ada".parse().unwrap());
         let issuer = LocalIssuer::open(&folder.path().join("data"), &url, clock.clone()).unwrap();
         (settings.issuer, settings.offline) = (Some(issuer.settings()), true);
         configure(&mut settings);
 
-        let service = postern_service::App::new(settings.clone(), &aws::at_endpoint(&cloud.endpoint), clock.clone());
-        let new = NewAdminKey { name: "test".to_owned(), read_only: false };
-        let admin = admin_keys::create(&service, &Owner::bootstrapping(), &new).await.unwrap();
         let as_worker = tap.as_function("worker");
         let worker = Worker::new(
             postern_service::App::new(settings.clone(), &as_worker, clock.clone()),
@@ -110,7 +131,7 @@ impl App {
         );
         let queue = Mutex::new(cloud.job_queue().unwrap());
         tokio::spawn(local::serve(listener, functions(&settings, &tap, &clock).merge(issuer.clone().routes())));
-        Self { cli: Cli::new(folder, url, admin.key.reveal()), clock, tap, settings, cloud, issuer, worker, queue }
+        Self { cli: Cli::new(folder, url, ""), clock, tap, settings, cloud, issuer, worker, queue }
     }
 
     /// Signed in as of the test's clock.

@@ -37,8 +37,12 @@ impl Call {
 impl Upstream {
     /// It answers `{"served": LINE}` until it is given a script.
     pub async fn start() -> Self {
+        Self::on_port(0).await
+    }
+
+    pub async fn on_port(port: u16) -> Self {
         let echo: Responder = Arc::new(|call| Script::Reply(200, json!({"served": call.line}).to_string()));
-        let (listener, url) = local::listen(0).await.unwrap();
+        let (listener, url) = local::listen(port).await.unwrap();
         let upstream = Self { url, calls: Arc::default(), responder: Arc::new(Mutex::new(echo)) };
         let (calls, responder) = (upstream.calls.clone(), upstream.responder.clone());
         let serve = async move |method: Method, uri: Uri, headers: HeaderMap, body: String| {

@@ -134,13 +134,13 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
 async fn admin_key(service: &App, data: &Path) -> Result<Credential> {
     let path = data.join("admin.key");
     if let Ok(saved) = read_text(&path).map(|text| Credential::presented(&text)) {
-        match admins::admit(&service, Some(&saved)).await {
+        match admins::admit(service, Some(&saved)).await {
             Err(Error::Unauthenticated(_)) => {}
             admitted => return Ok(admitted.map(|_| saved)?),
         }
     }
     let new = NewAdminKey { name: "postern dev".to_owned(), read_only: false };
-    let issued = admin_keys::create(&service, &Owner::bootstrapping(), &new).await?;
+    let issued = admin_keys::create(service, &Owner::bootstrapping(), &new).await?;
     write_private(&path, issued.key.reveal().as_bytes())?;
     Ok(issued.key)
 }

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use axum::Router;
 use postern_domain::access::Credential;
 use postern_domain::base::digest::Digest;
-use postern_http::openapi::Document;
+use postern_http::document::Document;
 use postern_http::routes::{self, Routes, Served};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -32,8 +32,10 @@ pub use tables::{STACK, URL_TAG};
 
 pub(crate) const DEFAULT_DATA_DIR: &str = ".postern";
 
+type StateRoutes<R> = fn(&mut R);
+
 /// Each function that serves HTTP, with the statement of its routes.
-fn statements<R: Routes>() -> [(&'static str, fn(&mut R)); 7] {
+fn statements<R: Routes>() -> [(&'static str, StateRoutes<R>); 7] {
     [
         ("auction", postern_auction::routes),
         ("card", postern_card::routes),

@@ -49,8 +49,8 @@ async fn card_for(
     route: Option<Addressed>,
     ContactKey(key): ContactKey,
 ) -> Result<(Arc<Value>, CardAccess), Error> {
-    let agent = agent::or_default(&app, route.ok_or(Error::NoAgent)?.agent)?;
-    discovery::card(&app, &agent, key.as_ref()).await
+    let agent = agent::or_default(app, route.ok_or(Error::NoAgent)?.agent)?;
+    discovery::card(app, &agent, key.as_ref()).await
 }
 
 async fn get_card(

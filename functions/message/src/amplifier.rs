@@ -114,9 +114,9 @@ async fn answer(app: &App, snapshot: Result<Snapshot, Error>) -> Answers {
         // The client sends one message for each task, so the first step holds all that it said.
         let first = match snapshot.step.clone().filter(|step| step.seq == 1) {
             Some(first) => first,
-            None => session::step(&app, &snapshot.session, 1).await?,
+            None => session::step(app, &snapshot.session, 1).await?,
         };
-        Ok::<_, Error>(bare_task(&snapshot.session, tasks::in_words(&app, &snapshot).await?, &first))
+        Ok::<_, Error>(bare_task(&snapshot.session, tasks::in_words(app, &snapshot).await?, &first))
     };
     match Box::pin(task).await {
         Ok(task) => Raw::new(Json(task)),

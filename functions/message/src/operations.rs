@@ -56,15 +56,15 @@ impl Call {
             Operation::GetTask => {
                 let GetTaskRequest { id, history_length, .. } = protojson::read(params)?;
                 let view = view("historyLength", history_length)?;
-                json!(self.task(&session::latest(&app, caller, &session_id(&id)?).await?, view).await?)
+                json!(self.task(&session::latest(app, caller, &session_id(&id)?).await?, view).await?)
             }
             Operation::ListTasks => Box::pin(self.list(protojson::read(params)?)).await?,
             Operation::CancelTask => {
                 let id = session_id(&protojson::read::<GetTaskRequest>(params)?.id)?;
-                let canceled = tasks::cancel(&app, caller, &id).await;
+                let canceled = tasks::cancel(app, caller, &id).await;
                 let snapshot = canceled
                     .map_err(|error| Failure::from(error).recoded(UNSUPPORTED_OPERATION, TASK_NOT_CANCELABLE))?;
-                json!(tasks::render(&app, &snapshot, View::WHOLE).await?)
+                json!(tasks::render(app, &snapshot, View::WHOLE).await?)
             }
             Operation::CreateTaskPushNotificationConfig => {
                 Box::pin(self.create_config(protojson::read(params)?, version)).await?
@@ -75,10 +75,10 @@ impl Call {
             Operation::ListTaskPushNotificationConfigs => Box::pin(self.list_configs(protojson::read(params)?)).await?,
             Operation::DeleteTaskPushNotificationConfig => {
                 let DeleteTaskPushNotificationConfigRequest { task_id, id, .. } = protojson::read(params)?;
-                push_configs::delete(&app, caller, &session_id(&task_id)?, &id).await?;
+                push_configs::delete(app, caller, &session_id(&task_id)?, &id).await?;
                 json!({})
             }
-            Operation::GetExtendedAgentCard => json!(Box::pin(discovery::extended_card(&app, caller)).await?),
+            Operation::GetExtendedAgentCard => json!(Box::pin(discovery::extended_card(app, caller)).await?),
         }))
     }
 

@@ -79,7 +79,7 @@ pub fn describe(routes: &mut impl Routes) {
     for (method, path, operation, summary) in ROUTES {
         let by_get = if method == Get && operation.streams() { "ByGet" } else { "" };
         routes.describe(method, path, summary, &format!("{operation:?}{by_get}"), |described| {
-            bodies(operation, described)
+            bodies(operation, described);
         });
     }
 }

@@ -30,7 +30,7 @@ pub fn router() -> Router {
 }
 
 fn attempt(app: &App) -> Result<Attempt, ApiError> {
-    let client = sign_in::issuer(&app)?.parties.first();
+    let client = sign_in::issuer(app)?.parties.first();
     let client = client.ok_or(Error::Unauthenticated("this deployment names no OIDC client; set POSTERN_AUDIENCE"))?;
     Ok(Attempt::new(
         client.clone(),

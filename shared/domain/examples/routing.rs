@@ -113,12 +113,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("run with a wrong tool or value, of all cases", wrong, 0.0..=3.0),
         ("any call, of cases with no tool", needless, 0.0..=5.0),
     ];
-    for (name, rate, target) in &rows {
-        println!("{name:55} {:3}/{:3} {:5.1}%  target {target:?}", rate.hits, rate.of, rate.percent());
+    for (name, rate, bounds) in &rows {
+        println!("{name:55} {:3}/{:3} {:5.1}%  bounds {bounds:?}", rate.hits, rate.of, rate.percent());
     }
-    if rows.iter().all(|(_, rate, target)| target.contains(&rate.percent())) {
+    if rows.iter().all(|(_, rate, bounds)| bounds.contains(&rate.percent())) {
         Ok(())
     } else {
-        Err("a target was missed".into())
+        Err("a rate is outside its bounds".into())
     }
 }

@@ -28,7 +28,10 @@ fn a_name_that_each_item_would_repeat_cannot_swell_a_query_but_goes_in_a_json_bo
 #[test]
 fn a_body_of_any_text_type_is_labelled_as_text() {
     let content = json!({"text/*": {"schema": {"type": "string"}}});
-    assert_eq!(tool(&json!({"requestBody": {"content": content}})).body.unwrap().media_type, "text/plain");
+    assert_eq!(
+        tool(&json!({"requestBody": {"content": content}})).target.as_http().unwrap().body.as_ref().unwrap().media_type,
+        "text/plain"
+    );
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn outcome(catalog: &Catalog, messages: &str) -> String {
     let mut request = Request::default();
     for words in messages.split(" | ") {
         let ask = Ask { words: words.to_owned(), ..Ask::default() };
-        request.words = format!("{}\n{words}", request.words).trim_start_matches('\n').to_owned();
+        request.words = format!("{}\n{words}", request.words).trim_start_matches('\n').into();
         request.decision =
             Some(match request.route_without_words(&ask, &toolbox).unwrap_or_else(|| toolbox.route(words)) {
                 Route::NoFit => return "nothing".to_owned(),

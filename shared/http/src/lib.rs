@@ -1,5 +1,6 @@
 //! What Postern's functions share: how routes are stated, how a request is read, and how an error is sent.
 
+pub mod document;
 pub mod error;
 pub mod extract;
 pub mod lambda;

@@ -57,7 +57,10 @@ fn hear(message: &Message) {
             Route::NoFit => return,
             Route::Ask(_, decision) => request.decision = Some(decision),
             Route::Ready(tool, decision) => {
-                assert!(tool.http_call(&decision.arguments).is_ok(), "a call that is ready cannot be made");
+                assert!(
+                    tool.http_call(&decision.arguments).is_none_or(|call| call.is_ok()),
+                    "a call that is ready cannot be made"
+                );
                 return;
             }
         }

@@ -33,7 +33,7 @@ pub fn check(input: &[u8]) -> Option<()> {
         let mut arguments = root["x-arguments"].as_object()?.clone();
         arguments.retain(|name, _| tool.arguments().any(|(own, _)| own == name));
         if let Route::Ready(tool, decision) = toolbox.explicit(&tool.id, arguments) {
-            let call = tool.http_call(&decision.arguments).unwrap();
+            let call = tool.http_call(&decision.arguments).unwrap().unwrap();
             assert_eq!(Url::parse(&call.url).unwrap().host_str(), Some("api.test"), "the call leaves the API");
             assert!(call.headers.iter().all(|(_, value)| !value.contains(['\r', '\n'])), "a header has two lines");
             called = Some(());

@@ -11,6 +11,8 @@ use crate::base::text::excerpt;
 
 pub const MAX_BODY_BYTES: usize = 1024 * 1024;
 const MAX_DEPTH: usize = 64;
+/// Begins a message from [`read_nested`].
+const NESTED: &str = "nested at ";
 
 /// Once parsed, a value takes 32 bytes and an object over 600, so a body of `{"a":0}`s would grow eightyfold.
 #[derive(Clone, Copy)]
@@ -94,16 +96,33 @@ pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, Invalid> {
         return Err(Invalid::new("", "this is not an object", "send a JSON object"));
     }
     serde_path_to_error::deserialize(value).map_err(|error| {
-        let path: Vec<_> = error
-            .path()
-            .iter()
-            .map(|segment| match segment {
-                Segment::Seq { index } => index.to_string(),
-                other => other.to_string(),
-            })
-            .collect();
-        explain(&error.inner().to_string()).under(&path.join("."))
+        let (path, message) = locate(&error);
+        explain(&message).under(&path.join("."))
     })
+}
+
+/// For a `Deserialize` that has read its value whole. Serde's errors are only text, so the path goes in the text.
+pub(crate) fn read_nested<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let (path, message) = locate(&error);
+        format!("{NESTED}{}\n{message}", write(&path))
+    })
+}
+
+/// The path to the field at fault, and serde's message about it.
+pub(crate) fn locate(error: &serde_path_to_error::Error<serde_json::Error>) -> (Vec<String>, String) {
+    let name = |segment: &Segment| match segment {
+        Segment::Seq { index } => index.to_string(),
+        other => other.to_string(),
+    };
+    let (mut path, message): (Vec<_>, _) = (error.path().iter().map(name).collect(), error.inner().to_string());
+    match message.strip_prefix(NESTED).and_then(|rest| rest.split_once('\n')) {
+        Some((nested, message)) => {
+            path.extend(serde_json::from_str::<Vec<String>>(nested).unwrap_or_default());
+            (path, message.to_owned())
+        }
+        None => (path, message),
+    }
 }
 
 /// Splits one of serde's messages into the problem and the remedy.

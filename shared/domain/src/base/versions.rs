@@ -6,8 +6,8 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use serde_path_to_error::Segment;
 
+use crate::base::json;
 use crate::base::text::{excerpt, listed};
 
 /// Rewrites a value's JSON from one version to the next. A kind's first upgrade takes version 1 to version 2.
@@ -83,16 +83,14 @@ pub fn read_known<T: DeserializeOwned>(mut value: Value) -> Result<T, Unreadable
             Ok(read) => return Ok(read),
             Err(error) => error,
         };
-        let message = error.inner().to_string();
+        let (mut path, message) = json::locate(&error);
         let name = message.strip_prefix("unknown field `").and_then(|rest| Some(rest.split_once('`')?.0));
         let name = name.ok_or(Unreadable::Unknown)?;
-        let mut path: Vec<_> = error.path().iter().collect();
         // The path ends at the field, or for a tagged enum at the object that holds it.
-        path.pop_if(|last| matches!(last, Segment::Map { key } if key == name));
-        let holder = path.into_iter().try_fold(&mut value, |value, segment| match segment {
-            Segment::Seq { index } => value.get_mut(index),
-            Segment::Map { key } | Segment::Enum { variant: key } => value.get_mut(key),
-            Segment::Unknown => None,
+        path.pop_if(|last| last == name);
+        let holder = path.into_iter().try_fold(&mut value, |value, segment| match value {
+            Value::Array(items) => items.get_mut(segment.parse::<usize>().ok()?),
+            other => other.get_mut(segment),
         });
         holder.and_then(|holder| holder.as_object_mut()?.remove(name)).ok_or(Unreadable::Unknown)?;
     }

@@ -131,7 +131,7 @@ impl Write {
     }
 
     fn digest(tool: &Tool, arguments: &Arguments, expires_at: Timestamp) -> Digest {
-        Digest::of_json(json!([tool.id, tool.http_call(arguments).ok(), expires_at]))
+        Digest::of_json(json!([tool.id, tool.http_call(arguments).and_then(Result::ok), expires_at]))
     }
 }
 

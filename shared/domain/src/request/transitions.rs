@@ -175,6 +175,7 @@ impl Transition<'_> {
                 State::Completed(Content { text: "This agent bids.".to_owned(), result: Some(json!({"bid": bid})) }, by)
             }
             Finding::Bid(None) => State::Rejected("This agent does not bid for such a job.".to_owned(), by),
+            #[expect(clippy::match_wildcard_for_single_variants, reason = "the arms below are for the other mode")]
             finding if self.facts.mode == Mode::Ask => {
                 let (recommendation, draft) = draft_from(finding);
                 self.effects.push(Effect::AskOwner(ItemKind::Message, recommendation));

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::base::ids::SecretName;
+use super::UpstreamCredential;
 use crate::base::invalid::Invalid;
 use crate::base::public_url::PublicUrl;
 
@@ -16,7 +16,7 @@ pub struct Api {
     pub openapi: String,
     /// Takes the place of the document's own servers and base path.
     pub base_url: String,
-    pub credential: Option<ApiCredential>,
+    pub credential: Option<UpstreamCredential>,
     #[serde(default = "everything")]
     pub include: Vec<String>,
     #[serde(default)]
@@ -25,14 +25,6 @@ pub struct Api {
     pub act: Vec<String>,
     #[serde(default = "ten_seconds")]
     pub timeout_ms: u32,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ApiCredential {
-    pub header: String,
-    /// Its value is the header's whole value.
-    pub secret: SecretName,
 }
 
 fn everything() -> Vec<String> {
@@ -54,15 +46,8 @@ impl Api {
                 "give a plain URL, and put any login in `credential`",
             ));
         }
-        let is_header =
-            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
-        if self.credential.as_ref().is_some_and(|credential| !is_header(&credential.header)) {
-            faults.push(Invalid::new(
-                "credential.header",
-                "is not a header's name",
-                "write it as in \"Authorization\"",
-            ));
-        }
+        let of_credential = self.credential.iter().flat_map(|credential| credential.form().faults());
+        faults.extend(of_credential.map(|fault| fault.under("credential")));
         if !(1..=MAX_UPSTREAM_MS).contains(&self.timeout_ms) {
             faults.push(Invalid::new("timeout_ms", "is out of range", format!("give 1 to {MAX_UPSTREAM_MS}")));
         }

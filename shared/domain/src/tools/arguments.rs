@@ -96,8 +96,8 @@ impl Tool {
             })),
             Err(_) => faults.push(Fault::new("", "cannot be checked")),
         }
-        if faults.is_empty() && !self.is_flow() {
-            faults.extend(self.http_call(arguments).err());
+        if faults.is_empty() {
+            faults.extend(self.http_call(arguments).and_then(Result::err));
         }
         faults
     }

@@ -2,15 +2,18 @@
 
 mod api;
 mod arguments;
-mod call;
+mod credential;
 pub mod openapi;
+mod target;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use api::{Api, ApiCredential};
+pub use api::Api;
 pub use arguments::{ArgumentType, Fault};
-pub use call::{FORM, HttpCall};
+pub use credential::{Auth, UpstreamCredential};
+pub use target::Target;
+pub use target::http::{Body, Encoding, FORM, HttpCall, Operation};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -27,13 +30,9 @@ pub struct Tool {
     pub summary: String,
     pub description: String,
     pub effect: Effect,
-    /// Which of the config's `[[apis]]` it came from.
-    pub api: usize,
-    pub method: String,
-    /// With `{name}` for each path parameter.
-    pub url: String,
+    #[serde(flatten)]
+    pub target: Target,
     pub inputs: Vec<Input>,
-    pub body: Option<Body>,
     /// JSON Schema 2020-12 for the arguments, complete in itself.
     pub schema: Value,
 }
@@ -79,21 +78,6 @@ pub enum Style {
     Json,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Body {
-    pub media_type: String,
-    pub encoding: Encoding,
-    pub required: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Encoding {
-    Json,
-    Form,
-    Text,
-}
-
 pub type Arguments = Map<String, Value>;
 
 impl Tool {
@@ -108,23 +92,24 @@ impl Tool {
             defaults_to: None,
         };
         let inputs = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(input).collect();
-        let (description, method, url) = Default::default();
         Self {
             id: id.to_owned(),
             summary: summary.to_owned(),
-            description,
+            description: String::new(),
             effect,
-            api: 0,
-            method,
-            url,
+            target: Target::Flow,
             inputs,
-            body: None,
             schema,
         }
     }
 
+    /// The HTTP request for these arguments, unless the tool is not an HTTP operation.
+    pub fn http_call(&self, arguments: &Arguments) -> Option<Result<HttpCall, Fault>> {
+        Some(self.target.as_http()?.call(self, arguments))
+    }
+
     pub fn is_flow(&self) -> bool {
-        self.url.is_empty()
+        self.target == Target::Flow
     }
 
     /// Each argument's name and schema, in the API's order.

@@ -13,10 +13,10 @@ pub enum Scheme {
 }
 
 impl Scheme {
-    pub(super) const ALL: [Self; 4] = [Self::ContactKey, Self::AdminKey, Self::SignInToken, Self::LinkToken];
+    pub(crate) const ALL: [Self; 4] = [Self::ContactKey, Self::AdminKey, Self::SignInToken, Self::LinkToken];
 
     /// Its name in the document, and where one comes from.
-    pub(super) fn described(self) -> (&'static str, &'static str) {
+    pub(crate) fn described(self) -> (&'static str, &'static str) {
         match self {
             Self::ContactKey => ("contactKey", "From `postern key create`."),
             Self::AdminKey => ("adminKey", "From `postern bootstrap`."),
@@ -27,10 +27,10 @@ impl Scheme {
 }
 
 pub struct Operation<'a> {
-    pub(super) json: &'a mut Value,
+    pub(crate) json: &'a mut Value,
     /// A type's schema differs by direction: a field with a default is optional in a request, and certain in an answer.
-    pub(super) requests: &'a mut SchemaGenerator,
-    pub(super) answers: &'a mut SchemaGenerator,
+    pub(crate) requests: &'a mut SchemaGenerator,
+    pub(crate) answers: &'a mut SchemaGenerator,
 }
 
 impl Operation<'_> {
@@ -85,7 +85,7 @@ impl Operation<'_> {
         self.json["responses"]["default"] = json!({"description": description});
     }
 
-    pub(super) fn parameter(&mut self, parameter: Value) {
+    pub(crate) fn parameter(&mut self, parameter: Value) {
         if let Value::Array(parameters) = &mut self.json["parameters"] {
             parameters.push(parameter);
         }

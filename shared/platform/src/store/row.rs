@@ -122,10 +122,6 @@ fn is_known(attribute: &str) -> bool {
 /// An item's JSON, with the upgrades that it needs.
 type Content = (Vec<u8>, &'static [Upgrade]);
 
-fn unreadable<T: Record>(why: Unreadable) -> Outage {
-    Outage::unreadable(T::NAME, &why)
-}
-
 fn pending<T: Record>(row: &Row) -> Result<&'static [Upgrade], Unreadable> {
     let features = row.get(NEEDS).and_then(|needs| needs.as_ss().ok()).cloned().unwrap_or_default();
     Needs { version: number_in(row, FORMAT).unwrap_or(0), features }.pending(T::UPGRADES)
@@ -159,9 +155,10 @@ impl Store {
 
     /// The value, with the JSON that it was read from.
     pub(super) async fn value_of<T: Record>(&self, table: &str, row: &mut Row) -> Result<(T, Content), Outage> {
-        let upgrades = pending::<T>(row).map_err(unreadable::<T>)?;
-        let json = self.json_of(table, row).await?.ok_or(Unreadable::Unknown).map_err(unreadable::<T>)?;
-        Ok((record::read(&json, upgrades).map_err(unreadable::<T>)?, (json, upgrades)))
+        let unreadable = |why| Outage::unreadable(T::NAME, &why);
+        let upgrades = pending::<T>(row).map_err(unreadable)?;
+        let json = self.json_of(table, row).await?.ok_or(Unreadable::Unknown).map_err(unreadable)?;
+        Ok((record::read(&json, upgrades).map_err(unreadable)?, (json, upgrades)))
     }
 
     /// The value, with the tag that a write of it needs.

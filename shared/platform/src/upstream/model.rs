@@ -7,14 +7,12 @@ use aws_sdk_bedrockruntime::types::{
     ContentBlock, ConversationRole, InferenceConfiguration, Message, SystemContentBlock,
 };
 use aws_types::SdkConfig;
-use postern_domain::access::Credential;
 use postern_domain::base::advice::{Length, Prompt, Unsure};
 use postern_domain::base::ids::SecretName;
 use postern_domain::base::public_url::PublicUrl;
-use postern_domain::tools::HttpCall;
+use postern_domain::tools::{Auth, HttpCall};
 use serde_json::{Value, json};
 
-use crate::upstream::a2a::bearer;
 use crate::upstream::http::{Outbound, Unanswered, post};
 
 const ATTEMPTS: u32 = 3;
@@ -69,7 +67,7 @@ impl Model {
         }
     }
 
-    pub async fn ask(&self, prompt: &Prompt, outbound: &Outbound, key: Option<&Credential>) -> Result<String, Unsure> {
+    pub async fn ask(&self, prompt: &Prompt, outbound: &Outbound, auth: Option<&Auth>) -> Result<String, Unsure> {
         let timeout = if prompt.length == Length::Speech { self.debate_timeout } else { self.timeout };
         let asked = async {
             match &self.provider {
@@ -77,7 +75,7 @@ impl Model {
                     converse(client.get_or_init(|| bedrock_client(aws)), model, prompt).await
                 }
                 Provider::OpenAi { model, url, .. } => {
-                    Self::chat(outbound, &chat_call(model, url, key, prompt), timeout).await
+                    Self::chat(outbound, &chat_call(model, url, auth, prompt), timeout).await
                 }
             }
         };
@@ -122,7 +120,7 @@ impl Model {
     }
 }
 
-fn chat_call(model: &str, url: &PublicUrl, key: Option<&Credential>, prompt: &Prompt) -> HttpCall {
+fn chat_call(model: &str, url: &PublicUrl, auth: Option<&Auth>, prompt: &Prompt) -> HttpCall {
     let messages = json!([{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]);
     let Prompt { purpose, schema, .. } = prompt;
     let format = |schema| {
@@ -131,9 +129,7 @@ fn chat_call(model: &str, url: &PublicUrl, key: Option<&Credential>, prompt: &Pr
     let format = schema.as_ref().map(format).unwrap_or_default();
     let (model, tokens) = (json!(model), max_tokens(prompt));
     let body = format!(r#"{{"model":{model},"messages":{messages},"max_completion_tokens":{tokens}{format}}}"#);
-    let mut call = post(&format!("{url}/chat/completions"), "application/json", body);
-    call.headers.extend(bearer(key));
-    call
+    post(&format!("{url}/chat/completions"), "application/json", body).with_auth(auth)
 }
 
 /// A speech that is cut off can still be read, and JSON cannot.

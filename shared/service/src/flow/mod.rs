@@ -76,7 +76,7 @@ impl LeasedSession<'_> {
         (among, words, fixed): (&[String], Option<String>, Arguments),
         decided: &mut Option<Decision>,
     ) -> Result<Option<StepOutcome>, Stop> {
-        let catalog = agent::catalog(&self.app, agent).await?;
+        let catalog = agent::catalog(self.app, agent).await?;
         let toolbox = catalog.toolbox(rules).only(among);
         let Some(first) = toolbox.tools().next() else {
             return Ok(failed("This flow has a step that is not open to you, and has stopped."));
@@ -90,7 +90,7 @@ impl LeasedSession<'_> {
             (Some(route), _) => route,
             (None, None) => toolbox.explicit(&first.id, fixed.clone()),
             (None, Some(words)) => {
-                router::route_words(&self.app, &toolbox, &words).await.unwrap_or_else(|_| toolbox.route(&words))
+                router::route_words(self.app, &toolbox, &words).await.unwrap_or_else(|_| toolbox.route(&words))
             }
         };
         let (tool, question, mut decision) = match route {
@@ -107,7 +107,7 @@ impl LeasedSession<'_> {
         Ok(match tool {
             None if unfit.is_empty() => Some(StepOutcome::Asks(Person::Caller, question)),
             None => failed(format!("This flow's value for {} does not fit `{}`.", listed(unfit), first.id)),
-            Some(tool) => match router::use_tool(&self.app, agent, tool, decision.arguments.clone()).await? {
+            Some(tool) => match router::use_tool(self.app, agent, tool, decision.arguments.clone()).await? {
                 Finding::Answer(content) => Some(StepOutcome::Done(Some(content.result.unwrap_or_default()))),
                 Finding::Failure(why) => failed(why),
                 write => Some(StepOutcome::Found(write)),
@@ -118,7 +118,7 @@ impl LeasedSession<'_> {
     /// `None` while the peer is still at work.
     async fn ask_peer(&mut self, run: &Run, name: &str, prompt: String) -> Result<Option<StepOutcome>, Stop> {
         let app = self.app;
-        let client = match a2a_client::peer_named(&app, name, Duration::from_mins(2)).await {
+        let client = match a2a_client::peer_named(app, name, Duration::from_mins(2)).await {
             Ok(client) => client,
             Err(unready) if run.has_asked => return Err(Stop::Failed(format!("the peer {unready}"))),
             Err(Unready::Outage(outage)) => return Err(outage.into()),
@@ -126,14 +126,14 @@ impl LeasedSession<'_> {
         };
         let id = format!("{}-{}", self.session().id, run.step().map_or("", |step| &step.id));
         let answer = if run.has_asked {
-            lease::holding(&app, self.lease, read_again(&client, run.peer_task.clone(), &id)).await?
+            lease::holding(app, self.lease, read_again(&client, run.peer_task.clone(), &id)).await?
         } else {
             self.apply(Event::PeerAsked(true), cause(run)).await?;
             if self.session().has_ended() {
                 return Ok(None);
             }
             let request = a2a_client::request(id.clone(), Some(id), vec![Part::text(prompt)], true);
-            lease::holding(&app, self.lease, client.send(&request)).await?.map(Some)
+            lease::holding(app, self.lease, client.send(&request)).await?.map(Some)
         };
         let answer = match answer {
             Ok(Some(answer)) => answer,
@@ -160,7 +160,7 @@ impl LeasedSession<'_> {
     }
 
     fn peer_not_asked(&self, why: &Unready) -> Result<Option<StepOutcome>, Stop> {
-        lease::try_later_if(&self.app, why.is_passing(), self.lease, RESENDING)?;
+        lease::try_later_if(self.app, why.is_passing(), self.lease, RESENDING)?;
         Ok(failed(format!("This flow's peer {why}.")))
     }
 }

@@ -25,7 +25,7 @@ impl Job for SendNotice {
         {
             return Err(Stop::Until(until));
         }
-        let contact = access::contact(&app, &session.contact).await?.value;
+        let contact = access::contact(app, &session.contact).await?.value;
         let notice = Notice::new(&session, &contact, *reminder, &app.settings.public_url);
         match (channel, notify.address(), &notify.webhook) {
             (Channel::Email, Some(address), _) => {
@@ -37,11 +37,11 @@ impl Job for SendNotice {
             (Channel::Webhook, _, Some(webhook)) => {
                 let not_set = || Stop::Failed(format!("needs `postern secret set {}`", webhook.secret));
                 let (secret, body) =
-                    (upstream::secret(&app, &webhook.secret).await?.ok_or_else(not_set)?, json!(notice).to_string());
+                    (upstream::secret(app, &webhook.secret).await?.ok_or_else(not_set)?, json!(notice).to_string());
                 let headers = signed_headers(&notice.id, &body, &secret, now);
                 let mut call = post(webhook.url.trim(), "application/json", body);
                 call.headers.extend(headers);
-                webhooks::deliver(&app, call, Source::Config).await?;
+                webhooks::deliver(app, call, Source::Config).await?;
             }
             _ => return Ok(()),
         }

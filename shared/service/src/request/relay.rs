@@ -46,7 +46,7 @@ impl LeasedSession<'_> {
         if must_send && !is_let_in {
             return self.fail(SHUT_OUT).await;
         }
-        let mut client = match backend::backend(&self.app, self.agent.as_ref(), deadline.left() + CALL_TIMEOUT).await {
+        let mut client = match backend::backend(self.app, self.agent.as_ref(), deadline.left() + CALL_TIMEOUT).await {
             Ok(client) => client,
             Err(Unready::Outage(outage)) => return Err(outage.into()),
             Err(Unready::Remote(error)) if must_send && error.is_passing() => return self.not_sent(error).await,
@@ -65,7 +65,7 @@ impl LeasedSession<'_> {
     }
 
     async fn not_sent(&mut self, error: RemoteError) -> Result<(), Stop> {
-        lease::try_later_if(&self.app, error.is_passing(), self.lease, PATIENCE)?;
+        lease::try_later_if(self.app, error.is_passing(), self.lease, PATIENCE)?;
         self.fail_because(&error, " Nothing was sent to it.").await
     }
 
@@ -118,7 +118,7 @@ impl LeasedSession<'_> {
     async fn outgoing(&self) -> Result<(Message, RelayOptions), Stop> {
         let (app, session, contact) = (self.app, self.session(), &self.contact);
         let Request { unsent, relay_options, .. } = session.request().cloned().unwrap_or_default();
-        let steps = session::steps(&app, session, unsent.first().copied().unwrap_or(1)..=session.head.seq).await?;
+        let steps = session::steps(app, session, unsent.first().copied().unwrap_or(1)..=session.head.seq).await?;
         let messages = steps.into_iter().filter_map(|recorded| match recorded.step.cause {
             Cause::Message(message) => Some(message),
             _ => None,
@@ -168,7 +168,7 @@ impl LeasedSession<'_> {
                 }
                 (Some(error), Some(_)) => return self.fail_because(&error, "").await,
                 (Some(error), None) => {
-                    lease::try_later_if(&self.app, error.is_passing(), self.lease, PATIENCE)?;
+                    lease::try_later_if(self.app, error.is_passing(), self.lease, PATIENCE)?;
                     return self.outcome_unknown().await;
                 }
                 (None, Some(task)) if client.remote.resumes_streams() && !self.relay_state().is_unacknowledged => {
@@ -224,7 +224,7 @@ impl LeasedSession<'_> {
     }
 
     async fn keep_up(&mut self) -> Result<(), Stop> {
-        lease::renew_if_due(&self.app, self.lease).await?;
+        lease::renew_if_due(self.app, self.lease).await?;
         self.reload().await
     }
 

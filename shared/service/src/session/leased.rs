@@ -34,7 +34,7 @@ pub(crate) async fn load<'a>(
     let (contact, agent) = (&stored.value.contact, stored.value.contact.agent());
     let (Stored { value: contact, .. }, agent) =
         futures::try_join!(access::contact(app, contact), agent::find(app, &agent))?;
-    Ok(Some(LeasedSession { app: app, lease, agent, contact, stored }))
+    Ok(Some(LeasedSession { app, lease, agent, contact, stored }))
 }
 
 impl LeasedSession<'_> {
@@ -83,7 +83,7 @@ impl LeasedSession<'_> {
             if !edit.is_changed() {
                 return Ok(());
             }
-            let change = changes::record(&app, edit, Actor::Postern, cause);
+            let change = changes::record(app, edit, Actor::Postern, cause);
             let mut commit = change.commit(&self.contact, self.agent.as_ref().and_then(Agent::notify));
             let goes_on = change.edit.session.request().is_some_and(Request::needs_a_job);
             let Lease { lane, job, etag } = &*self.lease;
@@ -93,12 +93,12 @@ impl LeasedSession<'_> {
             } else {
                 commit.delete_unchanged(layout::job(lane, job), etag);
             }
-            if let Attempt::Done(snapshot) = Box::pin(changes::finish(&app, &change, commit)).await? {
+            if let Attempt::Done(snapshot) = Box::pin(changes::finish(app, &change, commit)).await? {
                 self.stored = Stored { value: snapshot.session, etag: Etag::after(Some(&self.stored.etag)) };
                 (self.lease.job, self.lease.etag) = (renewed, Etag::after(Some(&self.lease.etag)));
                 return if goes_on { Ok(()) } else { Err(Stop::Finished) };
             }
-            lease::renew(&app, self.lease).await?;
+            lease::renew(app, self.lease).await?;
             back_off(round).await;
             self.reload().await?;
         }
@@ -107,8 +107,7 @@ impl LeasedSession<'_> {
 
     pub async fn reload_all(&mut self) -> Result<(), Stop> {
         let (id, app) = (self.session().id.clone(), self.app);
-        let LeasedSession { agent, contact, stored, .. } =
-            load(&app, self.lease, &id).await?.ok_or(Error::NoSession)?;
+        let LeasedSession { agent, contact, stored, .. } = load(app, self.lease, &id).await?.ok_or(Error::NoSession)?;
         (self.agent, self.contact, self.stored) = (agent, contact, stored);
         Ok(())
     }

@@ -9,9 +9,10 @@ use postern_domain::agent::card::signing::signed_text;
 use postern_domain::base::ids::SecretName;
 use postern_domain::base::jws::Jws;
 use postern_domain::peer_tasks::{Peer, Peers};
+use postern_domain::tools::UpstreamCredential;
 use postern_platform::Outage;
 use postern_platform::store::layout;
-use postern_platform::upstream::a2a::{Client, Remote, RemoteError, bearer};
+use postern_platform::upstream::a2a::{Client, Remote, RemoteError};
 use postern_platform::upstream::key_sets::KeysOf;
 
 use crate::{App, upstream};
@@ -57,19 +58,13 @@ pub(crate) async fn remote<'a>(
     secret: Option<&SecretName>,
     timeout: Duration,
 ) -> Result<Client<'a>, Unready> {
-    let token = match secret {
-        Some(name) => Some(upstream::secret(app, name).await?.ok_or_else(|| {
-            tracing::warn!(%name, "this secret is not set; use `postern secret set`");
-            Unready::NoSecret
-        })?),
-        None => None,
-    };
-    let headers = bearer(token.as_ref());
+    let credential = secret.map(UpstreamCredential::bearer);
+    let auth = upstream::open(app, credential.as_ref()).await?.map_err(|_| Unready::NoSecret)?;
     let period = app.clock.now().as_second().unsigned_abs() / CARD_SECONDS;
-    let discover = Remote::discover(&app.outbound, url, &headers);
+    let discover = Remote::discover(&app.outbound, url, auth.as_ref());
     // A card can differ by who asks for it.
     let remote = app.peer_cards.get_or_load((url.to_owned(), secret.cloned()), period, discover).await?;
-    Ok(Client { outbound: &app.outbound, remote, headers, timeout })
+    Ok(Client { outbound: &app.outbound, remote, auth, headers: Vec::new(), timeout })
 }
 
 pub(crate) async fn peer_named<'a>(app: &'a App, name: &str, timeout: Duration) -> Result<Client<'a>, Unready> {

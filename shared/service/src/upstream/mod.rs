@@ -6,6 +6,7 @@ pub mod tool_calls;
 use postern_domain::access::Credential;
 use postern_domain::base::advice::{Prompt, Unsure};
 use postern_domain::base::ids::SecretName;
+use postern_domain::tools::{Auth, UpstreamCredential};
 use postern_platform::Outage;
 use postern_platform::store::layout;
 
@@ -13,13 +14,28 @@ use crate::App;
 
 pub(crate) async fn consult(app: &App, prompt: &Prompt) -> Result<String, Unsure> {
     let model = app.settings.model.as_ref().ok_or(Unsure("no model is configured"))?;
-    let key = match model.secret() {
-        Some(name) => {
-            Some(secret(app, name).await.ok().flatten().ok_or(Unsure("the model's API key could not be read"))?)
-        }
-        None => None,
+    let credential = model.secret().map(UpstreamCredential::bearer);
+    let Ok(Ok(auth)) = open(app, credential.as_ref()).await else {
+        return Err(Unsure("the model's API key could not be read"));
     };
-    Box::pin(model.ask(prompt, &app.outbound, key.as_ref())).await
+    Box::pin(model.ask(prompt, &app.outbound, auth.as_ref())).await
+}
+
+/// A secret that the config names, and that the owner has yet to set.
+pub(crate) struct Unset(pub SecretName);
+
+/// Opens the secret of an upstream's credential, if it has one.
+pub(crate) async fn open(
+    app: &App,
+    credential: Option<&UpstreamCredential>,
+) -> Result<Result<Option<Auth>, Unset>, Outage> {
+    let Some(credential) = credential else { return Ok(Ok(None)) };
+    let name = credential.form().secret();
+    let Some(secret) = secret(app, name).await? else {
+        tracing::warn!(%name, "this secret is not set; use `postern secret set`");
+        return Ok(Err(Unset(name.clone())));
+    };
+    Ok(Ok(Some(Auth { credential: credential.clone(), secret })))
 }
 
 pub(crate) async fn secret(app: &App, name: &SecretName) -> Result<Option<Credential>, Outage> {

@@ -1,24 +1,23 @@
-//! Calls to the owner's APIs and to the model. Neither a secret nor an error's body comes back out.
+//! Calls to the owner's APIs. Neither a secret nor an error's body comes back out.
 
 use std::time::Duration;
 
-use postern_domain::access::Credential;
 use postern_domain::base::ids::SecretName;
 use postern_domain::base::json;
 use postern_domain::request::Content;
-use postern_domain::tools::{Arguments, HttpCall, Tool};
+use postern_domain::tools::{Arguments, Auth, HttpCall, Target, Tool};
 use postern_platform::Outage;
 use postern_platform::upstream::http::Response;
 use serde_json::Value;
 
-use crate::{Agent, App, Error, upstream};
+use crate::upstream::{self, Unset};
+use crate::{Agent, App, Error};
 
 /// All that can fail on Postern's side has been done, so a write's one attempt is not spent on it.
 pub(crate) struct PreparedCall {
     skill: String,
-    /// An error is the name of a secret that has not been set.
-    call: Result<HttpCall, SecretName>,
-    secret: Option<Credential>,
+    call: HttpCall,
+    auth: Result<Option<Auth>, Unset>,
     timeout: Duration,
 }
 
@@ -30,7 +29,7 @@ pub(crate) struct Failure {
 
 impl PreparedCall {
     pub fn missing_secret(&self) -> Option<&SecretName> {
-        self.call.as_ref().err()
+        self.auth.as_ref().err().map(|Unset(name)| name)
     }
 }
 
@@ -41,40 +40,36 @@ pub(crate) async fn prepare(
     arguments: &Arguments,
 ) -> Result<PreparedCall, Error> {
     const DOING: &str = "preparing a tool's call";
-    let api = agent.config.apis.get(tool.api).ok_or_else(|| Outage::new(DOING, "its API is not in the config"))?;
-    let mut call = Ok(tool.http_call(arguments).map_err(|fault| Outage::new(DOING, fault.argument))?);
-    let mut secret = None;
-    if let Some(credential) = &api.credential {
-        secret = upstream::secret(app, &credential.secret).await?;
-        call = call.and_then(|mut call| {
-            let value = secret.as_ref().ok_or_else(|| credential.secret.clone())?.reveal().to_owned();
-            call.headers.push((credential.header.clone(), value));
-            Ok(call)
-        });
-    }
-    Ok(PreparedCall { skill: tool.id.clone(), call, secret, timeout: Duration::from_millis(api.timeout_ms.into()) })
+    let operation = match &tool.target {
+        Target::Http(operation) => operation,
+        Target::Flow => return Err(Outage::new(DOING, "a flow has no upstream").into()),
+    };
+    let api = agent.config.apis.get(operation.api).ok_or_else(|| Outage::new(DOING, "its API is not in the config"))?;
+    Ok(PreparedCall {
+        skill: tool.id.clone(),
+        call: operation.call(tool, arguments).map_err(|fault| Outage::new(DOING, fault.argument))?,
+        auth: upstream::open(app, api.credential.as_ref()).await?,
+        timeout: Duration::from_millis(api.timeout_ms.into()),
+    })
 }
 
 pub(crate) async fn call(
     app: &App,
-    PreparedCall { skill, call, secret, timeout }: PreparedCall,
+    PreparedCall { skill, call, auth, timeout }: PreparedCall,
 ) -> Result<Content, Failure> {
     let failure = |what: String, is_uncertain| {
         tracing::warn!(skill, what, "a tool failed");
         Failure { reply: format!("The API behind `{skill}` {what}."), is_uncertain }
     };
-    let call = call.map_err(|name| {
-        tracing::warn!(%name, "this secret is not set; use `postern secret set`");
-        failure("is not set up yet".to_owned(), false)
-    })?;
-    match app.outbound.send(call, timeout).await {
+    let auth = auth.map_err(|_| failure("is not set up yet".to_owned(), false))?;
+    match app.outbound.send(call.with_auth(auth.as_ref()), timeout).await {
         Ok(Response { status: 200..300, body }) => {
             let text = String::from_utf8(body)
                 .map_err(|_| failure("answered with something that is not text".to_owned(), true))?;
             let parsed =
                 json::parse_answer(text.as_bytes()).map_err(|excess| failure(format!("sent {excess}"), true))?;
             let mut result = parsed.unwrap_or_else(|| text.into());
-            if let Some(secret) = secret {
+            if let Some(Auth { secret, .. }) = auth {
                 redact(&mut result, secret.reveal());
             }
             Ok(Content { text: format!("`{skill}` has run."), result: Some(result).filter(|result| result != "") })

@@ -107,7 +107,7 @@ impl AgentConfig {
 
     /// The secrets that it names.
     pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
-        let apis = self.apis.iter().filter_map(|api| Some(&api.credential.as_ref()?.secret));
+        let apis = self.apis.iter().filter_map(|api| Some(api.credential.as_ref()?.form().secret()));
         let webhook = self.notify.iter().filter_map(|notify| Some(&notify.webhook.as_ref()?.secret));
         apis.chain(webhook).chain(self.answers.iter().filter_map(|answers| answers.backend_secret.as_ref()))
     }

@@ -46,9 +46,8 @@ impl Notify {
             faults.push(Invalid::new("", "names nowhere to send a notice", "add `email` or `webhook`"));
         }
         faults.extend(self.email.iter().filter_map(|email| email_address(email).err()));
-        faults.extend(
-            self.webhook.iter().filter_map(|push_config| Some(web_url(&push_config.url).err()?.under("webhook.url"))),
-        );
+        faults
+            .extend(self.webhook.iter().filter_map(|webhook| Some(web_url(&webhook.url).err()?.under("webhook.url"))));
         faults
     }
 }

@@ -116,11 +116,7 @@ impl<'a> Gathered<'a, '_> {
             Some("path") => Place::Path,
             Some("query") => Place::Query,
             Some("cookie") => Place::Cookie,
-            Some("header")
-                if OWN_HEADERS.into_iter().any(is_own) || api.credential.iter().any(|own| is_own(&own.header)) =>
-            {
-                return Ok(());
-            }
+            Some("header") if OWN_HEADERS.into_iter().any(is_own) => return Ok(()),
             Some("header") => Place::Header,
             Some("formData") if parameter["type"] == "file" => return Err("it takes a file upload".to_owned()),
             Some("formData") => {
@@ -135,6 +131,9 @@ impl<'a> Gathered<'a, '_> {
             }
             _ => return Err(format!("its parameter `{name}` is in no known place")),
         };
+        if api.credential.as_ref().is_some_and(|credential| credential.form().sets(place, name)) {
+            return Ok(());
+        }
         let content = parameter["content"].as_object().and_then(|content| content.iter().next());
         let (schema, style) = match (content, parameter.get("schema")) {
             (Some((media_type, media)), _) if media_type.contains("json") => (&media["schema"], (Style::Json, false)),

@@ -13,6 +13,7 @@ use serde_json::Value;
 use crate::base::invalid::Invalid;
 use crate::base::text::{excerpt, identifier, matches_any};
 use crate::represent;
+use crate::tools::target::{Target, http};
 use crate::tools::{Api, Effect, Tool};
 
 pub use self::parse::{MAX_DOCUMENT_BYTES, parse};
@@ -133,11 +134,13 @@ impl<'a> Document<'a> {
             summary: text("summary", 200),
             description: text("description", 400),
             effect: if is_read && !matches_any(&api.act, id) { Effect::Read } else { Effect::Act },
-            api: index,
-            method: method.to_uppercase(),
-            url: format!("{}{path}", api.base_url.trim().trim_end_matches('/')),
+            target: Target::Http(http::Operation {
+                api: index,
+                method: method.to_uppercase(),
+                url: format!("{}{path}", api.base_url.trim().trim_end_matches('/')),
+                body,
+            }),
             inputs,
-            body,
             schema,
         })
     }

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use postern_domain::a2a::Version;
 use postern_domain::base::json;
-use postern_domain::tools::HttpCall;
+use postern_domain::tools::Auth;
 use serde_json::Value;
 use url::Url;
 
-use super::{Headers, MAX_ANSWER_BYTES, RemoteError};
+use super::{MAX_ANSWER_BYTES, RemoteError};
 use crate::upstream::http::{Outbound, Response, Source, get};
 
 const CARD_PATHS: [&str; 2] = ["/.well-known/agent-card.json", "/.well-known/agent.json"];
@@ -31,13 +31,13 @@ pub struct Remote {
 
 impl Remote {
     /// `url` is the agent's base URL, or its card's.
-    pub async fn discover(outbound: &Outbound, url: &str, headers: &Headers) -> Result<Self, RemoteError> {
+    pub async fn discover(outbound: &Outbound, url: &str, auth: Option<&Auth>) -> Result<Self, RemoteError> {
         let url = Url::parse(url.trim()).map_err(|_| RemoteError::NoCard)?;
         let is_card = url.path().rsplit('.').next() == Some("json");
         for path in if is_card { &[""][..] } else { &CARD_PATHS } {
             let mut at = url.clone();
             at.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
-            let call = HttpCall { headers: headers.clone(), ..get(at.as_str()) };
+            let call = get(at.as_str()).with_auth(auth);
             match Response::read(outbound.open(call, Source::Config, TIMEOUT).await?, MAX_ANSWER_BYTES).await? {
                 Response { status: 200, body } => {
                     return Self::from_card(json::parse(&body).map_err(|_| RemoteError::NoCard)?, url.as_str());

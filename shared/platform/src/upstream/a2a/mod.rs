@@ -10,9 +10,8 @@ use a2a::{SendMessageRequest, StreamResponse, Task};
 use futures::stream::{self, BoxStream};
 use futures::{StreamExt, TryStreamExt};
 use postern_domain::a2a::{Operation, Version, protojson, v03};
-use postern_domain::access::Credential;
 use postern_domain::base::json;
-use postern_domain::tools::HttpCall;
+use postern_domain::tools::{Auth, HttpCall};
 use serde_json::{Value, json};
 use sse_stream::SseStream;
 use url::Url;
@@ -25,7 +24,6 @@ pub use card::Remote;
 /// For one answer or one event: room for a file of 3 MB.
 pub const MAX_ANSWER_BYTES: usize = 4 * 1024 * 1024;
 
-pub type Headers = Vec<(String, String)>;
 pub type Events = BoxStream<'static, Result<StreamResponse, RemoteError>>;
 
 /// None of these holds anything that the other agent wrote.
@@ -65,22 +63,12 @@ impl RemoteError {
     }
 }
 
-pub fn bearer(token: Option<&Credential>) -> Headers {
-    let header = |token: &Credential| {
-        let token = token.reveal();
-        let token = token
-            .split_once(' ')
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map_or(token, |(_, bare)| bare);
-        ("authorization".to_owned(), format!("Bearer {}", token.trim()))
-    };
-    token.map(header).into_iter().collect()
-}
-
 pub struct Client<'a> {
     pub outbound: &'a Outbound,
     pub remote: Arc<Remote>,
-    pub headers: Headers,
+    pub auth: Option<Auth>,
+    /// Sent with each call, beside those of the protocol and the credential.
+    pub headers: Vec<(String, String)>,
     /// For each call, its whole stream included.
     pub timeout: Duration,
 }
@@ -190,6 +178,7 @@ impl Client<'_> {
         let own = [("accept", accept), ("a2a-version", remote.version().as_str())];
         call.headers.extend(own.map(|(name, value)| (name.to_owned(), value.to_owned())));
         call.headers.extend(self.headers.iter().cloned());
+        let call = call.with_auth(self.auth.as_ref());
         Ok(self.outbound.open(call, remote.source, self.timeout).await?)
     }
 }

@@ -1,15 +1,41 @@
 //! Writes checked arguments as an HTTP request. A caller's value can never change the request's shape.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Arguments, Encoding, Fault, Input, Place, Style, Tool};
 use crate::base::json::MAX_BODY_BYTES;
 use crate::base::text::as_words;
+use crate::tools::{Arguments, Fault, Input, Place, Style, Tool};
 
 pub const FORM: &str = "application/x-www-form-urlencoded";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// An operation of an HTTP API.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operation {
+    /// Which of the config's `[[apis]]` it came from.
+    pub api: usize,
+    pub method: String,
+    /// With `{name}` for each path parameter.
+    pub url: String,
+    pub body: Option<Body>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Body {
+    pub media_type: String,
+    pub encoding: Encoding,
+    pub required: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Encoding {
+    Json,
+    Form,
+    Text,
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct HttpCall {
@@ -19,14 +45,15 @@ pub struct HttpCall {
     pub body: Option<String>,
 }
 
-impl Tool {
-    pub fn http_call(&self, arguments: &Arguments) -> Result<HttpCall, Fault> {
+impl Operation {
+    /// The request that calls `tool`, whose target this is.
+    pub fn call(&self, tool: &Tool, arguments: &Arguments) -> Result<HttpCall, Fault> {
         let mut call = HttpCall { method: self.method.clone(), url: self.url.clone(), headers: Vec::new(), body: None };
         let (mut query, mut cookies, mut form) = (Vec::new(), Vec::new(), Vec::new());
         let (mut fields, mut whole) = (Map::new(), None);
         let is_form = self.body.as_ref().is_some_and(|body| body.encoding == Encoding::Form);
-        for input in &self.inputs {
-            let shared = || Some(self.cleaned(&input.argument, arguments.get(input.defaults_to.as_ref()?)?.clone()));
+        for input in &tool.inputs {
+            let shared = || Some(tool.cleaned(&input.argument, arguments.get(input.defaults_to.as_ref()?)?.clone()));
             let Some(value) = arguments.get(&input.argument).cloned().or_else(shared) else { continue };
             let is_json = matches!(input.place, Place::Body | Place::WholeBody) && !is_form;
             if !is_json && repeated_bytes(input.name.len(), &value) > MAX_BODY_BYTES {

@@ -10,7 +10,7 @@ use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use super::{Described, Operation, Scheme};
+use crate::openapi::{Described, Operation, Scheme};
 use crate::routes::{Method, Router, Routes, Section};
 
 const SCHEMAS: &str = "#/components/schemas/";

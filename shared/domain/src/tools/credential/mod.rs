@@ -1,0 +1,104 @@
+//! How Postern proves itself to an upstream. Each form of credential has a file, and is registered here.
+
+mod bearer;
+mod header;
+
+use schemars::JsonSchema;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use super::{HttpCall, Place};
+use crate::access::Credential;
+use crate::base::ids::SecretName;
+use crate::base::invalid::Invalid;
+use crate::base::json;
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum UpstreamCredential {
+    Header(header::Header),
+    /// It is not written as a table: `backend_secret`, a peer's `secret` and the model's key each stand for one.
+    #[serde(skip)]
+    Bearer(bearer::Bearer),
+}
+
+/// What each form of credential must say about itself.
+pub trait Form {
+    /// The stored secret that it sends.
+    fn secret(&self) -> &SecretName;
+
+    /// Whether it sets this part of a request. A caller is then never offered that part as an argument.
+    fn sets(&self, place: Place, name: &str) -> bool;
+
+    fn attach(&self, secret: &Credential, call: &mut HttpCall);
+
+    /// What is wrong with it as the config states it.
+    fn faults(&self) -> Vec<Invalid> {
+        Vec::new()
+    }
+}
+
+impl UpstreamCredential {
+    pub fn bearer(secret: &SecretName) -> Self {
+        Self::Bearer(bearer::Bearer(secret.clone()))
+    }
+
+    pub fn form(&self) -> &dyn Form {
+        match self {
+            Self::Header(form) => form,
+            Self::Bearer(form) => form,
+        }
+    }
+}
+
+/// The table is read whole, so that a form can be chosen by its keys and an error can name that form's fields.
+/// Serde's own `untagged` would say only that no form matched.
+impl<'de> Deserialize<'de> for UpstreamCredential {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let table = Value::Object(Deserialize::deserialize(deserializer)?);
+        json::read_nested(&table).map(Self::Header).map_err(D::Error::custom)
+    }
+}
+
+/// A credential whose secret has been opened.
+#[derive(Debug)]
+pub struct Auth {
+    pub credential: UpstreamCredential,
+    pub secret: Credential,
+}
+
+impl HttpCall {
+    #[must_use]
+    pub fn with_auth(mut self, auth: Option<&Auth>) -> Self {
+        if let Some(Auth { credential, secret }) = auth {
+            credential.form().attach(secret, &mut self);
+        }
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::base::{json, versions};
+    use crate::tools::Api;
+
+    #[test]
+    fn a_mistake_in_a_credential_is_named_by_its_whole_path() {
+        let api =
+            |credential| json!({"openapi": "api.yaml", "base_url": "https://example.com", "credential": credential});
+        let misspelt = api(json!({"header": "X-Key", "secret": "key", "scheme": "Token"}));
+        for (api, field, remedy) in [
+            (&misspelt, "credential.scheme", "use `header` or `secret`"),
+            (&api(json!({"header": 7, "secret": "key"})), "credential.header", "use a string"),
+            (&api(json!({"header": "X-Key"})), "credential.secret", "add it"),
+            (&api(json!("key")), "credential", "use named fields"),
+        ] {
+            let fault = json::read::<Api>(api).unwrap_err();
+            assert_eq!((fault.field.as_str(), fault.remedy.as_str()), (field, remedy));
+        }
+        assert!(versions::read_known::<Api>(misspelt).unwrap().credential.is_some());
+    }
+}
