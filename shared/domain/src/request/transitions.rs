@@ -165,6 +165,7 @@ impl Transition<'_> {
         }
     }
 
+    #[expect(clippy::match_wildcard_for_single_variants, reason = "a guard keeps that arm for one mode")]
     fn settle(&mut self, finding: Finding) {
         let (now, by) = (self.facts.now, Attribution::Autonomous);
         if let Finding::Flow(run) = &finding {
@@ -175,7 +176,6 @@ impl Transition<'_> {
                 State::Completed(Content { text: "This agent bids.".to_owned(), result: Some(json!({"bid": bid})) }, by)
             }
             Finding::Bid(None) => State::Rejected("This agent does not bid for such a job.".to_owned(), by),
-            #[expect(clippy::match_wildcard_for_single_variants, reason = "the arms below are for the other mode")]
             finding if self.facts.mode == Mode::Ask => {
                 let (recommendation, draft) = draft_from(finding);
                 self.effects.push(Effect::AskOwner(ItemKind::Message, recommendation));
