@@ -10,7 +10,7 @@ from pathlib import Path
 from contract import tally
 from rig import config, outside
 from rig.calls import Call
-from rig.http import BROKEN, Json, serving
+from rig.http import BROKEN, LOOPBACK, Json, Message, response, serving
 from rig.stack import Stack, scratch_folder, started
 
 # The admin is last, since it replaces the peers.
@@ -24,8 +24,9 @@ TIMEOUT_SECONDS = 30
 
 
 def credentials_by_operation(document: Json) -> dict[str, list[str]]:
+    """An empty requirement means that the credential is optional."""
     return {
-        f"{method.upper()} {path}": [name for each in operation.get("security", []) for name in each] or ["none"]
+        f"{method.upper()} {path}": [name for each in operation.get("security") or [{}] for name in each or ["none"]]
         for path, item in document["paths"].items()
         for method, operation in item.items()
     }
@@ -52,10 +53,15 @@ async def schemathesis(stack: Stack, run: Json, operations: list[str], examples:
     return [f"Schemathesis, with {run['credential']}:\n{done.stdout}{done.stderr}"] if done.returncode else []
 
 
-async def exercise(stack: Stack, options: argparse.Namespace, scratch: Path) -> list[str]:
+async def take_push(_request: Message) -> Message:
+    return response(200, {})
+
+
+async def exercise(stack: Stack, webhook_url: str, options: argparse.Namespace, scratch: Path) -> list[str]:
     takes = credentials_by_operation(await stack.call(Call("card", "/openapi.json")))
     world = {
         "url": stack.url,
+        "webhook_url": webhook_url,
         "admin_key": stack.admin_key,
         "contact_keys": {"shop": await stack.key("shop", "Contract")},
         "tokens": [(await stack.cli("token", person, "--data", stack.data)).strip() for person in PEOPLE],
@@ -76,18 +82,22 @@ async def exercise(stack: Stack, options: argparse.Namespace, scratch: Path) -> 
 
 
 async def run(options: argparse.Namespace, scratch: Path) -> list[str]:
-    async with serving(outside.Orders().handle) as api_url, serving(outside.routing_model) as model_url:
+    async with (
+        serving(outside.Orders().handle) as api_url,
+        serving(outside.routing_model) as model_url,
+        serving(take_push) as webhook_url,
+    ):
         env = {
             "POSTERN_MODEL": "openai:scripted",
             "POSTERN_MODEL_URL": model_url,
             "POSTERN_DEFAULT_AGENT": "shop",
-            # So that no drawn URL is taken for a webhook.
-            "POSTERN_EGRESS_ALLOW": "none",
+            # For the run's own webhook. The hooks put it in place of any drawn URL.
+            "POSTERN_EGRESS_ALLOW": LOOPBACK,
         }
         async with started(options.postern, scratch / "data", api_url, env) as stack:
             folder = config.with_settings(scratch, f"knock = true\nowners = {json.dumps(PEOPLE)}")
             await stack.cli("apply", folder, *config.variables(stack, api_url))
-            faults = await exercise(stack, options, scratch)
+            faults = await exercise(stack, webhook_url, options, scratch)
             try:
                 await stack.call(Call("card", "/healthz"))
             except BROKEN:

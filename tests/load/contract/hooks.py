@@ -4,12 +4,14 @@ import json
 import os
 from collections import Counter
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import schemathesis
 
+from contract.confine import confined
 from contract.graft import grafted
 from contract.samples import sample
 from contract.world import World
@@ -31,7 +33,7 @@ def before_call(context: Any, case: Any, kwargs: Any) -> None:
     case.headers.pop("Authorization", None)
     if key:
         case.headers["Authorization"] = f"Bearer {key}"
-    if form != "drawn":
+    if form != "drawn" or would_change_agent_in_use(case):
         case.path_parameters = {name: quote(good.ids.get(name, "none")) for name in case.path_parameters}
     if form == "good":
         case.query = {}
@@ -43,6 +45,21 @@ def before_call(context: Any, case: Any, kwargs: Any) -> None:
         drawn = case.body if isinstance(case.body, dict | list | str | int | float) else None
         case.body = good.body if form == "good" else grafted(good.body, drawn, WORLD.random)
         case.media_type = "application/json"
+    case.body = confined(case.body, WORLD.url, WORLD.webhook_url)
+    if operation.path.endswith(":subscribe"):
+        kwargs["hooks"] = {"response": partial(end_subscription, good.ids["id"])}
+
+
+def would_change_agent_in_use(case: Any) -> bool:
+    """Schemathesis also draws the ids that it has seen in answers."""
+    is_change = case.operation.label in ("PUT /api/owner/v1/agents/{agent}", "DELETE /api/owner/v1/agents/{agent}")
+    return is_change and case.path_parameters["agent"] in ("desk", "shop")
+
+
+def end_subscription(task: str, response: Any, **_settings: Any) -> None:
+    """Runs once the headers have come. Schemathesis reads a stream to its end, and this one ends with its task."""
+    if response.ok:
+        WORLD.cancel(task)
 
 
 def after_call(context: Any, case: Any, response: Any) -> None:

@@ -22,10 +22,13 @@ class Sample:
     key: str = ""
 
 
-def a2a(world: World) -> Json | None:
-    task = world.task()
+def a2a_message(world: World) -> Json:
     part = world.random.choice([{"text": "Get order 7"}, calls.skill("getOrder", {"id": 7})])
-    message = {"messageId": world.name(), "role": "ROLE_USER", "parts": [part], "metadata": {}}
+    return {"messageId": world.name(), "role": "ROLE_USER", "parts": [part], "metadata": {}}
+
+
+def a2a(world: World) -> Json | None:
+    task, message = world.task(), a2a_message(world)
     # A stream that starts a task ends with it. A subscription would not.
     choices: list[tuple[str, Json]] = [
         ("SendMessage", {"message": message, "configuration": {"historyLength": 1}}),
@@ -48,6 +51,22 @@ def mcp(world: World) -> Json | None:
         ("confirm", {"taskId": world.task(), "confirmation": world.name()}),
     ]
     return calls.mcp("", *world.random.choice(choices)).body
+
+
+def for_http_json(world: World, path: str) -> Sample:
+    """A2A's HTTP+JSON binding. `path` is what follows the agent's address."""
+    ids, body = {"agent": "shop"}, None
+    match path:
+        case "/message:send" | "/message:stream":
+            body = {"message": a2a_message(world), "configuration": {"historyLength": 1}}
+        case "/tasks/{id}":
+            ids["id"] = world.task()
+        case "/tasks/{id}:cancel" | "/tasks/{id}:subscribe":
+            ids["id"] = world.waiting_task()
+        case "/tasks/{taskId}/pushNotificationConfigs" | "/tasks/{taskId}/pushNotificationConfigs/{id}":
+            task = world.waiting_task()
+            ids, body = ids | {"taskId": task, "id": world.push_config(task)}, world.webhook()
+    return Sample(ids, body, world.contact_keys["shop"])
 
 
 def for_callers(world: World, path: str) -> Sample:
@@ -148,4 +167,6 @@ def sample(world: World, method: str, path: str, token: str) -> Sample:
         return for_owners(world, method, path.removeprefix("/api/owner/v1"))
     if path.startswith("/api/a2a/") and not path.startswith("/api/a2a/v1/"):
         return for_people(world, path.removeprefix("/api/a2a"), token)
+    if path.startswith(("/a2a/p/{agent}/message:", "/a2a/p/{agent}/tasks")):
+        return for_http_json(world, path.removeprefix("/a2a/p/{agent}"))
     return for_callers(world, path)

@@ -14,10 +14,14 @@ from rig.calls import Call
 from rig.http import LOOPBACK, Json
 from rig.stack import ASK, day
 
+# The first waits for an argument, and the second for a confirmation.
+WAITING: list[tuple[str, Json]] = [("getOrder", {}), ("cancelOrder", {"id": 7})]
+
 
 @dataclass
 class World:
     url: str
+    webhook_url: str
     admin_key: str
     contact_keys: dict[str, str]
     # A person's rates are fixed, so people take turns.
@@ -62,9 +66,25 @@ class World:
 
     def task(self) -> str:
         """One that is done, waits for an argument, or waits for a confirmation."""
-        skill, arguments = self.random.choice([("getOrder", {"id": 7}), ("getOrder", {}), ("cancelOrder", {"id": 7})])
+        return self.start(*self.random.choice([("getOrder", {"id": 7}), *WAITING]))
+
+    def waiting_task(self) -> str:
+        return self.start(*self.random.choice(WAITING))
+
+    def start(self, skill: str, arguments: Json) -> str:
         call = calls.send_message("shop", self.contact_keys["shop"], self.name(), calls.skill(skill, arguments))
         return str(self.ask(call)["result"]["task"]["id"])
+
+    def cancel(self, task: str) -> None:
+        self.ask(Call("", f"/a2a/p/shop/tasks/{task}:cancel", self.contact_keys["shop"], {}))
+
+    def webhook(self) -> Json:
+        login = {"scheme": "Bearer", "credentials": self.name()}
+        return {"url": self.webhook_url, "token": self.name(), "authentication": login}
+
+    def push_config(self, task: str) -> str:
+        path = f"/a2a/p/shop/tasks/{task}/pushNotificationConfigs"
+        return str(self.ask(Call("", path, self.contact_keys["shop"], self.webhook()))["id"])
 
     def link(self, task: str) -> str:
         return urlsplit(str(self.owner(f"/sessions/{task}/links", {"confirm": True})["url"])).fragment
