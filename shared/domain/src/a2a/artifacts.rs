@@ -1,14 +1,15 @@
-//! Artifacts, which may arrive in pieces.
+//! Builds a task's artifacts, which may be streamed in pieces, and converts their parts to and from plain values.
 
 use a2a::{Artifact, Part, PartContent};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// One streamed update to an artifact.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Piece {
     pub artifact: Artifact,
-    /// Adds to the artifact with this id, and does not replace it.
+    /// Whether this piece extends the artifact with the same id, instead of replacing it.
     pub append: bool,
     pub is_last: bool,
 }
@@ -24,6 +25,7 @@ impl Piece {
     }
 }
 
+/// Assembles streamed pieces into whole artifacts, in the order in which each first appeared.
 pub fn joined(pieces: impl IntoIterator<Item = Piece>) -> Vec<Artifact> {
     let mut artifacts: Vec<Artifact> = Vec::new();
     for Piece { artifact, append, .. } in pieces {
@@ -41,7 +43,8 @@ pub fn joined(pieces: impl IntoIterator<Item = Piece>) -> Vec<Artifact> {
     artifacts
 }
 
-/// For a reader who has only text. The text parts of one artifact are pieces of one text.
+/// Renders one artifact's parts for a reader who takes only text. Text parts are joined with nothing between them,
+/// because they are pieces of one text.
 pub fn as_text(parts: &[Part]) -> String {
     let text = |part: &Part| match &part.content {
         PartContent::Text(text) => text.clone(),

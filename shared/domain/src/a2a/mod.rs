@@ -1,4 +1,4 @@
-//! The A2A protocol as data: its operations, how its JSON is read, and how a session shows as a task.
+//! The A2A protocol as data: its versions, its operations, and how its JSON is read and translated.
 
 pub mod artifacts;
 pub mod extensions;
@@ -19,7 +19,7 @@ pub enum Version {
 }
 
 impl Version {
-    /// A patch number does not count.
+    /// Parses a version such as `1.0` or `0.3.0`, ignoring any patch number.
     pub fn read(text: &str) -> Option<Self> {
         match text.trim().split('.').take(2).collect::<Vec<_>>()[..] {
             ["1"] | ["1", "0"] => Some(Self::V1),
@@ -36,7 +36,7 @@ impl Version {
     }
 }
 
-/// Each is named as its JSON-RPC method is in 1.0.
+/// An A2A operation. Each variant has the name of its JSON-RPC method in 1.0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumIter, strum::IntoStaticStr)]
 pub enum Operation {
     SendMessage,
@@ -53,7 +53,7 @@ pub enum Operation {
 }
 
 impl Operation {
-    /// The two versions share no name.
+    /// Finds the operation for a JSON-RPC method. The name also tells the version, since 0.3 and 1.0 share none.
     pub fn named(method: &str) -> Option<(Self, Version)> {
         let all = Self::iter().flat_map(|operation| [(operation, Version::V1), (operation, Version::V03)]);
         all.into_iter().find(|(operation, version)| operation.method(*version) == Some(method))
@@ -81,7 +81,7 @@ impl Operation {
     }
 }
 
-/// Whether a task has ended or waits for someone. A blocking or streaming send returns then.
+/// Whether a task has ended or is waiting for someone, which is when a blocking or streaming send returns.
 pub fn is_settled(state: &a2a::TaskState) -> bool {
     !matches!(state, a2a::TaskState::Unspecified | a2a::TaskState::Submitted | a2a::TaskState::Working)
 }

@@ -1,7 +1,7 @@
-//! Reads A2A's JSON as ProtoJSON allows it to be written.
+//! Reads A2A's JSON in any of the spellings that ProtoJSON allows.
 //!
-//! The official types take only camelCase names and named enums, drop the rest in silence, and
-//! accept a part with two contents. So input is normalised and checked here first.
+//! The official types take only camelCase names and named enum values, silently drop other spellings, and accept a part
+//! with two contents. So input is normalised and checked here first.
 
 use a2a::{Role, SendMessageRequest, StreamResponse, TaskState};
 use heck::ToLowerCamelCase;
@@ -12,7 +12,7 @@ use crate::base::invalid::{Invalid, at_most, filled};
 use crate::base::json;
 
 pub const MAX_ID_CHARS: usize = 256;
-/// In the order of their numbers in the proto file.
+/// The task states, in the order of their numbers in the proto file, so that a number can index this list.
 pub(super) const STATES: [TaskState; 9] = [
     TaskState::Unspecified,
     TaskState::Submitted,
@@ -45,13 +45,13 @@ pub fn send_message(params: Value) -> Result<SendMessageRequest, Invalid> {
     Ok(request)
 }
 
-/// What another agent answered. Its ids for the context are of no use here, so it may leave them out.
+/// Reads an event that another agent sent. Postern does not use that agent's `contextId`, so it may be missing.
 pub fn event(mut event: Value) -> Result<StreamResponse, Invalid> {
     normalise(&mut event)?;
     for payload in event.as_object_mut().into_iter().flat_map(|event| event.values_mut()) {
         if let Some(fields) = payload.as_object_mut() {
             fields.entry("contextId").or_insert_with(|| json!(""));
-            // A last piece may be empty, and ProtoJSON then leaves its list out.
+            // An artifact's last piece may be empty, and ProtoJSON then omits `parts`.
             if let Some(Value::Object(artifact)) = fields.get_mut("artifact") {
                 artifact.entry("parts").or_insert_with(|| json!([]));
             }
@@ -75,7 +75,7 @@ fn normalise(value: &mut Value) -> Result<(), Invalid> {
         let is_unset = match name.as_str() {
             "data" => false,
             "text" | "raw" => value.is_null(),
-            // The official JS client sends this for a filter that it was not given.
+            // The official JS client sends this value when it was given no status to filter by.
             "status" if value == "UNRECOGNIZED" => true,
             _ => value.is_null() || value == "",
         };
@@ -90,7 +90,7 @@ fn normalise(value: &mut Value) -> Result<(), Invalid> {
 fn normalise_field(name: &str, value: &mut Value) -> Result<(), Invalid> {
     let number = value.as_u64().or_else(|| value.as_str()?.parse().ok()).and_then(|n| usize::try_from(n).ok());
     let respelled = match (name, &*value) {
-        // Their keys are the sender's own.
+        // The keys inside these two belong to the sender, and must not be respelled.
         ("data" | "metadata", _) => return Ok(()),
         ("role", _) => number.and_then(|number| ROLES.get(number)).map(|role| json!(role)),
         ("state" | "status", _) => number.and_then(|number| STATES.get(number)).map(|state| json!(state)),
@@ -99,7 +99,7 @@ fn normalise_field(name: &str, value: &mut Value) -> Result<(), Invalid> {
             number.to_string().strip_suffix(".0").and_then(|digits| digits.parse::<i32>().ok()).map(Value::from)
         }
         ("includeArtifacts", Value::String(word)) => word.to_ascii_lowercase().parse::<bool>().ok().map(Value::from),
-        // Bytes may be URL-safe, and unpadded.
+        // ProtoJSON allows bytes in URL-safe or unpadded base64, so convert them to the standard form.
         ("raw", Value::String(raw)) => {
             let padding = "=".repeat(raw.len().next_multiple_of(4) - raw.len());
             Some((raw.replace('-', "+").replace('_', "/") + &padding).into())

@@ -1,5 +1,5 @@
-//! The JSON Schemas of A2A 1.0's objects, which the official crate's types lack. Every end-to-end test checks
-//! Postern's answers against them.
+//! The JSON Schemas of A2A 1.0's objects, since the official crate's types have none. Every end-to-end test checks
+//! Postern's answers against these schemas.
 
 use std::borrow::Cow;
 
@@ -29,7 +29,7 @@ pub struct Role;
 inline_schema!(Role => |_| json_schema!({"type": "string", "enum": super::protojson::ROLES}));
 
 object_schemas! {
-    /// It has exactly one of `text`, `raw`, `url` and `data`.
+    /// One piece of a message or an artifact. A part has exactly one of `text`, `raw`, `url` and `data`.
     Part { ; "text": String, "raw": String, "url": String, "data": Value, "filename": String, "mediaType": String, "metadata": Fields }
     Message {
         "messageId": String, "role": Role, "parts": Vec<Part>;
@@ -51,7 +51,7 @@ object_schemas! {
         "taskPushNotificationConfig": TaskPushNotificationConfig
     }
     SendMessageRequest { "message": Message; "configuration": SendMessageConfiguration, "metadata": Fields }
-    /// It has a task or, where a backend answered with one, a message.
+    /// The answer to a message: a task, or a message if the agent's backend answered with one.
     SendMessageResponse { ; "task": Task, "message": Message }
     TaskQuery { ; "historyLength": u32 }
     ListTasksQuery {
@@ -66,14 +66,14 @@ object_schemas! {
     AgentCapabilities { "streaming": bool, "pushNotifications": bool, "extendedAgentCard": bool; "extensions": Vec<AgentExtension> }
     AgentSkill { "id": String, "name": String, "description": String, "tags": Vec<String>; "examples": Vec<String> }
     AgentCardSignature { "protected": String, "signature": String; }
-    /// Unless `strict_card` is set, it also has A2A 0.3's fields.
+    /// An agent's description of itself. Unless `strict_card` is set, the card also has A2A 0.3's fields.
     AgentCard {
         "name": String, "description": String, "version": String, "supportedInterfaces": Vec<AgentInterface>,
         "capabilities": AgentCapabilities, "defaultInputModes": Vec<String>, "defaultOutputModes": Vec<String>,
         "skills": Vec<AgentSkill>, "securitySchemes": Fields, "securityRequirements": Vec<Fields>;
         "signatures": Vec<AgentCardSignature>, "url": String
     }
-    /// A `google.rpc.Status`.
+    /// The details of an A2A error, in the form of a `google.rpc.Status`.
     A2aStatus { "code": u16, "status": String, "message": String, "details": Vec<Fields>; }
     A2aError { "error": A2aStatus; }
 }

@@ -1,4 +1,4 @@
-//! A2A 0.3's JSON-RPC shapes, to and from 1.0's. `up` is towards 1.0, and `down` towards 0.3.
+//! Translates JSON-RPC payloads between A2A 0.3 and 1.0. In the names here, `up` is towards 1.0 and `down` towards 0.3.
 //!
 //! Nothing is checked here: what cannot be translated is left as it is, for the 1.0 reader to refuse.
 
@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 
 use super::Operation;
 
-/// 0.3's data parts must be objects. The official SDKs wrap any other value, and mark the part so.
+/// The metadata key that marks a wrapped data part. In 0.3 a part's data must be an object, so the official SDKs wrap
+/// any other value as `{"value": ...}` and set this key.
 const WRAPPED: &str = "data_part_compat";
 const KINDS: [(&str, &str); 4] = [
     ("task", "task"),
@@ -18,7 +19,8 @@ const KINDS: [(&str, &str); 4] = [
 
 pub type Fields = Map<String, Value>;
 
-/// Calls `change` on every object that the protocol defines, with the name of the field that holds it.
+/// Calls `change` on every object that the protocol defines, with the name of the field that holds it. The contents of
+/// `data` and `metadata` belong to the sender, and are skipped.
 pub fn walk(value: &mut Value, holder: &str, change: &impl Fn(&str, &mut Fields)) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| walk(item, holder, change)),
@@ -44,7 +46,7 @@ fn respell(fields: &mut Fields, name: &str, spell: impl Fn(&str) -> String) {
     }
 }
 
-/// Moves a file's fields into its part. `names` are the old ones for `raw` and `url`.
+/// Moves the fields of a 0.3 part's `file` object into the part itself. `names` are 0.3's names for `raw` and `url`.
 pub fn up_file(part: &mut Fields, names: [&str; 2]) {
     if let Some(Value::Object(mut file)) = part.remove("file") {
         for (old, new) in [(names[0], "raw"), (names[1], "url"), ("name", "filename"), ("mimeType", "mediaType")] {
@@ -53,7 +55,7 @@ pub fn up_file(part: &mut Fields, names: [&str; 2]) {
     }
 }
 
-/// Returns the part's `kind`.
+/// Rewrites a part's content in 0.3's shape, and returns the part's `kind`. `names` are as for [`up_file`].
 pub fn down_content(part: &mut Fields, names: [&str; 2]) -> &'static str {
     let moved = [("raw", names[0]), ("url", names[1]), ("filename", "name"), ("mediaType", "mimeType")];
     let file: Fields = moved.into_iter().filter_map(|(new, old)| Some((old.to_owned(), part.remove(new)?))).collect();
@@ -152,7 +154,7 @@ pub fn down_params(mut params: Value) -> Value {
     params
 }
 
-/// A task, a message or an update, which 1.0 wraps in a field named for its kind.
+/// Translates a 0.3 task, message or update, and wraps it in a field named for its kind, as 1.0 does.
 pub fn up_event(mut event: Value) -> Value {
     let kind = KINDS.iter().find(|(_, kind)| event["kind"] == *kind);
     let name = kind.map_or(if event["role"].is_null() { "task" } else { "message" }, |(name, _)| name);
@@ -160,7 +162,7 @@ pub fn up_event(mut event: Value) -> Value {
     json!({name: event})
 }
 
-/// `is_final` says that the stream ends with this event.
+/// Translates a 1.0 task, message or update to 0.3. `is_final` says that the stream ends with this event.
 pub fn down_event(mut event: Value, is_final: bool) -> Value {
     walk(&mut event, "", &down);
     let Some((name, kind)) = KINDS.into_iter().find(|(name, _)| event[name].is_object()) else { return event };
