@@ -1,4 +1,4 @@
-//! Who is calling.
+//! Contacts: the callers that an agent knows, and how far each is trusted.
 
 use jiff::Timestamp;
 use postern_ledger::Head;
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::digest::Digest;
 use crate::base::ids::ContactId;
 
+/// How far a contact is trusted. The tier decides which tools they may use, and whether the owner is asked first.
 #[derive(
     Debug,
     Clone,
@@ -41,14 +42,14 @@ pub struct Contact {
     pub head: Head,
 }
 
-/// How a contact came to be.
+/// How a contact was created.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
-    /// The owner made them a key.
+    /// The owner created a key for them.
     Invited,
     Knocked,
-    /// They sent a message with no key. The digest of the address that they claimed can only count
-    /// against them: it keeps a blocked sender blocked.
+    /// They sent a message with no key. This holds the digest of the address that they claimed, which is unproven and
+    /// so grants nothing: it only keeps a blocked sender blocked.
     Keyless(Option<Digest>),
 }
 

@@ -32,15 +32,15 @@ const ADMIN_PREFIX: &str = "postern_admin_";
 )]
 #[strum(ascii_case_insensitive)]
 pub enum Scope {
-    /// Messages.
+    /// Allows sending A2A messages.
     #[serde(rename = "a2a")]
     #[strum(serialize = "a2a")]
     A2a,
-    /// The represent door and the MCP gateway.
+    /// Allows using MCP, and sending proposals as plain JSON.
     #[serde(rename = "mcp:*")]
     #[strum(serialize = "mcp:*")]
     Mcp,
-    /// Relaying a person's confirmation.
+    /// Allows passing on a person's confirmation, which runs a waiting write.
     #[serde(rename = "confirm")]
     #[strum(serialize = "confirm")]
     Confirm,
@@ -48,10 +48,11 @@ pub enum Scope {
 
 pub const DEFAULT_SCOPES: [Scope; 2] = [Scope::A2a, Scope::Mcp];
 
-/// A key as its holder has it. It has no `Display`, so that it cannot slip into a log line.
+/// A key or token in clear text.
 #[derive(Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Credential(String);
 
+// INVARIANT: `Credential` has no `Display`, and its `Debug` hides the text, so that it cannot slip into a log line.
 impl Credential {
     pub fn presented(text: &str) -> Self {
         Self(text.trim().to_owned())
@@ -65,7 +66,7 @@ impl Credential {
         Self(format!("{ADMIN_PREFIX}{}", hex::encode(random)))
     }
 
-    /// For a link or a feed, where the URL is the secret.
+    /// Makes the token for a hosted page's link or a calendar feed, where the URL itself is the secret.
     pub fn for_url(random: Random) -> Self {
         Self(hex::encode(random))
     }
@@ -74,12 +75,12 @@ impl Credential {
         &self.0
     }
 
-    /// A key holds 192 random bits, so a slow or salted hash would add nothing.
+    /// The digest to store. A key holds 192 random bits, so a slow or salted hash would add nothing.
     pub fn hash(&self) -> Digest {
         Digest::of(&self.0)
     }
 
-    /// Where to look this key up. It proves nothing until the stored hash matches.
+    /// The id under which this contact key would be stored. The key is not proven until the stored hash matches.
     pub fn key_id(&self) -> Option<KeyId> {
         let (contact, _) = self.0.strip_prefix(CONTACT_PREFIX)?.rsplit_once('.')?;
         Some(KeyId::new(&contact.parse().ok()?, &self.hash()))
@@ -96,7 +97,7 @@ impl fmt::Debug for Credential {
     }
 }
 
-/// What is kept of any key.
+/// What is stored for a contact key or an admin key: its hash, never the key itself.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct HashedKey {
     pub hash: Digest,
@@ -109,6 +110,7 @@ impl HashedKey {
         Self { hash: credential.hash(), created_at: now, revoked_at: None }
     }
 
+    /// Whether `credential` is this key, and the key has not been revoked.
     pub fn opens_to(&self, credential: &Credential) -> bool {
         self.revoked_at.is_none() && self.hash == credential.hash()
     }

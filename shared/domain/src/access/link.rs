@@ -16,9 +16,9 @@ const MAX_HOURS: u16 = 30 * 24;
 pub struct Link {
     pub session: SessionId,
     pub contact: ContactId,
-    /// Revoking the key that asked for it ends the link too.
+    /// The contact key that asked for the link, if one did. Revoking that key ends the link too.
     pub key: Option<KeyId>,
-    /// In whose name it may confirm a write.
+    /// In whose name the link's holder may confirm a write. `None` if the link cannot confirm.
     pub confirms: Option<Actor>,
     pub expires_at: Timestamp,
 }
@@ -26,7 +26,7 @@ pub struct Link {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct NewLink {
-    /// Where the URL does not name the task.
+    /// The task to link to. It is required on the route whose URL does not name the task.
     pub task_id: Option<SessionId>,
     #[serde(default)]
     pub confirm: bool,

@@ -9,7 +9,7 @@ use crate::access::Credential;
 use crate::base::digest::Digest;
 use crate::base::ids::Random;
 
-/// From an issuer's discovery document.
+/// The parts of an issuer's discovery document that a sign-in needs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Endpoints {
     pub authorization_endpoint: Url,
@@ -39,7 +39,7 @@ pub fn challenge(verifier: &str) -> String {
     URL_SAFE_NO_PAD.encode(Digest::of(verifier).0)
 }
 
-/// The body of a request for new tokens.
+/// The form body of a request that trades a refresh token for new tokens.
 pub fn refreshing(client: &str, token: &Credential) -> String {
     form(&[("grant_type", "refresh_token"), ("client_id", client), ("refresh_token", token.reveal())])
 }
@@ -53,14 +53,14 @@ impl Attempt {
         Self { client, redirect, verifier: Digest::of(random).to_string() }
     }
 
-    /// Ties the issuer's answer to this attempt.
+    /// The OAuth `state` parameter, which ties the issuer's redirect to this attempt.
     pub fn state(&self) -> String {
         Digest::of(format!("state {}", self.verifier)).to_string()
     }
 
-    /// Where the person's browser goes.
+    /// The issuer's sign-in URL, for the person's browser to open.
     pub fn url(&self, endpoints: &Endpoints) -> Url {
-        // Cognito refuses this scope, and other issuers give no refresh token without it.
+        // Ask for this scope only if it is listed: Cognito refuses it, but other issuers need it for a refresh token.
         let offline = endpoints.scopes_supported.iter().any(|scope| scope == "offline_access");
         let mut url = endpoints.authorization_endpoint.clone();
         url.query_pairs_mut().extend_pairs([
@@ -75,7 +75,7 @@ impl Attempt {
         url
     }
 
-    /// The body of the request for tokens.
+    /// The form body of the request that trades the authorization `code` for tokens.
     pub fn exchanging(&self, code: &str) -> String {
         form(&[
             ("grant_type", "authorization_code"),

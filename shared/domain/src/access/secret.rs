@@ -1,11 +1,11 @@
-//! A secret, as it is stored: sealed by KMS.
+//! The stored form of a secret, which KMS has encrypted.
 
 use jiff::Timestamp;
 use postern_ledger::Head;
 
 use crate::base::ids::SecretName;
 
-/// KMS seals no more than this.
+/// The most that KMS will encrypt in one call.
 pub const MAX_SECRET_BYTES: usize = 4096;
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -30,7 +30,7 @@ pub enum Mode {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TierRules {
     pub mode: Mode,
-    /// Globs over tools' ids.
+    /// Glob patterns for the ids of the tools that the tier may use.
     pub tools: Vec<String>,
 }
 

@@ -1,4 +1,4 @@
-//! A signed-in person, and the claims that a token must make to prove one.
+//! Signed-in people, and the checks that a token's claims must pass to identify one.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use crate::base::digest::Digest;
 use crate::base::invalid::Invalid;
 
-/// For clocks that disagree. Clerk's tokens last only a minute.
+/// The allowance for clocks that disagree. It is small because Clerk's tokens last only a minute.
 const LEEWAY_SECONDS: f64 = 5.0;
 
-/// Of the issuer and the subject, so that a new issuer's users own nothing of the old one's.
+/// A digest of the issuer and the subject, so that after a change of issuer no new user inherits an old user's data.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct UserId(pub Digest);
 
@@ -18,15 +18,15 @@ pub struct UserId(pub Digest);
 pub struct User {
     pub id: UserId,
     pub subject: String,
-    /// Only if the issuer has verified it.
+    /// The person's address, present only if the issuer has verified it.
     pub email: Option<String>,
 }
 
-/// Whose tokens a deployment takes.
+/// The OIDC issuer whose tokens a deployment accepts.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Issuer {
     pub url: String,
-    /// Client ids, audiences or origins. `postern login` uses the first.
+    /// The client ids, audiences or origins that a token may be meant for. `postern login` uses the first.
     pub parties: Vec<String>,
 }
 
@@ -44,13 +44,14 @@ impl Issuer {
         self.parties.iter().any(|known| known.trim_end_matches('/') == party.trim_end_matches('/'))
     }
 
-    /// For claims whose signature holds. The error says what to do.
+    /// Checks a token's claims, and returns the person that they identify. The signature must already have been
+    /// verified. The error tells the person what to do.
     pub fn user(&self, claims: &Value, now: Timestamp) -> Result<User, &'static str> {
         let now = now.as_duration().as_secs_f64();
         let listed = claims["aud"].as_array().into_iter().flatten();
         let named = ["aud", "azp", "client_id"].iter().map(|name| &claims[name]).chain(listed);
         let parties: Vec<_> = named.filter_map(Value::as_str).collect();
-        // A Clerk session token names no party when it was asked for with no `Origin`.
+        // A Clerk session token names no audience or client if it was requested without an `Origin` header.
         let is_bare_session = parties.is_empty() && claims["sid"].is_string();
         let subject = claims["sub"].as_str().filter(|subject| !subject.is_empty());
         let Some(subject) = subject.filter(|_| self.has_issued(claims)) else {
@@ -78,7 +79,8 @@ impl Issuer {
 }
 
 impl User {
-    /// `owners` holds subjects and verified addresses. A subject cannot pass for an address.
+    /// Whether `owners` lists this person, by subject or by verified address. An entry with an `@` matches only an
+    /// address, so that a subject cannot pass for one.
     pub fn is_among(&self, owners: &[String]) -> bool {
         owners.iter().map(|owner| owner.trim()).any(|owner| {
             if owner.contains('@') {
@@ -90,7 +92,7 @@ impl User {
     }
 }
 
-/// In the one spelling that is stored and sent to.
+/// Checks an email address, and returns it trimmed and in lower case, the form in which it is stored and used.
 pub fn email_address(text: &str) -> Result<String, Invalid> {
     let address = text.trim().to_lowercase();
     let is_plain = address.len() <= 254 && address.bytes().all(|b| b.is_ascii_graphic() && !b",:;<>\"".contains(&b));
