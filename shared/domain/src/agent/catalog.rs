@@ -1,4 +1,5 @@
-//! The bulky part of a config: its tools and its knowledge. It is stored apart, so that a proposal never loads it.
+//! An agent's catalog of tools and knowledge. It is bulky, so it is stored apart from the config, and handling a
+//! proposal never loads it.
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
@@ -13,7 +14,7 @@ use crate::router::knowledge::{Enquiry, Passage};
 use crate::router::{Profile, Toolbox, stems};
 use crate::tools::Tool;
 
-/// The compiled form is at version 1.
+/// The upgrades between versions of the compiled catalog. There are none while the format is at version 1.
 const UPGRADES: &[Upgrade] = &[];
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -37,7 +38,7 @@ impl Catalog {
         Self { tools, passages, ..Self::default() }
     }
 
-    /// Nothing at all, for an empty library.
+    /// Serialises the catalog for storage. An empty catalog compiles to no bytes at all.
     pub fn compile(&self) -> Vec<u8> {
         if self.tools.is_empty() && self.passages.is_empty() {
             return Vec::new();

@@ -1,4 +1,4 @@
-//! An agent's taken dates as an iCalendar (RFC 5545) feed.
+//! Writes an agent's booked and blocked dates as an iCalendar (RFC 5545) feed.
 
 use jiff::Timestamp;
 use postern_ledger::Head;
@@ -12,12 +12,12 @@ const LINE_BYTES: usize = 75;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Feed {
-    /// Of the token in its URL. None once the feed is ended.
+    /// The hash of the token in the feed's URL. `None` once the feed has been ended.
     pub hash: Option<Digest>,
     pub head: Head,
 }
 
-/// It holds no terms: a calendar service keeps its own copy.
+/// Renders the feed. A proposal's terms are left out, because a calendar service keeps its own copy of the feed.
 pub fn calendar(agent: &AgentRecord, holds: &[Hold], url: &PublicUrl, now: Timestamp) -> String {
     let mut lines = ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//Postern//EN"].map(str::to_owned).to_vec();
     lines.push(format!("X-WR-CALNAME:{}", escaped(&agent.name)));

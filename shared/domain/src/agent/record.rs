@@ -1,4 +1,4 @@
-//! An agent's record: the one pointer that `apply` flips.
+//! An agent's stored record, which points at its current config. `apply` switches configs by changing this record.
 
 use std::collections::BTreeMap;
 
@@ -18,25 +18,26 @@ pub struct AgentRecord {
     pub id: AgentId,
     pub name: String,
     pub enabled: bool,
-    /// The chunks of the compiled config. A removed agent has none, and keeps its record for its chain.
+    /// The digests of the compiled config's chunks. A removed agent has none, but is kept for its ledger chain.
     pub config: Vec<Digest>,
-    /// The chunks of its tools and knowledge.
+    /// The digests of the chunks of the agent's catalog: its tools and knowledge.
     #[serde(rename = "library")]
     pub catalog: Vec<Digest>,
-    /// Counts the configs applied.
+    /// How many configs have been applied to this agent.
     pub revision: u64,
-    /// The revision that last changed each kind's price. Windows hold this in place of the floor.
+    /// For each kind of proposal, the revision that last changed its price. A contact's window of offers records this
+    /// number, so that it need not hold the private floor.
     pub priced_in: BTreeMap<Kind, u64>,
     pub updated_at: Timestamp,
     pub head: Head,
 }
 
-/// A DynamoDB item may have 400 KB, and a transaction 4 MB.
+/// The size limit of one chunk of a config. DynamoDB allows 400 KB in an item, and 4 MB in a transaction.
 pub const MAX_CHUNK_BYTES: usize = 300 * 1024;
-/// About 12 MB, which parsed takes much of a function's memory.
+/// Limits a config or a catalog to about 12 MB, which once parsed takes much of a Lambda function's memory.
 pub const MAX_CONFIG_CHUNKS: usize = 40;
 
-/// An uploaded config, by the digests of its chunks.
+/// An uploaded config and its catalog, each as the digests of its chunks.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Chunks {
@@ -50,7 +51,7 @@ impl AgentRecord {
         self.config == chunks.config && self.catalog == chunks.catalog
     }
 
-    /// An agent that has no config yet.
+    /// Makes the record of an agent that has no config yet.
     pub fn new(id: AgentId, now: Timestamp) -> Self {
         Self {
             name: id.to_string(),
@@ -69,6 +70,7 @@ impl AgentRecord {
         self.config.is_empty()
     }
 
+    /// Switches the agent to the config `new`, which is stored as `chunks`, and notes which prices differ from `old`.
     pub fn point_at(&mut self, chunks: Chunks, new: &AgentConfig, old: Option<&AgentConfig>, now: Timestamp) {
         self.revision += 1;
         for (kind, bar) in new.kinds() {

@@ -1,4 +1,5 @@
-//! What an agent says about itself. A card claims only what works, and holds nothing of the bar.
+//! Builds the cards in which an agent describes itself. A card claims only what works, and never reveals the prices or
+//! other private conditions of the owner's bar.
 
 pub mod signing;
 
@@ -13,12 +14,13 @@ use crate::base::text::listed;
 use crate::represent::{self, Bar, TURN_CAP, schema};
 use crate::tools::Tool;
 
-/// More would take a large API's card past what a function can send.
+/// The most that a card carries in argument schemas. Above this they are all left out, because a large API's card would
+/// exceed what a Lambda function can send.
 const MAX_SCHEMA_BYTES: usize = 512 * 1024;
 
 /// The A2A 1.0 Agent Card, before it is signed. `tools` are those that its reader may use.
-// INVARIANT: no required field is empty. Clients drop empty fields before they verify, and the
-// specification keeps required ones, so only then do both readings agree.
+// INVARIANT: no required field is empty. Clients drop empty fields before they verify a signature, while the
+// specification keeps the required ones, so the two would disagree about what was signed.
 pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &PublicUrl) -> Value {
     let modes = ["application/json", "text/plain"];
     let interface =
@@ -47,7 +49,7 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
         "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}},
         "securityRequirements": [{"schemes": {"bearer": {"list": ["a2a"]}}}],
     });
-    // As text, so that every client verifies a schema as it was signed, empty values and all.
+    // Each schema goes in as a string, because clients drop empty JSON values before they verify the signature.
     let schemas: Map<_, _> = tools.iter().map(|tool| (tool.id.clone(), tool.schema.to_string().into())).collect();
     let mut extensions = vec![json!({
         "uri": A2UI_EXTENSION, "description": "Results and questions as controls.", "params": {"supportedCatalogIds": [A2UI_CATALOG]},
@@ -61,7 +63,7 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
         // Without the 0.3 spelling, the official JS client loses the scheme and rejects the signature.
         card["securitySchemes"]["bearer"]["type"] = json!("http");
         card["securitySchemes"]["bearer"]["scheme"] = json!("Bearer");
-        // What a 0.3 client reads.
+        // The remaining fields are for A2A 0.3 clients.
         card["url"] = json!(url.agent(id));
         card["protocolVersion"] = json!("0.3.0");
         card["preferredTransport"] = json!("JSONRPC");
@@ -94,10 +96,10 @@ fn bidding_skill(RateCard { capability, .. }: &RateCard) -> Value {
     json!({"id": capability, "name": format!("Bid for {capability}"), "description": description, "tags": [capability]})
 }
 
-/// Adds what Amplifier's client reads. None of it is in A2A 1.0, so the signature still holds.
+/// Adds the fields that Amplifier's A2A client reads. A2A 1.0 defines neither, so the card's signature still holds.
 pub fn for_amplifier(mut card: Value) -> Value {
     card["url"] = card["supportedInterfaces"][0]["url"].clone();
-    // Any task may come to wait for a person.
+    // An immediate answer is never promised, because any task may have to wait for a person.
     card["capabilities"]["realtimeResponse"] = json!(false);
     card
 }
@@ -118,7 +120,7 @@ fn represent_skill(bar: &Bar) -> Value {
     })
 }
 
-/// The represent door's public card, for an agent that has a bar.
+/// The public card that lists the kinds of proposal an agent takes. `None` if its config has no `[represent]`.
 pub fn represent_card(id: &AgentId, config: &AgentConfig, url: &PublicUrl) -> Option<Value> {
     let bar = config.represent.as_ref()?;
     let kinds: Map<_, _> = bar

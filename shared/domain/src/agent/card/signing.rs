@@ -23,6 +23,7 @@ const FIELDS: [(&str, &str); 7] = [
     ),
 ];
 
+/// The canonical JSON of `card`, without its signatures, its empty values, or the fields that A2A 1.0 does not define.
 pub fn signed_text(card: &Value) -> String {
     let mut card = card.clone();
     for (path, known) in FIELDS {
@@ -49,7 +50,7 @@ fn keep_at(value: &mut Value, path: &[&str], keep: &dyn Fn(&str, &Value) -> bool
     }
 }
 
-/// Returns whether anything is left.
+/// Removes nulls and empty strings, lists and objects at every depth. Returns whether anything is left of `value`.
 fn drop_empty(value: &mut Value) -> bool {
     match value {
         Value::Null => false,

@@ -15,11 +15,11 @@ pub struct Answers {
     pub knowledge: Vec<String>,
     #[serde(default = "usual_floor")]
     pub confidence_floor: Confidence,
-    /// The team's own A2A agent: its base URL, or that of its card.
+    /// The base URL or card URL of your own A2A agent, to which Postern relays messages.
     pub backend: Option<String>,
-    /// Its value is sent to the backend as a bearer token.
+    /// The name of the secret that is sent to the backend as a bearer token.
     pub backend_secret: Option<SecretName>,
-    /// The media types that the backend takes, as in `image/*`. By default, all.
+    /// The media types that the backend accepts, such as `image/*`. By default it is sent any type.
     pub input_modes: Option<Vec<String>>,
 }
 

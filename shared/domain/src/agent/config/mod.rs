@@ -27,9 +27,9 @@ pub use answers::Answers;
 pub use brand::Brand;
 pub use notify::{Channel, Notify, Webhook};
 
-/// The remedy for a config that a newer `postern` command has compiled.
+/// The advice given when a config was compiled by a `postern` command that is newer than the deployment.
 pub const UPGRADE_FIRST: &str = "upgrade the deployment first, or apply a config without it";
-/// The compiled form is at version 1.
+/// The upgrades between versions of the compiled config. There are none while the format is at version 1.
 const UPGRADES: &[Upgrade] = &[];
 
 #[derive(Deserialize)]
@@ -56,7 +56,7 @@ pub struct AgentConfig {
     /// Whether strangers may ask to be let in.
     #[serde(default)]
     pub knock: bool,
-    /// How long a finished session can be read, and a request replayed.
+    /// For how many days a finished session can be read, and a repeated request gets its first answer.
     #[serde(default = "default_retention")]
     pub retention_days: u16,
     pub notify: Option<Notify>,
@@ -91,12 +91,12 @@ fn default_retention() -> u16 {
 }
 
 impl AgentConfig {
-    /// The URL of the team's own agent.
+    /// The URL of the backend: the A2A agent to which this one relays messages.
     pub fn backend(&self) -> Option<&str> {
         self.answers.as_ref()?.backend.as_deref()
     }
 
-    /// The media types that the card offers to take.
+    /// The media types that the agent accepts, as its card lists them.
     pub fn input_modes(&self) -> Vec<&str> {
         match self.answers.as_ref().filter(|answers| answers.backend.is_some()).map(|answers| &answers.input_modes) {
             Some(Some(modes)) => modes.iter().map(|mode| mode.trim()).collect(),
@@ -105,7 +105,7 @@ impl AgentConfig {
         }
     }
 
-    /// The secrets that it names.
+    /// The names of all the secrets that this config refers to.
     pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
         let apis = self.apis.iter().filter_map(|api| Some(api.credential.as_ref()?.form().secret()));
         let webhook = self.notify.iter().filter_map(|notify| Some(&notify.webhook.as_ref()?.secret));
@@ -121,7 +121,7 @@ impl AgentConfig {
         self.represent.iter().flat_map(|bar| &bar.kinds).map(|(kind, bar)| (*kind, bar))
     }
 
-    /// Everything that is wrong, beyond what the types refuse.
+    /// Finds the faults that deserialising does not catch, and that need neither the catalog nor the peers to detect.
     pub fn faults(&self) -> Vec<Invalid> {
         let mut faults: Vec<_> = filled(200, "name", &self.name).err().into_iter().collect();
         for (index, api) in self.apis.iter().enumerate() {
@@ -143,7 +143,7 @@ impl AgentConfig {
         faults
     }
 
-    /// Its mentions of tools that it does not have.
+    /// Finds the faults in how bids and flows refer to the catalog's tools, such as naming one that does not exist.
     pub fn faults_with(&self, catalog: &Catalog) -> Vec<Invalid> {
         let skills = self.bids.iter().enumerate().filter_map(|(index, card)| Some((index, card.skill.as_ref()?)));
         let unknown = skills.filter(|(_, skill)| catalog.tools.iter().all(|tool| tool.id != **skill));
@@ -155,7 +155,7 @@ impl AgentConfig {
             .collect()
     }
 
-    /// Its mentions of peers that there are not.
+    /// Finds the flow steps that name a peer which is not in `peers`.
     pub fn faults_among(&self, peers: &Peers) -> Vec<Invalid> {
         let unknown =
             |(index, step): (usize, &Step)| peers.named(&format!("steps.{index}.peer"), step.peer.as_ref()?).err();
@@ -172,12 +172,13 @@ impl AgentConfig {
         json!({"format": Needs::latest(UPGRADES).version, "agent": self}).to_string().into_bytes()
     }
 
-    /// Reads a stored config. A later version may have added fields, and has marked it if one of them restricts.
+    /// Reads a stored config. Fields that a later version added are ignored, unless that version marked the config as
+    /// needing them because they restrict something.
     pub fn from_stored(bytes: &[u8]) -> Result<Self, Unreadable> {
         versions::read_compiled(bytes, UPGRADES).map(|Compiled { agent }| agent)
     }
 
-    /// Reads a config that is being applied. Here every field must be known, or a setting would be dropped in silence.
+    /// Reads a config that is being applied. Unknown fields are refused, so that no setting is silently dropped.
     pub fn from_uploaded(bytes: &[u8]) -> Result<Self, Invalid> {
         let not_compiled = || Invalid::new("config", "is not a compiled config", "upload it with `postern apply`");
         let needs: Needs = serde_json::from_slice(bytes).map_err(|_| not_compiled())?;

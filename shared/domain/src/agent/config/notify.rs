@@ -13,7 +13,7 @@ use crate::base::invalid::Invalid;
 pub struct Notify {
     pub email: Option<String>,
     pub webhook: Option<Webhook>,
-    /// 0 for no reminders.
+    /// The hours between reminders of an inbox item that still waits. Use 0 for no reminders.
     #[serde(default = "a_day")]
     pub remind_hours: u16,
 }
@@ -22,7 +22,7 @@ pub struct Notify {
 #[serde(deny_unknown_fields)]
 pub struct Webhook {
     pub url: String,
-    /// Its value signs each notice.
+    /// The name of the secret with which each notice is signed.
     pub secret: SecretName,
 }
 
@@ -35,7 +35,7 @@ impl Notify {
         self.email.iter().map(|_| Channel::Email).chain(self.webhook.iter().map(|_| Channel::Webhook))
     }
 
-    /// In the one spelling that its subscription has.
+    /// The email address in its normalised form, which is how its mail subscription spells it.
     pub fn address(&self) -> Option<String> {
         email_address(self.email.as_ref()?).ok()
     }
