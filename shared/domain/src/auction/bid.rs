@@ -10,9 +10,10 @@ use crate::base::ids::{Random, SessionId};
 use crate::base::invalid::{Invalid, at_most};
 use crate::base::json;
 
-/// A year.
+/// The longest time that a bid may estimate: one year.
 const MAX_ETA_MS: i64 = 365 * 24 * 3600 * 1000;
-/// Each is a parse of what follows, so hostile text could otherwise take quadratic time.
+/// How many `{` in a text are tried as the start of a bid. Each try parses what follows, so without a limit hostile
+/// text could take quadratic time.
 const MAX_PLACES_TRIED: usize = 64;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,7 +27,7 @@ pub struct Bid {
     pub plan: Option<String>,
 }
 
-/// A bid, with what makes its digest unguessable. Until the close, only the digest is stored.
+/// A bid with the salt that makes its digest unguessable. Until the auction closes, only the digest is stored.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Envelope {
     pub peer: String,
@@ -35,9 +36,10 @@ pub struct Envelope {
 }
 
 impl Bid {
-    /// `None` if the parts hold no bid at all.
+    /// Looks for a `{"bid": ...}` object in a peer's data parts and text. Returns `None` if there is none, and an error
+    /// if the bid is invalid or two bids differ.
     pub fn find(parts: &[Part]) -> Option<Result<Self, Invalid>> {
-        // Streamed text comes in pieces.
+        // The text parts are joined first, because streaming may have split a bid between them.
         let text: String = parts.iter().filter_map(Part::as_text).collect();
         let in_text = text.match_indices('{').take(MAX_PLACES_TRIED).filter_map(|(start, _)| {
             serde_json::Deserializer::from_str(&text[start..]).into_iter::<Value>().next()?.ok()

@@ -1,13 +1,13 @@
-//! Who wins, and what they are paid.
+//! Decides who wins an auction, and what they are paid.
 
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
 
 use super::{Bid, Envelope, Figure, Priority, Tender};
 
-/// What a sure result is worth, in the units of a price.
+/// What a bid with a confidence of 1 adds to its score, in the units of a price.
 const SURE_RESULT: i64 = 100;
-/// A bid that takes this long gets half the worth of speed.
+/// A bid that estimates this long earns half the speed bonus of an instant result.
 const HALF_LIFE_MS: i64 = 60_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,18 +15,19 @@ pub struct Ranked {
     #[serde(flatten)]
     pub envelope: Envelope,
     pub score: Figure,
-    /// Its price is within `maxPrice`.
+    /// Whether the bid may win, which it may unless its price is over `maxPrice`.
     pub admitted: bool,
 }
 
+/// An auction's result: the ranked bids, and the price paid to the winner, if there is one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Clearing {
-    /// The best score first. The first that is admitted has won.
+    /// The bids, best score first. The first that is admitted is the winner.
     pub bids: Vec<Ranked>,
     pub price: Option<Figure>,
 }
 
-/// It does not depend on the price, which is what makes the true price the best bid.
+/// What a bid's confidence and speed are worth. Price plays no part, which makes the true price the best one to bid.
 fn value(bid: &Bid, priority: Priority) -> Decimal {
     let instant_result = Decimal::from(match priority {
         Priority::Low => 5,
@@ -39,7 +40,8 @@ fn value(bid: &Bid, priority: Priority) -> Decimal {
         .0
 }
 
-/// The second-score rule. A tie goes to the surer bid, and then by name, never by arrival.
+/// Ranks bids by value minus price. The winner is paid the price at which it would have tied with the runner-up, up to
+/// `maxPrice`. A tie goes to the more confident bid, and then by the peer's name, never by arrival.
 pub fn clear(tender: &Tender, envelopes: Vec<Envelope>) -> Clearing {
     let rank = |envelope: Envelope| Ranked {
         score: Figure::new(value(&envelope.bid, tender.priority) - envelope.bid.price.0),

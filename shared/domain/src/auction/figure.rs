@@ -1,4 +1,4 @@
-//! The numbers of an auction.
+//! The decimal type for an auction's prices, confidences, times and scores.
 
 use rust_decimal::Decimal;
 use schemars::SchemaGenerator;
@@ -9,7 +9,7 @@ use crate::base::invalid::Invalid;
 use crate::base::money::Amount;
 use crate::base::schemas::inline_schema;
 
-/// With six decimal places, sums of these stay within the 15 digits that JSON carries exactly.
+/// The highest price. At six decimal places, sums of prices stay within the 15 digits that JSON carries exactly.
 const LARGEST: i64 = 100_000_000;
 
 /// A decimal with at most six places.

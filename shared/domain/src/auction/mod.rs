@@ -1,4 +1,4 @@
-//! Sealed-bid auctions. [`clear`] is the rule; [`Auction`] is one auction's record.
+//! Sealed-bid auctions. [`clear`] picks the winner and the price, and [`Auction`] is the record of one auction.
 
 mod bid;
 mod clearing;
@@ -25,11 +25,11 @@ pub use tender::{Priority, Tender};
 pub struct Auction {
     pub tender: Tender,
     pub closes_at: Timestamp,
-    /// The digest of each peer's envelope.
+    /// The digest of each bidder's [`Envelope`], by the peer's name.
     pub sealed: BTreeMap<String, Digest>,
-    /// Why each peer that was asked has no bid. Each begins with one word, as in `late: …`.
+    /// Why a peer that was asked has no bid that counts, by name. Each reason begins with a label, as in `late: …`.
     pub rejections: BTreeMap<String, String>,
-    /// None until the close.
+    /// The result, or `None` until the auction closes.
     pub clearing: Option<Clearing>,
 }
 
@@ -39,7 +39,7 @@ impl Auction {
         Self { tender, closes_at, sealed: BTreeMap::new(), rejections: BTreeMap::new(), clearing: None }
     }
 
-    /// `envelopes` are those that can still be opened.
+    /// Closes the auction with the bids in `envelopes`. A sealed bid whose envelope is missing is rejected as lost.
     pub fn close(&mut self, envelopes: Vec<Envelope>) -> &Clearing {
         for peer in self.sealed.keys().filter(|peer| envelopes.iter().all(|envelope| envelope.peer != **peer)) {
             self.rejections.insert(peer.clone(), "lost: the auction was cut off before its bid was opened".to_owned());

@@ -1,4 +1,4 @@
-//! `[[bids]]`: what one of Postern's own agents bids, and how it knows a request to bid or an award.
+//! `[[bids]]`: what one of Postern's own agents bids, and how it recognises a request for a bid or an award.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use crate::base::invalid::{Invalid, filled};
 use crate::base::text::identifier;
 use crate::tools::Arguments;
 
+/// The fixed bid that an agent makes for any job that needs `capability`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RateCard {
@@ -17,11 +18,12 @@ pub struct RateCard {
     pub confidence: Figure,
     pub eta_ms: Figure,
     pub plan: Option<String>,
-    /// The tool that does the job, with `inputData` as its arguments. With none, the backend or the owner does.
+    /// The tool that does a job which the agent has won, with the job's `inputData` as its arguments. If it is left
+    /// out, the job goes to the backend, or else to the owner.
     pub skill: Option<String>,
 }
 
-/// The part of an auctioneer's message that decides what to do with it.
+/// What an auctioneer's message asks for: a bid (`Rfp`, a request for proposals), or the job itself (`Award`).
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AuctionMessage {
@@ -34,7 +36,7 @@ impl RateCard {
         Bid { price: self.price, confidence: self.confidence, eta_ms: self.eta_ms, plan: self.plan.clone() }
     }
 
-    /// A job that names no capability is met only by an agent that has just one.
+    /// Finds the rate card for a capability. A job that names none matches only if the agent has exactly one card.
     pub fn find<'a>(cards: &'a [Self], capability: Option<&str>) -> Option<&'a Self> {
         match (capability, cards) {
             (Some(wanted), _) => cards.iter().find(|card| identifier(&card.capability) == identifier(wanted)),

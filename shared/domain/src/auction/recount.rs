@@ -1,4 +1,4 @@
-//! Works an auction's result out again from its ledger entries alone.
+//! Audits an auction by recomputing its result from its ledger entries alone.
 
 use std::collections::BTreeMap;
 
@@ -10,7 +10,8 @@ use crate::base::audit::Event;
 use crate::base::digest::Digest;
 use crate::base::ids::SessionId;
 
-/// The result, if it is the one recorded and every opened bid is the one that was sealed before the close.
+/// Recomputes the result. Fails unless it equals the recorded one, and every opened bid is the one that was sealed
+/// before the close.
 pub fn recount(id: &SessionId, entries: &[Entry]) -> Result<Clearing, &'static str> {
     let payload = |event| entries.iter().find(|entry| Event::of(entry) == Some(event)).map(|entry| &entry.payload);
     let tender = payload(Event::AuctionOpened).and_then(|opened| Tender::deserialize(opened).ok());
@@ -25,7 +26,7 @@ pub fn recount(id: &SessionId, entries: &[Entry]) -> Result<Clearing, &'static s
     if envelopes.iter().any(|envelope| sealed.get(&envelope.peer) != Some(&envelope.digest(id))) {
         return Err("a bid is not the one that was sealed");
     }
-    // With none opened, the auction was cut off, and nobody won.
+    // Opening no bids at all is valid: it means that the auction was cut off, and nobody won.
     if !envelopes.is_empty() && envelopes.len() != sealed.len() {
         return Err("a sealed bid was never opened");
     }

@@ -25,7 +25,8 @@ const FIELDS: [&str; 8] = [
     "executeWinner",
     "maxPrice",
 ];
-/// More is only in the data part, so that the award stays within a peer's limit on a body.
+/// A larger `inputData` is sent only in the award's data part, and not repeated in its text, so that the award stays
+/// within a peer's limit on body size.
 const MAX_INPUT_IN_TEXT: usize = 16 * 1024;
 
 #[derive(
@@ -57,12 +58,13 @@ impl From<Value> for Priority {
     }
 }
 
+/// A job that is put up for auction, and the auction's settings.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Tender {
     pub title: String,
     pub description: String,
-    /// With none, every peer is asked.
+    /// Only peers whose cards offer this capability are asked to bid. If it is left out, every peer is asked.
     pub required_capability: Option<String>,
     #[serde(default)]
     pub priority: Priority,
@@ -80,7 +82,8 @@ fn yes() -> bool {
 
 impl Tender {
     pub fn read(body: &Value) -> Result<Self, Invalid> {
-        // Were `execute_winner: false` or `dryRun` ignored like any other unknown field, the winner would run.
+        // Unknown fields are ignored, but those that resemble a real one are refused. If `execute_winner: false` or
+        // `dryRun` were ignored, the winner would run against the person's wishes.
         let start = |name: &str| name.to_lowercase().chars().filter(|c| c.is_alphabetic()).take(5).collect::<String>();
         let lookalikes = FIELDS.map(|field| (field, field)).into_iter().chain([
             ("dryRun", "executeWinner"),
@@ -121,11 +124,11 @@ impl Tender {
         })
     }
 
-    // INVARIANT: every bidder gets this, so it holds no `inputData`, `maxPrice` or bid.
+    // INVARIANT: every bidder gets this request for bids, so it holds no `inputData`, `maxPrice` or bid.
     pub fn rfp(&self, id: &SessionId, closes_at: Timestamp) -> Vec<Part> {
         let mut rfp = self.summary(id);
         rfp["closesAt"] = json!(closes_at);
-        // The example is not JSON, so that an agent which echoes this has not bid.
+        // The example is deliberately not valid JSON, so that an agent which echoes this text has not made a bid.
         let text = format!(
             "This is a request for a sealed bid. Do not do the job yet. To bid, reply with \
              {{\"bid\": {{\"price\": NUMBER, \"confidence\": 0 TO 1, \"etaMs\": MILLISECONDS, \"plan\": TEXT}}}}, \
