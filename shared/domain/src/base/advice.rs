@@ -1,4 +1,4 @@
-//! What models are asked, and how their replies are read. Models advise; code decides.
+//! Prompts for language models, and how their replies are read. A model only advises, and code decides.
 
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
@@ -7,15 +7,14 @@ use serde_json::{Value, json};
 
 use crate::base::invalid::Invalid;
 
-// INVARIANT: `system` holds only Postern's words and the owner's. A caller's go in `user`, as JSON.
+// INVARIANT: `system` holds only Postern's words and the owner's. A caller's words go in `user`, as JSON.
 #[derive(Clone)]
 pub struct Prompt {
     pub purpose: &'static str,
     pub system: String,
     pub user: String,
-    /// The JSON Schema of the reply, which is checked here all the same. It is text because its order
-    /// counts: a model writes the fields in it, and should decide before it gives its confidence.
-    /// None for plain text.
+    /// The JSON Schema of the reply, or `None` for plain text. Postern still checks the reply itself. The schema is
+    /// text so that its fields keep their order, which a model follows: it should decide before it gives a confidence.
     pub schema: Option<String>,
     pub length: Length,
 }
@@ -23,24 +22,24 @@ pub struct Prompt {
 /// How much a model is asked to write.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Length {
-    /// A caller waits for it.
+    /// An answer that a caller is waiting for.
     Answer,
-    /// A debate's 200 words.
+    /// One turn in a debate, of up to 200 words.
     Speech,
 }
 
-/// Why a model's advice was not used. It is for the owner, and never quotes the model.
+/// Why a model's advice was not used. The reason is shown to the owner, and never quotes the model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct Unsure(pub &'static str);
 
-/// From 0 to 1.
+/// How sure a model is, from 0 to 1.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "f64")]
 pub struct Confidence(f64);
 
 impl Prompt {
-    /// `fields` are the schemas of the reply's fields, to which `confidence` is added.
+    /// Builds a prompt that asks for a JSON object with `fields`, each a name and a schema, followed by `confidence`.
     pub(crate) fn new(purpose: &'static str, instructions: String, data: &Value, fields: &[(&str, Value)]) -> Self {
         let confidence = ("confidence", json!({"type": "number", "minimum": 0, "maximum": 1}));
         let all = || fields.iter().chain([&confidence]);
@@ -74,7 +73,7 @@ impl TryFrom<f64> for Confidence {
     }
 }
 
-/// One JSON object, bare or in a code fence.
+/// Reads a model's reply, which must be one JSON object, bare or in a code fence.
 pub(crate) fn read_advice<T: DeserializeOwned>(reply: &str) -> Result<T, Unsure> {
     let reply = reply.trim();
     let fenced = reply.strip_prefix("```").and_then(|rest| rest.trim_start_matches("json").strip_suffix("```"));

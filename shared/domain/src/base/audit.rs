@@ -7,13 +7,13 @@ use serde_json::{Map, Value, json};
 
 use super::ids::{AdminKeyId, AgentId, ContactId};
 
-/// Who caused an entry.
+/// Who caused a ledger entry.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", content = "id", rename_all = "snake_case")]
 pub enum Actor {
     Contact(ContactId),
     Admin(AdminKeyId),
-    /// A signed-in person, by their subject.
+    /// A signed-in person, identified by their token's subject.
     User(String),
     /// Someone with direct access to the tables.
     Bootstrap,
@@ -61,7 +61,7 @@ pub enum Event {
     DatesReleased,
 }
 
-/// What happened, before it has a place in its chain.
+/// A ledger entry that has not yet been appended to its chain.
 #[derive(Debug, Clone)]
 pub struct Draft {
     pub chain: Chain,
@@ -79,14 +79,14 @@ impl From<Draft> for postern_ledger::Draft {
 }
 
 impl Actor {
-    /// `None` for a kind of actor that a later version added.
+    /// Reads who caused `entry`. Returns `None` for a kind of actor that a later version added.
     pub fn of(entry: &Entry) -> Option<Self> {
         Self::deserialize(entry.header.labels.get("actor")?).ok()
     }
 }
 
 impl Event {
-    /// `None` for an event that a later version added.
+    /// Reads which event `entry` records. Returns `None` for an event that a later version added.
     pub fn of(entry: &Entry) -> Option<Self> {
         Self::deserialize(entry.header.labels.get("event")?).ok()
     }

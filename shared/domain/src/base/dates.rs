@@ -37,10 +37,10 @@ pub fn after(now: Timestamp, time: SignedDuration) -> Timestamp {
     now.checked_add(time).unwrap_or(Timestamp::MAX)
 }
 
-/// `None` is text that is not a whole date, or could be either of two.
+/// Reads a date in any common spelling. Returns `None` if it is incomplete, or ambiguous like `05/08/2027`.
 pub fn read_date(text: &str) -> Option<Date> {
     let text = plain(text).to_lowercase();
-    // ISO 8601. With a time, it is the day where the writer is.
+    // Try ISO 8601 first. Any time and offset are ignored, so the day is the one where the writer is.
     if let Ok(pieces) = jiff::fmt::temporal::Pieces::parse(&text) {
         return Some(pieces.date()).filter(|date| date.year() >= 1000);
     }
@@ -72,17 +72,17 @@ pub fn read_date(text: &str) -> Option<Date> {
     weekday.is_none_or(|weekday| weekday == date.weekday().to_monday_one_offset()).then_some(date)
 }
 
-/// `march` or `friday`, in lower case.
+/// Whether `word` is the full name of a month or a weekday, in lower case.
 pub(crate) fn is_calendar_word(word: &str) -> bool {
     MONTHS.contains(&word) || WEEKDAYS.contains(&word)
 }
 
-/// Counts from 1. Three letters of a name are enough.
+/// Finds `word` among `names`, counting from 1. The first three letters of a name are enough to match.
 fn position(names: &[&str], word: &str) -> Option<i8> {
     (1..).zip(names).find(|(_, name)| word.len() >= 3 && name.starts_with(word)).map(|(number, _)| number)
 }
 
-/// For places where nobody can be asked back, such as a config file.
+/// Like [`read_date`], but an unclear date is an error. Use it where nobody can be asked to clarify, as in a config.
 pub fn require_date(text: &str) -> Result<Date, Invalid> {
     read_date(text).ok_or_else(|| {
         Invalid::new("", format!("`{}` is not one clear date", excerpt(text, 40)), "write it as in 2027-05-08")
@@ -99,7 +99,7 @@ impl<'de> Deserialize<'de> for WrittenDate {
     }
 }
 
-/// Minutes, from `45`, `45 min`, `1.5 hours`, `1h30m` or `PT45M`.
+/// Reads a duration such as `45`, `45 min`, `1.5 hours`, `1h30m` or `PT45M`, and returns it in minutes.
 pub fn read_minutes(text: &str) -> Option<Decimal> {
     let text = plain(text).to_lowercase();
     Decimal::from_str_exact(&text).ok().or_else(|| {

@@ -36,11 +36,11 @@ const SPECIAL_V4: [Ipv4Net; 14] = [
     v4(224, 0, 0, 3),
 ];
 const GLOBAL_V6: Ipv6Net = v6(0x2000, 0, 3);
-/// Within it: Teredo and 6to4, which tunnel to IPv4, and documentation.
+/// The special ranges inside `GLOBAL_V6`: Teredo and 6to4, which tunnel to IPv4, and those kept for documentation.
 const SPECIAL_V6: [Ipv6Net; 4] = [v6(0x2001, 0, 23), v6(0x2002, 0, 16), v6(0x2001, 0xdb8, 32), v6(0x3fff, 0, 20)];
 const NAT64: Ipv6Net = v6(0x64, 0xff9b, 96);
 
-/// The private ranges that are allowed.
+/// The rule for outgoing calls. It holds the private ranges that are allowed in addition to the public internet.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Egress(Vec<IpNet>);
 
@@ -66,7 +66,7 @@ impl Egress {
         is_public || self.0.iter().any(|range| range.contains(&address))
     }
 
-    /// What can be told from the text alone. A name's addresses are checked when it is resolved.
+    /// Checks a URL as far as its text allows. A host name's addresses are checked later, when it is resolved.
     pub fn check(&self, url: &str) -> Result<Url, Invalid> {
         let url = web_url(url)?;
         let address = match url.host() {
@@ -84,7 +84,7 @@ impl Egress {
     }
 }
 
-/// An `http` or `https` URL with no login in it.
+/// Parses an `http` or `https` URL, and refuses one that holds a user name or password.
 pub fn web_url(text: &str) -> Result<Url, Invalid> {
     filled(MAX_URL_CHARS, "", text)?;
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));

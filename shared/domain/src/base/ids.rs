@@ -1,6 +1,6 @@
-//! Ids. Each is checked when it is read, so it is safe in a table key, a URL and a log line.
+//! The id types. Each id is checked when it is parsed, so it is safe in a table key, a URL and a log line.
 //!
-//! An id begins with the id of what it belongs to, which finds its item without an index.
+//! An id begins with the id of its parent, as a contact's does with its agent's, so its item is found without an index.
 
 use std::fmt;
 use std::str::FromStr;
@@ -58,40 +58,40 @@ macro_rules! id {
 }
 
 id!(
-    /// The name of the agent's config file, as in `ada`.
+    /// An agent's id: the name of its config file, as in `ada`.
     AgentId, "an agent id", "use 1 to 64 letters, digits, `-` and `_`, starting with a letter or digit", is_agent
 );
 id!(
-    /// As in `ada.3f2a9c1b7d10`.
+    /// A contact's id: its agent's id and a short hash, as in `ada.3f2a9c1b7d10`.
     ContactId, "a contact id", "copy one from `postern contact list`", is_contact
 );
 id!(
-    /// The contact's id and the start of the key's hash.
+    /// A contact key's id: the contact's id and the start of the key's hash.
     KeyId, "a key id", "copy one from `postern key list`",
     |id| id.rsplit_once('.').is_some_and(|(contact, hash)| is_contact(contact) && is_short_hash(hash))
 );
 id!(
-    /// The start of the key's hash.
+    /// An admin key's id: the start of the key's hash.
     AdminKeyId, "an admin key id", "copy one from `postern admin-key list`", is_short_hash
 );
 id!(
-    /// A random UUID. Over A2A it is the task's id.
+    /// A session's id: a random UUID. Over A2A it is the task's id.
     SessionId, "a session id", "use the `sessionId` of an earlier reply", is_session
 );
 id!(
-    /// The session's id and the number of the ledger entry that raised the item, so that a late
-    /// answer cannot land on a later question.
+    /// An inbox item's id: the session's id and the number of the ledger entry that raised the item. The number keeps a
+    /// late answer from being applied to a later question.
     InboxId, "an inbox id", "copy one from `postern inbox list`",
     |id| id.split_once('.').is_some_and(|(session, seq)| is_session(session) && seq.parse::<u32>().is_ok())
 );
 
 id!(
-    /// As in `orders-token`.
+    /// A secret's name, as in `orders-token`.
     SecretName, "a secret's name", "use 1 to 64 letters, digits, `-` and `_`, starting with a letter or digit", is_agent
 );
 
 id!(
-    /// As in `ada.3f2a9c1b7d10`.
+    /// A dead letter's id: its agent's id and a short hash, as in `ada.3f2a9c1b7d10`.
     LetterId, "a dead letter's id", "copy one from `postern dead-letter list`", is_contact
 );
 
@@ -118,12 +118,12 @@ fn parent(id: &str) -> String {
 }
 
 impl ContactId {
-    /// The same name, however it is spelled, is the same contact.
+    /// Derives the id from a name, so that the same name in any case, accents or spacing is the same contact.
     pub fn named(agent: &AgentId, name: &str) -> Self {
         Self(format!("{agent}.{}", Digest::of(fold(name)).short()))
     }
 
-    /// For a stranger, whose name is only their own word and must not lead to another contact.
+    /// Makes a random id for a stranger. Their name is unproven, so it must not lead to an existing contact.
     pub fn fresh(agent: &AgentId, random: Random) -> Self {
         Self(format!("{agent}.{}", Digest::of(random).short()))
     }
@@ -148,7 +148,8 @@ pub fn uuid(random: Random) -> String {
     uuid::Builder::from_random_bytes(std::array::from_fn(|index| random[index])).into_uuid().to_string()
 }
 
-/// The context as the backend knows it. Two contacts who choose the same id do not share a conversation.
+/// The `contextId` to send to the backend. It is derived from the contact too, so that two contacts who choose the same
+/// id do not share a conversation.
 pub fn backend_context(contact: &ContactId, context: &str) -> String {
     let digest = Digest::of(format!("{contact} {context}"));
     uuid(std::array::from_fn(|index| digest.0[index]))

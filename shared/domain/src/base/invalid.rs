@@ -1,10 +1,10 @@
-//! Input that cannot be used, and how to mend it.
+//! The error for input that cannot be used, which also says how to correct it.
 
 use postern_ledger::digest::NotADigest;
 
 use crate::base::text::excerpt;
 
-/// Names the field as a dotted path, and says what is wrong and what to do.
+/// A fault in some input: the field, as a dotted path, what is wrong with it, and what to do.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}{problem}; {remedy}", if field.is_empty() { String::new() } else { format!("`{field}`: ") })]
 pub struct Invalid {
@@ -16,14 +16,14 @@ pub struct Invalid {
 impl Invalid {
     pub fn new(field: impl AsRef<str>, problem: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self {
-            // A field's name may be the caller's own, and as long as the body.
+            // The name is cut short because it may come from the caller, and be as long as the whole body.
             field: excerpt(field.as_ref(), 200),
             problem: problem.into(),
             remedy: remedy.into(),
         }
     }
 
-    /// The same fault, seen from the object that holds this one at `parent`.
+    /// Puts `parent` in front of the field's path, so that `url` under `webhook` becomes `webhook.url`.
     pub fn under(mut self, parent: &str) -> Self {
         self.field = match (parent, self.field.as_str()) {
             (path, "") | ("", path) => path.to_owned(),

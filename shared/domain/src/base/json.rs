@@ -1,4 +1,4 @@
-//! Reads JSON from outside, within Postern's limits.
+//! Reads JSON from outside, within Postern's size limits, and turns serde's errors into ones that name the field.
 
 use postern_ledger::json_text::outside_strings;
 use serde::Serialize;
@@ -11,10 +11,11 @@ use crate::base::text::excerpt;
 
 pub const MAX_BODY_BYTES: usize = 1024 * 1024;
 const MAX_DEPTH: usize = 64;
-/// Begins a message from [`read_nested`].
+/// The prefix of an error message from [`read_nested`], by which [`locate`] knows that a path follows.
 const NESTED: &str = "nested at ";
 
-/// Once parsed, a value takes 32 bytes and an object over 600, so a body of `{"a":0}`s would grow eightyfold.
+/// Limits on how much a JSON text may hold. Its length is not enough: a parsed value takes 32 bytes and an object over
+/// 600, so a body full of `{"a":0}` would grow eightyfold.
 #[derive(Clone, Copy)]
 struct Limits {
     values: usize,
@@ -22,10 +23,10 @@ struct Limits {
 }
 
 const REQUEST: Limits = Limits { values: 50_000, objects: 10_000 };
-/// An answer comes from a server that the owner chose, after the work is done.
+/// An upstream's answer gets higher limits: it comes from a server that the owner chose, after the work is done.
 const ANSWER: Limits = Limits { values: 300_000, objects: 30_000 };
 
-/// The limit that something has passed.
+/// The error for JSON that exceeds a limit, such as "more than 64 levels".
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("more than {limit} {of}")]
 pub struct Excess {
@@ -41,7 +42,7 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Invalid> {
         .map_err(|error| Invalid::new("", format!("this is not JSON: {error}"), "send one JSON object in UTF-8"))
 }
 
-/// From an API or another agent. `None` if it is not JSON.
+/// Parses an answer from an API or another agent. Returns `None` if it is not JSON.
 pub fn parse_answer(bytes: &[u8]) -> Result<Option<Value>, Excess> {
     let bytes = without_mark(bytes);
     match check_size(bytes, ANSWER) {
@@ -55,7 +56,7 @@ fn without_mark(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
-/// Counts in the text, so that nothing past a limit is ever built.
+/// Checks the limits by scanning the raw text, so that an oversized value is never built in memory.
 fn check_size(json: &[u8], limits: Limits) -> Result<(), Excess> {
     let within = |count, limit, of| if count > limit { Err(Excess { limit, of }) } else { Ok(()) };
     let (mut depth, mut values, mut objects) = (0_usize, 0, 0);
@@ -74,7 +75,7 @@ fn check_size(json: &[u8], limits: Limits) -> Result<(), Excess> {
     Ok(())
 }
 
-/// With all those inside it.
+/// Counts `value` and all the values nested inside it.
 pub(crate) fn count_values(value: &Value) -> usize {
     1 + match value {
         Value::Array(items) => items.iter().map(count_values).sum(),
@@ -83,7 +84,7 @@ pub(crate) fn count_values(value: &Value) -> usize {
     }
 }
 
-/// Compact JSON.
+/// Serialises `value` as compact JSON.
 #[expect(clippy::expect_used, clippy::missing_panics_doc, reason = "only a map with other keys than text can fail")]
 pub fn write(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("Postern's types can be written as JSON")
@@ -101,7 +102,8 @@ pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, Invalid> {
     })
 }
 
-/// For a `Deserialize` that has read its value whole. Serde's errors are only text, so the path goes in the text.
+/// Reads a `T` inside a custom `Deserialize` that has buffered its input as a `Value`. Serde's errors carry only text,
+/// so the faulty field's path is put in the message for [`locate`] to recover.
 pub(crate) fn read_nested<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let (path, message) = locate(&error);

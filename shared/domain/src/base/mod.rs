@@ -1,4 +1,4 @@
-//! What every other folder builds on: ids, money, dates, text, JSON, and the words of the ledger.
+//! What every other folder builds on: ids, money, dates, text, JSON, and the ledger's events and chain names.
 
 pub mod advice;
 pub mod audit;

@@ -11,7 +11,7 @@ use crate::base::text::plain;
 
 const MAX_AMOUNT: u64 = 1_000_000_000_000;
 
-/// From zero to a trillion. It is always a number that JSON carries exactly.
+/// An amount of money from zero to a trillion. It is always a number that JSON carries exactly.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "Value", into = "Value")]
 pub struct Amount(Decimal);
@@ -23,7 +23,7 @@ pub struct Money {
     pub currency: Option<Currency>,
 }
 
-/// A three-letter code, or a sign that several currencies share.
+/// A currency as it was written: a three-letter code, or a sign such as `$` that several currencies share.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Currency(String);
 
@@ -56,7 +56,8 @@ fn exact(number: &str) -> Option<Decimal> {
 }
 
 impl Money {
-    /// `None` is a value that is not an amount, or could be either of two.
+    /// Reads a number, or text such as `$4.5k`. Returns `None` if the value is not an amount or is ambiguous, and an
+    /// error if it is negative, out of range or too precise.
     pub fn read(value: &Value) -> Result<Option<Self>, Invalid> {
         match value {
             Value::Number(number) => {
@@ -89,7 +90,7 @@ impl Money {
     }
 }
 
-/// Takes the `k` off `4k`, and the `million` off `1.2 million USD`.
+/// Splits a multiplier from the text after a number: the `k` of `4k`, or the `million` of `1.2 million USD`.
 fn split_scale(after: &str) -> (u32, &str) {
     let (word, rest) = after.split_at(after.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(after.len()));
     match word {
@@ -99,7 +100,8 @@ fn split_scale(after: &str) -> (u32, &str) {
     }
 }
 
-/// `4,000.50`, `4.000,50` and `4 000,50` become `4000.50`. `4.000` could be four or four thousand.
+/// Normalises `4,000.50`, `4.000,50` and `4 000,50` to `4000.50`. Returns `None` for malformed or ambiguous digits,
+/// such as `4.000`, which could be four or four thousand.
 fn without_separators(digits: &str) -> Option<String> {
     if digits.contains('e') {
         return digits.parse::<f64>().is_ok().then(|| digits.to_owned());
@@ -114,7 +116,7 @@ fn without_separators(digits: &str) -> Option<String> {
     let has_fraction = match (last_mark, marks.len()) {
         ('.', 1) if may_be_thousands => return None,
         (',', 1) if may_be_thousands => false,
-        // `4,0000` and `4000,000` are more likely slips than fractions.
+        // `4,0000` and `4000,000` are more likely typing mistakes than fractions.
         (',', 1) if last_group.len() > 2 => return None,
         ('.' | ',', count) => count == 1 || marks[0] != last_mark,
         _ => false,
@@ -152,7 +154,8 @@ impl Currency {
         Some(Self(code.to_owned()))
     }
 
-    /// The marks on the two sides of a number, the more exact first, if they agree: `$4,000 USD`.
+    /// Reads the currencies written before and after a number, as in `$4,000 USD`, and puts a code before a sign.
+    /// Returns `None` if they disagree, or if either is not a currency.
     fn beside(marks: &[String]) -> Option<Vec<Self>> {
         let written = marks.iter().filter(|mark| !mark.trim().is_empty());
         let mut found: Vec<Self> = written.map(|mark| Self::read(mark).filter(Self::is_real)).collect::<Option<_>>()?;
@@ -160,7 +163,7 @@ impl Currency {
         found.iter().all(|mark| mark.fits(&found[0].0)).then_some(found)
     }
 
-    /// The `net` of `5000 net` is not.
+    /// Whether this is a sign or an ISO currency code, and not just any three letters, like the `net` of `5000 net`.
     fn is_real(&self) -> bool {
         self.is_sign() || iso_currency::Currency::from_code(&self.0).is_some()
     }

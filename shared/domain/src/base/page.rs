@@ -9,7 +9,7 @@ pub struct Page<T> {
     pub items: Vec<T>,
     /// The cursor of the next page, if there may be one.
     pub next: Option<String>,
-    /// A sentence for each thing that was passed over: an item that cannot be read, or an unknown query parameter.
+    /// One sentence for each thing that was skipped: an item that cannot be read, or an unknown query parameter.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }

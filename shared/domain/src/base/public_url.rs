@@ -8,7 +8,7 @@ use url::Url;
 use crate::base::ids::{AgentId, SessionId};
 use crate::base::invalid::Invalid;
 
-/// An origin and an optional path (a stage or a base path), with no slash at the end.
+/// A deployment's base URL: an origin and an optional path (an API stage or a base path), with no slash at the end.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PublicUrl {
     origin: String,

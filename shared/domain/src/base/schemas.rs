@@ -1,4 +1,4 @@
-//! JSON Schemas for the types that read their own input, and so have none derived.
+//! JSON Schemas for the types that parse their own input, and so cannot derive one.
 
 use schemars::{Schema, json_schema};
 use serde_json::Map;
@@ -7,7 +7,7 @@ use super::dates::WrittenDate;
 use super::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
 use super::money::Amount;
 
-/// Implements `JsonSchema` for each type named, from a function of the generator.
+/// Implements `JsonSchema` for each type named, with a closure that builds the schema. The schema is always inlined.
 macro_rules! inline_schema {
     ($($name:ident),+ => $schema:expr) => {
         $(impl schemars::JsonSchema for $name {
@@ -37,8 +37,8 @@ inline_schema!(Amount => |generator| if generator.contract().is_serialize() {
     json_schema!({"type": ["number", "string"], "examples": [4000, "4,000"]})
 });
 
-/// Declares types that exist only as the JSON Schema of an object, for JSON that no type of Postern's writes.
-/// The fields after the `;` are optional.
+/// Declares unit structs that only carry an object's JSON Schema, for JSON that no Postern type serialises. The fields
+/// before the `;` are required, and those after it are optional.
 #[macro_export]
 macro_rules! object_schemas {
     ($($(#[doc = $doc:literal])* $name:ident { $($field:literal: $kind:ty),*; $($optional:literal: $other:ty),* })+) => {$(

@@ -10,21 +10,21 @@ use serde_json::Value;
 use crate::base::json;
 use crate::base::text::{excerpt, listed};
 
-/// Rewrites a value's JSON from one version to the next. A kind's first upgrade takes version 1 to version 2.
+/// Rewrites a value's JSON from one format version to the next. The first in a list takes version 1 to version 2.
 pub type Upgrade = fn(&mut Value);
 
 /// What a reader must have to use a stored value safely.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 pub struct Needs {
-    /// The oldest version of its kind that may read it.
+    /// The value's format version. A reader that knows only older versions must refuse it.
     #[serde(rename = "format")]
     pub version: u32,
-    /// The restrictions that an older reader would drop. That reader names them when it refuses the value.
+    /// The names of the restrictions that an older reader would drop. That reader lists them when it refuses the value.
     #[serde(default, rename = "needs")]
     pub features: Vec<String>,
 }
 
-/// Why a stored value cannot be used. The text reads on from the value's name, and never quotes its content.
+/// Why a stored value cannot be used. Each message is worded to follow the value's name, and never quotes its content.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
     #[error("uses {}, which this version of Postern lacks", excerpt(&listed(.0), 200))]
@@ -36,12 +36,12 @@ pub enum Unreadable {
 }
 
 impl Needs {
-    /// The version that all of `upgrades` lead to, and no feature.
+    /// The needs of a value in the newest format: the version that `upgrades` lead to, and no named features.
     pub fn latest(upgrades: &[Upgrade]) -> Self {
         Self { version: upgrades.iter().fold(1, |version, _| version + 1), features: Vec::new() }
     }
 
-    /// Those of a kind's `upgrades` that the value has yet to go through.
+    /// Returns the `upgrades` that the value has yet to go through, or an error if its format is too new for them.
     pub fn pending(self, upgrades: &[Upgrade]) -> Result<&[Upgrade], Unreadable> {
         let done = usize::try_from(self.version).ok().and_then(|version| version.checked_sub(1));
         match upgrades.get(done.ok_or(Unreadable::Unknown)?..) {
@@ -60,7 +60,7 @@ pub fn upgraded(json: &[u8], upgrades: &[Upgrade]) -> Result<Value, Unreadable> 
     Ok(value)
 }
 
-/// Reads stored JSON after these upgrades.
+/// Applies `upgrades` to stored JSON and reads the result, ignoring unknown fields.
 pub fn read<T: DeserializeOwned>(json: &[u8], upgrades: &[Upgrade]) -> Result<T, Unreadable> {
     if upgrades.is_empty()
         && let Ok(value) = serde_json::from_slice(json)
@@ -76,7 +76,8 @@ pub fn read_compiled<T: DeserializeOwned>(json: &[u8], upgrades: &[Upgrade]) -> 
     read(json, needs.pending(upgrades)?)
 }
 
-/// Reads `value` without its unknown fields. Types that also read people's input refuse those, to catch misspellings.
+/// Reads `value`, removing each unknown field that `T` refuses. Types that also read people's input refuse unknown
+/// fields to catch misspellings, but in a stored value such a field comes from a later version.
 pub fn read_known<T: DeserializeOwned>(mut value: Value) -> Result<T, Unreadable> {
     loop {
         let error = match serde_path_to_error::deserialize(&value) {
@@ -86,7 +87,7 @@ pub fn read_known<T: DeserializeOwned>(mut value: Value) -> Result<T, Unreadable
         let (mut path, message) = json::locate(&error);
         let name = message.strip_prefix("unknown field `").and_then(|rest| Some(rest.split_once('`')?.0));
         let name = name.ok_or(Unreadable::Unknown)?;
-        // The path ends at the field, or for a tagged enum at the object that holds it.
+        // Find the field's parent object. The path ends at the field or, for a tagged enum, at that object.
         path.pop_if(|last| last == name);
         let holder = path.into_iter().try_fold(&mut value, |value, segment| match value {
             Value::Array(items) => items.get_mut(segment.parse::<usize>().ok()?),
