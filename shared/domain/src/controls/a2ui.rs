@@ -1,4 +1,4 @@
-//! Controls as A2UI 0.9 messages, in the basic catalog alone, so that any renderer can show them.
+//! Encodes controls as A2UI 0.9 messages. Only A2UI's basic catalog is used, so that any renderer can show them.
 
 use a2a::Part;
 use serde_json::{Map, Value, json};
@@ -9,7 +9,7 @@ use crate::agent::config::AgentConfig;
 
 const MEDIA_TYPE: &str = "application/json+a2ui";
 const VERSION: &str = "v0.9";
-/// Each cell is a component, and the catalog has no paging.
+/// Tables are kept short, because each cell is a component of its own and the basic catalog has no paging.
 const MAX_ROWS: usize = 50;
 const LONGEST_BAR: u8 = 16;
 
@@ -35,7 +35,7 @@ pub fn part(surface: &Surface, config: &AgentConfig, words: &str, controls: &[Co
     Part { metadata, ..Part::data(messages).with_media_type(MEDIA_TYPE) }
 }
 
-/// Each method adds components, and returns the id of the outermost.
+/// Collects the components of one surface. Each method adds some, and returns the ids of the outermost ones.
 #[derive(Default)]
 struct Page {
     components: Vec<Value>,
@@ -108,7 +108,7 @@ impl Page {
         self.add(json!({"component": "Card", "child": child}))
     }
 
-    /// The catalog has no chart, so the bars are drawn in text.
+    /// A2UI's basic catalog has no chart, so the bars are drawn in text.
     fn chart(&mut self, title: &str, points: &[Labelled<f64>]) -> Vec<String> {
         let unit = points.iter().map(|point| point.value.abs()).fold(0.0, f64::max) / f64::from(LONGEST_BAR);
         let mut children = vec![self.heading(title)];
@@ -142,7 +142,8 @@ impl Page {
     }
 }
 
-/// A body is read as Markdown and a caption is not, so whatever could be markup is a caption.
+/// Makes a text component that is shown literally. Renderers read the `body` variant as Markdown, so text that could be
+/// taken for markup uses `caption` instead.
 fn plain(text: &str) -> Value {
     let starts_a_list =
         text.trim_start().trim_start_matches(|c: char| c.is_ascii_digit()).starts_with(['-', '+', '.', ')']);

@@ -1,4 +1,4 @@
-//! A person's action on a control, checked against what was offered.
+//! Reads a person's action on a control, and checks it against what was offered.
 
 use a2a::{Message, Part, PartContent};
 use schemars::{JsonSchema, json_schema};
@@ -15,7 +15,7 @@ use crate::base::text::{as_words, listed};
 
 const PREFIX: &str = "postern.";
 
-/// The controls of one status of one task. Once the task has moved on, they are spent.
+/// Identifies the controls shown with one status of one task. They cannot be used once the task has moved on.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
 pub struct Surface {
@@ -51,12 +51,13 @@ impl TryFrom<String> for Surface {
 }
 
 impl Action {
-    /// From one A2UI client message.
+    /// Reads the action in one A2UI client message.
     pub fn read(event: &Value) -> Result<Self, Invalid> {
         json::read(&event["action"]).map_err(|fault| fault.under("action"))
     }
 
-    /// `None` if the message has no action on one of Postern's surfaces. A backend's are its own.
+    /// Finds the action on one of Postern's surfaces, if `message` has one. Actions on a backend's surfaces are
+    /// ignored, because they are the backend's to handle.
     pub fn find(message: &Message) -> Option<Result<Self, Invalid>> {
         let events = message.parts.iter().flat_map(|part| match &part.content {
             PartContent::Data(Value::Array(events)) => &events[..],
@@ -72,7 +73,7 @@ impl Action {
         ))
     }
 
-    /// What the action says on its task. No action says a confirmation.
+    /// The message part that this action stands for, if `offered` allows it. No action can confirm a write.
     pub fn says(&self, offered: &[Control]) -> Result<Part, Invalid> {
         let says = offered.iter().find_map(|control| match (self.name.as_str(), control) {
             ("choose", Control::Choice { options }) => {
@@ -91,7 +92,7 @@ impl Action {
         says.unwrap_or_else(unoffered).map_err(|fault| fault.under("action"))
     }
 
-    /// A picker gives its value in a list.
+    /// The value submitted for `name`, as text. An A2UI picker sends its value in a list, which is unwrapped here.
     fn text(&self, name: &str) -> String {
         match self.context.get(name) {
             Some(Value::Array(picked)) if picked.len() <= 1 => picked.iter().map(as_words).collect(),

@@ -1,4 +1,4 @@
-//! A task's result or question as controls for a person. [`a2ui`] puts them on the wire.
+//! Turns a task's result or question into controls for a person, such as a table or a form. [`a2ui`] encodes them.
 
 pub mod a2ui;
 mod action;
@@ -23,7 +23,7 @@ pub use action::{Action, Surface};
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Control {
-    /// `more` counts the rows that are left out.
+    /// A table of results. `more` counts the rows that are left out.
     Table {
         title: String,
         columns: Vec<String>,
@@ -45,7 +45,7 @@ pub enum Control {
         #[serde(skip)]
         fills: Fills,
     },
-    /// It only shows what a person would confirm.
+    /// A write that waits for a person's confirmation. This control only shows the write, and cannot confirm it.
     Confirmation {
         skill: String,
         arguments: Vec<Labelled>,
@@ -65,7 +65,7 @@ pub struct Labelled<T = String> {
 pub struct Offer {
     label: String,
     value: String,
-    /// What choosing it says on the task.
+    /// The message part that is sent on the task when this option is chosen.
     #[serde(skip)]
     says: Part,
 }
@@ -77,12 +77,12 @@ pub struct Field {
     label: String,
     r#type: &'static str,
     options: Vec<String>,
-    /// A list or an object, typed as JSON.
+    /// Whether the field takes a list or an object, which the person types as JSON.
     #[serde(skip)]
     is_json: bool,
 }
 
-/// What a form's values are.
+/// What a form's values are sent as: a tool's arguments, a proposal's terms, or plain text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fills {
     Arguments,
@@ -90,7 +90,7 @@ pub enum Fills {
     Words,
 }
 
-/// Only a status that still stands offers anything to act on.
+/// The controls for one status of a session. Only the session's latest status offers anything to act on.
 pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
     let stands = status.seq == session.replied_in;
     match (&status.reply, session.request()) {
@@ -105,7 +105,7 @@ pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
     }
 }
 
-/// The reply's text, for a person who has the controls before them and needs no telling what to send.
+/// The text to show a person above the controls. It leaves out the reply's advice to programs on what to send.
 pub fn caption(status: &Status) -> String {
     const FOR_PROGRAMS: [&str; 3] = [" Send what it needs", " Answer one of `", " Answer yes or no,"];
     let RequestReply { text, decision, waiting_for, .. } = status.as_task();

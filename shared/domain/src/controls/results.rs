@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 use super::{Control, Labelled};
 use crate::base::text::{as_words, excerpt, identifier};
 
-/// The whole result is always in the task's artifact.
+/// These limits cut only what is displayed. The whole result is always in the task's artifact.
 const MAX_ROWS: usize = 500;
 const MAX_COLUMNS: usize = 12;
 const MAX_FIELDS: usize = 50;
@@ -47,7 +47,7 @@ fn of_list(title: &str, items: &[Value]) -> Vec<Control> {
             names.push(name);
         }
     }
-    // The API's own order is lost in parsing. What names a row comes first.
+    // Parsing loses the API's own order of fields, so put the columns that identify a row first.
     names.sort_by_key(|name| {
         ["id", "name", "title"].iter().position(|first| name.eq_ignore_ascii_case(first)).unwrap_or(usize::MAX)
     });
@@ -62,7 +62,8 @@ fn of_list(title: &str, items: &[Value]) -> Vec<Control> {
     chart.into_iter().chain([Control::Table { title, columns, rows, more: items.len() - shown.len() }]).collect()
 }
 
-/// Bare numbers, or rows of one label and one quantity. An id is no quantity.
+/// Charts a list of bare numbers, or of rows with one label and one quantity. A field whose name ends in `id`, `year`
+/// or `number` is not a quantity.
 fn series(title: &str, items: &[Value], names: &[&String]) -> Option<Control> {
     let is_quantity = |name: &str| {
         items[0][name].is_number() && !matches!(identifier(name).rsplit('_').next(), Some("id" | "year" | "number"))
@@ -77,7 +78,7 @@ fn series(title: &str, items: &[Value], names: &[&String]) -> Option<Control> {
     }
 }
 
-/// As in `{"2027-01": 4, "2027-02": 9}`.
+/// Charts an object whose keys look like periods, as in `{"2027-01": 4, "2027-02": 9}`.
 fn by_period(fields: &Map<String, Value>) -> Option<Control> {
     let is_dated = fields.keys().all(|name| name.starts_with(|c: char| c.is_ascii_digit()));
     chart("Result", fields.iter().filter(|_| is_dated).map(|(name, value)| (excerpt(name, MAX_CELL_CHARS), value)))
