@@ -7,7 +7,7 @@ use super::{Debate, Participant, Remark, Role};
 use crate::a2a::artifacts::part_of;
 use crate::base::advice::{Length, Prompt};
 
-/// For the earlier turns. With the topic and a new remark, it fits a model that takes 8,000 tokens.
+/// The budget for earlier turns. With the topic and a new remark, the prompt fits a model that takes 8,000 tokens.
 const TRANSCRIPT_TOKENS: usize = 3000;
 /// Tokenizers differ. English takes about four bytes a token, so this errs on the safe side.
 const BYTES_A_TOKEN: usize = 3;
@@ -22,7 +22,7 @@ impl Briefing {
         let is_opening =
             speaker.role != Role::Judge && debate.transcript.iter().all(|turn| turn.speaker != speaker.name);
         let mut left = TRANSCRIPT_TOKENS * BYTES_A_TOKEN;
-        // So that a whole round always fits, and no one's last word is crowded out.
+        // Each turn is clipped to an equal share, so that a whole round always fits and no speaker is crowded out.
         let share = left / debate.participants.len().max(1);
         let mut shown = Vec::new();
         for turn in debate.transcript.iter().rev() {

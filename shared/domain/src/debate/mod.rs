@@ -1,4 +1,4 @@
-//! A debate: a person's session in which participants speak, one turn a call.
+//! Debates, in which participants argue a topic for a signed-in person. Each of the person's calls runs one turn.
 
 mod briefing;
 mod participants;
@@ -27,7 +27,8 @@ const MAX_ID_CHARS: usize = 128;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Debate {
-    /// Its chain in the ledger. The session's id is the person's choice, and is free again once it has expired.
+    /// The id of the debate's ledger chain. `session_id` cannot serve, because the person chooses it and may use it
+    /// again once the debate has expired.
     pub chain: SessionId,
     pub session_id: Option<String>,
     pub user: UserId,
@@ -39,11 +40,11 @@ pub struct Debate {
     pub head: Head,
 }
 
-/// What the person says to call the next turn.
+/// What the person says to prompt the next turn.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Remark {
     pub sender: String,
-    /// The person's own label. It never becomes a role in a prompt.
+    /// A label that the person gives themselves. It is never used as a role in a model's prompt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub role: Option<String>,
     pub content: String,
@@ -56,13 +57,13 @@ pub struct Turn {
     pub remark: Remark,
     pub speaker: String,
     pub reply: String,
-    /// Of the call's `Idempotency-Key`.
+    /// The digest of the `Idempotency-Key` of the call that asked for this turn.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<Digest>,
     pub timestamp: Timestamp,
 }
 
-/// The person's own. It is stored apart, and no participant is ever shown it.
+/// The decision that the person reached. It is stored apart from the debate, and no participant is ever shown it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "DebateDecision")]
 #[serde(rename_all = "camelCase")]
@@ -81,18 +82,18 @@ pub struct Summary {
     dissent: Vec<Statement>,
 }
 
-/// A participant's last word.
+/// The last thing that a participant said.
 #[derive(Debug, Serialize, JsonSchema)]
 struct Statement {
     speaker: String,
     turn: usize,
-    /// `for`, `against` or `unsure`, if it begins with one of them.
+    /// `for`, `against` or `unsure`, if the statement begins with one of those words and a colon.
     stance: Option<&'static str>,
     #[serde(rename = "statement")]
     text: String,
 }
 
-/// The body of a call for a turn.
+/// The body of a request for a debate's next turn.
 pub struct Call {
     pub remark: Remark,
     pub session_id: Option<String>,
@@ -138,7 +139,7 @@ fn stance(statement: &str) -> Option<&'static str> {
 }
 
 impl Debate {
-    /// With the usual participants, and as many turns as are allowed.
+    /// Starts a debate with the default participants, and the highest turn limit allowed.
     pub fn open(chain: SessionId, session_id: Option<String>, user: UserId, topic: String, now: Timestamp) -> Self {
         Self {
             chain,
@@ -153,13 +154,14 @@ impl Debate {
         }
     }
 
-    /// None once the limit is reached.
+    /// The participant who speaks next, or `None` once the turn limit is reached.
     pub fn next_speaker(&self) -> Option<&Participant> {
         let turn = self.transcript.len() + 1;
         participants::speaker(&self.participants, turn, self.turn_limit).filter(|_| turn <= self.turn_limit)
     }
 
-    /// Made by code, not by the judge: each last word that is not known to agree with the verdict stands in full.
+    /// Sorts the debaters' last statements by whether they take the verdict's side. Code does this, not the judge, so
+    /// that any statement not known to agree is shown in full as dissent.
     pub fn summary(&self) -> Summary {
         let last_word = |of: &Participant| self.transcript.iter().rfind(|turn| turn.speaker == of.name);
         let (judge, debaters): (Vec<_>, Vec<_>) = self.participants.iter().partition(|one| one.role == Role::Judge);

@@ -23,7 +23,7 @@ pub enum Role {
     Independent,
 }
 
-/// A model in a persona, or a peer.
+/// A speaker in a debate: either the model, optionally in a persona, or a peer.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Participant {
     pub name: String,
@@ -67,7 +67,7 @@ impl Participant {
         Ok(all)
     }
 
-    /// A word alone is a role, or else a peer's name.
+    /// Reads one participant from an object or a bare string. A string names a role or, failing that, a peer.
     fn read(written: &Value, peers: &Peers) -> Result<Self, Invalid> {
         let role_of = |word: &str| fold(word).parse::<Role>().ok();
         let Written { name, role, persona, peer } = match written {
@@ -88,14 +88,15 @@ impl Participant {
     }
 }
 
-/// Each who argues in order, then the judge, and round again. The judge has the last word once all have spoken.
+/// Picks the speaker for `turn`, counted from 1. The debaters speak in order, then the judge, and the round repeats.
+/// The judge also takes the final turn, if every debater has spoken by then.
 pub(super) fn speaker(participants: &[Participant], turn: usize, limit: usize) -> Option<&Participant> {
     let (judge, debaters): (Vec<_>, Vec<_>) =
         participants.iter().partition(|participant| participant.role == Role::Judge);
     let seat = turn.checked_sub(1)?.checked_rem(participants.len())?;
     match debaters.get(seat) {
         _ if turn == limit && turn > debaters.len() && !judge.is_empty() => judge.first().copied(),
-        // Not twice running.
+        // The judge takes the final turn, so a debater takes this one, or the judge would speak twice in a row.
         None if turn + 1 == limit => debaters.first().copied(),
         next => next.or(judge.first()).copied(),
     }
