@@ -25,7 +25,7 @@ const INPUT: &str = "input";
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Flow {
-    /// Its skill's id.
+    /// The id under which the flow is offered as a skill.
     pub id: String,
     pub description: String,
     #[serde(default)]
@@ -44,7 +44,7 @@ enum InputType {
     Boolean,
 }
 
-/// It has exactly one of `tools`, `peer` and `ask`.
+/// One step of a flow. A step has exactly one of `tools`, `peer` and `ask`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Step {
@@ -53,16 +53,16 @@ pub struct Step {
     tools: Vec<String>,
     pub peer: Option<String>,
     ask: Option<Person>,
-    /// Words: to be routed among the tools, or put to the peer or the person.
+    /// The text to route among the step's tools, or to put to its peer or person.
     prompt: Option<String>,
-    /// For a step with one tool, in place of words.
+    /// The arguments for a step that has exactly one tool. They are given instead of `prompt`.
     #[serde(default)]
     arguments: Arguments,
     #[serde(default)]
     pub choices: Vec<String>,
-    /// Of an answer that is no choice.
+    /// The type that the answer must have, for an `ask` step with no `choices`.
     r#type: Option<InputType>,
-    /// The step is skipped unless each of these earlier values is as given.
+    /// Maps paths of earlier values to what each must equal. The step is skipped unless all of them match.
     #[serde(default)]
     when: Map<String, Value>,
 }
@@ -75,7 +75,7 @@ pub enum Person {
 }
 
 impl Flow {
-    /// How the router, the card and a tier's list see it.
+    /// Describes the flow as a [`Tool`], which is how the router, the card and a tier's list of tools see it.
     pub fn as_tool(&self, tools: &[Tool]) -> Tool {
         let properties: Map<_, _> =
             self.inputs.iter().map(|(name, kind)| (name.clone(), json!({"type": kind}))).collect();
@@ -106,7 +106,7 @@ impl Flow {
         faults
     }
 
-    /// `tools` are all of the agent's, with this flow among them.
+    /// Checks the flow's id, tools and arguments against `tools`: all of the agent's tools, including this flow.
     pub(crate) fn faults_with(&self, tools: &[Tool]) -> Vec<Invalid> {
         let mut faults = Vec::new();
         if self.id == represent::SKILL || tools.iter().filter(|tool| tool.id == self.id).count() > 1 {
@@ -140,7 +140,7 @@ impl Flow {
     fn check_path(&self, path: &str, earlier: &[Step]) -> Result<(), Invalid> {
         let is_known = match path.split('.').collect::<Vec<_>>()[..] {
             [INPUT, name] => self.inputs.contains_key(name),
-            // An answer has no fields.
+            // A person's answer has no fields, so a path to an `ask` step must be the step's id alone.
             _ => {
                 path == INPUT
                     || earlier
@@ -162,7 +162,7 @@ impl Step {
         tools.iter().any(|tool| tool.effect == Effect::Act && self.tools.contains(&tool.id))
     }
 
-    /// The earlier values that it uses, each with the field that does so.
+    /// The paths of the earlier values that this step uses, each after the name of the field that mentions it.
     fn mentions(&self) -> Vec<(&'static str, String)> {
         let filled_in = [("prompt", json!(self.prompt)), ("arguments", json!(self.arguments))];
         let paths = filled_in
@@ -217,7 +217,7 @@ impl InputType {
     }
 }
 
-/// Case and spacing do not count, and 20 is 20.0.
+/// Compares two values loosely: case, accents and extra spacing are ignored, and 20 equals 20.0.
 fn is_same(one: &Value, other: &Value) -> bool {
     let [one, other] = [one, other].map(|value| fold(&as_words(value)));
     one == other || one.parse::<rust_decimal::Decimal>().is_ok_and(|one| Ok(one) == other.parse())

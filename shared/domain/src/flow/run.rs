@@ -1,4 +1,4 @@
-//! One use of a flow. It lives in its session, and each step is one commit.
+//! The state of one run of a flow. A run is stored in its session, and each step is one commit.
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -9,18 +9,18 @@ use crate::base::json::{self, MAX_BODY_BYTES};
 use crate::base::text::{fold, listed};
 use crate::tools::Arguments;
 
-/// The session is written again, with all of these, at each step.
+/// The limit on all of a run's results together, because they are written again with the session at every step.
 const MAX_RESULT_BYTES: usize = 2 * MAX_BODY_BYTES;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Run {
-    /// As it was at the start, so that a new config cannot change a run's course.
+    /// A copy of the flow from when the run began, so that a new config cannot change a run's course.
     pub flow: Flow,
     pub input: Arguments,
     pub done: Vec<FinishedStep>,
-    /// The present step has put its question, or has been sent to its peer.
+    /// Whether the current step has already put its question to a person, or been sent to its peer.
     pub has_asked: bool,
-    /// The peer's own id for its task.
+    /// The peer's own id for the task that the current step gave it.
     pub peer_task: Option<String>,
 }
 
@@ -31,7 +31,7 @@ pub struct FinishedStep {
     pub at: Timestamp,
 }
 
-/// What to do now, with all earlier values filled in.
+/// What a run should do next, with every placeholder already filled in.
 pub enum Next {
     Skip,
     Tool { among: Vec<String>, words: Option<String>, fixed: Arguments },
@@ -49,19 +49,19 @@ impl Run {
         self.flow.steps.get(self.done.len())
     }
 
-    /// For the caller.
+    /// A sentence that tells the caller how far the run has got.
     pub fn progress(&self) -> String {
         format!("{} of {} steps are done.", self.done.len(), self.flow.steps.len())
     }
 
-    /// For whoever must confirm the present step.
+    /// Explains the current step to the person who must confirm its write.
     pub fn why(&self) -> String {
         let (id, is_routed) = self.step().map(|step| (step.id.as_str(), step.prompt.is_some())).unwrap_or_default();
         let caution = if is_routed { " Its arguments were read from words, which may hold the caller's." } else { "" };
         format!("It is the step `{id}` of the flow `{}`. {}{caution}", self.flow.id, self.progress())
     }
 
-    /// The error is what the caller is told.
+    /// Works out what to do next. An error is the message to give the caller.
     pub fn next(&self) -> Result<Next, String> {
         let look_up =
             &|path: &str| self.value_at(path).ok_or_else(|| format!("This flow needs `{path}`, which has no value."));
@@ -70,7 +70,8 @@ impl Run {
         }
         let Some(step) = self.step() else {
             let text = template::fill_text(self.flow.reply.as_deref().unwrap_or("All the steps are done."), look_up)?;
-            // A person's answer reaches the caller only through `reply`, and so does a peer's where there is one.
+            // The last step's result goes to the caller, unless it is a person's answer, or a peer's in a flow that has
+            // a `reply`. The caller sees those only if `reply` mentions them.
             let is_for_the_caller =
                 |step: &Step| step.ask.is_none() && (step.peer.is_none() || self.flow.reply.is_none());
             let last = self.flow.steps.iter().zip(&self.done).rfind(|(_, done)| !done.is_skipped);
@@ -93,7 +94,7 @@ impl Run {
         })
     }
 
-    /// Everything in a skipped step is `null`.
+    /// Looks up a dotted path in the input or a finished step's result. Any path into a skipped step gives `null`.
     fn value_at(&self, path: &str) -> Option<Value> {
         let (root, input) = (template::root(path), json!(self.input));
         let whole = match self.flow.steps.iter().zip(&self.done).find(|(step, _)| step.id == root) {
@@ -104,18 +105,18 @@ impl Run {
         whole.pointer(&path[root.len()..].replace('~', "~0").replace('/', "~1").replace('.', "/")).cloned()
     }
 
-    /// With no result, the step was skipped.
+    /// Records the current step's result, and moves to the next step. A `result` of `None` marks the step as skipped.
     pub fn finish_step(&mut self, result: Option<Value>, now: Timestamp) {
         self.done.push(FinishedStep { is_skipped: result.is_none(), result: result.unwrap_or_default(), at: now });
         (self.has_asked, self.peer_task) = (false, None);
     }
 
-    /// If the run has put a question to `person`, the answers that it takes. Empty for any.
+    /// The choices in the question that waits for `person`, or `None` if none waits. An empty list allows any answer.
     pub fn choices_for(&self, person: Person) -> Option<&[String]> {
         self.step().filter(|step| self.has_asked && step.ask == Some(person)).map(|step| &step.choices[..])
     }
 
-    /// A choice reads as it was offered, however it is typed.
+    /// Checks a person's answer to the current step. A choice is returned as it was offered, however it was typed.
     pub fn read_answer(&self, answer: &str) -> Result<Value, Invalid> {
         match self.step().map_or(&[][..], |step| &step.choices) {
             [] if answer.trim().is_empty() => Err(Invalid::new("text", "is empty", "answer in words")),

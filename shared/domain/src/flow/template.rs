@@ -1,4 +1,4 @@
-//! `{{step.field}}`: an earlier value, put into a step. What is put in is never read as a template itself.
+//! Fills in `{{step.field}}` placeholders with earlier values. An inserted value is never itself read as a template.
 
 use serde_json::Value;
 
@@ -8,7 +8,7 @@ pub fn root(path: &str) -> &str {
     path.split_once('.').map_or(path, |(root, _)| root)
 }
 
-/// The text before the first mention, its path, and the text after.
+/// Splits `text` at its first placeholder, into the text before, the placeholder's path, and the text after.
 fn split(text: &str) -> Option<(&str, &str, &str)> {
     let (before, rest) = text.split_once("{{")?;
     rest.split_once("}}").map(|(path, after)| (before, path.trim(), after))
@@ -27,7 +27,7 @@ pub fn paths(template: &Value) -> Vec<String> {
 
 pub type LookUp<'a> = &'a dyn Fn(&str) -> Result<Value, String>;
 
-/// A text that is one mention and nothing else keeps that value's type.
+/// Fills in every placeholder in `template`. A string that is just one placeholder becomes that value, with its type.
 pub fn fill(template: &Value, look_up: LookUp<'_>) -> Result<Value, String> {
     match template {
         Value::String(text) => match split(text) {

@@ -23,7 +23,7 @@ struct StepView {
     #[serde(flatten)]
     step: Step,
     kind: StepKind,
-    /// The earlier steps whose values it uses, and `input` if it uses the flow's own.
+    /// The earlier steps whose results this step uses, and `input` if it uses the flow's arguments.
     uses: BTreeSet<String>,
     writes: bool,
 }
@@ -83,7 +83,7 @@ impl Flow {
 }
 
 impl Run {
-    /// For the caller: each step's id and status, and nothing that a step has learned.
+    /// The run as its caller sees it: each step's id and status, but no step's result.
     pub fn outline(&self, has_ended: bool) -> Vec<RunStep> {
         let status = |index: usize| match self.done.get(index) {
             Some(done) if done.is_skipped => StepStatus::Skipped,
@@ -98,7 +98,7 @@ impl Run {
             .collect()
     }
 
-    /// For the owner.
+    /// The run as the owner sees it, with the input and each finished step's result.
     pub fn view(&self, has_ended: bool, tools: &[Tool]) -> RunView {
         let mut steps = self.outline(has_ended);
         for (step, done) in steps.iter_mut().zip(&self.done) {
