@@ -1,4 +1,4 @@
-//! What waits for the owner, and how they can answer.
+//! The inbox: the items that wait for an agent's owner, and the answers that the owner can give.
 
 mod recommendation;
 
@@ -16,29 +16,29 @@ pub use recommendation::{Advice, Recommendation};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ItemKind {
-    /// An unknown contact asks to be heard.
+    /// An unknown contact asks to be let in.
     Approval,
-    /// A message from a tier in mode `ask`.
+    /// A message from a contact whose tier is in mode `ask`.
     Message,
     /// The bar could not decide a proposal, or Postern was unsure of an answer.
     Escalation,
-    /// A write waits for a person.
+    /// A write waits for a person to confirm it.
     Confirmation,
     /// The backend wants its answer checked, or the outcome of a write or a relay is not known.
     Review,
 }
 
-/// What a session has put to the owner.
+/// An inbox item: something that a session has put to the owner.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Question {
     pub id: InboxId,
     pub kind: ItemKind,
     pub created_at: Timestamp,
-    /// Until then, the inbox does not show it.
+    /// If the item was deferred, the time until which the inbox hides it.
     pub deferred_until: Option<Timestamp>,
     pub recommendation: Recommendation,
-    /// The place that it takes in the queue of knocks.
+    /// For a stranger's knock, the place that this item takes in the agent's queue of knocks.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub knock: Option<u16>,
 }
@@ -51,7 +51,7 @@ pub enum Answer {
     Respond { text: String },
     Dismiss,
     Defer { until: Option<Timestamp> },
-    // With braces, serde refuses other fields: terms sent with these two would be ignored.
+    // The braces make serde refuse extra fields. Without them, terms sent with these two would be silently ignored.
     Confirm {},
     Accept {},
     Decline,
@@ -59,7 +59,7 @@ pub enum Answer {
 }
 
 impl Answer {
-    /// The tier that this answer leaves a contact in.
+    /// The tier that a contact has after this answer, given the `tier` that they have now.
     pub fn tier_after(&self, tier: Tier) -> Result<Tier, Invalid> {
         match (self, tier) {
             (Self::Approve { tier: Some(Tier::Unknown | Tier::Blocked) }, _) => {

@@ -1,4 +1,4 @@
-//! What the owner is told about an inbox item. It never holds a floor, or a model's words.
+//! Postern's advice to the owner on an inbox item. The advice never holds a price floor, or a model's words.
 
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ pub enum Advice {
     Accept,
     Counter,
     Decline,
-    /// Send the draft.
+    /// Send the drafted reply, or start the waiting flow.
     Approve,
     Respond,
     /// Postern has no view: it is a matter for a person.
