@@ -1,6 +1,6 @@
-//! Work for later. A job is written in the commit that calls for it, so it cannot be lost or come early.
+//! Background jobs. A job is stored in the same commit as the change that needs it, so it cannot be lost or run early.
 //!
-//! The jobs of one lane run one at a time, in order. A job is leased by moving its `due` time ahead.
+//! The jobs of one lane run one at a time, in order. A worker leases a job by moving its `due` time ahead.
 
 pub mod notice;
 mod session_work;
@@ -17,25 +17,25 @@ use crate::base::ids::{AgentId, LetterId};
 
 pub use session_work::{Advance, CancelBackend, Push, SendNotice, WatchBackend, called_for};
 
-/// Longer than any one call that a job makes without renewing it.
+/// How long a worker holds a job. This is longer than any one call that a job makes without renewing its lease.
 pub const LEASE: SignedDuration = SignedDuration::from_secs(45);
 
 /// One kind of work, with the fields that a job of that kind stores.
 pub trait Work: Serialize + DeserializeOwned {
-    /// Stored with each job, so it never changes.
+    /// The name of this kind of work. It is stored with each job, so it must never change.
     const NAME: &'static str;
     const RETRY: Retry = Retry::USUAL;
 
     fn lane(&self, job: &QueuedJob) -> Lane;
 }
 
-/// When a job that fails is given up.
+/// The limits at which a failing job is given up.
 #[derive(Debug, Clone, Copy)]
 pub struct Retry {
     pub max_attempts: u8,
-    /// Counted from when the job was queued.
+    /// The age after which a failed job is not tried again, counted from when it was queued.
     pub max_age: Option<SignedDuration>,
-    /// Whether a dead letter that an owner retries keeps its age.
+    /// Whether the job keeps its original `created_at` when an owner retries its dead letter.
     pub keeps_age: bool,
 }
 
@@ -46,17 +46,17 @@ pub struct Lane(pub String);
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct QueuedJob {
-    /// None for a signed-in person's own work.
+    /// The agent that the job is for. Work that a signed-in person started for themselves has none.
     pub agent: Option<AgentId>,
     pub work: AnyWork,
-    /// Its place in the lane: the number of the ledger entry that called for it.
+    /// The job's place in its lane: the number of the ledger entry that called for it.
     pub seq: u64,
     pub created_at: Timestamp,
     pub due: Timestamp,
     pub attempts: u8,
 }
 
-/// A job's work as plain JSON, so that a kind or a field which a later version added is kept.
+/// A job's work as plain JSON, so that a kind of work or a field that a later version added is not lost.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct AnyWork {
     #[serde(rename = "type")]
@@ -101,12 +101,12 @@ impl Lane {
 }
 
 impl AnyWork {
-    /// `None` if this is another kind of work, or cannot be read as this kind.
+    /// Reads the work as a `W`. Returns `None` if it is of another kind, or its fields do not fit.
     pub fn read<W: Work>(&self) -> Option<W> {
         (self.name == W::NAME).then(|| W::deserialize(&self.fields).ok()).flatten()
     }
 
-    /// Takes the fields of `work`, and keeps any others.
+    /// Overwrites the stored fields with those of `work`, and keeps any that `work` does not have.
     pub fn update(&mut self, work: &impl Work) {
         if let Value::Object(fields) = json!(work) {
             self.fields.extend(fields);
@@ -115,7 +115,7 @@ impl AnyWork {
 }
 
 impl NewJob {
-    /// Due at once. `seq` is the number of the ledger entry that calls for it.
+    /// Makes a job that is due at once. `seq` is the number of the ledger entry that calls for it.
     pub fn new<W: Work>(work: &W, agent: Option<AgentId>, seq: u64, now: Timestamp) -> Self {
         let mut stored = AnyWork { name: W::NAME.to_owned(), fields: Map::new() };
         stored.update(work);
@@ -123,7 +123,7 @@ impl NewJob {
         Self { lane: work.lane(&job), job }
     }
 
-    /// The work of `job` from the start, with all its attempts.
+    /// Queues `job` afresh: due at once, and with its count of attempts reset.
     pub fn again<W: Work>(work: &W, job: &QueuedJob, now: Timestamp) -> Self {
         let created_at = if W::RETRY.keeps_age { job.created_at } else { now };
         Self { lane: work.lane(job), job: QueuedJob { created_at, due: now, attempts: 0, ..job.clone() } }
@@ -131,7 +131,7 @@ impl NewJob {
 }
 
 impl QueuedJob {
-    /// When to look again at something that another agent is slow with: less often as it ages.
+    /// When next to poll another agent that has not finished: after a tenth of the job's age, from 2 s to 15 min.
     pub fn next_look(&self, now: Timestamp) -> Timestamp {
         let age = now.duration_since(self.created_at);
         after(now, (age / 10).clamp(SignedDuration::from_secs(2), SignedDuration::from_mins(15)))

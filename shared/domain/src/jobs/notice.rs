@@ -1,6 +1,6 @@
 //! What an owner is sent about a new inbox item or an acceptance.
 //!
-//! Mail and webhooks leave the account, so a notice holds no words, terms, draft or recommendation.
+//! Mail and webhooks leave the AWS account, so a notice holds no message text, terms, draft or recommendation.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -20,7 +20,7 @@ use crate::session::Session;
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Notice {
-    /// The same each time that this notice is delivered.
+    /// The notice's id, which is the same on every delivery so that a receiver can drop duplicates.
     pub id: String,
     r#type: &'static str,
     agent: AgentId,
@@ -35,7 +35,7 @@ pub struct Notice {
 }
 
 impl Notice {
-    /// Of the session's inbox item or, where it has none, its acceptance.
+    /// Builds the notice of the session's inbox item or, if it has none, of its accepted proposal.
     pub fn new(session: &Session, contact: &Contact, reminder: u32, url: &PublicUrl) -> Self {
         let (item, kind) = session.question.as_ref().map(|question| (question.id.clone(), question.kind)).unzip();
         let agent = contact.id.agent();
@@ -45,7 +45,7 @@ impl Notice {
             Some(item) => ("inbox.reminder", format!("{item}-{reminder}")),
         };
         Self {
-            // A dot parts the signed fields.
+            // The id must hold no dot, because dots separate the fields that a webhook's signature covers.
             id: id.replace('.', "-"),
             r#type,
             link: url.owners_session(&session.id),
@@ -58,7 +58,7 @@ impl Notice {
         }
     }
 
-    /// SNS takes under 100 characters on one line, so none of this is a caller's.
+    /// The mail's subject. SNS needs one line of under 100 characters, so it holds no text from a caller.
     pub fn subject(&self) -> String {
         let what = match self.r#type {
             "inbox.new" => "a new inbox item",
@@ -69,7 +69,7 @@ impl Notice {
     }
 
     pub fn mail(&self) -> String {
-        // Quoted and escaped: a stranger chooses their own name.
+        // The name is quoted and escaped, because a stranger chooses their own.
         let who = format!("{} ({})", json!(excerpt(&self.contact_name, 80)), self.contact);
         match self.item.as_ref().zip(self.kind) {
             Some((item, kind)) => format!(
@@ -82,7 +82,8 @@ impl Notice {
     }
 }
 
-/// The headers of the Standard Webhooks specification. A secret that begins `whsec_` is base64, as there.
+/// Signs a webhook's body, and returns the headers of the Standard Webhooks specification. As that specifies, a secret
+/// that begins with `whsec_` is decoded from base64.
 #[expect(clippy::expect_used, clippy::missing_panics_doc, reason = "HMAC takes a key of any length")]
 pub fn signed_headers(id: &str, body: &str, secret: &Credential, now: Timestamp) -> [(String, String); 3] {
     let decoded = secret.reveal().strip_prefix("whsec_").and_then(|key| STANDARD.decode(key).ok());

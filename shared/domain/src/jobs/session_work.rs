@@ -1,4 +1,4 @@
-//! The work that a session's steps call for.
+//! The kinds of job that a session can need, and which of them each change to a session queues.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -45,7 +45,7 @@ impl Work for CancelBackend {
     }
 }
 
-/// Looks now and then whether a backend that asked for authorization has gone on.
+/// Polls a backend that asked for authorization, to learn whether its task has moved on.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct WatchBackend {
     pub session: SessionId,
@@ -67,13 +67,13 @@ pub struct Push {
     #[serde(rename = "hook")]
     pub push_config: String,
     pub step: u64,
-    /// How many of the step's events have arrived, and need not be sent again.
+    /// How many of the step's events have been delivered, and need not be sent again.
     pub delivered: usize,
 }
 
 impl Work for Push {
     const NAME: &'static str = "push";
-    /// A push that queued behind failing ones does not start their whole back-off again.
+    /// Pushes have an age limit, so that one queued behind failing pushes does not repeat their whole back-off.
     const RETRY: Retry = Retry { max_age: Some(SignedDuration::from_hours(6)), ..Retry::USUAL };
 
     fn lane(&self, _: &QueuedJob) -> Lane {
@@ -87,23 +87,24 @@ pub struct SendNotice {
     pub session: SessionId,
     pub item: Option<InboxId>,
     pub channel: Channel,
-    /// 0 for the first notice.
+    /// The reminder's number, or 0 for the first notice.
     pub reminder: u32,
 }
 
 impl Work for SendNotice {
     const NAME: &'static str = "notify";
-    /// Its reminders are numbered by its age.
+    /// A retried notice keeps its age, because its reminders are numbered by that age.
     const RETRY: Retry = Retry { keeps_age: true, ..Retry::USUAL };
 
     fn lane(&self, job: &QueuedJob) -> Lane {
-        // Each has a lane of its own, because it waits there until its reminder is due.
+        // Each notice has its own lane, because a reminder waits in its lane until it is due and would block others.
         Lane(format!("{}.{}.{}.{}", self.session, job.seq, self.channel, self.reminder))
     }
 }
 
 impl SendNotice {
-    /// Reminders are numbered by the time since the item came, so that a notice sent twice starts no second series.
+    /// The job for the next reminder, or `None` for an acceptance or if `hours` is 0. Reminders are numbered by the
+    /// item's age, so that a notice which is sent twice does not start a second series.
     pub fn next_reminder(&self, job: &QueuedJob, hours: u16, now: Timestamp) -> Option<NewJob> {
         self.item.as_ref()?;
         let waited = now.duration_since(job.created_at).as_hours();
@@ -115,7 +116,7 @@ impl SendNotice {
     }
 }
 
-/// The jobs that `step` calls for, which took a session from `before` to `session`.
+/// The jobs to queue for `step`, which changed a session from `before` to `session`.
 pub fn called_for(
     before: Option<&Session>,
     session: &Session,
@@ -138,7 +139,7 @@ pub fn called_for(
     }
     let is_news = step.reply.is_some() || !step.artifacts.is_empty();
     for push_config in &session.push_configs {
-        // The task may have ended while its caller was still setting the hook.
+        // The task may have ended before its caller set this push config, which then still gets the last status.
         let is_late =
             session.has_ended() && before.is_none_or(|before| before.push_config(&push_config.id) != Some(push_config));
         if is_news || is_late {
