@@ -1,4 +1,4 @@
-//! A job that a signed-in person gives to a peer, by auction or by name.
+//! Peer tasks: work that a signed-in person gives to a peer, by auction or by direct delegation.
 
 mod peers;
 
@@ -18,7 +18,7 @@ use crate::base::ids::SessionId;
 
 pub use peers::{Peer, Peers, PeersRecord, offers};
 
-/// An auction still open this long after its window has lost its function.
+/// If an auction is still open this long after its bidding window, the function that ran it is taken to have died.
 const CLOSING_GRACE: SignedDuration = SignedDuration::from_secs(60);
 /// How long a person's auctions, delegations and debates can be read after their last change.
 pub const RETENTION_DAYS: u16 = 90;
@@ -29,15 +29,16 @@ pub struct PeerTask {
     pub user: UserId,
     pub updated_at: Timestamp,
     pub head: Head,
-    /// None for a delegation.
+    /// The auction that chooses the peer, or `None` for a direct delegation.
     pub auction: Option<Auction>,
     pub execution: Option<Execution>,
 }
 
+/// The part of a peer task in which the chosen peer is sent the work, and answers.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Execution {
     pub peer: String,
-    /// What the peer is to be sent. It is taken out in a commit before it is sent, so it is sent at most once.
+    /// The message still to be sent to the peer. A commit removes it before it is sent, so it is sent at most once.
     pub unsent: Option<Vec<Part>>,
     /// The peer's own id for the task.
     pub task: Option<String>,
@@ -75,12 +76,13 @@ impl Outcome {
         Self { status: Progress::Failed, text: why.into(), parts: Vec::new() }
     }
 
-    /// A task's artifacts or, where it has none, its status message.
+    /// Reads a peer's answer. The content is a completed task's artifacts or, failing that, the task's status message.
     pub fn of(answer: StreamResponse) -> Self {
         let (status, pieces) = match answer {
             StreamResponse::Message(message) => (Progress::Completed, vec![message.parts]),
             StreamResponse::Task(task) => {
-                // Another Postern says so when it waits for its own owner. A question for us has nobody to answer it.
+                // A peer that is another Postern sets `waitingFor` while it waits for its own people, and may yet
+                // finish. Any other request for input is a failure, because nobody here can answer it.
                 let waiting_for = task.metadata.as_ref().and_then(|metadata| metadata.get("waitingFor")?.as_str());
                 let status = match task.status.state {
                     TaskState::Completed => Progress::Completed,
@@ -115,7 +117,7 @@ impl PeerTask {
         self.auction.as_ref().is_some_and(|auction| auction.clearing.is_none())
     }
 
-    /// When an auction that is still open must have lost its function.
+    /// The time at which an auction that is still open counts as abandoned. `None` if no auction is open.
     pub fn overdue_at(&self) -> Option<Timestamp> {
         self.auction.as_ref().filter(|_| self.is_bidding()).map(|auction| after(auction.closes_at, CLOSING_GRACE))
     }

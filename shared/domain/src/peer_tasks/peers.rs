@@ -10,18 +10,18 @@ use crate::base::ids::SecretName;
 use crate::base::invalid::{Invalid, filled};
 use crate::base::text::{excerpt, fold, identifier, listed};
 
-/// Each is a connection of its own during an auction, and a function may have 1,024 files open.
+/// Each peer needs its own connection during an auction, and a Lambda function may have only 1,024 files open.
 const MAX_PEERS: usize = 400;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Peer {
     pub name: String,
-    /// Its base URL, or that of its card.
+    /// The peer's base URL, or the URL of its card.
     pub url: String,
-    /// Its value is sent as a bearer token.
+    /// The name of the secret that is sent to the peer as a bearer token.
     pub secret: Option<SecretName>,
-    /// With this, its card must be signed by one of these keys.
+    /// The URL of a JSON Web Key Set. If this is set, the peer's card must be signed by one of its keys.
     pub jwks: Option<String>,
 }
 
@@ -44,6 +44,7 @@ impl Peers {
         self.peers.iter().find(|peer| fold(&peer.name) == name)
     }
 
+    /// Like [`Self::find`], but an unknown name is an error in `field`.
     pub fn named(&self, field: &str, name: &str) -> Result<&Peer, Invalid> {
         self.find(name).ok_or_else(|| {
             let remedy = match &self.peers[..] {
