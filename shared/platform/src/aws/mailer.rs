@@ -1,4 +1,4 @@
-//! Mail through one SNS topic. Each address's subscription is filtered to the notices that name it.
+//! Sends email through one SNS topic. Each address's subscription has a filter, so it gets only its own notices.
 
 use aws_sdk_sns::types::MessageAttributeValue;
 use aws_types::SdkConfig;
@@ -18,9 +18,9 @@ impl Mailer {
         Self { sns: aws_sdk_sns::Client::new(aws), topic }
     }
 
-    /// Whether the address has confirmed its subscription. If it has none, it is asked to.
+    /// Returns whether the address has confirmed its subscription. An address with none is sent a request to confirm.
     ///
-    /// SNS drops a message for an address that has not, and reports success.
+    /// Call this before sending: SNS drops a message for an unconfirmed address, yet reports success.
     pub async fn is_confirmed(&self, address: &str) -> Result<bool, Outage> {
         const DOING: &str = "subscribing an address";
         let listing = self.sns.list_subscriptions_by_topic().topic_arn(&self.topic).into_paginator().items().send();

@@ -1,4 +1,4 @@
-//! AWS's services other than DynamoDB, and the SDK's configuration for all of them.
+//! Clients for the AWS services other than DynamoDB, and the SDK configuration that all AWS clients share.
 //!
 //! The configuration is built by hand, so no profile or metadata service is ever consulted.
 
@@ -23,17 +23,17 @@ use aws_types::SdkConfig;
 use crate::Outage;
 use crate::runtime::env::{optional, required};
 
-/// How often the SDK tries one call.
+/// The most attempts that the SDK makes at one call.
 pub const ATTEMPTS: u32 = 4;
 
-/// From the variables that Lambda sets, and the SDKs' usual `AWS_ENDPOINT_URL`.
+/// Builds the SDK configuration from the variables that Lambda sets, and the SDKs' usual `AWS_ENDPOINT_URL`.
 pub fn from_env() -> Result<SdkConfig, Outage> {
     let (id, secret) = (required("AWS_ACCESS_KEY_ID")?, required("AWS_SECRET_ACCESS_KEY")?);
     let credentials = Credentials::new(id, secret, optional("AWS_SESSION_TOKEN"), None, "environment");
     Ok(configure(required("AWS_REGION")?, credentials, optional("AWS_ENDPOINT_URL")))
 }
 
-/// For an emulator, which takes any credentials.
+/// Builds the SDK configuration for a local emulator, which accepts any credentials.
 pub fn at_endpoint(endpoint: &str) -> SdkConfig {
     let credentials = Credentials::new("local", "local", None, None, "static");
     configure("us-east-1".to_owned(), credentials, Some(endpoint.to_owned()))
@@ -62,7 +62,8 @@ fn configure(region: String, credentials: Credentials, endpoint: Option<String>)
             RetryConfig::standard().with_max_attempts(ATTEMPTS).with_initial_backoff(Duration::from_millis(50)),
         )
         .timeout_config(timeouts)
-        // Both cost time on every call. The credentials never change, and the time limit ends a stalled call.
+        // Both features cost time on every call, and neither is needed: the credentials never change,
+        // and the timeout ends a stalled call.
         .identity_cache(IdentityCache::no_cache())
         .stalled_stream_protection(StalledStreamProtectionConfig::disabled());
     config.set_endpoint_url(endpoint);

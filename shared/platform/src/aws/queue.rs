@@ -1,4 +1,4 @@
-//! The SQS queues: the one that feeds the worker, and the one for dead letters.
+//! Sends to an SQS queue. There are two: one wakes the worker, and the other reports dead letters.
 
 use aws_sdk_sqs::types::SendMessageBatchRequestEntry;
 use aws_types::SdkConfig;
@@ -7,7 +7,7 @@ use crate::Outage;
 
 const DOING: &str = "sending to a queue";
 const MAX_BATCH: usize = 10;
-/// SQS's limit.
+/// The longest that SQS can delay a message.
 pub const MAX_DELAY_SECONDS: u16 = 900;
 
 pub struct Queue {

@@ -1,4 +1,5 @@
-//! Seals secrets with a symmetric KMS key. A ciphertext opens only under the name that it was sealed for.
+//! Seals (encrypts) secrets with a symmetric KMS key.
+//! A ciphertext decrypts only under the secret name or contact that it was sealed for.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -18,7 +19,7 @@ const CONTACT: &str = "postern:contact";
 pub struct Sealer {
     kms: aws_sdk_kms::Client,
     key: String,
-    /// Each secret's latest ciphertext, and what it opened to.
+    /// Caches each secret's latest ciphertext and its plaintext, to save calls to KMS.
     opened: Mutex<HashMap<SecretName, (String, Credential)>>,
 }
 
@@ -41,7 +42,7 @@ impl Sealer {
         Ok(secret)
     }
 
-    /// For what a contact gives Postern to send back to them.
+    /// Seals a secret that a contact gives Postern to send back to them, such as a push config's token.
     pub async fn seal_for(&self, contact: &ContactId, secret: Option<&str>) -> Result<Option<String>, Outage> {
         let Some(secret) = secret else { return Ok(None) };
         self.encrypt((CONTACT, contact.as_str()), &Credential::presented(secret)).await.map(Some)

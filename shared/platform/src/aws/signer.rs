@@ -33,7 +33,7 @@ impl Signer {
             .sign()
             .key_id(&self.key)
             .signing_algorithm(SigningAlgorithmSpec::EcdsaSha256)
-            // A raw message may have only 4,096 bytes.
+            // Send the digest, because KMS limits a raw message to 4,096 bytes.
             .message_type(MessageType::Digest)
             .message(Blob::new(unsigned.digest().0))
             .send()
@@ -43,7 +43,8 @@ impl Signer {
         unsigned.with_der_signature(der.as_ref()).map_err(|error| Outage::new(DOING, error))
     }
 
-    /// From KMS and the settings alone: a key kept in a table could be added by whoever can alter the ledger.
+    /// Returns the deployment's public keys. They come only from KMS and the settings, because anyone who can alter the
+    /// ledger could also add a key to a table.
     pub async fn jwks(&self) -> Result<&Jwks, Outage> {
         let keys =
             || futures::future::try_join_all(std::iter::once(&self.key).chain(&self.others).map(|key| self.jwk(key)));

@@ -19,7 +19,7 @@ pub struct UserPool {
 }
 
 impl UserPool {
-    /// Cognito mails a temporary password. Returns false if the person has signed in before, and needs none.
+    /// Has Cognito email a temporary password. Returns false if the person has signed in before, and so needs none.
     pub async fn invite(&self, outbound: &Outbound, email: &str) -> Result<bool, Outage> {
         let attributes = json!([{"Name": "email", "Value": email}, {"Name": "email_verified", "Value": "true"}]);
         let mut input = json!({"UserPoolId": self.id, "Username": email, "UserAttributes": attributes, "DesiredDeliveryMediums": ["EMAIL"]});
