@@ -1,4 +1,4 @@
-//! The time, passed in so that tests can move it.
+//! The source of the current time. It is a trait so that tests can move the time.
 
 use jiff::Timestamp;
 
@@ -6,7 +6,7 @@ pub trait Clock: Send + Sync {
     fn now(&self) -> Timestamp;
 }
 
-/// To the millisecond, which every client's date type can hold.
+/// The real clock, truncated to milliseconds so that every client's date type can hold its times.
 pub struct SystemClock;
 
 impl Clock for SystemClock {

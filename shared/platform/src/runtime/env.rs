@@ -9,7 +9,7 @@ pub(crate) fn parsed<T: FromStr<Err: Display>>(name: &'static str) -> Result<Opt
     optional(name).map(|value| value.parse().map_err(|fault| Outage::new(name, fault))).transpose()
 }
 
-/// Templates pass an empty value for a parameter that is not set.
+/// Reads a variable, treating an empty one as unset: deployment templates pass an empty value for an unset parameter.
 pub fn optional(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }

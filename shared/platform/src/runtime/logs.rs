@@ -1,4 +1,4 @@
-//! JSON logs: one line a request, and no header, query or body in any of them.
+//! Sets up JSON logging. Each request logs one line, and no line holds a header, query or body.
 
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
@@ -6,7 +6,7 @@ use tracing_subscriber::fmt::MakeWriter;
 use tracing_subscriber::prelude::*;
 
 pub fn start(writer: impl for<'w> MakeWriter<'w> + Send + Sync + 'static) {
-    // Not adjustable: below `warn`, the AWS SDK and the Lambda runtime log whole requests.
+    // The levels are fixed, because below `warn` the AWS SDK and the Lambda runtime log whole requests.
     let levels = Targets::new().with_default(Level::WARN).with_target("postern", Level::INFO);
     let lines = tracing_subscriber::fmt::layer().json().flatten_event(true).with_span_list(false).with_writer(writer);
     tracing_subscriber::registry().with(lines).with(levels).init();

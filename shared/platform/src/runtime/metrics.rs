@@ -12,7 +12,7 @@ pub const METRICS: &str = "POSTERN_METRICS";
 
 static STACK: LazyLock<Option<String>> = LazyLock::new(|| optional(METRICS));
 
-/// `values` is an object of numbers. With no stack named, nothing is written.
+/// Writes one metric for each field of `values`, an object of numbers. Writes nothing if [`METRICS`] is unset.
 pub fn emit(unit: &str, mut values: Value) {
     let Some(stack) = &*STACK else { return };
     let metrics: Value =

@@ -20,7 +20,7 @@ pub fn random() -> Random {
     bytes
 }
 
-/// For a cache, which a panic elsewhere leaves as good as it was.
+/// Locks a mutex and ignores poisoning. Use it for caches, which stay valid after a panic elsewhere.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

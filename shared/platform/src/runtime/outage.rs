@@ -1,4 +1,4 @@
-//! The one error for anything that Postern depends on.
+//! The single error type for a failure of anything that Postern depends on.
 
 use postern_domain::base::versions::Unreadable;
 
@@ -16,17 +16,18 @@ impl Outage {
         Self { doing, cause: cause.to_string(), is_unreadable: false }
     }
 
-    /// A stored item that this version cannot use. `kind` names it, as in `contact`.
+    /// Reports a stored item that this version cannot read. `kind` names the item's type, such as `contact`.
     pub fn unreadable(kind: &str, why: &Unreadable) -> Self {
         Self { is_unreadable: true, ..Self::new("reading a stored item", format!("{kind} {why}")) }
     }
 
-    /// For such an item, why, as in "contact uses `quota`, which…". Anyone may be told, and trying again cannot help.
+    /// If the cause is an unreadable item, returns why, as in "contact uses `quota`, which…".
+    /// This text is safe to show to anyone, and a retry cannot help.
     pub fn why_unreadable(&self) -> Option<&str> {
         self.is_unreadable.then_some(&self.cause)
     }
 
-    /// With the error's whole chain of sources. The SDK's own `Debug` would add request bodies.
+    /// Wraps `error` with its whole chain of sources. It avoids `Debug`, where the SDK would add request bodies.
     pub fn caused_by(doing: &'static str, error: &(dyn std::error::Error + 'static)) -> Self {
         let chain: Vec<_> =
             std::iter::successors(Some(error), |error| error.source()).map(ToString::to_string).collect();
