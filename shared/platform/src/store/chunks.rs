@@ -1,4 +1,4 @@
-//! Immutable pieces of large values, kept under their digests.
+//! Stores large values as immutable chunks, each keyed by its digest.
 
 use aws_sdk_dynamodb::primitives::Blob;
 use aws_sdk_dynamodb::types::AttributeValue;
@@ -21,7 +21,7 @@ impl Store {
         self.put_chunk_in(&self.tables.state, bytes).await
     }
 
-    /// `None` if a chunk is missing, or does not match its digest.
+    /// Reads the chunks and concatenates them. Returns `None` if one is missing, or does not match its digest.
     pub async fn join_chunks(&self, digests: &[Digest]) -> Result<Option<Vec<u8>>, Outage> {
         self.join_chunks_in(&self.tables.state, digests).await
     }
@@ -36,7 +36,7 @@ impl Store {
 
     pub(super) async fn join_chunks_in(&self, table: &str, digests: &[Digest]) -> Result<Option<Vec<u8>>, Outage> {
         let mut joined = Vec::new();
-        // A few at a time, so that a large config does not open a connection for each chunk.
+        // Read a few at a time, so that a large config does not open a connection for each chunk.
         for digests in digests.chunks(8) {
             let addresses: Vec<_> = digests.iter().copied().map(address).collect();
             let rows = futures::future::try_join_all(addresses.iter().map(|at| self.get_row(table, at))).await?;

@@ -1,4 +1,4 @@
-//! The one transaction. A [`Commit`] cannot be made without a ledger entry, so no change goes unrecorded.
+//! Changes state in one DynamoDB transaction. A [`Commit`] requires a ledger entry, so no change goes unrecorded.
 
 use aws_sdk_dynamodb::operation::delete_item::DeleteItemError;
 use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
@@ -16,6 +16,7 @@ use crate::store::records::Unsealed;
 const DOING: &str = "committing";
 const ABSENT: &str = "attribute_not_exists(pk)";
 
+/// A ledger entry and the writes that it records. [`Store::commit`] stores all of them or none.
 pub struct Commit<'a> {
     entry: &'a Entry,
     writes: Vec<Write>,
@@ -34,7 +35,7 @@ pub(super) struct Condition {
 }
 
 impl Condition {
-    /// Still at that version, or still absent.
+    /// Requires the item to be still at the version in `read`, or still absent if `read` is `None`.
     pub fn unchanged_since(read: Option<&Etag>) -> Self {
         let values = read.map(|read| Row::from([(":read".to_owned(), number(read.writes))]));
         Self { expression: if read.is_some() { "version = :read" } else { ABSENT }, values }
@@ -54,14 +55,15 @@ impl<'a> Commit<'a> {
         Self { entry, writes: Vec::new() }
     }
 
-    /// Writes `value` if its place is still as it was read: at that version, or empty.
+    /// Writes `value`, provided that the stored item is still at the version in `read`, or absent if that is `None`.
     #[expect(clippy::needless_pass_by_value, reason = "each write uses up its place, as a delete must")]
     pub fn put<T: Record>(&mut self, place: Place<T>, value: &T, read: Option<&Etag>) -> &mut Self {
         self.writes.push(Write::Put(Encoded::after(&place, value, read), Condition::unchanged_since(read)));
         self
     }
 
-    /// For an item that follows from another in the same commit, whose version guards both.
+    /// Writes `value` with no condition. Use it for an item derived from another in this commit,
+    /// whose version check then guards both.
     #[expect(clippy::needless_pass_by_value, reason = "each write uses up its place, as a delete must")]
     pub fn overwrite<T: Record>(&mut self, place: Place<T>, value: &T) -> &mut Self {
         self.writes.push(Write::Overwrite(Encoded::new(&place, value)));
@@ -101,7 +103,7 @@ impl Store {
             return Ok(Committed::Yes);
         };
         // A write can be stored and still be reported as failed, or collide with its own retry.
-        // Our entry has a random salt, so finding it settles the matter.
+        // The ledger entry has a random salt, so finding it stored proves that this commit went through.
         let stored = self.entry(&entry.header.chain, entry.header.seq).await?;
         if stored.is_some_and(|stored| stored.hash == entry.hash) {
             Ok(Committed::Yes)
@@ -112,13 +114,13 @@ impl Store {
         }
     }
 
-    /// Keeps something that could be computed again. It is not state, so it has no ledger entry.
+    /// Stores a value that could be computed again. It is not state, so it gets no ledger entry.
     pub async fn cache<T: Record>(&self, place: &Place<T>, value: &T) -> Result<(), Outage> {
         let row = self.with_content(&self.tables.state, Encoded::new(place, value)).await?;
         self.put_row(&self.tables.state, row).await
     }
 
-    /// Removes an item that is of no more use, unless it has changed.
+    /// Deletes an item that is no longer needed, unless it has changed since `read`. No ledger entry is written.
     pub async fn discard<T>(&self, place: &Place<T>, read: &Etag) -> Result<(), Outage> {
         let Condition { expression, values } = Condition::unchanged_since(Some(read));
         let delete = self.dynamo.delete_item().table_name(&self.tables.state).set_key(Some(place.address().key()));
@@ -137,7 +139,7 @@ impl Store {
         request.send().await.map(drop).map_err(|error| Outage::caused_by("writing an item", &error))
     }
 
-    /// Adds an item to the `ledger` table, where nothing is ever replaced.
+    /// Builds the write that adds an item to the `ledger` table. It fails if the item exists, so nothing is replaced.
     pub(super) async fn append<T: Record>(&self, place: &Place<T>, value: &T) -> Result<TransactWriteItem, Outage> {
         self.transact_item(
             &self.tables.ledger,
@@ -173,7 +175,8 @@ impl Store {
     }
 }
 
-/// The SDK does not retry a cancelled transaction, whatever cancelled it.
+/// Whether the transaction failed only from a lost race or throttling, and so is worth trying again. The SDK never
+/// retries a cancelled transaction itself.
 pub(super) fn is_contention(error: &TransactWriteItemsError) -> bool {
     const PASSING: [&str; 5] =
         ["None", "ConditionalCheckFailed", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"];

@@ -1,4 +1,4 @@
-//! The `state` table's indexes. They lag the table by a moment, so nothing is decided from one alone.
+//! The `state` table's secondary indexes. They lag the table by a moment, so no decision rests on an index alone.
 
 use a2a::TaskState;
 use aws_sdk_dynamodb::types::AttributeValue;
@@ -13,11 +13,11 @@ use super::Store;
 use super::row::{EXPIRES, PARTITION_KEY, Row, number_in, text};
 use crate::Outage;
 
-/// Its name is also that of its partition key.
+/// A secondary index. Its `name` is also the name of its partition key attribute.
 pub struct Index {
     pub name: &'static str,
     pub sort: &'static str,
-    /// Beside the keys.
+    /// The attributes that the index holds besides the keys.
     pub projects: &'static [&'static str],
 }
 
@@ -25,13 +25,14 @@ const LISTED: &str = "listed";
 const BY_CONTACT: Index = Index { name: "by_contact", sort: LISTED, projects: &[EXPIRES] };
 const BY_STATE: Index = Index { name: "by_state", sort: LISTED, projects: &[EXPIRES] };
 const BY_CONTEXT: Index = Index { name: "by_context", sort: LISTED, projects: &[EXPIRES, BY_STATE.name] };
-/// For the console: an agent's sessions, and a flow's runs.
+/// This index and the next serve the console: they list an agent's sessions, and a flow's runs.
 const BY_AGENT: Index = Index { name: "by_agent", sort: LISTED, projects: &[] };
 const BY_FLOW: Index = Index { name: "by_flow", sort: LISTED, projects: &[] };
-/// Jobs, open auctions, and sessions that have a deadline.
+/// Lists jobs, open auctions, and sessions that have a deadline, by the time at which they are due.
 const BY_DUE: Index = Index { name: "by_due", sort: "due", projects: &[] };
 pub const INDEXES: [Index; 6] = [BY_CONTACT, BY_STATE, BY_CONTEXT, BY_AGENT, BY_FLOW, BY_DUE];
-/// A partition takes 1,000 writes a second, and the sweep reads each of these every minute.
+/// How many partitions [`BY_DUE`] is spread over. Each takes only 1,000 writes a second,
+/// but the sweep must read all of them every minute.
 const DUE_SHARDS: u8 = 8;
 
 pub type Attributes = Vec<(&'static str, String)>;
@@ -42,10 +43,10 @@ pub struct TaskFilter {
     pub since: Option<Timestamp>,
 }
 
-/// A task's place in a list.
+/// One row of a task listing.
 pub struct Listed {
     pub cursor: String,
-    /// None if it has expired, or is not in the wanted state.
+    /// The task's id, or `None` if the task has expired or is not in the wanted state.
     pub session: Option<SessionId>,
 }
 
@@ -84,7 +85,7 @@ fn text_in<'a>(row: &'a Row, name: &str) -> &'a str {
 }
 
 impl Store {
-    /// Up to `limit` of a contact's tasks from `cursor` on, the latest first, in one read.
+    /// Lists up to `limit` of a contact's tasks from `cursor` on, newest first, in one read.
     pub async fn listed(
         &self,
         contact: &ContactId,
@@ -114,7 +115,7 @@ impl Store {
         Ok(output.items().iter().map(listed).collect())
     }
 
-    /// `size` of an agent's sessions, or of one flow's, from `cursor` on. The latest come first.
+    /// Lists up to `size` of an agent's sessions, or of one flow's, from `cursor` on, newest first.
     pub async fn sessions_of(
         &self,
         agent: &AgentId,
@@ -136,7 +137,7 @@ impl Store {
         Ok(Page::new(items, cursors.next().map(str::to_owned)))
     }
 
-    /// The partitions that hold something due, each with how many seconds ago that was.
+    /// Returns the partition key of each item that is due, with how many seconds overdue the item is.
     pub async fn due(&self, now: Timestamp) -> Result<Vec<(String, i64)>, Outage> {
         let shards = (0..DUE_SHARDS).map(|shard| {
             self.query_index(&BY_DUE, shard.to_string(), "0", &sortable(now))

@@ -1,4 +1,4 @@
-//! A job's own bookkeeping: its lease, its next attempt and its end. None of it is state, so none is on the ledger.
+//! Reads, leases, reschedules and deletes jobs. This is bookkeeping and not state, so it writes no ledger entries.
 
 use aws_sdk_dynamodb::operation::put_item::PutItemError;
 use postern_domain::jobs::{Lane, QueuedJob};
@@ -9,7 +9,7 @@ use super::{Store, layout};
 use crate::Outage;
 
 impl Store {
-    /// The job whose turn it is.
+    /// Returns the job at the front of the lane, whether or not it is due.
     pub async fn first_job(&self, lane: &Lane) -> Result<Option<Stored<QueuedJob>>, Outage> {
         let query = self.query(&self.tables.state, &layout::lane(lane)).limit(1);
         let output = query.send().await.map_err(|error| Outage::caused_by("reading a job", &error))?;
@@ -19,7 +19,7 @@ impl Store {
         }
     }
 
-    /// Returns the new version, or `None` if the job is no longer as it was read.
+    /// Writes the job and returns its new version, or `None` if the stored job has changed since `read`.
     pub async fn put_job(&self, lane: &Lane, job: &QueuedJob, read: Option<&Etag>) -> Result<Option<Etag>, Outage> {
         let row = self.with_content(&self.tables.state, Encoded::after(&layout::job(lane, job), job, read)).await?;
         let Condition { expression, values } = Condition::unchanged_since(read);
@@ -33,7 +33,7 @@ impl Store {
         }
     }
 
-    /// Leaves it if someone else has leased it since.
+    /// Deletes the job, unless another instance has leased it since `read`.
     pub async fn delete_job(&self, lane: &Lane, job: &QueuedJob, read: &Etag) -> Result<(), Outage> {
         self.discard(&layout::job(lane, job), read).await
     }

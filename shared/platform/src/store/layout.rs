@@ -19,12 +19,12 @@ use postern_domain::session::{InboxItem, Replay, Session};
 use super::index;
 use crate::store::records::{ArchivedSize, BarredSender, CardSignature, KnockPlace, LastSweep, WaitingTask};
 
-/// The table's stream passes on each new item whose partition begins so.
+/// The prefix of a job's partition key. The table's stream wakes the worker for each new item with this prefix.
 pub const JOB_PREFIX: &str = "job#";
 const PEER_TASK_PREFIX: &str = "assignment#";
 const SESSION_PREFIX: &str = "session#";
 
-/// Where one `T` is kept.
+/// The key of one stored item, typed by the record `T` that it holds.
 pub struct Place<T> {
     pub(super) address: Address,
     pub(super) expires: Option<Timestamp>,
@@ -54,7 +54,7 @@ impl<T> Place<T> {
         &self.address
     }
 
-    /// Sets the expiry of a record that does not know its own, since it lasts as long as another.
+    /// Sets the expiry of a record that has none of its own, because it lasts as long as some other record.
     pub fn until(mut self, expires: Timestamp) -> Self {
         self.expires = Some(expires);
         self
@@ -62,7 +62,7 @@ impl<T> Place<T> {
 }
 
 impl<T> KeyRange<T> {
-    /// Every sort key from the prefix `first` through the prefix `last`. Ids hold nothing above `~`.
+    /// Covers every sort key from the prefix `first` through the prefix `last`. No id has a character above `~`.
     pub(super) fn new(partition: impl Into<String>, first: &str, last: &str) -> Self {
         Self { partition: partition.into(), sort: first.to_owned()..=format!("{last}~"), holds: PhantomData }
     }
@@ -160,7 +160,7 @@ pub fn peer_task(id: &SessionId) -> Place<PeerTask> {
     Place::new(format!("{PEER_TASK_PREFIX}{id}"), "assignment")
 }
 
-/// By the id that its person chose.
+/// A debate is keyed by its `sessionId`, which the person who started it may have chosen.
 pub fn debate(id: &str) -> Place<Debate> {
     Place::new(format!("debate#{}", Digest::of(id)), "debate")
 }
@@ -177,7 +177,7 @@ pub fn user_replay(UserId(user): UserId, key: &str) -> Place<Replay> {
     Place::new(format!("replay#{user}#{}", Digest::of(key)), "replay")
 }
 
-/// What the worker is woken for.
+/// The kinds of item that the worker is woken for.
 pub enum Due {
     Lane(Lane),
     Session(SessionId),
@@ -204,7 +204,7 @@ pub fn rate(contact: &ContactId) -> Address {
     Address { partition: format!("contact#{contact}"), sort: "rate".to_owned() }
 }
 
-/// Under the contact's id, so that approving a contact finds all that they have waiting.
+/// The sort key starts with the contact's id, so that approving a contact can find all of their waiting items.
 pub fn inbox_item(contact: &ContactId, id: &InboxId) -> Place<InboxItem> {
     Place::new(format!("inbox#{}", contact.agent()), format!("{contact}#{id}"))
 }
@@ -234,7 +234,7 @@ pub fn holds(agent: &AgentId, dates: &RangeInclusive<Date>) -> KeyRange<Hold> {
     KeyRange::new(format!("dates#{agent}"), &dates.start().to_string(), &dates.end().to_string())
 }
 
-/// A card's signature, by the digest of the signing key's id and the signed text.
+/// A card's signature is keyed by the digest of the signing key's id and the signed text.
 pub fn card_signature(signed: Digest) -> Place<CardSignature> {
     Place::new(format!("signature#{signed}"), "signature")
 }
@@ -255,7 +255,7 @@ pub fn knocks(agent: &AgentId) -> KeyRange<KnockPlace> {
     KeyRange::all(format!("knocks#{agent}"))
 }
 
-/// All strangers at one agent's door share a counter.
+/// The rate counter for knocks. All strangers who knock at one agent share it.
 pub fn knock_rate(agent: &AgentId) -> Address {
     Address { partition: format!("contact#{agent}"), sort: "rate".to_owned() }
 }

@@ -1,4 +1,4 @@
-//! The `ledger` table: a partition for each chain, in order of `seq`.
+//! Reads entries from the `ledger` table, which has a partition for each chain, sorted by `seq`.
 
 use postern_domain::base::page::Page;
 use postern_ledger::{Chain, Entry};
@@ -35,7 +35,7 @@ impl Store {
         self.all_in(&self.tables.ledger, &range).await?.whole()
     }
 
-    /// One page of all entries, for an export. Nothing else scans.
+    /// Reads one page of all chains' entries, for an export. This is the only table scan that the store makes.
     pub async fn ledger_page(&self, after: Option<&str>) -> Result<Page<Entry>, Outage> {
         let start = after.and_then(|cursor| cursor.rsplit_once('/'));
         let start = start.map(|(partition, sort)| Address { partition: partition.to_owned(), sort: sort.to_owned() });

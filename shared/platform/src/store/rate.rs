@@ -10,17 +10,17 @@ use super::layout::Address;
 use super::row::{EXPIRES, FORMAT, number, number_in};
 use crate::Outage;
 
-/// A counter is plain attributes and no record, so that DynamoDB can add to it.
+/// The counter's format. A counter is stored as plain attributes, not as JSON, so that DynamoDB can increment it.
 const VERSION: u32 = 1;
 const MINUTE_MS: i64 = 60_000;
-/// A counter that has been idle for so long is removed.
+/// A counter expires after it has been idle for this long.
 const IDLE_SECONDS: i64 = 24 * 3600;
 const DOING: &str = "counting a request";
 
 impl Store {
     /// Counts one request, or returns the seconds until there is room for it.
     ///
-    /// The minute starts at its first request. Up to twice the limit can pass across its end.
+    /// A counter's minute starts at its first request, so up to twice the limit can pass where two minutes meet.
     pub async fn count_request(&self, counter: &Address, limit: u32, now: Timestamp) -> Result<Option<u64>, Outage> {
         let now = now.as_millisecond();
         let update = || {
@@ -59,7 +59,7 @@ impl Store {
     }
 }
 
-/// If the update's condition fails, the end of the counter's minute.
+/// Sends the update. Returns `None` if it succeeds, or the end of the counter's minute if its condition fails.
 async fn refusal(update: UpdateItemFluentBuilder) -> Result<Option<i64>, Outage> {
     let Err(error) = update.send().await else {
         return Ok(None);

@@ -18,13 +18,13 @@ use super::row::{Etag, Row, Stored, text};
 use crate::store::Record;
 use crate::{Outage, locked};
 
-/// Lambda's response may have 6 MB, and JSON grows when it is escaped into one.
+/// The most JSON in one page. Lambda limits a response to 6 MB, and JSON grows when it is escaped into one.
 const PAGE_BYTES: usize = 1024 * 1024;
 
-/// What a query found.
+/// The result of a query: the items that could be read, and the rows that could not.
 pub(super) struct Rows<T> {
     items: Vec<T>,
-    /// Each row that cannot be read, by its key.
+    /// The key of each row that cannot be read, with the reason.
     unreadable: Vec<(Address, Outage)>,
     pub next: Option<Address>,
 }
@@ -34,7 +34,7 @@ impl<T> Rows<T> {
         Self { items: Vec::new(), unreadable: Vec::new(), next: None }
     }
 
-    /// Notes a row that cannot be read. Any other error ends the read.
+    /// Adds an item, or notes that its row is unreadable. Any other error is returned, and ends the read.
     fn push(&mut self, address: &Address, read: Result<T, Outage>) -> Result<(), Outage> {
         match read {
             Ok(item) => self.items.push(item),
@@ -44,12 +44,13 @@ impl<T> Rows<T> {
         Ok(())
     }
 
-    /// For a decision, which a missing row could make wrong: a date would look free, or a proof whole.
+    /// Returns the items, or fails if any row is unreadable. Decisions use this, because a missing row could make a
+    /// taken date look free, or a proof look complete.
     pub fn whole(mut self) -> Result<Vec<T>, Outage> {
         self.unreadable.pop().map_or(Ok(self.items), |(_, outage)| Err(outage))
     }
 
-    /// For a list, which leaves out the rows that cannot be read and says so.
+    /// Returns the readable items as a page, with a warning for each row that was left out.
     fn listed(self) -> Page<T> {
         let warning = |(Address { partition, sort }, outage): (Address, Outage)| {
             tracing::warn!(partition, sort, %outage, "an item was left out of a list");
@@ -66,8 +67,8 @@ pub struct Batch<'a> {
     rows: HashMap<Address, Row>,
 }
 
-/// Items that were read before they were needed, with those that were not there. Each is given out once, so a
-/// second attempt reads afresh.
+/// Prefetched items, including a note of those that were absent. Each is handed out only once,
+/// so a second attempt reads the table afresh.
 #[derive(Debug, Default)]
 pub struct Ahead(Mutex<HashMap<Address, Option<Row>>>);
 
@@ -78,6 +79,7 @@ impl Ahead {
 }
 
 impl Batch<'_> {
+    /// Keeps the results for `addresses` as prefetched items, for [`Store::get_from`] to use later.
     pub fn keep(mut self, addresses: Vec<Address>) -> Ahead {
         let with_row = |address: Address| (self.rows.remove(&address), address);
         Ahead(Mutex::new(addresses.into_iter().map(with_row).map(|(row, address)| (address, row)).collect()))
@@ -99,11 +101,12 @@ impl Store {
         }
     }
 
-    /// For a place that is to be written whether or not it is empty.
+    /// Reads an item that is about to be written whether or not it exists. Returns its version and its value.
     pub async fn get_to_replace<T: Record>(&self, place: &Place<T>) -> Result<(Option<Etag>, Option<T>), Outage> {
         Ok(self.get(place).await?.map(|stored| (stored.etag, stored.value)).unzip())
     }
 
+    /// Takes the item from `ahead` if it was prefetched, and otherwise reads it from the table.
     pub async fn get_from<T: Record>(&self, ahead: &Ahead, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
         let read = locked(&ahead.0).remove(place.address());
         match read {
@@ -142,7 +145,7 @@ impl Store {
         Ok(Calendar { holds: self.all(&super::layout::holds(agent, &dates)).await?, read: Some(dates) })
     }
 
-    /// Those that exist and can be read, in the same order. Up to 100.
+    /// Reads up to 100 items. Returns those that exist and can be read, in the order of `places`.
     pub async fn get_all<T: Record>(&self, places: &[Place<T>]) -> Result<Page<T>, Outage> {
         let mut batch = self.batch(&places.iter().map(Place::address).collect::<Vec<_>>()).await?;
         let mut found = Rows::new();
@@ -158,12 +161,12 @@ impl Store {
         Ok(self.page_in(&self.tables.state, range, after).await?.listed())
     }
 
-    /// Every item that can be read, as one page.
+    /// Returns every readable item in the range as one page, with a warning for each unreadable one.
     pub async fn list<T: Record>(&self, range: &KeyRange<T>) -> Result<Page<T>, Outage> {
         Ok(self.all_in(&self.tables.state, range).await?.listed())
     }
 
-    /// Every item. It fails if one cannot be read.
+    /// Returns every item in the range, or fails if one cannot be read.
     pub async fn all<T: Record>(&self, range: &KeyRange<T>) -> Result<Vec<T>, Outage> {
         self.all_in(&self.tables.state, range).await?.whole()
     }
@@ -205,7 +208,7 @@ impl Store {
             .expression_attribute_values(":last", text(range.sort.end()))
     }
 
-    /// Stops early where chunked items would make the page too large.
+    /// Decodes rows into a page. It stops early if chunked items would make the page too large.
     pub(super) async fn fill_page<T: Record>(
         &self,
         table: &str,

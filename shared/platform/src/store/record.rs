@@ -11,20 +11,20 @@ use super::index::Attributes;
 
 /// A kind of stored item. [`layout`](super::layout) gives each its key.
 pub trait Record: Sized + Send + Sync {
-    /// For messages, and for its golden file.
+    /// The type's name in error messages, and in the name of its golden file.
     const NAME: &'static str;
-    /// The steps from version 1 to the latest.
+    /// The upgrades that bring stored JSON from version 1 to the latest, one for each later version.
     const UPGRADES: &'static [Upgrade] = &[];
-    /// The type that states its JSON.
+    /// The type that defines the record's stored JSON.
     type Shape: SerializeAs<Self> + for<'de> DeserializeAs<'de, Self>;
 
-    /// What a reader of this value must have. A version that only adds a restriction overrides this, so that older
-    /// releases refuse the values which use the restriction, and still read the rest.
+    /// The version and features needed to read this value. Override it when a version only adds a restriction, so that
+    /// older releases refuse the values that use the restriction and still read the rest.
     fn needs(&self) -> Needs {
         Needs::latest(Self::UPGRADES)
     }
 
-    /// DynamoDB removes the item some days after this, so readers check the time themselves.
+    /// When the item expires. DynamoDB may take some days to remove it, so readers must check the time themselves.
     fn expires(&self) -> Option<Timestamp> {
         None
     }
@@ -48,7 +48,8 @@ pub(super) fn read<T: Record>(json: &[u8], upgrades: &[Upgrade]) -> Result<T, Un
     versions::read(json, upgrades).map(DeserializeAsWrap::<T, T::Shape>::into_inner)
 }
 
-/// Lets each `#[serde(remote)]` shape be a [`Record::Shape`], and stand inside an `Option`, a `Vec` or a `Box`.
+/// Implements `serde_with`'s traits for each `#[serde(remote)]` shape, so that it can be a [`Record::Shape`] and can be
+/// used inside an `Option`, a `Vec` or a `Box`.
 macro_rules! shapes {
     ($($shape:ty => $value:ty),+ $(,)?) => {$(
         impl serde_with::SerializeAs<$value> for $shape {

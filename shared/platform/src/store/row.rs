@@ -1,4 +1,5 @@
-//! How a value sits in a DynamoDB item: as JSON text, which has no limit on depth and keeps every digit.
+//! Converts between values and DynamoDB items. A value is stored as JSON text, which unlike DynamoDB's own types has no
+//! limit on depth and keeps every digit.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -22,19 +23,19 @@ pub const PARTITION_KEY: &str = "pk";
 pub const SORT_KEY: &str = "sk";
 /// The time-to-live attribute.
 pub const EXPIRES: &str = "expires";
-/// Counts the writes of an item.
+/// The attribute that counts an item's writes, for conditional updates.
 const WRITES: &str = "version";
-/// The version of the item's record.
+/// The attribute that holds the version of the record's format.
 pub(super) const FORMAT: &str = "format";
-/// The features that a reader must have, if the record's version is too new for it.
+/// The attribute that lists the features a reader must have, if the record's format is newer than the reader.
 const NEEDS: &str = "needs";
 const JSON: &str = "json";
-/// In place of `json`, for a value too large for one item: the digests of its chunks.
+/// The attribute that replaces `json` when a value is too large for one item. It lists the digests of the chunks.
 const CHUNKS: &str = "chunks";
 
 pub(super) type Row = HashMap<String, AttributeValue>;
 
-/// Stands for an item as it was read. A write that names it succeeds only if the item has not changed since.
+/// The version of an item as it was read. A write that passes it succeeds only if the item has not changed since.
 #[derive(Debug, Clone)]
 pub struct Etag {
     pub(super) writes: u64,
@@ -42,7 +43,7 @@ pub struct Etag {
 }
 
 impl Etag {
-    /// The tag that an item has after a write, from the tag that the write named.
+    /// Returns the tag that an item has after a write, given the tag that it had before (`None` for a new item).
     pub fn after(read: Option<&Self>) -> Self {
         Self { writes: read.map_or(1, |read| read.writes + 1), unknown: read.and_then(|read| read.unknown.clone()) }
     }
@@ -76,7 +77,7 @@ impl Address {
         Self { partition: part(PARTITION_KEY), sort: part(SORT_KEY) }
     }
 
-    /// An item with nothing in it yet but its key and format.
+    /// Returns a row that holds only this key and the format version.
     pub(super) fn row(&self, version: u32) -> Row {
         let mut row = self.key();
         row.insert(FORMAT.to_owned(), number(version));
@@ -84,14 +85,14 @@ impl Address {
     }
 }
 
-/// An item that is ready to be written, but for its JSON, which may need chunks.
+/// An item that is ready to write, except that its JSON is still apart, since that may have to be split into chunks.
 pub(super) struct Encoded {
     row: Row,
     json: String,
 }
 
 impl Encoded {
-    /// For an item whose writes are not counted, as nothing is ever written on the strength of having read it.
+    /// Encodes an item with no write count, which suits an item whose version is never the condition of a write.
     pub fn new<T: Record>(place: &Place<T>, value: &T) -> Self {
         let Needs { version, features } = value.needs();
         let mut row = place.address.row(version);
@@ -102,7 +103,7 @@ impl Encoded {
         Self { row, json: record::write(value) }
     }
 
-    /// The item that follows `read`, with whatever a later version had stored in that.
+    /// Encodes the item that replaces the one in `read`, keeping any fields that a later release had stored there.
     pub fn after<T: Record>(place: &Place<T>, value: &T, read: Option<&Etag>) -> Self {
         let (Self { mut row, mut json }, Etag { writes, unknown }) = (Self::new(place, value), Etag::after(read));
         row.insert(WRITES.to_owned(), number(writes));
@@ -128,7 +129,7 @@ fn pending<T: Record>(row: &Row) -> Result<&'static [Upgrade], Unreadable> {
 }
 
 impl Store {
-    /// Writes a large value's chunks now. They are unreachable until the row is written too.
+    /// Completes the row with its JSON. A large value's chunks are written now, and stay unreachable until the row is.
     pub(super) async fn with_content(&self, table: &str, Encoded { mut row, json }: Encoded) -> Result<Row, Outage> {
         if json.len() <= MAX_CHUNK_BYTES {
             row.insert(JSON.to_owned(), text(json));
@@ -140,7 +141,7 @@ impl Store {
         Ok(row)
     }
 
-    /// `None` if the row has no content, or one of its chunks is missing.
+    /// Takes the JSON from the row or its chunks. Returns `None` if the row has none, or one of its chunks is missing.
     pub(super) async fn json_of(&self, table: &str, row: &mut Row) -> Result<Option<Vec<u8>>, Outage> {
         match (row.remove(JSON), row.remove(CHUNKS)) {
             (Some(AttributeValue::S(json)), _) => Ok(Some(json.into_bytes())),
@@ -153,7 +154,7 @@ impl Store {
         }
     }
 
-    /// The value, with the JSON that it was read from.
+    /// Decodes a row into its value, and also returns the JSON that the value was read from.
     pub(super) async fn value_of<T: Record>(&self, table: &str, row: &mut Row) -> Result<(T, Content), Outage> {
         let unreadable = |why| Outage::unreadable(T::NAME, &why);
         let upgrades = pending::<T>(row).map_err(unreadable)?;
@@ -161,7 +162,7 @@ impl Store {
         Ok((record::read(&json, upgrades).map_err(unreadable)?, (json, upgrades)))
     }
 
-    /// The value, with the tag that a write of it needs.
+    /// Decodes a row into its value and the tag that is needed to write it back.
     pub(super) async fn decode<T: Record>(&self, table: &str, mut row: Row) -> Result<Stored<T>, Outage> {
         let (value, (json, upgrades)) = self.value_of(table, &mut row).await?;
         let writes = writes_of(&row);
@@ -170,7 +171,8 @@ impl Store {
         Ok(Stored { value, etag: Etag { writes, unknown } })
     }
 
-    /// For replacing an item that cannot be read: its tag and the head of its chain, which every version stores alike.
+    /// Reads only an item's tag and the head of its ledger chain, which every version stores alike. That is enough to
+    /// replace an item that cannot otherwise be read.
     pub async fn head_of<T>(&self, place: &Place<T>) -> Result<Option<Stored<Head>>, Outage> {
         let Some(mut row) = self.get_row(&self.tables.state, &place.address).await? else { return Ok(None) };
         let json = self.json_of(&self.tables.state, &mut row).await?.unwrap_or_default();
@@ -192,7 +194,7 @@ mod tests {
 
     use super::*;
 
-    /// Version 2 renamed `title`. Version 3 added `until`, which restricts.
+    /// A sample record. Version 2 renamed `title` to `name`, and version 3 added the restriction `until`.
     #[derive(Debug, PartialEq, Serialize, Deserialize)]
     struct Pass {
         name: String,
@@ -210,7 +212,7 @@ mod tests {
         }
     }
 
-    /// The same kind, as the release before knows it.
+    /// The same record, as a release that has only version 2 knows it.
     #[derive(Debug, Serialize, Deserialize)]
     struct OlderPass {
         name: String,

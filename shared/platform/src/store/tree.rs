@@ -1,4 +1,4 @@
-//! Where the Merkle tree is kept. Each commit leaves its entry in a queue, which a sealing empties into a batch.
+//! Stores the ledger's Merkle tree. Each commit queues its entry, and sealing moves queued entries into a batch.
 //!
 //! The queue is written in the entry's own transaction and read consistently, so no entry can be missed.
 
@@ -19,11 +19,11 @@ use super::{Etag, Store};
 use crate::Outage;
 use crate::store::Record;
 
-/// A transaction holds 100 items: the batch, and two for each leaf.
+/// The most leaves in a batch. A transaction holds 100 items, and sealing needs one for the batch and two per leaf.
 pub const MAX_LEAVES: usize = 49;
-/// A partition takes 1,000 writes a second.
+/// How many partitions the queue is spread over, since each takes only 1,000 writes a second.
 const QUEUES: u8 = 8;
-/// The two partitions of the `ledger` table that are no chain.
+/// This and [`CHECKPOINTS`] are the partitions of the `ledger` table that hold the tree instead of a chain.
 pub(super) const BATCHES: &str = "tree";
 pub(super) const CHECKPOINTS: &str = "checkpoint";
 
@@ -39,7 +39,7 @@ impl Unsealed {
     }
 }
 
-/// An entry's index in the tree.
+/// Returns the place where an entry's index in the tree is stored.
 fn index_of(chain: &Chain, seq: u64) -> Place<LeafIndex> {
     Place::new(format!("leaf#{}", chain.as_str()), format!("{seq:010}"))
 }
@@ -53,7 +53,7 @@ fn numbered(number: u64) -> String {
 }
 
 impl Store {
-    /// The oldest of each queue, oldest first, and whether there may be more.
+    /// Returns the oldest unsealed entries of each queue, merged oldest first, and whether more may be waiting.
     pub async fn unsealed(&self) -> Result<(Vec<Unsealed>, bool), Outage> {
         let queues = (0..QUEUES).map(async |queue| {
             let query =
@@ -69,7 +69,8 @@ impl Store {
         Ok((waiting, more.contains(&true)))
     }
 
-    /// Overtaken if another sealing has taken the batch's place, or any of its entries.
+    /// Stores a batch and removes its entries from the queue. The result is `Overtaken` if a concurrent sealing has
+    /// taken the batch's position or any of its entries.
     pub async fn seal(&self, batch: &Batch, taken: &[Unsealed]) -> Result<Committed, Outage> {
         let mut items = vec![self.append(&numbered_in(BATCHES, batch.before.size), batch).await?];
         let mut placed = HashSet::new();
@@ -80,7 +81,8 @@ impl Store {
                 self.transact_item(&self.tables.state, Write::Delete(unsealed.place().address, Some(unchanged)))
                     .await?,
             );
-            // Only a damaged table queues one twice. Both are sealed, so that an export shows it.
+            // An entry is queued twice only if the table is damaged. Both copies are sealed, so that an export shows
+            // the damage, but a transaction can write the entry's index only once.
             if placed.insert((chain, seq)) {
                 items.push(
                     self.transact_item(
@@ -99,17 +101,17 @@ impl Store {
             .await
     }
 
-    /// The latest, or the one that holds this leaf.
+    /// Returns the batch that holds the leaf at `index`, or the latest batch if `index` is `None`.
     pub async fn batch_at(&self, index: Option<u64>) -> Result<Option<Batch>, Outage> {
         self.last_in(BATCHES, index).await
     }
 
-    /// The latest, of those up to this size.
+    /// Returns the latest checkpoint of at most `size` leaves, or the latest of all if `size` is `None`.
     pub async fn checkpoint(&self, size: Option<u64>) -> Result<Option<String>, Outage> {
         Ok(self.last_in(CHECKPOINTS, size).await?.map(|SignedCheckpoint(compact)| compact))
     }
 
-    /// The batches of a tree of `size` leaves.
+    /// Returns one page of the batches that make up the tree of `size` leaves.
     pub async fn batches(&self, size: u64, after: Option<&str>) -> Result<Page<Batch>, Outage> {
         let range = KeyRange::new(BATCHES, &numbered(0), &numbered(size.saturating_sub(1)));
         let mut rows = self.page_in(&self.tables.ledger, &range, after).await?;
@@ -117,13 +119,13 @@ impl Store {
         Ok(Page::new(rows.whole()?, next))
     }
 
-    /// The `seq` and the index of each of these entries that has been sealed.
+    /// Returns the `seq` and the tree index of each entry in `seqs` that has been sealed.
     pub async fn indexes(&self, chain: &Chain, seqs: std::ops::RangeInclusive<u64>) -> Result<Vec<(u64, u64)>, Outage> {
         let sealed = self.get_all(&seqs.map(|seq| index_of(chain, seq)).collect::<Vec<_>>()).await?;
         Ok(sealed.items.into_iter().map(|LeafIndex(seq, index)| (seq, index)).collect())
     }
 
-    /// The `seq` of the chain's last entry in the tree of this size, or 0.
+    /// Returns the `seq` of the chain's last entry within the first `size` leaves, or 0 if it has none there.
     pub async fn last_sealed(&self, chain: &Chain, size: u64) -> Result<u64, Outage> {
         let sealed = self.all(&KeyRange::<LeafIndex>::all(index_of(chain, 0).address.partition)).await?;
         Ok(sealed

@@ -1,4 +1,4 @@
-//! Keeps what a later version stored in an item, when this version writes the item again.
+//! Preserves the fields that a later release stored in an item, when this release writes the item again.
 
 use postern_domain::base::versions::{self, Upgrade};
 use serde_json::Value;
@@ -10,12 +10,12 @@ use super::row::Row;
 #[derive(Debug)]
 pub(super) struct Unknown {
     pub attributes: Row,
-    /// If the JSON has unknown fields: all of it, and what this version made of it.
+    /// Set if the JSON has unknown fields: the JSON as stored, and the JSON as this version would write it.
     json: Option<(Value, Value)>,
 }
 
 impl Unknown {
-    /// `None` in the usual case, where writing `value` would give the stored JSON back.
+    /// Finds the unknown parts of an item. Returns `None` in the usual case, where writing `value` would lose nothing.
     pub fn beside<T: Record>(value: &T, stored: &[u8], upgrades: &[Upgrade], attributes: Row) -> Option<Self> {
         let known = record::write(value);
         let parsed = || Some((versions::upgraded(stored, upgrades).ok()?, serde_json::from_str(&known).ok()?));
@@ -23,7 +23,7 @@ impl Unknown {
         (json.is_some() || !attributes.is_empty()).then_some(Self { attributes, json })
     }
 
-    /// The JSON of the item's new value, with the unknown fields put back.
+    /// Returns `json`, the item's new value, with the unknown fields put back.
     pub fn restored_in(&self, json: String) -> String {
         let Some((stored, known)) = &self.json else { return json };
         let Ok(mut new) = serde_json::from_str(&json) else { return json };
@@ -32,7 +32,8 @@ impl Unknown {
     }
 }
 
-/// A field is kept as long as the object that holds it. An object with another `id` is another object.
+/// Copies into `new` the fields that are in `stored` but not in `known`. A field is kept only while the object that
+/// holds it is kept, and an object with a different `id` counts as a different object.
 fn restore(stored: &Value, known: &Value, new: &mut Value) {
     match (stored, known, new) {
         (Value::Object(stored), Value::Object(known), Value::Object(new)) if known.get("id") == new.get("id") => {

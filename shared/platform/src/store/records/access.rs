@@ -1,4 +1,4 @@
-//! Contacts, their keys and links, admin keys, and secrets.
+//! The stored shapes of contacts, their keys and links, admin keys, and secrets.
 
 use std::collections::BTreeSet;
 

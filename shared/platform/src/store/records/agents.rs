@@ -1,4 +1,4 @@
-//! An agent's record, its calendar, and the deployment's peers.
+//! The stored shapes of an agent's record, its calendar, and the deployment's peers.
 
 use std::collections::BTreeMap;
 

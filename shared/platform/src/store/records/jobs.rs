@@ -1,4 +1,4 @@
-//! Jobs, and the dead letters of those that were given up.
+//! The stored shapes of jobs and dead letters.
 
 use jiff::Timestamp;
 use postern_domain::base::ids::{AgentId, LetterId};

@@ -1,4 +1,4 @@
-//! The ledger's items. Entries and batches are stored just as an export shows them.
+//! The stored shapes of the ledger's items. Entries and batches are stored exactly as an export shows them.
 
 use jiff::Timestamp;
 use postern_ledger::Entry;

@@ -7,7 +7,8 @@ use serde_with::Same;
 
 use crate::store::record::Record;
 
-/// A task that waits for its caller, in a context other than its own id.
+/// Marks a task that is waiting for its caller, so that a reply can find it by context.
+/// A task whose context is its own id needs no marker.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct WaitingTask(pub SessionId);
 
@@ -16,7 +17,7 @@ impl Record for WaitingTask {
     type Shape = Same;
 }
 
-/// A taken place in an agent's queue of knocks.
+/// Marks one slot in an agent's queue of knocks as taken.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KnockPlace(pub u16);
 
@@ -25,7 +26,7 @@ impl Record for KnockPlace {
     type Shape = Same;
 }
 
-/// The blocked contact who claimed a keyless sender's address.
+/// Bars a keyless sender's address. It names the blocked contact who claimed that address.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BarredSender(pub ContactId);
 

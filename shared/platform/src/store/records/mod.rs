@@ -1,4 +1,4 @@
-//! The stored shape of everything in the tables. `golden/` holds each shape to what earlier releases wrote.
+//! The stored shape of everything in the tables. `golden/` tests each shape against what earlier releases wrote.
 //!
 //! A `Stored…` type states how a domain type is written, field by field, and the compiler keeps the two in step. So
 //! the domain type can be renamed or reordered freely, and a new field does not compile until it is placed here.

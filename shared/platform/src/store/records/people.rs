@@ -1,4 +1,4 @@
-//! A signed-in person's auctions, delegations and debates.
+//! The stored shapes of a signed-in person's auctions, delegations and debates.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! A proposal inside its session, and the window that its first offer opens.
+//! The stored shapes of a proposal within its session, and of the window that its first offer opens.
 
 use std::collections::BTreeSet;
 

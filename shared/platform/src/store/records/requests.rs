@@ -1,4 +1,4 @@
-//! A request inside its session, with its relay to a backend or its run of a flow.
+//! The stored shapes of a request within its session, and of its relay to a backend or its run of a flow.
 
 use std::collections::{BTreeMap, HashMap};
 

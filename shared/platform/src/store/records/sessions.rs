@@ -1,4 +1,4 @@
-//! Sessions, their inbox items, and the replays that point into them.
+//! The stored shapes of sessions, their inbox items, and the replay records that point to their steps.
 
 use jiff::Timestamp;
 use postern_domain::a2a::Version;

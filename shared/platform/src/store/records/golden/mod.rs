@@ -1,4 +1,5 @@
-//! Each line of `KIND.vN.jsonl` is a value as a release stored it. A released line is never edited or removed.
+//! Tests that stored values can still be read and written back. Each line of `KIND.vN.jsonl` is a value as a release
+//! stored it, so a released line must never be edited or removed.
 
 use postern_domain::access::{AdminKey, Contact, Key, Link, SealedSecret};
 use postern_domain::agent::AgentRecord;
