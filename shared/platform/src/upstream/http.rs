@@ -1,4 +1,4 @@
-//! The one client for calls out: each has a time limit and a size limit, and none is redirected or repeated.
+//! The HTTP client for outbound calls. Each call has a time limit and a size limit, and is never redirected or retried.
 
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
@@ -16,17 +16,17 @@ const MAX_REPLY_BYTES: usize = 1024 * 1024;
 pub struct Outbound {
     offline: bool,
     guard: Guard,
-    /// Built on first use. Those for HTTPS are apart, since loading root certificates is slow, and so
-    /// are the guarded ones, so that a caller's URL never gets a connection that the config's opened.
+    /// Built on first use, and indexed by `[is_guarded][uses_tls]`. TLS is separate because loading root certificates
+    /// is slow, and guarding so that an outsider's URL never reuses a connection opened for a configured URL.
     clients: [[OnceLock<Option<Client>>; 2]; 2],
 }
 
-/// Who chose a URL.
+/// Who chose a URL, which decides whether it may point at a private address.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Source {
-    /// It may be private.
+    /// The URL comes from the config, so it may be private.
     Config,
-    /// It must pass the guard.
+    /// The URL comes from a caller or from another agent's card, so it must pass the egress check.
     Outsider,
 }
 
@@ -35,7 +35,7 @@ pub struct Response {
     pub body: Vec<u8>,
 }
 
-/// None of these holds the URL or anything that the other side said.
+/// Why an HTTP call got no usable answer. No variant holds the URL, or anything that the other side said.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum Unanswered {
     #[error("is at an address that may not be called")]
@@ -51,13 +51,14 @@ pub enum Unanswered {
 }
 
 impl Unanswered {
-    /// Whether the request left, and so may have had its effect.
+    /// Whether the request may have reached the server, and so may have had its effect.
     pub fn was_sent(self) -> bool {
         !matches!(self, Self::Forbidden | Self::NotSent)
     }
 }
 
-/// Checks names as they are resolved, so that the connection goes to an address that was checked.
+/// A DNS resolver that applies the egress rules. Checking during resolution ensures that the connection goes to the
+/// very address that was checked.
 #[derive(Clone)]
 struct Guard(Arc<Egress>);
 
@@ -74,7 +75,7 @@ impl Resolve for Guard {
     }
 }
 
-/// Decided from the text alone, so nothing is resolved.
+/// Whether the URL's host is `localhost` or a loopback address. Only the text is checked, with no DNS lookup.
 pub fn is_loopback(url: &str) -> bool {
     Url::parse(url).is_ok_and(|url| match url.host() {
         Some(Host::Ipv4(address)) => address.is_loopback(),
@@ -94,7 +95,7 @@ pub fn post(url: &str, media_type: &str, body: String) -> HttpCall {
 }
 
 impl Outbound {
-    /// `offline` refuses everything outside loopback.
+    /// Creates the client. With `offline`, it refuses every call to a host other than loopback.
     pub fn new(offline: bool, egress: Egress) -> Self {
         Self { offline, guard: Guard(Arc::new(egress)), clients: Default::default() }
     }
@@ -108,7 +109,8 @@ impl Outbound {
                 .no_proxy()
                 .user_agent(concat!("postern/", env!("CARGO_PKG_VERSION")))
                 .connect_timeout(Duration::from_secs(5))
-                // A connection that died while the function was frozen would leave a write's outcome unknown.
+                // Drop idle connections early:
+                // one that died while Lambda had the function frozen would leave the outcome of a write unknown.
                 .pool_idle_timeout(Duration::from_secs(2));
             let client = if is_guarded { client.dns_resolver(self.guard.clone()) } else { client };
             if uses_tls { client } else { client.tls_certs_only([]) }.build().ok()
@@ -116,7 +118,7 @@ impl Outbound {
         self.clients[usize::from(is_guarded)][usize::from(uses_tls)].get_or_init(build).as_ref()
     }
 
-    /// Returns once the headers have come. `timeout` goes on running for the body.
+    /// Sends the call, and returns once the headers have come. `timeout` keeps running while the body is read.
     pub async fn open(
         &self,
         call: HttpCall,
@@ -124,7 +126,7 @@ impl Outbound {
         timeout: Duration,
     ) -> Result<reqwest::Response, Unanswered> {
         let url = Url::parse(&call.url).map_err(|_| Unanswered::NotSent)?;
-        // An address written as one is never resolved, so the resolver would not see it.
+        // A literal IP address never goes through the resolver, so it must be checked here.
         let is_private = url.domain().is_none() && self.guard.0.check(&call.url).is_err();
         if (source == Source::Outsider && is_private) || (self.offline && !is_loopback(&call.url)) {
             return Err(Unanswered::Forbidden);
@@ -136,7 +138,7 @@ impl Outbound {
         Ok(call.body.into_iter().fold(request, reqwest::RequestBuilder::body).send().await?)
     }
 
-    /// For URLs that the owner's config names.
+    /// Sends the call and reads the whole response. It skips the egress check, so use it only for configured URLs.
     pub async fn send(&self, call: HttpCall, timeout: Duration) -> Result<Response, Unanswered> {
         Response::read(self.open(call, Source::Config, timeout).await?, MAX_REPLY_BYTES).await
     }

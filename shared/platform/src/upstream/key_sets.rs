@@ -1,4 +1,4 @@
-//! Other people's public keys, from a JWKS URL: an issuer's for tokens, and a peer's for its card.
+//! Fetches and caches others' public keys (JWKS), to verify an issuer's tokens and a peer's card.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -16,13 +16,13 @@ use tokio::sync::Mutex;
 use crate::upstream::http::{Outbound, get};
 use crate::{Outage, locked};
 
-/// A key that its owner has withdrawn is taken for no longer than this, while they can be reached.
+/// How long fetched keys are reused. A withdrawn key is accepted for no longer, provided that its JWKS is reachable.
 const FRESH: SignedDuration = SignedDuration::from_mins(10);
-/// While they cannot.
+/// How long fetched keys are still used while their JWKS cannot be reached.
 const STALE: SignedDuration = SignedDuration::from_hours(6);
-/// So that made-up key ids cannot turn Postern on the issuer.
+/// The pause after a fetch that failed or sought an unknown key, so that made-up key ids cannot flood the issuer.
 const BETWEEN_FETCHES: SignedDuration = SignedDuration::from_secs(10);
-/// No `none`, and no HMAC, whose secret would be a published key.
+/// The accepted algorithms. They exclude `none`, and also HMAC, which would take a published key as its secret.
 const ALGORITHMS: [&str; 9] = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "EdDSA"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -35,14 +35,14 @@ pub enum KeysOf {
 #[derive(Default)]
 pub struct KeySets(std::sync::Mutex<HashMap<(KeysOf, String), Shared>>);
 
-/// Held during a fetch, so that requests which come together make one.
+/// One URL's cached keys. The lock is held during a fetch, so that concurrent requests share a single fetch.
 type Shared = Arc<Mutex<Known>>;
 
 #[derive(Default)]
 struct Known {
     keys: Vec<Value>,
     fetched_at: Option<Timestamp>,
-    /// The last fetch that failed, or was made for a key that was not there.
+    /// The time of the last fetch that failed, or that was made because a key was missing from the cache.
     tried_at: Option<Timestamp>,
 }
 

@@ -20,9 +20,9 @@ const FAILED: Unsure = Unsure("the model could not be reached, or answered with 
 
 pub struct Model {
     provider: Provider,
-    /// For one question, retries included.
+    /// The time limit for one question, including retries.
     timeout: Duration,
-    /// The same for a debate, whose answers are long and whose function streams.
+    /// The time limit for a debate turn. It is separate because speeches are slow and the debate's function streams.
     debate_timeout: Duration,
 }
 
@@ -132,7 +132,7 @@ fn chat_call(model: &str, url: &PublicUrl, auth: Option<&Auth>, prompt: &Prompt)
     post(&format!("{url}/chat/completions"), "application/json", body).with_auth(auth)
 }
 
-/// A speech that is cut off can still be read, and JSON cannot.
+/// The most tokens that the model may write. An answer gets more, as truncated JSON is useless and a cut speech is not.
 fn max_tokens(prompt: &Prompt) -> i32 {
     match prompt.length {
         Length::Answer => 1024,
@@ -140,7 +140,7 @@ fn max_tokens(prompt: &Prompt) -> i32 {
     }
 }
 
-/// Without the SDK's time limit for one attempt, which is set for DynamoDB.
+/// Builds a Bedrock client without the shared time limit per attempt, which is sized for DynamoDB.
 fn bedrock_client(aws: &SdkConfig) -> aws_sdk_bedrockruntime::Client {
     use aws_sdk_bedrockruntime::config::{Builder, retry::RetryConfig, timeout::TimeoutConfig};
     let retries = RetryConfig::standard().with_max_attempts(ATTEMPTS).with_initial_backoff(Duration::from_millis(100));
@@ -149,7 +149,7 @@ fn bedrock_client(aws: &SdkConfig) -> aws_sdk_bedrockruntime::Client {
     )
 }
 
-/// Structured output varies by model, so the schema travels in the system prompt.
+/// Asks Bedrock. Support for structured output varies by model, so any schema is given only in the system prompt.
 async fn converse(client: &aws_sdk_bedrockruntime::Client, model: &str, prompt: &Prompt) -> Result<Completion, Unsure> {
     use aws_sdk_bedrockruntime::error::ProvideErrorMetadata;
     let message = Message::builder().role(ConversationRole::User).content(ContentBlock::Text(prompt.user.clone()));
@@ -159,7 +159,7 @@ async fn converse(client: &aws_sdk_bedrockruntime::Client, model: &str, prompt: 
         .system(SystemContentBlock::Text(prompt.system.clone()))
         .messages(message.build().map_err(|_| FAILED)?)
         .inference_config(InferenceConfiguration::builder().max_tokens(max_tokens(prompt)).build());
-    // The code alone: Bedrock's message can quote the prompt, and so the bar.
+    // Log only the error code: Bedrock's message can quote the prompt, which can hold the owner's private bar.
     let output = request
         .send()
         .await

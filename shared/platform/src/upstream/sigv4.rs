@@ -1,4 +1,4 @@
-//! Signs a call to AWS by hand. Postern makes one call each to S3 and Cognito, whose SDKs are very large.
+//! Signs calls to AWS without a service SDK. Postern makes one call each to S3 and Cognito, whose SDKs are very large.
 
 use std::time::SystemTime;
 
@@ -10,7 +10,7 @@ use postern_domain::tools::HttpCall;
 
 use crate::Outage;
 
-/// With no slash at the end.
+/// Returns the base URL of an AWS service, with no slash at the end.
 pub(crate) fn endpoint(aws: &SdkConfig, service: &str) -> String {
     let region = aws.region().map_or("", AsRef::as_ref);
     let domain = if region.starts_with("cn-") { "amazonaws.com.cn" } else { "amazonaws.com" };

@@ -1,4 +1,4 @@
-//! Finds another agent's card, and the way to call it.
+//! Fetches another agent's card, and picks from it the endpoint and binding to call.
 
 use std::time::Duration;
 
@@ -20,6 +20,7 @@ pub(super) enum Binding {
     Rest,
 }
 
+/// Another A2A agent: its card, and the interface by which Postern calls it.
 #[derive(Debug)]
 pub struct Remote {
     pub card: Value,
@@ -30,7 +31,7 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// `url` is the agent's base URL, or its card's.
+    /// Fetches an agent's card. `url` is either the agent's base URL or the URL of the card itself.
     pub async fn discover(outbound: &Outbound, url: &str, auth: Option<&Auth>) -> Result<Self, RemoteError> {
         let url = Url::parse(url.trim()).map_err(|_| RemoteError::NoCard)?;
         let is_card = url.path().rsplit('.').next() == Some("json");
@@ -61,7 +62,7 @@ impl Remote {
             };
             Some((interface, binding))
         });
-        // A 0.3 card is itself an interface, and may list more.
+        // An A2A 0.3 card describes one interface at its top level, and may list more.
         let is_json_rpc = |old: &&Value| {
             ["preferredTransport", "transport"].iter().all(|name| old[name].is_null() || old[name] == "JSONRPC")
         };
@@ -77,7 +78,7 @@ impl Remote {
             return Err(RemoteError::Downgrade);
         }
         Ok(Self {
-            // The config vouches for its own host. Any other is the card's choice.
+            // The configured origin is trusted. Any other was chosen by the card, so it must pass the egress check.
             source: if endpoint.origin() == configured.origin() { Source::Config } else { Source::Outsider },
             endpoint: endpoint.into(),
             tenant: interface["tenant"].as_str().filter(|tenant| !tenant.is_empty()).map(str::to_owned),
@@ -90,7 +91,8 @@ impl Remote {
         self.card["capabilities"]["streaming"] == true
     }
 
-    /// A 1.0 subscription opens with the whole task. A 0.3 one could miss a piece.
+    /// Whether a broken stream can be resumed. A 1.0 subscription opens with the whole task,
+    /// whereas a 0.3 one could miss a piece of an artifact.
     pub fn resumes_streams(&self) -> bool {
         self.streams() && self.version() == Version::V1
     }

@@ -1,4 +1,4 @@
-//! The A2A client. It speaks 1.0 on either binding and 0.3 over JSON-RPC, and answers in 1.0's types.
+//! The A2A client. It speaks 1.0 over JSON-RPC or HTTP+JSON, and 0.3 over JSON-RPC, and always returns 1.0's types.
 
 mod card;
 
@@ -21,12 +21,12 @@ use crate::upstream::http::{Outbound, Response, Unanswered, get, post};
 
 pub use card::Remote;
 
-/// For one answer or one event: room for a file of 3 MB.
+/// The size limit for one answer or one streamed event. It leaves room for a file of 3 MB.
 pub const MAX_ANSWER_BYTES: usize = 4 * 1024 * 1024;
 
 pub type Events = BoxStream<'static, Result<StreamResponse, RemoteError>>;
 
-/// None of these holds anything that the other agent wrote.
+/// Why a call to another agent failed. No variant holds any text that the other agent wrote.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 pub enum RemoteError {
     #[error(transparent)]
@@ -39,7 +39,7 @@ pub enum RemoteError {
     Downgrade,
     #[error("answered with status {0}")]
     Status(u16),
-    /// With the error's JSON-RPC code.
+    /// The agent answered with an A2A error, which has this JSON-RPC code.
     #[error("answered with the error {}", a2a::error_reason(*.0))]
     Refused(i32),
     #[error("answered with something that is not A2A")]
@@ -52,7 +52,7 @@ impl RemoteError {
         matches!(self, Self::Unanswered(lost) if !lost.was_sent()) || self == Self::Status(429)
     }
 
-    /// Whether the same call may well work later.
+    /// Whether the failure is transient, so that the same call may well work later.
     pub fn is_passing(self) -> bool {
         matches!(
             self,
@@ -67,14 +67,14 @@ pub struct Client<'a> {
     pub outbound: &'a Outbound,
     pub remote: Arc<Remote>,
     pub auth: Option<Auth>,
-    /// Sent with each call, beside those of the protocol and the credential.
+    /// Extra headers for every call, besides those of the protocol and the credential.
     pub headers: Vec<(String, String)>,
-    /// For each call, its whole stream included.
+    /// The time limit for each call, including the whole of its stream.
     pub timeout: Duration,
 }
 
 impl Client<'_> {
-    /// A task or a message.
+    /// Sends a message. The answer is either a task or a message.
     pub async fn send(&self, request: &SendMessageRequest) -> Result<StreamResponse, RemoteError> {
         self.event(self.call(Operation::SendMessage, json!(request)).await?)
     }
@@ -99,7 +99,7 @@ impl Client<'_> {
         self.call(Operation::CancelTask, json!({"id": task})).await.map(drop)
     }
 
-    /// The latest task in `context` whose history has this message.
+    /// Returns the id of the latest task in `context` whose history has this message. Only ten tasks are searched.
     pub async fn find(&self, context: &str, message_id: &str) -> Result<Option<String>, RemoteError> {
         let params = json!({"contextId": context, "pageSize": 10, "historyLength": 100});
         let page = self.call(Operation::ListTasks, params).await?;
@@ -218,7 +218,7 @@ fn result(binding: Binding, body: &[u8]) -> Result<Value, RemoteError> {
         let mut details = error["details"].as_array().into_iter().flatten();
         details.find_map(|detail| a2a::reason_to_error_code(detail["reason"].as_str()?))
     } else {
-        // The server's own code says less than its HTTP status.
+        // -32000 is the generic server error, which says less than the HTTP status does, so it is ignored.
         error["code"].as_i64().and_then(|code| i32::try_from(code).ok()).filter(|code| *code != -32000)
     };
     Err(code.map_or(RemoteError::Malformed, RemoteError::Refused))
