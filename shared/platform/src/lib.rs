@@ -1,4 +1,4 @@
-//! What Postern runs on: its tables, AWS's other services, the upstreams that it calls, and the process itself.
+//! Postern's infrastructure: the DynamoDB tables, other AWS services, clients for upstreams, and process support.
 
 pub mod aws;
 pub mod runtime;

@@ -57,15 +57,15 @@ impl WorkerSettings {
 pub struct Settings {
     pub public_url: PublicUrl,
     pub tables: Tables,
-    /// The id or ARN of a KMS P-256 key. Not an alias: signatures name the key by it.
+    /// The id or ARN of a KMS P-256 key. It must not be an alias, because signatures name their key by this id.
     pub signing_key: String,
-    /// Keys that are published but do not sign: retired ones, and the next.
+    /// Keys that are published but do not sign: retired keys, and the one that will sign next.
     pub other_signing_keys: Vec<String>,
     /// A symmetric KMS key, for secrets.
     pub sealing_key: String,
     pub default_agent: Option<AgentId>,
     pub model: Option<Arc<Model>>,
-    /// Whether calls out are kept to loopback.
+    /// Whether outbound calls may go only to loopback addresses.
     pub offline: bool,
     pub egress: Egress,
     pub issuer: Option<Issuer>,
@@ -74,7 +74,7 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// With no default agent and no model.
+    /// Returns settings with every optional one at its default: no default agent, model or issuer.
     pub fn new(public_url: PublicUrl, tables: Tables, signing_key: String, sealing_key: String) -> Self {
         Self {
             public_url,
