@@ -12,7 +12,7 @@ use crate::access::gates::{self, Caller};
 use crate::agent::{self, cards};
 use crate::{App, Error};
 
-/// The card as this reader may see it, and whether anyone else may see the same.
+/// Returns the card that this reader may see, and whether that view is public or is only for the key's holder.
 pub async fn card(app: &App, id: &AgentId, credential: Option<&Credential>) -> Result<(Arc<Value>, CardAccess), Error> {
     let agent = agent::enabled(app, id).await?;
     let is_public = agent.config.card == CardAccess::Public;
@@ -27,7 +27,7 @@ pub async fn card(app: &App, id: &AgentId, credential: Option<&Credential>) -> R
     Ok((card, reader.map_or(CardAccess::Public, |_| CardAccess::Key)))
 }
 
-/// With the skills that the caller's tier may use.
+/// Returns the card with the skills that the caller's tier may use.
 pub async fn extended_card(app: &App, caller: &Caller) -> Result<Arc<Value>, Error> {
     cards::for_tier(app, &caller.agent, caller.contact.tier).await
 }

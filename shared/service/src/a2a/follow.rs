@@ -21,26 +21,27 @@ use crate::request::advance;
 use crate::session::snapshot::Snapshot;
 use crate::{App, Error, session};
 
-/// A busy task is read often. One that waits for a person costs one read a second.
+/// Polling starts at this pause and slows to [`LONGEST_PAUSE`], so a busy task is read often and an idle one is cheap.
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
-/// API Gateway ends a buffered response at 29 seconds.
+/// How long [`send_and_wait`] waits. API Gateway ends a buffered response at 29 seconds.
 const SHORT_WAIT: Duration = Duration::from_secs(20);
-/// At a time, so that a follower that is far behind holds little.
+/// The most steps to read at once, so that a follower that is far behind holds little in memory.
 const STEPS_A_READ: u64 = 100;
 
+/// Yields a session's steps in order as they are committed, until a deadline.
 pub struct Follower {
     app: Arc<App>,
     pub session: Session,
     deadline: Deadline,
     read: u64,
     unseen: VecDeque<Recorded>,
-    /// This instance's own commits, which need not wait for the next read.
+    /// Announces this instance's own commits, so that the follower sees them without waiting for its next poll.
     changes: broadcast::Receiver<SessionId>,
     job: Option<JoinHandle<()>>,
 }
 
-/// Sends a message for a wire that cannot stream, and gives the worker a little while to answer it.
+/// Sends a message for a protocol that cannot stream, and waits a short while for the worker to answer it.
 pub async fn send_and_wait(
     app: &Arc<App>,
     caller: &Caller,
@@ -69,8 +70,8 @@ pub fn follow(app: &Arc<App>, snapshot: &Snapshot, deadline: Deadline) -> Follow
 impl Follower {
     /// Runs the task's job here, unless the worker has it already, and so saves the trip through the queue.
     ///
-    /// It is spawned so that a client who hangs up does not stop it. [`Follower::finish`] waits for it,
-    /// as Lambda freezes after a response.
+    /// The job is spawned, so that a client who hangs up does not stop it. [`Follower::finish`] waits for it, because
+    /// Lambda freezes the function after its response.
     pub fn helping(mut self) -> Self {
         let (app, id, deadline) = (self.app.clone(), self.session.id.clone(), self.deadline);
         let job =
@@ -79,7 +80,7 @@ impl Follower {
         self
     }
 
-    /// The next step, or `None` at the deadline.
+    /// Waits for the next step. Returns `None` at the deadline.
     pub async fn next(&mut self) -> Result<Option<Recorded>, Error> {
         let mut pause = FIRST_PAUSE;
         while self.unseen.is_empty() {
@@ -99,12 +100,12 @@ impl Follower {
         if !recorded.status().is_some_and(|status| is_settled(&status.state())) {
             return Ok(Some(recorded));
         }
-        // An acceptance's receipt is only in the session.
+        // Reload the session, because an acceptance's receipt is stored only there and not in the ledger.
         self.refresh().await?;
         Ok(Some(recorded.with_receipt_from(&self.session)))
     }
 
-    /// When the task next ends or waits for someone, or as it stands at the deadline.
+    /// Waits until the task ends or needs someone, and returns it. At the deadline, returns the task as it stands.
     pub async fn settled(mut self) -> Result<Snapshot, Error> {
         let settled = async {
             while let Some(recorded) = self.next().await? {
@@ -124,7 +125,7 @@ impl Follower {
         if let Some(mut job) = self.job.take()
             && timeout(Duration::from_secs(3), &mut job).await.is_err()
         {
-            // Its lease runs out, and the worker takes it up.
+            // Aborting is safe: the job's lease runs out, and the worker takes the job over.
             job.abort();
         }
     }

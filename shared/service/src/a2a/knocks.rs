@@ -1,4 +1,4 @@
-//! Strangers asking to be let in. A knock calls no tool and no model, and only so many can wait.
+//! Handles knocks: strangers' requests to be let in. A knock calls no tool or model, and only so many can wait.
 
 use a2a::{Message, Part};
 use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Key, Origin, Tier};
@@ -23,11 +23,11 @@ const KNOCKS_PER_MINUTE: u32 = 10;
 const QUEUE: u16 = 100;
 pub const MAX_KNOCK_CHARS: usize = 4000;
 
-/// An agent that takes knocks, and has room for one more this minute.
+/// Proof that an agent accepts knocks, and that this knock is within its rate limit.
 pub struct KnockPermit(Agent);
 
 pub struct Knocked {
-    /// None for a stranger who has only the task's id.
+    /// The stranger's new key, or `None` for a keyless sender, who gets only the task's id.
     pub key: Option<Credential>,
     pub snapshot: Snapshot,
 }
@@ -93,7 +93,7 @@ pub async fn knock(
     Ok(Knocked { snapshot: Box::pin(snapshot).await?, key: key.clone() })
 }
 
-/// The task of a message that came with no key. Its unguessable id is its only handle.
+/// Reads the task of a message that came with no key. Knowing the task's unguessable id is the only credential.
 pub async fn keyless_task(app: &App, agent: &AgentId, id: &SessionId) -> Result<Snapshot, Error> {
     let agent = agent::enabled(app, agent).await?;
     let stored =

@@ -1,4 +1,4 @@
-//! A message, by whichever wire it came: it opens a session or adds to one, as a proposal or as a request.
+//! Handles a caller's message from any protocol. It opens a session or adds to one, as a proposal or as a request.
 
 use a2a::Message;
 use postern_domain::agent::config::AgentConfig;
@@ -24,7 +24,7 @@ use crate::session::snapshot::Snapshot;
 use crate::session::{self, turns};
 use crate::{App, Error, agent, request};
 
-/// What may come with a message.
+/// The options that a caller can send with a message.
 #[derive(Debug, Default)]
 pub struct Options {
     /// The caller will not wait, so anything slow is left to the worker.
@@ -33,14 +33,15 @@ pub struct Options {
     pub relay_options: RelayOptions,
 }
 
-/// A message that is a turn of a request, or may be.
+/// A message that is not an explicit proposal, with its options. It may still turn out to be a proposal's turn.
 struct Sent<'a> {
     ask: &'a Ask,
     incoming: &'a Incoming,
     options: &'a Options,
 }
 
-/// The task may still be working. [`App::follow`] waits for more.
+/// Handles a message and returns its task, which may still be working. To wait for more, use
+/// [`follow`](super::follow::follow).
 pub async fn send(app: &App, caller: &Caller, message: Message, options: &Options) -> Result<Snapshot, Error> {
     if message.parts.is_empty() {
         return Err(Invalid::new("message.parts", "is empty", "send words or a skill call").into());
@@ -54,7 +55,8 @@ pub async fn send(app: &App, caller: &Caller, message: Message, options: &Option
     let mut incoming = Incoming::message(message.clone(), None);
     let mut ask = read(config, &message);
     if let (None, Some(context)) = (&task, &message.context_id) {
-        // In this order: a twin's answer may be what has changed which task waits.
+        // Find the waiting task before checking for a replay. In the other order, a concurrent duplicate of this
+        // message could commit in between and change which task is waiting.
         let waiting = waiting_in(app, caller, context).await?;
         if let Some(snapshot) = turns::replayed(app, caller, &incoming).await? {
             return Ok(snapshot);
@@ -80,7 +82,7 @@ pub async fn send(app: &App, caller: &Caller, message: Message, options: &Option
     turns::take_turn(app, caller, task.as_ref(), &incoming, |earlier| try_message(app, caller, earlier, turn)).await
 }
 
-/// A person's action on a control. It is recorded as the plain message that it stands for.
+/// Handles a person's action on a control. The action is recorded as the plain message that it stands for.
 pub(crate) async fn act(
     app: &App,
     caller: &Caller,
@@ -111,7 +113,8 @@ pub(crate) async fn act(
     .await
 }
 
-/// The one task in `context` that waits for the caller. One that waits for a confirmation does not.
+/// Returns the task in `context` that is waiting for the caller, if there is exactly one.
+/// A task that is waiting for a confirmation does not count.
 async fn waiting_in(app: &App, caller: &Caller, context: &str) -> Result<Option<Session>, Error> {
     let mut ids =
         app.store.page(&layout::waiting_in(&caller.contact.id, context), None).await?.map(|WaitingTask(id)| id).items;
@@ -155,7 +158,7 @@ async fn try_message(
     let turn = Turn {
         ask,
         for_backend: agent.config.backend().map(|_| (edit.session.head.seq + 1, options.relay_options.clone())),
-        // With no catalog, nothing about routing is slow.
+        // Without a catalog, routing is fast, so there is no reason to leave it to the worker.
         is_deferred: options.is_deferred && !agent.record.catalog.is_empty(),
     };
     request::handle(app, agent, contact.tier, &mut edit, event(turn)).await?;
@@ -163,7 +166,7 @@ async fn try_message(
     changes::finish(app, &change, change.commit_turn(caller, incoming)).await
 }
 
-/// Words that name one kind of proposal, and fit none of the caller's tools.
+/// Reads words as an enquiry about a proposal, if they name exactly one kind and fit none of the caller's tools.
 pub(crate) async fn enquiry_in(app: &App, caller: &Caller, ask: &Ask) -> Result<Option<Proposal>, Error> {
     let config = &caller.agent.config;
     let named: Vec<_> = config.kinds().map(|(kind, _)| kind).filter(|kind| kind.is_named_in(&ask.words)).collect();
@@ -175,15 +178,16 @@ pub(crate) async fn enquiry_in(app: &App, caller: &Caller, ask: &Ask) -> Result<
     Ok(fits_no_tool.then(|| Proposal::enquiry(*kind, &ask.words)))
 }
 
+/// Fails unless the controls that were shown at step `seq` are still current.
 pub(crate) fn check_stands(session: &Session, seq: u64) -> Result<(), Error> {
     let spent = || Error::conflict("the task has moved on since these controls were shown; read it again");
     (session.replied_in == seq && !session.has_ended()).then_some(()).ok_or_else(spent)
 }
 
-/// For a message that is a turn of a proposal, or reads like one.
+/// Returns what the gates can prefetch, if the message is a turn of a proposal or looks like one.
 pub fn plan_prefetch(message: Message) -> Option<Prefetch> {
     let task = message.task_id.as_deref().map(str::parse).transpose().ok()?;
-    // With only a context, which task it answers must be read first.
+    // A message with only a context gets no prefetch, because it takes a read to learn which task it answers.
     let ask = Ask::read(&message)
         .ok()
         .filter(|ask| task.is_some() || (ask.skill.is_some() && message.context_id.is_none()))?;
@@ -196,7 +200,8 @@ fn read(config: &AgentConfig, message: &Message) -> Result<Ask, Invalid> {
     if config.backend().is_some() { Ok(Ask::read_leniently(message)) } else { Ask::read(message) }
 }
 
-/// A message that names another skill or kind is a new request, though it shares the context.
+/// Whether `ask` could be a reply to the waiting task. A message that names another skill or kind of proposal is a new
+/// request, even though it shares the context.
 fn could_answer(ask: &Ask, waiting: &Session) -> bool {
     let skill = ask.skill.as_deref();
     match &waiting.subject {

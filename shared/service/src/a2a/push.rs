@@ -45,7 +45,7 @@ impl Job for Push {
             Version::V1 => {
                 ("application/a2a+json", task::events(&session, &recorded).iter().map(|event| json!(event)).collect())
             }
-            // 0.3 pushes the whole task, so only when its status changes.
+            // A2A 0.3 pushes the whole task, so it is pushed only when the task's status changes.
             Version::V03 if recorded.step.reply.is_none() => return Ok(()),
             Version::V03 => {
                 let task =

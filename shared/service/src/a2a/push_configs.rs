@@ -1,4 +1,4 @@
-//! A caller's push configs. Their secrets are sealed before they are stored.
+//! Sets, shows and deletes a task's push configs. Their secrets are sealed before they are stored.
 
 use a2a::{AuthenticationInfo, TaskPushNotificationConfig};
 use postern_domain::a2a::Version;
@@ -41,7 +41,8 @@ pub async fn delete(app: &App, caller: &Caller, id: &SessionId, push_config: &st
     tasks::change_own(app, caller, id, delete).await.map(drop)
 }
 
-/// With its token, which names it to its receiver. The credentials never come back.
+/// Returns a push config as A2A shows it. The token is included, since it identifies the config to the webhook's
+/// receiver, but the credentials are never returned.
 pub async fn show(app: &App, session: &Session, push_config: &PushConfig) -> Result<TaskPushNotificationConfig, Error> {
     let token = app.sealer.open_for(&session.contact, push_config.sealed_token.as_deref()).await?;
     Ok(TaskPushNotificationConfig {

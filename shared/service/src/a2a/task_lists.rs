@@ -1,4 +1,4 @@
-//! A contact's tasks, the latest first. A page costs the same however many there are.
+//! Lists a contact's tasks, newest first. A page costs the same however many tasks there are.
 
 use a2a::Task;
 use postern_domain::base::invalid::Invalid;
@@ -11,13 +11,14 @@ use crate::session::snapshot::Snapshot;
 use crate::session::tasks::{self, View};
 use crate::{App, Error};
 
-/// An exact count would read every task, or need a counter that all of a contact's commits fight over.
+/// Tasks are counted only up to this. An exact count would read every task,
+/// or need a counter that all of a contact's commits contend for.
 const MAX_COUNTED: u16 = 1000;
 
 pub struct TaskPage {
     pub tasks: Vec<Task>,
     pub next: Option<String>,
-    /// Up to [`MAX_COUNTED`], as it was on the first page.
+    /// How many tasks matched when the first page was read, up to [`MAX_COUNTED`].
     pub total: u16,
 }
 
@@ -33,7 +34,7 @@ pub async fn list(
     let is_sifted = filter.context.is_some() && filter.state.is_some();
     let limit = if counted.is_none() || is_sifted { MAX_COUNTED } else { u16::from(size) + 1 };
     let rows = app.store.listed(&caller.contact.id, filter, cursor, limit, app.clock.now()).await?;
-    // The last row of a full read only shows where the next would start.
+    // If the read reached its limit, the last row serves only as the cursor for the next page.
     let (usable, beyond) = rows.split_at(rows.len().min(usize::from(limit) - 1));
     let mut found = usable.iter().filter_map(|row| Some((row.session.as_ref()?, &row.cursor)));
     let matching = rows.iter().filter(|row| row.session.is_some()).count();
@@ -51,11 +52,11 @@ pub async fn list(
         let stored = match batch.take(place).await {
             Ok(Some(stored)) => stored,
             Err(outage) if outage.why_unreadable().is_none() => return Err(outage.into()),
-            // A2A's answer has no place to name a task that cannot be read. `GetTask` says why.
+            // Skip a task that is gone or unreadable: A2A's list has no field for a warning. `GetTask` says why.
             _ => continue,
         };
         let snapshot = Snapshot::from(stored.value);
-        // The index may be behind.
+        // Check the state again, because the index may lag behind the table.
         if filter.state.as_ref().is_none_or(|state| *state == snapshot.status.state()) {
             let task = match tasks::render(app, &snapshot, view).await {
                 Err(error) if error.why_unreadable().is_some() => continue,
