@@ -1,4 +1,4 @@
-//! Admin keys.
+//! Lists, creates and revokes admin keys.
 
 use postern_api::access::{AdminKeyView, IssuedAdminKey, NewAdminKey};
 use postern_domain::access::{AdminKey, Credential, HashedKey};

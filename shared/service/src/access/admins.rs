@@ -1,4 +1,4 @@
-//! The gate for admin keys. Reading takes an [`Admin`], and changing takes an [`Owner`].
+//! Authenticates admin keys. A use case that reads takes an [`Admin`], and one that changes things takes an [`Owner`].
 
 use postern_domain::access::{Credential, User};
 use postern_domain::base::audit::{Actor, Draft, Event};
@@ -10,21 +10,21 @@ use serde_json::Value;
 
 use crate::{App, Error};
 
-/// An admin key's holder, or a signed-in person at an agent that they own.
+/// Proof of read access: the holder of an admin key, or a signed-in person acting on an agent that they own.
 #[derive(Debug)]
 pub struct Admin {
     actor: Actor,
     pub(crate) read_only: bool,
 }
 
-/// An admin who may change things.
+/// Proof of write access: an [`Admin`] who is not read-only.
 #[derive(Debug)]
 pub struct Owner {
     pub(crate) actor: Actor,
 }
 
 impl Admin {
-    /// For one agent's routes alone, once it is known to be theirs.
+    /// Makes an `Admin` of a person. Use it only for one agent's routes, after checking that the person owns the agent.
     pub(crate) fn owning(user: &User) -> Self {
         Self { actor: Actor::User(user.subject.clone()), read_only: false }
     }
@@ -38,7 +38,7 @@ impl Admin {
 }
 
 impl Owner {
-    /// For whoever holds AWS credentials to the tables, and so needs no key.
+    /// Makes an `Owner` for someone who holds AWS credentials to the tables, and so needs no key.
     pub fn bootstrapping() -> Self {
         Self { actor: Actor::Bootstrap }
     }
@@ -53,6 +53,7 @@ pub async fn admit(app: &App, credential: Option<&Credential>) -> Result<Admin, 
     Ok(Admin { actor: Actor::Admin(id), read_only: key.read_only })
 }
 
+/// Makes the ledger entry for an owner's change and advances `head`. The entry must still be committed.
 pub(crate) fn append(
     app: &App,
     head: &mut Head,

@@ -1,4 +1,5 @@
-//! The gates, in order: enabled? who is calling? within rate? tier and scope?
+//! The gates: the checks that a contact's call must pass. The agent must be enabled, the key valid, the call within its
+//! rate, the contact not blocked, and the scope granted.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +17,7 @@ const KNOCK_FOR_A_KEY: &str = "this needs a valid key for this agent; ask its ow
 pub(crate) const ASK_FOR_A_KEY: &str =
     "this needs a valid key for this agent; ask its owner for one, and send it as `Authorization: Bearer KEY`";
 
-/// A contact who has been let in. Only the gates give one any scope.
+/// A contact who has been let in. A `Caller` has scopes only if it came through the gates.
 #[derive(Debug)]
 pub struct Caller {
     pub(crate) agent: Agent,
@@ -27,7 +28,7 @@ pub struct Caller {
 }
 
 impl Caller {
-    /// For one who holds no key: a stranger, a link's visitor, or an owner who is trying their agent.
+    /// Makes a `Caller` for someone with no key: a stranger, a link's visitor, or an owner who is trying their agent.
     pub(crate) fn without_scopes(agent: Agent, contact: Contact) -> Self {
         Self { agent, contact, scopes: BTreeSet::new(), key: None, prefetched: Prefetched::default() }
     }
@@ -36,7 +37,7 @@ impl Caller {
         &self.agent
     }
 
-    /// Any one of `scopes` will do.
+    /// Fails unless the caller has at least one of `scopes`.
     pub fn require(&self, scopes: &[Scope]) -> Result<(), Error> {
         if scopes.iter().any(|scope| self.scopes.contains(scope)) {
             return Ok(());
@@ -46,7 +47,8 @@ impl Caller {
     }
 }
 
-/// For a caller with no valid key. Where the URL names no agent, a made-up key must not show which agents exist.
+/// Returns the error for a caller with no valid key. If the URL names no agent, the error is always the same, so that a
+/// made-up key cannot reveal which agents exist.
 async fn refusal(app: &App, addressed: Option<&AgentId>) -> Error {
     let Some(id) = addressed else { return Error::Unauthenticated(ASK_FOR_A_KEY) };
     Box::pin(agent::enabled(app, id)).await.map_or_else(|error| error, |agent| how_to_get_in(&agent))
@@ -56,7 +58,7 @@ fn how_to_get_in(agent: &Agent) -> Error {
     Error::Unauthenticated(if agent.config.knock { KNOCK_FOR_A_KEY } else { ASK_FOR_A_KEY })
 }
 
-/// `addressed` is the agent in the URL. Where there is none, the key names the agent.
+/// Runs the gates. `addressed` is the agent in the URL; if there is none, the key names the agent.
 /// The key must have one of `scopes`.
 pub async fn admit(
     app: &App,
@@ -67,6 +69,7 @@ pub async fn admit(
     admit_with_prefetch(app, addressed, credential, scopes, || None).await
 }
 
+/// Like [`admit`], but if this instance knows the key, it also reads what `plan_prefetch` asks for, at the same time.
 pub async fn admit_with_prefetch(
     app: &App,
     addressed: Option<&AgentId>,
@@ -96,7 +99,7 @@ pub async fn admit_with_prefetch(
         OptionFuture::from(date.map(|date| app.store.calendar(&agent_id, date..=date).boxed())),
     );
     let mut batch = batch?;
-    // The key first: only its holder may learn that the agent or the contact cannot be read.
+    // Check the key first: only its holder may learn that the agent or the contact is unreadable.
     let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.hashed.opens_to(credential));
     let Some(key) = key else {
         app.known_keys.note(credential, None);

@@ -19,7 +19,7 @@ pub(crate) async fn contact(app: &App, id: &ContactId) -> Result<Stored<Contact>
     app.store.get(&layout::contact(id)).await?.ok_or_else(|| Error::NotFound(format!("no contact `{id}`")))
 }
 
-/// For a commit that may have changed the contact's tier.
+/// Adds a contact whose tier may have changed to the commit. Blocking a keyless contact also bars their address.
 pub(crate) fn put_contact(commit: &mut Commit<'_>, contact: &Contact, read: Option<&Etag>) {
     commit.put(layout::contact(&contact.id), contact, read);
     if let (Tier::Blocked, Origin::Keyless(Some(sender))) = (contact.tier, contact.origin) {

@@ -15,7 +15,7 @@ pub enum Principal {
     User(User),
 }
 
-/// What a route is about.
+/// The agent or session that a route acts on, which decides who may use the route.
 pub enum Belonging {
     Agent(AgentId),
     Session(SessionId),
@@ -43,14 +43,14 @@ belongs! {
 
 pub async fn admit(app: &App, presented: &Presented) -> Result<Principal, Error> {
     let credential = &presented.credential;
-    // Every token is JSON in base64, and so begins like this. No key does.
+    // A JWT is base64-encoded JSON, so it begins with `ey`. No key does.
     if credential.as_ref().map_or(presented.cookie.is_some(), |token| token.reveal().starts_with("ey")) {
         return sign_in::signed_in(app, presented).await.map(Principal::User);
     }
     admins::admit(app, credential.as_ref()).await.map(Principal::Admin)
 }
 
-/// To a person, what belongs to another's agent does not exist.
+/// Checks that `principal` may act on `belonging`. A person who does not own the agent is told that it was not found.
 pub async fn acting_for(app: &App, principal: Principal, belonging: Belonging) -> Result<Admin, Error> {
     let user = match principal {
         Principal::Admin(admin) => return Ok(admin),
@@ -83,7 +83,7 @@ pub async fn agents(app: &App, principal: &Principal, after: Option<&str>) -> Re
             Err(error) => return Err(error),
         }
     }
-    // Its owners are in the config, so it cannot be named to a person who may not be one of them.
+    // The warning does not name the agent: its owners are in the unreadable config, so this person may not be one.
     let warning = "an agent that this version cannot read is left out; an admin can run `postern doctor`";
     theirs.warnings.extend((!is_whole).then(|| warning.to_owned()));
     Ok(theirs)

@@ -1,5 +1,5 @@
-//! Reading ahead. For a key that this instance has admitted before, a proposal's reads and its count go out with
-//! the gates' own reads. The gates still decide on what they read now.
+//! Prefetching saves round trips. For a key that this instance has admitted before, a proposal's reads and the rate
+//! count are sent together with the gates' own reads. The gates still decide on fresh data.
 
 use std::sync::Mutex;
 
@@ -20,7 +20,7 @@ pub struct Prefetch {
     pub(crate) date: Option<Date>,
 }
 
-/// What has been read for a request's first attempt.
+/// The prefetched data, which serves only a request's first attempt.
 #[derive(Debug, Default)]
 pub(crate) struct Prefetched {
     pub items: Ahead,

@@ -1,4 +1,4 @@
-//! The gate for people: a token from the deployment's OIDC issuer.
+//! Authenticates people, by a token from the deployment's OIDC issuer.
 
 use std::time::Duration;
 
@@ -18,16 +18,16 @@ const NO_ISSUER: &str = "nobody can sign in to this deployment; set POSTERN_ISSU
 const SIGN_IN: &str =
     "this needs a signed-in person, not a key; send a token from `postern login` as `Authorization: Bearer TOKEN`";
 
-/// What a request shows of who sent it. None of it has been checked.
+/// The credentials and origin that a request presents. None of them has been checked yet.
 pub struct Presented {
     /// A key or a token, from a header.
     pub credential: Option<Credential>,
-    /// The console's token.
+    /// The token in the console's cookie.
     pub cookie: Option<Credential>,
     pub origin: Option<String>,
 }
 
-/// What a person may do only so often. Each has its own counter.
+/// The kinds of call for which a person is rate limited. Each kind has its own counter.
 #[derive(Debug, Clone, Copy)]
 pub enum Allowance {
     Auctions,
@@ -52,7 +52,8 @@ pub fn issuer(app: &App) -> Result<&Issuer, Error> {
     app.settings.issuer.as_ref().ok_or(Error::Unauthenticated(NO_ISSUER))
 }
 
-/// A browser sends a cookie with another site's request too, and then names that site.
+/// Whether the request's `Origin` is absent, Postern's own, or one that tokens are accepted for. This guards against
+/// CSRF: a browser sends the cookie with another site's request too, but then names that site in `Origin`.
 pub fn is_first_party(app: &App, presented: &Presented) -> bool {
     let is_ours = |origin: &str| {
         origin == app.settings.public_url.origin() || issuer(app).is_ok_and(|issuer| issuer.is_for(origin))
@@ -64,7 +65,7 @@ pub async fn issuers_endpoints(app: &App) -> Result<Endpoints, Error> {
     ask_issuer(app, get(&discovery_url(&issuer(app)?.url))).await
 }
 
-/// `form` exchanges a code, or a refresh token.
+/// Posts `form` to the issuer's token endpoint, to exchange an authorization code or a refresh token.
 pub async fn tokens(app: &App, form: String) -> Result<Tokens, Error> {
     ask_issuer(app, post(issuers_endpoints(app).await?.token_endpoint.as_str(), FORM, form)).await
 }
@@ -85,7 +86,8 @@ pub(crate) async fn signed_in(app: &App, presented: &Presented) -> Result<User, 
     let jws = token.and_then(|token| Jws::from_compact(token.reveal()).ok());
     let (claims, jws) =
         jws.and_then(|jws| Some((decoded(&jws.payload)?, jws))).ok_or(Error::Unauthenticated(SIGN_IN))?;
-    // The claims first, so that another issuer's token costs no fetch. Nothing rests on them yet.
+    // Check the claims first, so that another issuer's token causes no fetch of keys. They are not trusted until the
+    // signature has been verified below.
     let now = app.clock.now();
     let user = issuer.user(&claims, now).map_err(Error::Unauthenticated)?;
     if !app.key_sets.verify(&app.outbound, (KeysOf::Issuer, &issuer.url), &jws, now).await? {
