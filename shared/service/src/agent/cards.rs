@@ -1,4 +1,4 @@
-//! Signed cards. A card is signed once for each text and key, not each time it is fetched.
+//! Builds and signs agents' cards. A card is signed once for each text and signing key, not on every fetch.
 
 use std::sync::Arc;
 
@@ -21,8 +21,8 @@ pub(crate) async fn for_tier(app: &App, agent: &Agent, tier: Tier) -> Result<Arc
     app.cards.get_or_load((id.clone(), tier), agent.record.revision, load).await
 }
 
-/// `apply` signs ahead of the first fetch. A fetch signs only after the card has changed with no
-/// `apply`: a new public URL, signing key or release.
+/// Builds the card and signs it, unless its signature is stored already. `apply` calls this in advance, so a fetch
+/// signs only if the card has changed without an `apply`: a new public URL, signing key or release.
 pub(crate) async fn signed(
     app: &App,
     id: &AgentId,

@@ -1,4 +1,4 @@
-//! Loads agents and their contacts. An agent's record is read on every request; the config behind it, once for each change.
+//! Loads agents. An agent's record is read on every request, and its config and catalog are cached for each revision.
 
 pub mod cards;
 
@@ -25,7 +25,7 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// What a request's transition may depend on, for a contact of this tier.
+    /// Returns the facts that a request's state machine may depend on, for a contact of this tier.
     pub(crate) fn facts(&self, tier: Tier, session: &Session, now: Timestamp) -> Facts {
         Facts { tier, mode: self.config.tiers.of(tier).mode, ..session.facts(now) }
     }
@@ -35,21 +35,21 @@ impl Agent {
     }
 }
 
-/// The agent in a URL. At the root there is none, and the default agent answers.
+/// Returns the agent that the URL names, or the default agent for a URL at the root, which names none.
 pub fn or_default(app: &App, addressed: Option<AgentId>) -> Result<AgentId, Error> {
     addressed.or_else(|| app.settings.default_agent.clone()).ok_or(Error::NoAgent)
 }
 
-/// A disabled agent looks like one that does not exist.
+/// Loads an enabled agent. A disabled agent gives the same error as one that does not exist.
 pub async fn enabled(app: &App, id: &AgentId) -> Result<Agent, Error> {
     match app.store.get(&layout::agent(id)).await {
-        // It may be disabled, so whoever has no key must not learn that it exists.
+        // An unreadable agent might be disabled, so a caller with no key must not learn that it exists.
         Err(outage) if outage.why_unreadable().is_some() => Err(Error::NoAgent),
         read => if_enabled(app, read?.map(|stored| stored.value)).await,
     }
 }
 
-/// Enabled or not: work that it has begun is seen through.
+/// Loads an agent even if it is disabled, so that work which it has begun can be finished.
 pub(crate) async fn find(app: &App, id: &AgentId) -> Result<Option<Agent>, Error> {
     match app.store.get(&layout::agent(id)).await?.filter(|stored| !stored.value.is_removed()) {
         Some(stored) => with_config(app, stored.value).await.map(Some),
@@ -82,7 +82,7 @@ async fn compiled<T>(
     Ok(bytes.and_then(|bytes| read(&bytes)).map_err(|why| Outage::unreadable(kind, &why))?)
 }
 
-/// Enabled or not: an owner prepares an agent before opening it.
+/// Reads an agent's record even if it is disabled, because an owner prepares an agent before enabling it.
 pub(crate) async fn applied(app: &App, id: &AgentId) -> Result<Stored<AgentRecord>, Error> {
     let stored = app.store.get(&layout::agent(id)).await?.filter(|stored| !stored.value.is_removed());
     stored.ok_or_else(|| Error::NotFound(format!("no agent `{id}`; add it with `postern apply`")))
