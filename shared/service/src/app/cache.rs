@@ -1,4 +1,4 @@
-//! What an instance keeps between requests: one value for each key, good for one revision of its source.
+//! An in-memory cache that lasts between requests. It holds one value per key, valid for one revision of its source.
 
 use std::collections::HashMap;
 use std::hash::Hash;

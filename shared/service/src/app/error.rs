@@ -43,7 +43,7 @@ fn unavailable(outage: &Outage) -> String {
 }
 
 impl Error {
-    /// The name by which a program tells errors apart.
+    /// Returns the machine-readable code by which a client tells errors apart.
     pub fn code(&self) -> &'static str {
         match self {
             Self::Invalid(_) => "VALIDATION_ERROR",
@@ -63,12 +63,12 @@ impl Error {
         if let Self::Unavailable(outage) = self {
             tracing::error!(%outage, "unavailable");
         } else {
-            // The code alone: the message may quote what was sent.
+            // Log only the code, because the message may quote what the caller sent.
             tracing::info!(code = self.code(), "refused");
         }
     }
 
-    /// Why, if this is about a stored item that this version cannot use.
+    /// Returns the reason, if this error is about a stored item that this version cannot read.
     pub(crate) fn why_unreadable(&self) -> Option<&str> {
         if let Self::Unavailable(outage) = self { outage.why_unreadable() } else { None }
     }

@@ -11,14 +11,15 @@ use postern_platform::locked;
 
 const MAX_KNOWN_KEYS: usize = 10_000;
 
-/// A key's agent, as it was at the key's last request.
+/// The settings of a key's agent that a prefetch needs, as they were at the key's last request.
 #[derive(Clone)]
 pub(crate) struct KnownKey {
     pub per_minute: u32,
     pub kinds: Vec<Kind>,
 }
 
-/// By the whole key's hash, so that no stranger can have a contact's requests counted or their items read.
+/// Known keys, looked up by the hash of the whole key and not by its id. So a stranger cannot use up a contact's rate,
+/// or cause their items to be read.
 #[derive(Default)]
 pub(crate) struct KnownKeys(Mutex<HashMap<Digest, KnownKey>>);
 
@@ -27,7 +28,7 @@ impl KnownKeys {
         locked(&self.0).get(&key.hash()).cloned()
     }
 
-    /// With no config, the key no longer opens.
+    /// Remembers a valid key with its agent's config. If `config` is `None`, the key was refused and is forgotten.
     pub fn note(&self, key: &Credential, config: Option<&AgentConfig>) {
         let mut known_keys = locked(&self.0);
         if known_keys.len() >= MAX_KNOWN_KEYS {

@@ -1,4 +1,4 @@
-//! Decides again when a commit was overtaken.
+//! Retries a load, decide and commit when the commit was overtaken by a concurrent one.
 
 use std::time::Duration;
 
@@ -7,10 +7,10 @@ use postern_platform::store::Committed;
 
 use crate::Error;
 
-/// Each round has a winner, so this many writers can race for one item and all be served.
+/// The most attempts at one commit. Each round has a winner, so this many writers can race for an item and all succeed.
 pub(crate) const ATTEMPTS: u64 = 32;
 
-/// The result of one load, decide and commit.
+/// The result of one attempt to load, decide and commit.
 pub(crate) enum Attempt<T> {
     Done(T),
     Overtaken,
