@@ -24,7 +24,7 @@ use crate::peer_tasks::{self, Begun, Submission};
 use crate::upstream::a2a_client;
 use crate::{App, Error};
 
-/// `watch` is shown the auction each time that it changes.
+/// Runs an auction from its opening to its result. `watch` is called at the opening, as bids come, and at the close.
 pub async fn run(
     app: &Arc<App>,
     user: &User,
@@ -36,7 +36,7 @@ pub async fn run(
     let (peers, now) = (a2a_client::peers(app).await?.peers, app.clock.now());
     let closes = Instant::now() + Duration::from_millis(tender.window_ms().into());
     let (id, opened) = (SessionId::new(random()), (Event::AuctionOpened, json!(tender)));
-    // The ledger has it, and the record is written again with each bid.
+    // Keep the input out of the record, which is rewritten with each bid. The ledger already has it.
     let input = tender.input_data.take();
     let auction = Auction::open(tender, now);
     let parts = auction.tender.rfp(&id, auction.closes_at);
@@ -48,7 +48,7 @@ pub async fn run(
     };
     watch(&stored.value);
 
-    // Tasks of their own, so that no bid waits for a commit. None outlives the window.
+    // Ask each peer in its own Tokio task, so that no bid waits for a commit. Each task ends when bidding closes.
     let mut asked = JoinSet::new();
     for peer in peers {
         let (app, rfp) = (app.clone(), rfp.clone());
@@ -85,7 +85,7 @@ pub async fn run(
     peer_tasks::awaited(app, user, stored.value, deadline).await
 }
 
-/// For the sweep: an auction whose function died has lost its bids, and closes with none.
+/// Closes an auction whose function died, when the sweep finds it. Its bids were in memory, so it closes with none.
 pub(crate) async fn close_abandoned(app: &App, id: &SessionId) -> Result<(), Error> {
     match app.store.get(&layout::peer_task(id)).await? {
         Some(mut stored) => close(app, &mut stored, &[], &Value::Null).await,

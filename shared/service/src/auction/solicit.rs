@@ -22,7 +22,7 @@ pub(crate) struct Rfp {
     pub closes: Instant,
 }
 
-/// Its bid, or why it has none. `None` if it does not offer the capability.
+/// Returns the peer's bid, or the reason that it made none. Returns `None` if the peer does not offer the capability.
 pub(crate) async fn solicit(app: &App, peer: &Peer, rfp: &Rfp) -> Option<Result<Bid, String>> {
     let is_match = |remote: &Remote| rfp.capability.as_ref().is_none_or(|wanted| offers(&remote.card, wanted));
     let asking = async {
