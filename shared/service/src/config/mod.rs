@@ -1,4 +1,4 @@
-//! Config changes. The CLI uploads a compiled config in chunks, and one commit points the agent at them.
+//! Applies and removes agents' configs. The CLI uploads a config in chunks, and one commit points the agent at them.
 
 pub mod peers;
 pub mod secrets;
@@ -60,7 +60,7 @@ pub async fn apply(app: &App, owner: &Owner, id: &AgentId, chunks: &Chunks) -> R
     .await
 }
 
-/// Its contacts, keys and dates are kept, and come back if the agent is applied again.
+/// Removes an agent. Its contacts, keys and dates are kept, and come back if the agent is applied again.
 pub async fn remove_agent(app: &App, owner: &Owner, id: &AgentId) -> Result<AgentRecord, Error> {
     until_committed(move || async move {
         let Stored { value: mut record, etag } = agent::applied(app, id).await?;
@@ -87,7 +87,7 @@ async fn commit_agent(
     event: Event,
     work: Option<Subscribe>,
 ) -> Result<Attempt<AgentRecord>, Error> {
-    // Digests, not the config: an export of the ledger must not hold the bar.
+    // Record only the config's digests, because an export of the ledger must not reveal the owner's private bar.
     let payload = json!({"revision": record.revision, "enabled": record.enabled, "config": record.config, "library": record.catalog});
     let entry =
         admins::append(app, &mut record.head, chains::agent(&record.id), Some(&record.id), owner, event, payload);

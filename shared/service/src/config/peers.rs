@@ -12,7 +12,7 @@ use crate::app::retry::{Attempt, until_committed};
 use crate::upstream::a2a_client;
 use crate::{App, Error};
 
-/// A list that cannot be read shows as empty, with a warning, so that `postern apply` goes on to replace it.
+/// Returns the peers. An unreadable list is returned as empty, with a warning, so that `postern apply` can replace it.
 pub async fn get(app: &App, _: &Admin) -> Result<AppliedPeers, Error> {
     match a2a_client::peers(app).await {
         Ok(Peers { peers }) => Ok(AppliedPeers { peers, warnings: Vec::new() }),

@@ -1,4 +1,4 @@
-//! Secrets for upstream APIs and the model. They go in, and never come out.
+//! Sets and lists the secrets for upstreams. Only their names can be read back, never their values.
 
 use postern_api::access::{NewSecret, SecretView};
 use postern_domain::access::{Credential, MAX_SECRET_BYTES, SealedSecret};

@@ -1,4 +1,4 @@
-//! Has a new notice address confirmed before the first notice needs it.
+//! Asks a new notice address to confirm its email subscription, before the first notice needs it.
 
 use postern_domain::base::ids::AgentId;
 use postern_domain::jobs::{Lane, QueuedJob, Work};
@@ -8,7 +8,7 @@ use crate::inbox::notices;
 use crate::jobs::lease::{Lease, Stop};
 use crate::jobs::{Context, Job};
 
-/// Queued by an `apply` that changes the address.
+/// The job that subscribes an agent's notice address. It is queued by an `apply` that changes the address.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Subscribe {}
 
