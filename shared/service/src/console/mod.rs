@@ -1,4 +1,4 @@
-//! What only the console asks for.
+//! The use cases that only the web console needs.
 
 pub mod trial;
 pub mod views;

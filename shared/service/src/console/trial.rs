@@ -20,7 +20,7 @@ use crate::session::changes::SessionEdit;
 use crate::session::incoming::user_message;
 use crate::{App, Error, agent, request};
 
-/// A stage of the decision, and what it found.
+/// The stages of a decision, each as its name and what it found.
 type Trace = Vec<(String, String)>;
 
 pub async fn run(
