@@ -1,4 +1,4 @@
-//! Contacts, their tiers and their keys.
+//! Lists an agent's contacts, sets their tiers, and creates and revokes their keys.
 
 use postern_api::access::{ContactView, IssuedKey, KeyView, NewKey};
 use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Key, Origin, Tier};
