@@ -24,7 +24,7 @@ pub async fn load(app: &App, caller: &Caller) -> Result<Controls, Error> {
 }
 
 impl Controls {
-    /// A backend is told of the extension, and makes its own.
+    /// Adds the controls to `shown`. A relayed reply gets none: the backend is told of the extension and makes its own.
     pub fn add_to(&self, shown: &mut TaskStatus, session: &Session, status: &Status) {
         let (reply, controls) = (status.as_task(), controls::of(session, status, &self.catalog.tools));
         if let Some(message) = shown.message.as_mut().filter(|_| reply.relayed.is_none() && !controls.is_empty()) {

@@ -28,7 +28,7 @@ use crate::{App, Error, agent};
 
 const DEAD_LINK: &str = "this link has expired, or is not whole; ask for a new one";
 
-/// Someone with a live link. They act as its contact, on its task alone.
+/// Someone who holds a valid link. They act as the link's contact, but only on the link's task.
 pub struct Visitor {
     link: Link,
     caller: Caller,
@@ -78,7 +78,7 @@ async fn issue_link(
         Ok(Attempt::of(app.store.commit(commit).await?, ()))
     })
     .await?;
-    // In the fragment, which reaches no log and no `Referer`.
+    // The token goes in the URL's fragment, which reaches no server log and no `Referer` header.
     let url = format!("{}/task#{}", app.settings.public_url.console(), token.reveal());
     Ok(IssuedLink { success: true, url, expires_at: link.expires_at, confirms: new.confirm })
 }
@@ -95,7 +95,7 @@ pub async fn admit_visitor(app: &App, token: Option<&Credential>) -> Result<Visi
     if contact.tier == Tier::Blocked {
         return Err(dead());
     }
-    // Its own counter: an open page polls, and must not use up its contact's rate.
+    // A page has its own rate counter, because an open page polls and must not use up its contact's rate.
     gates::count(app, &layout::page_rate(&link.session), 300).await?;
     Ok(Visitor { link, caller: Caller::without_scopes(agent, contact) })
 }
