@@ -1,4 +1,4 @@
-//! Debates. A turn is committed only once its participant has spoken, so a failure uses up none.
+//! Runs debates. A turn is committed only after its participant has spoken, so a failure uses up no turn.
 
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::time::Duration;
@@ -25,11 +25,11 @@ use crate::upstream::a2a_client::{self, Unready, ask};
 use crate::upstream::{self};
 use crate::{App, Error};
 
-/// A call that is overtaken must ask the next speaker afresh, and each time costs a model call.
+/// How often one call may ask a speaker. An overtaken call must ask the next speaker afresh, which costs a model call.
 const MAX_HEARINGS: u8 = 3;
 const PEER_TIMEOUT: Duration = Duration::from_mins(1);
 
-/// A debate, with the version of the item that it replaces.
+/// A loaded debate, with the version of the stored item that a commit of it will replace.
 struct Held {
     debate: Debate,
     read: Option<Etag>,
@@ -37,7 +37,7 @@ struct Held {
 
 enum Found {
     Held(Box<Held>),
-    /// With the version of any expired debate in its place.
+    /// No live debate has this id. Holds the version of the expired one that is still stored there, if any.
     Free(Option<Etag>),
 }
 
@@ -68,7 +68,7 @@ pub async fn get(app: &App, user: &User, id: &str) -> Result<(Debate, Option<Dec
     Ok((debate, decision.map(|stored| stored.value)))
 }
 
-/// Returns the debate with this call's turn at its end.
+/// Has the next participant speak, and returns the debate with this call's turn at the end of its transcript.
 pub async fn take_turn(app: &App, user: &User, call: &Call, key: Option<&str>) -> Result<Debate, Error> {
     let (key, hearings) = (key.map(Digest::of), AtomicU8::new(0));
     let turn = || async {
@@ -106,7 +106,7 @@ pub async fn take_turn(app: &App, user: &User, call: &Call, key: Option<&str>) -
     Ok(until_committed(|| Box::pin(turn())).await?.debate)
 }
 
-/// A later decision takes an earlier one's place. The ledger keeps both.
+/// Records the person's decision, replacing any earlier one. The ledger keeps both.
 pub async fn decide(
     app: &App,
     user: &User,
@@ -145,7 +145,8 @@ async fn look_up(app: &App, user: &User, id: &str) -> Result<Found, Error> {
     }
 }
 
-/// A new id is claimed before anyone speaks, so that of two people who race for it one gets nothing.
+/// Loads the debate, or opens it if its id is new. The id is claimed before anyone speaks, so that if two people race
+/// for it, the loser is refused and gets no turn.
 async fn found_or_claimed(app: &App, user: &User, call: &Call) -> Result<Attempt<Held>, Error> {
     let found = match &call.session_id {
         Some(id) => look_up(app, user, id).await?,
@@ -193,7 +194,7 @@ async fn hear_peer(
         if let a2a::StreamResponse::Task(task) = &answer
             && !task.status.state.is_terminal()
         {
-            // Nobody will come back for it.
+            // Cancel the peer's unfinished task, because nobody will come back for it.
             _ = client.cancel(&task.id).await;
         }
         Ok(Outcome::of(answer))
@@ -231,11 +232,11 @@ async fn commit_debate(
     };
     let entry = debate.head.append(draft, debate.updated_at, random());
     let mut commit = Commit::new(&entry);
-    // A turn that stands alone is only on the ledger.
+    // A one-off turn has no session id, and is recorded only in the ledger.
     if let Some(id) = &debate.session_id {
         let expires = days_after(debate.updated_at, RETENTION_DAYS);
         commit.put(layout::debate(id), &debate, read.as_ref());
-        // Written again with each turn, so that it lasts as long as its debate.
+        // The decision is rewritten with each turn, so that it expires together with its debate.
         let (read, earlier) = match event {
             Event::DebateOpened => (None, None),
             _ => app.store.get_to_replace(&layout::decision(&debate.chain)).await?,
