@@ -1,7 +1,7 @@
-//! Takes a flow's steps, one commit each, until it ends or needs a person.
+//! Runs a flow's steps, with one commit for each, until the flow ends or needs a person.
 //!
-//! A read may be repeated after a crash. A write is not made here at all: it waits for its confirmation like any
-//! other. That a peer is about to be asked is committed first, so it is asked at most once.
+//! A read may be repeated after a crash. A write is never made here: it waits for its confirmation like any other. The
+//! intent to ask a peer is committed before the call, so a peer is asked at most once.
 
 use std::time::Duration;
 
@@ -23,7 +23,7 @@ use crate::session::leased::LeasedSession;
 use crate::upstream::a2a_client::{self, Unready, read_again, task_in};
 use crate::{Agent, agent, router};
 
-/// For so long a peer is polled by the job itself.
+/// How long the job keeps polling a peer before it reschedules itself for later.
 const CLOSE_WATCH: SignedDuration = SignedDuration::from_secs(20);
 
 impl LeasedSession<'_> {
@@ -53,7 +53,7 @@ impl LeasedSession<'_> {
                 Some(outcome) => self.apply(Event::Stepped(outcome, decision), cause(run)).await?,
                 None => self.pause().await?,
             }
-            // Each step is held to the config and the tier as they are then.
+            // Reload, so that each step is checked against the current config and tier.
             self.reload_all().await?;
         }
         Ok(())
@@ -83,7 +83,7 @@ impl LeasedSession<'_> {
         };
         let (has_asked, why) = request.run.as_ref().map(|run| (run.has_asked, run.why())).unwrap_or_default();
         let route = match (request.route_without_words(&request.unrouted, &toolbox).filter(|_| has_asked), words) {
-            // An answer fills in what the flow left open, and changes nothing that it has fixed.
+            // The caller's answer may fill in the arguments that the flow left open, but not override the fixed ones.
             (Some(Route::Ready(_, decision) | Route::Ask(_, decision)), None) if !fixed.is_empty() => {
                 toolbox.explicit(&first.id, decision.arguments.into_iter().chain(fixed.clone()).collect())
             }
@@ -100,7 +100,7 @@ impl LeasedSession<'_> {
             Route::Ask(question, decision) => (None, question, decision),
             Route::Ready(tool, decision) => (Some(tool), String::new(), decision),
         };
-        // The evidence would point into the step's words, which are not the caller's.
+        // Drop the evidence: it points into the step's own words, which the caller did not write.
         (decision.evidence, decision.why) = (Vec::new(), why);
         let decision = decided.insert(decision);
         let unfit: Vec<_> = decision.missing.iter().filter(|name| fixed.contains_key(*name)).collect();
@@ -115,7 +115,7 @@ impl LeasedSession<'_> {
         })
     }
 
-    /// `None` while the peer is still at work.
+    /// Sends the step's prompt to a peer, or polls for its answer. Returns `None` while the peer is still working.
     async fn ask_peer(&mut self, run: &Run, name: &str, prompt: String) -> Result<Option<StepOutcome>, Stop> {
         let app = self.app;
         let client = match a2a_client::peer_named(app, name, Duration::from_mins(2)).await {
@@ -174,7 +174,7 @@ fn cause(run: &Run) -> Cause {
     Cause::FlowStep(run.step().map(|step| step.id.clone()))
 }
 
-/// An owner's answer does not come this way: their inbox takes it.
+/// Reads the caller's answer to a step's question, or else asks it. An owner's answer comes through the inbox instead.
 fn ask_person(run: &Run, incoming: &Ask, who: Person, prompt: String) -> StepOutcome {
     let said = incoming.arguments.get("answer").map_or_else(|| incoming.words.clone(), as_words);
     match run.read_answer(&said) {
