@@ -1,4 +1,4 @@
-//! How far behind a deployment is, and the checks that `postern doctor` cannot make from outside.
+//! Measures a deployment's backlog, and runs the checks that `postern doctor` cannot make from outside.
 
 pub(crate) mod probe;
 mod unreadable;
@@ -27,7 +27,7 @@ pub(crate) async fn backlog(app: &App) -> Result<Backlog, Error> {
         .await?;
     }
     let ((unsealed, _), due) = futures::try_join!(app.store.unsealed(), app.store.due(now))?;
-    // A push that waits its turn behind a failing one is not the worker's fault.
+    // Pushes are not counted: one that is stuck behind a failing webhook is not the worker's fault.
     let is_push = |partition: &str| matches!(Due::at(partition), Some(Due::Lane(lane)) if lane.is_for_pushes());
     let overdue = due.into_iter().filter(|(partition, _)| !is_push(partition)).map(|(_, seconds)| seconds);
     Ok(Backlog {
@@ -80,7 +80,7 @@ async fn check_agents(app: &App) -> Result<Vec<CheckedAgent>, Error> {
             })
         };
         match check.await {
-            // It is reported among the unreadable items.
+            // Skip an unreadable agent here, because `unreadable::find` reports it.
             Err(error) if error.why_unreadable().is_some() => {}
             check => checked.push(check?),
         }
@@ -88,7 +88,7 @@ async fn check_agents(app: &App) -> Result<Vec<CheckedAgent>, Error> {
     Ok(checked)
 }
 
-/// Holds one page at a time, as an inbox can be larger than a function's memory.
+/// Visits a range one page at a time, because an inbox can be larger than the function's memory.
 async fn each_page<T: Record>(app: &App, range: &KeyRange<T>, mut visit: impl FnMut(Page<T>)) -> Result<(), Error> {
     let mut after = None;
     loop {

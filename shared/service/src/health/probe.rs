@@ -11,10 +11,10 @@ use crate::jobs::lease::{Lease, Stop};
 use crate::jobs::{Context, Job};
 use crate::{App, Error};
 
-/// With a model's time beside it, the answer must come within API Gateway's 29 seconds.
+/// How long to wait for the worker. The whole check, which also asks the model, must fit in API Gateway's 29 seconds.
 const WORKER_WAIT: Duration = Duration::from_secs(15);
 
-/// `postern doctor` waits for it to leave its lane.
+/// A job that does nothing. `postern doctor` queues one, and waits for the worker to remove it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Probe {
     id: String,
@@ -34,7 +34,7 @@ impl Job for Probe {
     }
 }
 
-/// Whether the worker takes a job in time.
+/// Queues a probe, and returns whether the worker ran it in time.
 pub(super) async fn worker_answers(app: &App) -> Result<bool, Error> {
     let NewJob { lane, job } = NewJob::new(&Probe { id: uuid(random()) }, None, 0, app.clock.now());
     app.store.put_job(&lane, &job, None).await?;

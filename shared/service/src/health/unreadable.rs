@@ -1,4 +1,5 @@
-//! Finds the stored items that this version cannot use. Sessions are too many to read, and show in their own lists.
+//! Finds the stored items that this version cannot read. Sessions are too many to check, so an unreadable one shows up
+//! only when sessions are listed.
 
 use jiff::civil::Date;
 use postern_api::operations::UnreadableItems;
