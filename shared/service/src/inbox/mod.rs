@@ -1,4 +1,4 @@
-//! The inbox. An answer commits on the session's version, so of two racing answers one wins.
+//! Lists and answers inbox items. An answer is conditional on the session's version, so only one of two racers wins.
 
 pub mod notices;
 
@@ -23,7 +23,7 @@ use crate::session::snapshot::Snapshot;
 use crate::session::{self, changes};
 use crate::{App, Error, agent};
 
-/// With `all`, deferred items too.
+/// Lists an agent's inbox. Deferred items are included only if `all` is set.
 pub async fn list(
     app: &App,
     _: &Admin,
@@ -37,7 +37,7 @@ pub async fn list(
     Ok(page)
 }
 
-/// Returns the session as the answer leaves it.
+/// Answers an inbox item, and returns the session as the answer leaves it.
 pub async fn answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Session, Error> {
     let session = answer_one(app, owner, id, answer).await?.session;
     if matches!(answer, Answer::Approve { .. } | Answer::Block) {
@@ -46,8 +46,8 @@ pub async fn answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> 
     Ok(session)
 }
 
-/// After a change of tier: handles what an approved contact had held, and turns down all that a
-/// blocked one had waiting. Each is its own commit, and any left over stays in the inbox.
+/// Settles a contact's waiting items after a change of tier. Approval releases what was held, and blocking turns down
+/// everything but reviews. Each item is its own commit, and any left over stays in the inbox.
 pub(crate) async fn settle_waiting(app: &App, owner: &Owner, contact: &ContactId, tier: Tier) -> Result<(), Error> {
     let mut items = app.store.list(&layout::inbox_from(contact)).await?.items;
     items.sort_by_key(|item| item.question.created_at);
@@ -58,7 +58,7 @@ pub(crate) async fn settle_waiting(app: &App, owner: &Owner, contact: &ContactId
             _ => continue,
         };
         match answer_one(app, owner, &item.question.id, &answer).await {
-            // It has been answered meanwhile, or its agent has been removed.
+            // These errors mean that the item was answered meanwhile, or that its agent was removed.
             Ok(_) | Err(Error::Conflict(_) | Error::NotFound(_)) => {}
             Err(error) if error.why_unreadable().is_some() => {}
             Err(error) => return Err(error),

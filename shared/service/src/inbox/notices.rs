@@ -48,7 +48,7 @@ impl Job for SendNotice {
         remind_later(app, self, job).await
     }
 
-    /// The item still waits, so its reminders go on.
+    /// Queues the next reminder even though this notice failed, because the item is still waiting.
     async fn give_up(&self, Context { app, .. }: Context<'_>, lease: &mut Lease) -> Result<(), Stop> {
         remind_later(app, self, &lease.job).await
     }
@@ -63,7 +63,7 @@ async fn remind_later(app: &App, notice: &SendNotice, job: &QueuedJob) -> Result
     Ok(())
 }
 
-/// The agent's `[notify]` as it is now, which may differ from when the job was queued.
+/// Returns the agent's current `[notify]` settings, which may have changed since the job was queued.
 pub(crate) async fn settings_of(app: &App, job: &QueuedJob) -> Result<Option<Notify>, Error> {
     let Some(agent) = &job.agent else { return Ok(None) };
     Ok(agent::find(app, agent).await?.and_then(|agent| agent.notify().cloned()))
