@@ -1,4 +1,4 @@
-//! Leases: an instance holds a job by moving its due time ahead, and lets go when the job stops.
+//! Leases jobs. An instance holds a job by moving its due time ahead, and releases it when the job stops.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use postern_platform::store::{Etag, Stored};
 
 use crate::{App, Error};
 
-/// For so long a message that has not reached a peer is sent again.
+/// How long to keep trying to send a message that has not reached its peer.
 pub(crate) const RESENDING: SignedDuration = SignedDuration::from_mins(10);
 
 /// A job that this instance holds until its `due` time.
@@ -23,16 +23,17 @@ pub(crate) struct Lease {
 /// Why a job stopped short of a plain success.
 #[derive(Debug)]
 pub(crate) enum Stop {
-    /// Its last commit finished it too.
+    /// The job is done, and its last commit has already deleted it.
     Finished,
-    /// Its lease ran out, and another instance has it.
+    /// The lease ran out, and another instance has taken the job.
     Lost,
-    /// Nothing is wrong: it goes on at that time.
+    /// Nothing is wrong: the job should continue at this time.
     Until(Timestamp),
+    /// The attempt failed for this reason. The job is retried while it has attempts left.
     Failed(String),
-    /// The job, or something that it needs, is a later version's. It waits for that version, with its attempts unspent.
+    /// The job, or an item that it needs, was written by a later release. It waits for that release, using no attempts.
     Unreadable,
-    /// Trying again would not help.
+    /// The job failed for this reason, and is given up at once because a retry would not help.
     Hopeless(String),
 }
 
@@ -50,7 +51,7 @@ impl<E: Into<Error>> From<E> for Stop {
     }
 }
 
-/// The lane's first job, if it is due and has had no more than `attempts`.
+/// Leases the lane's first job, if it is due and has been tried no more than `attempts` times.
 pub(crate) async fn take(app: &App, lane: &Lane, attempts: u8) -> Result<Option<Lease>, Error> {
     let is_ready = |job: &QueuedJob| job.due <= app.clock.now() && job.attempts <= attempts;
     let Some(Stored { value: job, etag }) = app.store.first_job(lane).await?.filter(|first| is_ready(&first.value))
@@ -62,7 +63,7 @@ pub(crate) async fn take(app: &App, lane: &Lane, attempts: u8) -> Result<Option<
     Ok(hold_until(app, &mut lease, after(app.clock.now(), LEASE)).await?.then_some(lease))
 }
 
-/// Returns whether the job was still this instance's.
+/// Moves the job's due time to `due`. Returns whether this instance still held the job.
 async fn hold_until(app: &App, lease: &mut Lease, due: Timestamp) -> Result<bool, Outage> {
     lease.job.due = due;
     let etag = app.store.put_job(&lease.lane, &lease.job, Some(&lease.etag)).await?;
@@ -77,13 +78,13 @@ pub(crate) async fn renew_if_due(app: &App, lease: &mut Lease) -> Result<(), Sto
     if lease.job.due < after(app.clock.now(), LEASE * 2 / 3) { renew(app, lease).await } else { Ok(()) }
 }
 
-/// Puts a job off after a fault that will pass, until the job is older than `patience`.
+/// Postpones the job, by returning `Stop::Until`, if the fault is transient and the job is younger than `patience`.
 pub(crate) fn try_later_if(app: &App, is_passing: bool, lease: &Lease, patience: SignedDuration) -> Result<(), Stop> {
     let (job, now) = (&lease.job, app.clock.now());
     if is_passing && now < after(job.created_at, patience) { Err(Stop::Until(job.next_look(now))) } else { Ok(()) }
 }
 
-/// Renews the lease for as long as `call` takes.
+/// Awaits `call`, renewing the lease for as long as that takes.
 pub(crate) async fn holding<T>(app: &App, lease: &mut Lease, call: impl Future<Output = T>) -> Result<T, Stop> {
     let mut call = Box::pin(call);
     loop {
@@ -94,7 +95,8 @@ pub(crate) async fn holding<T>(app: &App, lease: &mut Lease, call: impl Future<O
     }
 }
 
-/// Returns the reason, if the job must be given up.
+/// Ends a lease by deleting or rescheduling the job, as `outcome` requires. If the job must be given up instead, it
+/// returns the reason and leaves that to the caller.
 pub(crate) async fn release(
     app: &App,
     lease: &mut Lease,
@@ -127,5 +129,5 @@ pub(crate) async fn release(
     Ok(None)
 }
 
-/// With less time than this left, the rest of a lane waits for the sweep.
+/// No job or flow step is started with less time than this left. The remaining work waits for a later run.
 pub(crate) const TIME_TO_START: Duration = Duration::from_secs(20);

@@ -1,4 +1,4 @@
-//! Work for later, as a use case sees it. The `worker` folder runs it.
+//! The `Job` trait, and the leases and webhook calls that jobs share. The `worker` module runs the jobs.
 
 pub mod lease;
 pub mod webhooks;
@@ -15,13 +15,14 @@ pub(crate) const COULD_NOT_FOLLOW: &str = "Postern could not follow this task to
 
 /// A kind of work that the worker can run. Each is named once in `worker/registry.rs`.
 pub(crate) trait Job: Work {
-    /// Whether an owner can retry it once it has been given up.
+    /// Whether giving the job up leaves a dead letter, which an owner can retry.
     const LEAVES_A_LETTER: bool = true;
 
-    /// It may be run again after a crash, so it must commit its intent before it does anything only once.
+    /// Does the work. It may be run again after a crash,
+    /// so it must commit its intent before any action that may happen only once.
     async fn run(&self, context: Context<'_>, lease: &mut Lease) -> Result<(), Stop>;
 
-    /// What must happen when it is given up.
+    /// Cleans up when the job is given up, for example by failing the task that it served.
     async fn give_up(&self, _: Context<'_>, _: &mut Lease) -> Result<(), Stop> {
         Ok(())
     }

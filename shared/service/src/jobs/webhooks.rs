@@ -10,7 +10,7 @@ use crate::jobs::lease::Stop;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// The body of the answer is never read.
+/// Posts to a webhook and checks the response's status. The response's body is never read.
 pub(crate) async fn deliver(app: &App, call: HttpCall, source: Source) -> Result<(), Stop> {
     match app.outbound.open(call, source, TIMEOUT).await {
         Ok(response) if response.status().is_success() => Ok(()),
