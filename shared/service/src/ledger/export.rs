@@ -1,5 +1,5 @@
-//! The export: every entry, then the tree's leaves, then the checkpoint. That is fixed first, so that all the
-//! entries it covers were there to be read.
+//! Exports the ledger: every entry, then the tree's leaves, then the checkpoint. The checkpoint is chosen at the start,
+//! so that every entry it covers already exists when the entries are read.
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -18,7 +18,7 @@ use crate::access::admins::{Admin, Owner};
 use crate::ledger::{self, proofs};
 use crate::{App, Error};
 
-/// API Gateway ends a buffered response at 29 seconds.
+/// The time allowed for sealing within a request. API Gateway ends a buffered response at 29 seconds.
 const SEALING: Duration = Duration::from_secs(15);
 
 pub async fn seal_now(app: &App, _: &Owner) -> Result<Sealed, Error> {
@@ -26,7 +26,8 @@ pub async fn seal_now(app: &App, _: &Owner) -> Result<Sealed, Error> {
     Ok(Sealed { checkpoint: compact, size: claims.size, root: claims.root, at: claims.at })
 }
 
-/// One page of lines. A cursor holds the checkpoint's size, the part of the export, and the place in that.
+/// Returns one page of the export's lines. A cursor is `SIZE.PART.PLACE`: the checkpoint's size, the part of the export
+/// (`entries` or `tree`), and the position within that part.
 pub async fn page(app: &App, admin: &Admin, after: Option<&str>) -> Result<Page<Value>, Error> {
     let invalid = || Invalid::new("after", "is not a cursor", "use `next` from the page before");
     let Some(cursor) = after else {
@@ -57,7 +58,8 @@ pub async fn page(app: &App, admin: &Admin, after: Option<&str>) -> Result<Page<
     }
 }
 
-/// An entry that is too new for the checkpoint is left out. An old one with no leaf is not, so that it is seen.
+/// Returns a page of entries, without those that are too new for the checkpoint. An older entry is included even if it
+/// has no leaf, so that a verifier sees the fault.
 async fn entries_page(
     app: &App,
     Checkpoint { size, complete_to, .. }: Checkpoint,

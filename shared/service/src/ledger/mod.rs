@@ -15,13 +15,13 @@ use serde_json::json;
 use crate::app::retry::{Attempt, until_committed};
 use crate::{App, Error};
 
-/// A checkpoint as it was signed, and as it reads.
+/// A checkpoint, both as its signed JWS and as its parsed claims.
 pub(crate) struct Signed {
     pub compact: String,
     pub claims: Checkpoint,
 }
 
-/// Seals what waits, as far as the time allows, and returns the checkpoint. Any number may run at once.
+/// Seals as many waiting entries as the deadline allows, and returns the checkpoint. Concurrent calls are safe.
 pub(crate) async fn seal(app: &App, deadline: Deadline) -> Result<Signed, Error> {
     until_committed(|| try_sealing(app, deadline).boxed()).await
 }
@@ -46,7 +46,8 @@ async fn try_sealing(app: &App, deadline: Deadline) -> Result<Attempt<Signed>, E
             break;
         }
     }
-    // A queue that another sealing has just emptied says nothing of the tree that was read before it.
+    // The queue may be empty only because a concurrent sealing emptied it.
+    // In that case `tree` is stale, so start again.
     if app.store.batch_at(None).await?.is_some_and(|last| last.indexes().end != tree.size) {
         return Ok(Attempt::Overtaken);
     }

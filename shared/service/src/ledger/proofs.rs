@@ -20,7 +20,7 @@ use crate::{App, Error, ledger, session};
 
 const ENTRIES_A_PAGE: u64 = 20;
 
-/// The entries after the one numbered `after`.
+/// Returns a page of the session's entries, starting after the one numbered `after`, with proofs of their inclusion.
 pub async fn prove_session(app: &App, caller: &Caller, id: &SessionId, after: u64) -> Result<SessionProof, Error> {
     let session = session::get(app, caller, id).await?;
     let Signed { compact, claims } = latest_checkpoint(app).await?;
@@ -28,7 +28,8 @@ pub async fn prove_session(app: &App, caller: &Caller, id: &SessionId, after: u6
         (chains::session(id), after.saturating_add(1)..=session.head.seq.min(after.saturating_add(ENTRIES_A_PAGE)));
     let (entries, indexes) =
         futures::try_join!(app.store.entries(&chain, seqs.clone()), app.store.indexes(&chain, seqs))?;
-    // There the other entries hold a backend's ids, or an answer that was meant for the flow.
+    // In a relay or a flow, entries that are not the contact's own can hold a backend's ids,
+    // or an answer that was meant only for the flow.
     let has_private_steps = session.request().is_some_and(|request| request.relay.is_some() || request.run.is_some());
 
     let (mut items, mut batches, mut bytes, mut last) = (Vec::new(), Vec::new(), 0, session.head.seq);
