@@ -1,4 +1,4 @@
-//! Gives a job straight to a peer.
+//! Delegates work directly to one peer, with no auction.
 
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ use crate::{App, Error};
 pub async fn delegate(app: &App, user: &User, submission: &Submission, deadline: Deadline) -> Result<PeerTask, Error> {
     let Delegation { peer, capability, input } = json::read(&submission.body)?;
     filled(MAX_BODY_BYTES, "input.prompt", &input.prompt)?;
-    // Before a peer is looked for: one that has gone since must not hide the first answer.
+    // Check for a replay before finding the peer, so that it gets its first answer even if that peer has since gone.
     if let Some(earlier) = peer_tasks::begun_before(app, user, submission).await? {
         return peer_tasks::awaited(app, user, earlier, deadline).await;
     }
@@ -46,7 +46,7 @@ pub async fn delegate(app: &App, user: &User, submission: &Submission, deadline:
     peer_tasks::awaited(app, user, begun, deadline).await
 }
 
-/// In the order of `peers.toml`.
+/// Returns the first peer, in the order of `peers.toml`, whose card offers the capability.
 async fn first_with<'a>(app: &App, peers: &'a [Peer], capability: &str) -> Result<&'a Peer, Error> {
     let mut cards = FuturesOrdered::new();
     for peer in peers {

@@ -1,4 +1,4 @@
-//! Has a peer do an assignment, at most once, and follows its task to the end.
+//! Sends a peer task's work to its peer, at most once, and follows the peer's A2A task to its end.
 
 use std::time::Duration;
 
@@ -19,12 +19,12 @@ use crate::jobs::{COULD_NOT_FOLLOW, Context, Job};
 use crate::upstream::a2a_client::{self, Unready, read_again, request, task_in};
 use crate::{App, Error, peer_tasks};
 
-/// For so long the job polls by itself, while its person may still be waiting. After that the sweep does.
+/// How long the first run keeps polling, since the person may still be waiting. After that, the job reschedules itself.
 const CLOSE_WATCH: Duration = Duration::from_secs(20);
-/// A peer's owner may have to approve the work.
+/// How long a peer has to finish. It is long because the peer's owner may have to approve the work.
 const PATIENCE: SignedDuration = SignedDuration::from_hours(14 * 24);
 
-/// Has a peer do an auction's or a delegation's job.
+/// The job that has a peer do the work of an auction or a delegation.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Execute {
     #[serde(rename = "assignment")]
@@ -112,7 +112,7 @@ async fn send_once(
             peer_tasks::change(app, stored, put_back).await?;
             not_sent(app, lease, stored, &error.into()).await?;
         }
-        // It may have started all the same, and `poll` looks for it.
+        // The peer may have started the work despite the error, so `poll` will look for its task.
         Err(RemoteError::Unanswered(_) | RemoteError::Status(500..)) => {}
         Err(error) => fail_execution(app, stored, &format!("The peer {error}.")).await?,
     }

@@ -1,4 +1,4 @@
-//! A person's auctions and delegations: how one is begun once, changed, read and waited for.
+//! Begins, changes, reads and waits for peer tasks, which are a signed-in person's auctions and delegations.
 
 pub mod delegation;
 pub mod execute;
@@ -22,7 +22,7 @@ use serde_json::{Value, json};
 use crate::app::retry::{ATTEMPTS, Attempt, back_off, until_committed};
 use crate::{App, Error};
 
-/// How long an answer waits for the peer's work before it says that it is pending.
+/// How long a request waits for the peer's work before it answers that the work is pending.
 const EXECUTION_WAIT: Duration = Duration::from_secs(20);
 
 /// A request's body, with its `Idempotency-Key`.
@@ -36,7 +36,7 @@ pub(crate) type Happening = (Event, Value);
 
 pub(crate) enum Begun {
     Now(Stored<PeerTask>),
-    /// By a twin request.
+    /// An earlier request with the same `Idempotency-Key` began this peer task.
     Earlier(PeerTask),
 }
 
@@ -49,7 +49,7 @@ pub async fn get(app: &App, user: &User, id: &SessionId) -> Result<PeerTask, Err
     }
 }
 
-/// When it has closed and its peer has finished, or has had a while to.
+/// Waits until bidding has closed and the peer has finished, or the time is up. Returns the peer task as it then is.
 pub(crate) async fn awaited(
     app: &App,
     user: &User,
@@ -68,7 +68,7 @@ pub(crate) async fn awaited(
     Ok(peer_task)
 }
 
-/// What an earlier request with this key began.
+/// Returns the peer task that an earlier request with the same `Idempotency-Key` began, if there is one.
 pub(crate) async fn begun_before(
     app: &App,
     user: &User,
@@ -78,7 +78,7 @@ pub(crate) async fn begun_before(
     let place = layout::user_replay(user.id, key);
     let Some(Stored { value: replay, etag }) = app.store.get(&place).await? else { return Ok(None) };
     match get(app, user, &replay.session).await {
-        // It has expired, though DynamoDB has yet to remove it.
+        // The peer task has expired, but DynamoDB has yet to remove its replay record.
         Err(Error::NotFound(_)) => Ok(app.store.discard(&place, &etag).await.map(|()| None)?),
         Ok(_) if replay.body != Digest::of_json(body.clone()) => Err(Error::reused("Idempotency-Key")),
         earlier => earlier.map(Some),
@@ -103,7 +103,8 @@ pub(crate) async fn begin(
     .await
 }
 
-/// Commits what `edit` makes of it, reading it again if it has changed. Returns whether there was a change to make.
+/// Applies `edit` to the peer task and commits it, reloading and retrying if overtaken.
+/// Returns false if `edit` found nothing to change.
 pub(crate) async fn change(
     app: &App,
     stored: &mut Stored<PeerTask>,
