@@ -18,13 +18,13 @@ use crate::access::admins::{self, Admin, Owner};
 use crate::app::retry::{Attempt, until_committed};
 use crate::{App, Error, agent};
 
-/// From today on.
+/// Lists an agent's taken and blocked dates, from today on.
 pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<Hold>, Error> {
     agent::applied(app, agent).await?;
     Ok(app.store.page(&layout::holds(agent, &(today(app.clock.now())..=Date::MAX)), after).await?)
 }
 
-/// Returns the dates that were not blocked already.
+/// Blocks the dates, and returns holds for those that were not blocked already.
 pub async fn block(app: &App, owner: &Owner, agent: &AgentId, block: &Block) -> Result<Vec<Hold>, Error> {
     block.note.as_deref().map_or(Ok(()), |note| at_most(500, "note", note))?;
     let choose = |held: Vec<Hold>| {
@@ -36,7 +36,8 @@ pub async fn block(app: &App, owner: &Owner, agent: &AgentId, block: &Block) -> 
     change_dates(app, owner, agent, &block.dates, Event::DatesBlocked, &choose).await
 }
 
-/// Returns the holds that were lifted: a date's block if it has one, else its acceptances. A receipt already given stays valid.
+/// Releases dates and returns the lifted holds: the named session's, or else each date's block if it has one and its
+/// acceptances if not. A receipt that was already given stays valid.
 pub async fn release(app: &App, owner: &Owner, agent: &AgentId, release: &Release) -> Result<Vec<Hold>, Error> {
     let choose = |mut held: Vec<Hold>| {
         let blocked: Vec<_> =
@@ -50,7 +51,7 @@ pub async fn release(app: &App, owner: &Owner, agent: &AgentId, release: &Releas
     change_dates(app, owner, agent, &release.dates, Event::DatesReleased, &choose).await
 }
 
-/// `choose` is given the holds on `dates`, and returns those to add or to lift.
+/// Blocks or releases dates in one commit. `choose` is given the holds on `dates`, and returns those to add or lift.
 async fn change_dates(
     app: &App,
     owner: &Owner,

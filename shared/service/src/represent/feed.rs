@@ -1,4 +1,4 @@
-//! An agent's private calendar feed. Its URL is its secret.
+//! Serves an agent's private calendar feed. The feed's URL holds a secret token, and is all that a reader needs.
 
 use jiff::ToSpan;
 use jiff::civil::Date;
@@ -16,7 +16,7 @@ use crate::access::admins::{self, Owner};
 use crate::app::retry::{Attempt, until_committed};
 use crate::{App, Error, agent};
 
-/// Ends the earlier URL. With `is_on`, returns a new one.
+/// Revokes the feed's current URL. If `is_on`, it also makes a new URL and returns it.
 pub async fn set(app: &App, owner: &Owner, agent: &AgentId, is_on: bool) -> Result<Option<String>, Error> {
     agent::applied(app, agent).await?;
     let token = is_on.then(|| Credential::for_url(random()));
@@ -40,7 +40,7 @@ pub async fn set(app: &App, owner: &Owner, agent: &AgentId, is_on: bool) -> Resu
     Ok(token.map(|token| format!("{}/calendar/{agent}.{}.ics", app.settings.public_url.console(), token.reveal())))
 }
 
-/// From a year ago on.
+/// Renders the feed that `file` names (`AGENT.TOKEN.ics`), with the dates from a year ago onward.
 pub async fn render(app: &App, file: &str) -> Result<String, Error> {
     let unknown = || Error::NotFound("no such feed; the console's calendar makes a new one".to_owned());
     let [agent, token, "ics"] = file.split('.').collect::<Vec<_>>()[..] else { return Err(unknown()) };

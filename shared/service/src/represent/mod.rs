@@ -1,4 +1,4 @@
-//! The represent door: proposals, and the calendar that they are judged against.
+//! The `represent` skill: screens proposals for an owner, and keeps the calendar that they are judged against.
 
 pub mod dates;
 pub mod feed;

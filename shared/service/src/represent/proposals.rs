@@ -1,4 +1,4 @@
-//! A represent turn: gather the facts, let the rules judge, and commit it all at once.
+//! Handles one turn of a proposal: gathers the facts, lets the rules judge, and commits the result in one transaction.
 
 use futures::future::OptionFuture;
 use postern_domain::access::Contact;
@@ -50,7 +50,7 @@ pub(crate) async fn try_proposal(
     };
     let negotiation = Negotiation::hear(before, proposal, agent.config.represent.as_ref()).map_err(refusal)?;
     let judged = judge(app, agent, contact, &caller.prefetched, &negotiation, rules::judge);
-    // A task comes back with its history, which is read now so as not to wait for it after the commit.
+    // An A2A reply includes the task's history. Read it now, alongside the judging, to save a wait after the commit.
     let history = earlier.as_ref().filter(|_| matches!(incoming.cause, Cause::Message(_)));
     let history = history.map(|SessionEdit { session, .. }| session::steps(app, session, 1..=session.head.seq));
     let (judged, history) = futures::join!(Box::pin(judged), OptionFuture::from(history));
@@ -62,7 +62,7 @@ pub(crate) async fn try_proposal(
     Ok(changes::finish(app, &change, commit).await?.map(|snapshot| Snapshot { earlier_steps, ..snapshot }))
 }
 
-/// Runs `decide`, fetching whatever it stops to ask for.
+/// Runs `decide`. Whenever it halts for more dates or for the model's verdict, this fetches them and runs it again.
 pub(crate) async fn judge(
     app: &App,
     agent: &Agent,
@@ -137,8 +137,8 @@ pub(crate) async fn record_judged(
         agreed.receipt = Some(app.signer.sign(RECEIPT, &claims.to_string()).await?.compact());
         session.subject = agreed.into();
     } else if window.is_some() {
-        // Signed and thrown away. If only acceptances called KMS, its delay or failure would show
-        // which side of the floor an offer fell, in an attempt that never uses up the window.
+        // Sign a dummy and throw it away. If only acceptances called KMS, a delay or failure there would reveal which
+        // side of the floor an offer fell, in an attempt that never uses up the window.
         app.signer.sign(RECEIPT, "{}").await?;
     }
     Ok(change)
@@ -158,7 +158,8 @@ impl Judged {
         }
     }
 
-    /// The window that the decision opens, and the date that it takes or counts on.
+    /// Adds the decision's other writes to `commit`: the window that it opens,
+    /// and the date that it takes or needs free.
     pub fn add_to(&self, commit: &mut Commit<'_>, session: &Session) {
         let Decision { negotiation, window, slot, .. } = &self.decision;
         let agent = session.contact.agent();
@@ -169,7 +170,8 @@ impl Judged {
         if matches!(negotiation.standing, Standing::Accepted(_)) {
             commit.put(layout::hold(&agent, &hold), &hold, None).require_absent(layout::block(&agent, hold.date));
         } else if window.is_some() {
-            // Losing a race for the date must not depend on the floor either.
+            // Require the date to be free here too. Otherwise,
+            // losing a race for it would reveal which side of the floor the offer fell.
             commit.require_absent(layout::hold(&agent, &hold)).require_absent(layout::block(&agent, hold.date));
         }
     }
