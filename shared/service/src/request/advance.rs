@@ -1,4 +1,4 @@
-//! Moves a working task on, or fails it when its job is given up.
+//! The job that moves a working task forward: it routes a deferred message, runs a flow, or relays to the backend.
 
 use postern_domain::base::ids::SessionId;
 use postern_domain::jobs::{Advance, Work};
@@ -12,7 +12,7 @@ use crate::session::leased::{self, LeasedSession, SHUT_OUT};
 use crate::{App, Error, router};
 
 impl Job for Advance {
-    /// The task has failed by then, so there is nothing to retry.
+    /// Giving this job up fails its task, so there is nothing for an owner to retry.
     const LEAVES_A_LETTER: bool = false;
 
     async fn run(&self, Context { app, deadline, .. }: Context<'_>, lease: &mut Lease) -> Result<(), Stop> {
@@ -51,7 +51,7 @@ impl LeasedSession<'_> {
             None
         };
         self.commit(|edit, facts| {
-            // Refused if the caller has canceled it meanwhile.
+            // The event is refused if the caller has canceled the task meanwhile.
             if let (Ok(_), Some(routing)) = (edit.apply(Event::Dequeued, facts), &routing) {
                 _ = edit.apply(Event::Routed(routing.clone()), facts);
             }
@@ -61,7 +61,8 @@ impl LeasedSession<'_> {
     }
 }
 
-/// A door's turn at a task's job, which saves the trip through the queue. Once that has failed, it is the worker's alone.
+/// Runs a task's job within the caller's request, which saves the trip through the queue. Once an attempt has failed,
+/// the job is left to the worker.
 pub(crate) async fn help_with(app: &App, session: &SessionId, deadline: Deadline) -> Result<(), Error> {
     let Some(mut lease) = lease::take(app, &Advance::lane_of(session), 0).await? else { return Ok(()) };
     let outcome = advance(app, &mut lease, session, deadline).await;

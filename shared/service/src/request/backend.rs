@@ -1,4 +1,4 @@
-//! Finds an agent's backend, and tends the tasks that a relay has left open there.
+//! Connects to an agent's backend, and has the jobs that watch or cancel a task which a relay left open there.
 
 use std::time::Duration;
 
@@ -53,7 +53,7 @@ impl Job for CancelBackend {
         };
         let backend = backend(app, running.agent.as_ref(), CALL_TIMEOUT).await;
         match backend.map_err(|unready| Stop::Failed(format!("the backend {unready}")))?.cancel(&task).await {
-            // It has ended there too, or cannot be stopped.
+            // These refusals mean that the backend's task has already ended, or cannot be stopped.
             Ok(())
             | Err(RemoteError::Refused(
                 a2a::error_code::TASK_NOT_CANCELABLE

@@ -1,4 +1,5 @@
-//! Requests in words or skill calls. The domain decides each transition; this gathers its facts and performs its effects.
+//! Handles requests, which are words or skill calls. The domain's state machine decides each transition, and this
+//! module gathers the facts for it and performs its effects.
 
 pub mod advance;
 pub mod backend;

@@ -1,7 +1,7 @@
 //! Relays a task to the backend, and records what comes back.
 //!
-//! A message is sent at most once: that it is about to be sent is committed first. Whoever takes the
-//! job up after that asks the backend how its task stands, and sends nothing.
+//! A message is sent at most once, because the intent to send it is committed first. An instance that takes the job
+//! over after that sends nothing, and only asks the backend for the state of its task.
 
 use std::time::Duration;
 
@@ -29,11 +29,12 @@ use crate::session;
 use crate::session::leased::{LeasedSession, SHUT_OUT};
 use crate::upstream::a2a_client::Unready;
 
-/// How often a relay looks whether its task has been canceled.
+/// How often a relay checks whether its task has been canceled.
 const TICK: Duration = Duration::from_secs(1);
-/// A backend that is still working after this is asked again by the sweep, not by a function that waits.
+/// How long the job keeps polling a working backend. After that it reschedules itself,
+/// so that no function sits waiting.
 const CLOSE_WATCH: SignedDuration = SignedDuration::from_secs(60);
-/// For so long a message that has not arrived is sent again.
+/// How long to keep trying to send a message that has not reached the backend.
 const PATIENCE: SignedDuration = SignedDuration::from_secs(30);
 const EVENTS_A_COMMIT: usize = 64;
 const MAX_REFERENCES: usize = 10;
@@ -78,7 +79,8 @@ impl LeasedSession<'_> {
             accepted_output_modes: output_modes,
             task_push_notification_config: None,
             history_length: Some(0),
-            // To learn the task's id at once. A later turn would only get back the status that it answers.
+            // Ask for an immediate answer, to learn the backend's task id at once. On a follow-up, an immediate answer
+            // would only repeat the status that the message replies to.
             return_immediately: Some(!is_follow_up && !client.remote.streams()),
         };
         let request = &SendMessageRequest { message, configuration: Some(configuration), metadata, tenant: None };
@@ -96,7 +98,8 @@ impl LeasedSession<'_> {
             return Ok(());
         }
         let client = &*client;
-        // A later turn's stream may open with the task as it was. If that is all, `catch_up` reads it again.
+        // A follow-up's stream may open with the task's old status, so skip that. If nothing else comes,
+        // `catch_up` reads the task again.
         let is_stale = move |event: &StreamResponse| matches!(event, StreamResponse::Task(task) if is_follow_up && client.remote.streams() && is_settled(&task.status.state) && !task.status.state.is_terminal());
         let events = stream::once(open(client, request))
             .try_flatten()
@@ -114,7 +117,7 @@ impl LeasedSession<'_> {
         }
     }
 
-    /// The caller's unsent messages as one, in the backend's ids, with who is calling.
+    /// Merges the caller's unsent messages into one, with the backend's own ids and with metadata on who is calling.
     async fn outgoing(&self) -> Result<(Message, RelayOptions), Stop> {
         let (app, session, contact) = (self.app, self.session(), &self.contact);
         let Request { unsent, relay_options, .. } = session.request().cloned().unwrap_or_default();
@@ -127,7 +130,8 @@ impl LeasedSession<'_> {
             messages.reduce(|earlier, later| Message { parts: [earlier.parts, later.parts].concat(), ..later });
         let mut message = merged.ok_or_else(|| Stop::Hopeless("has no message to relay".to_owned()))?;
 
-        // Only the caller's own tasks: any other id could name another contact's at the backend.
+        // Keep only references to the caller's own tasks:
+        // any other id could name another contact's task at the backend.
         let mut references = Vec::new();
         for id in message.reference_task_ids.iter().flatten().take(MAX_REFERENCES).filter_map(|id| id.parse().ok()) {
             let own = app.store.get(&layout::session(&id)).await?.filter(|other| other.value.contact == contact.id);
@@ -135,7 +139,7 @@ impl LeasedSession<'_> {
         }
         message.reference_task_ids = Some(references).filter(|references| !references.is_empty());
         message.task_id = self.relay_state().task;
-        // The backend knows a task's context, and may have chosen another.
+        // For an existing task, use the context that the backend reported, which may differ from the one Postern sent.
         message.context_id = message.task_id.is_none().then(|| self.context()).or(self.relay_state().context);
         let who = json!({"contact": contact.id, "name": contact.name, "tier": contact.tier, "taskId": session.id});
         message.metadata.get_or_insert_default().insert(METADATA_KEY.to_owned(), who);
@@ -146,7 +150,8 @@ impl LeasedSession<'_> {
         backend_context(&self.contact.id, &self.session().context_id)
     }
 
-    /// After a stream that ended early, a backend that does not stream, or a worker that died.
+    /// Polls the backend until its task settles. This is needed after a stream that ended early, for a backend that
+    /// does not stream, and after a worker died.
     async fn catch_up(&mut self, client: &Client<'_>, deadline: Deadline) -> Result<(), Stop> {
         let mut pause = Duration::from_millis(50);
         while self.is_in(Request::needs_a_job) {
@@ -228,7 +233,7 @@ impl LeasedSession<'_> {
         self.reload().await
     }
 
-    /// Pieces that came together share a commit. Each new status has its own.
+    /// Commits the backend's events. Artifact pieces that came together share a commit, and each new status ends one.
     async fn record(&mut self, mut events: &[StreamResponse]) -> Result<(), Stop> {
         while !events.is_empty() {
             let mut taken = events.len();
@@ -254,7 +259,8 @@ async fn open(client: &Client<'_>, request: &SendMessageRequest) -> Result<Event
         return client.send_streaming(request).await;
     }
     let answer = client.send(request).await?;
-    // This status is news even if it is the same question again, which in a snapshot it would not be.
+    // Also emit the status as an update. An update counts as new even if it repeats the last question, whereas a
+    // snapshot of the task would not.
     let news = match &answer {
         StreamResponse::Task(task) => Some(StreamResponse::StatusUpdate(TaskStatusUpdateEvent {
             task_id: task.id.clone(),

@@ -22,7 +22,7 @@ use crate::session::{self};
 use crate::upstream::tool_calls;
 use crate::{Agent, App, Error, agent};
 
-/// A person at the caller's end has confirmed, and a key with the `confirm` scope relays it.
+/// Runs a waiting write that a person at the caller's end has confirmed. The caller's key needs the `confirm` scope.
 pub async fn relay_confirmation(
     app: &App,
     caller: &Caller,
@@ -66,6 +66,7 @@ pub(crate) async fn confirm(
     .await
 }
 
+/// Commits the confirmation and, if that commit wins, calls the tool and commits the outcome.
 pub(crate) async fn try_write(
     app: &App,
     agent: &Agent,
