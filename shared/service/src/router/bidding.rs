@@ -6,7 +6,8 @@ use postern_domain::request::{Ask, Finding};
 
 use crate::{Agent, App, Error, agent};
 
-/// `None` where the request goes on as any other: it is from no auctioneer, or has become a call of the bid's tool.
+/// Decides how to answer an auction's message. Returns `None` if the request should be routed as usual: it is not from
+/// an auction, or it is an award that has been turned into a call of the bid's tool.
 pub(super) async fn find(app: &App, agent: &Agent, ask: &mut Ask, has_backend: bool) -> Result<Option<Finding>, Error> {
     let (capability, price, mut input) = match ask.auction.take() {
         None => return Ok(None),

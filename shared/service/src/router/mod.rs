@@ -1,4 +1,4 @@
-//! What Postern makes of a request, by the caller's tier. Nothing here runs an `act`.
+//! Routes a request to a tool, a flow, the backend or an answer, within the caller's tier. It never runs an `act`.
 
 pub mod bidding;
 
@@ -14,7 +14,7 @@ use serde_json::json;
 use crate::upstream::{self, tool_calls};
 use crate::{Agent, App, Error, agent};
 
-/// What to do about the part of `request` that has not been routed yet.
+/// Decides what to do about the part of `request` that has not been routed yet.
 pub(crate) async fn route(app: &App, agent: &Agent, tier: Tier, request: &Request) -> Result<Routing, Error> {
     let mut ask = request.unrouted.clone();
     let has_backend = agent.config.backend().is_some() && !request.unsent.is_empty();
@@ -76,7 +76,7 @@ pub(crate) async fn route_words<'a>(app: &App, toolbox: &Toolbox<'a>, words: &st
     }
 }
 
-/// `None` if the agent has no knowledge.
+/// Has the model answer from the agent's knowledge files. Returns `None` if `[answers]` is absent or names a backend.
 fn answer_from(app: &App, agent: &Agent, catalog: &Catalog, question: &str) -> Option<impl Future<Output = Finding>> {
     let floor = agent.config.answers.as_ref().filter(|answers| answers.backend.is_none())?.confidence_floor;
     Some(async move {
