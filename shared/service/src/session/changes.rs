@@ -1,4 +1,4 @@
-//! One step of a session, from its ledger entry to its commit. Every change to a session goes through here.
+//! Turns an edit of a session into a ledger entry and a commit. Every change to a session goes through here.
 
 use postern_domain::a2a::artifacts::Piece;
 use postern_domain::access::Contact;
@@ -20,10 +20,10 @@ use crate::session::incoming::Incoming;
 use crate::session::snapshot::Snapshot;
 use crate::{Agent, App, Error};
 
-/// A session that is being changed, with what it was when it was read.
+/// A session that is being changed, together with its stored state from before the change.
 pub(crate) struct SessionEdit {
     pub session: Session,
-    /// From the backend, to go to the caller with this step.
+    /// Pieces of the backend's artifacts, which go to the caller with this step.
     pub artifacts: Vec<Piece>,
     before: Option<Stored<Session>>,
 }
@@ -42,7 +42,7 @@ impl From<Stored<Session>> for SessionEdit {
 }
 
 impl SessionEdit {
-    /// For a session that has not been stored yet.
+    /// Starts an edit of a session that has not been stored yet.
     pub fn new(session: Session) -> Self {
         Self { session, artifacts: Vec::new(), before: None }
     }
@@ -83,6 +83,7 @@ pub(crate) fn new_session(
     SessionEdit::new(session)
 }
 
+/// Turns an edit into the session's next step and its ledger entry. Nothing is stored until [`finish`].
 pub(crate) fn record(app: &App, mut edit: SessionEdit, actor: Actor, cause: Cause) -> Change {
     let artifacts = std::mem::take(&mut edit.artifacts);
     let step = edit.session.step(edit.before(), cause, artifacts);
@@ -90,6 +91,7 @@ pub(crate) fn record(app: &App, mut edit: SessionEdit, actor: Actor, cause: Caus
     Change { edit, entry, step }
 }
 
+/// Stores `commit` and, unless it is overtaken, tells this instance's followers of the change.
 pub(crate) async fn finish(app: &App, change: &Change, commit: Commit<'_>) -> Result<Attempt<Snapshot>, Error> {
     if app.store.commit(commit).await? == Committed::Overtaken {
         return Ok(Attempt::Overtaken);
@@ -101,7 +103,7 @@ pub(crate) async fn finish(app: &App, change: &Change, commit: Commit<'_>) -> Re
 }
 
 impl Change {
-    /// The entry, the session, and all that follows from it: its inbox item and its jobs.
+    /// Builds the commit: the ledger entry, the session, and what follows from it, such as its inbox item and jobs.
     pub fn commit(&self, contact: &Contact, notify: Option<&Notify>) -> Commit<'_> {
         let (session, before) = (&self.edit.session, self.edit.before());
         let mut commit = Commit::new(&self.entry);
@@ -119,7 +121,7 @@ impl Change {
             commit.overwrite(layout::inbox_item(&contact.id, &item.question.id), &item);
         }
 
-        // Not an index, which could lag behind a quick reply.
+        // Waiting tasks are found by a marker item, because an index could lag behind a quick reply.
         let is_findable = |session: &Session| session.waits_for_caller() && session.context_id != session.id.as_str();
         match (before.is_some_and(is_findable), is_findable(session)) {
             (false, true) => drop(commit.overwrite(layout::waiting(session), &WaitingTask(session.id.clone()))),
@@ -133,7 +135,7 @@ impl Change {
         commit
     }
 
-    /// For a caller's own step, which they may send again.
+    /// Builds the commit for a caller's own turn. It adds a replay record, since the caller may send the turn again.
     pub fn commit_turn(&self, caller: &Caller, incoming: &Incoming) -> Commit<'_> {
         let mut commit = self.commit(&caller.contact, caller.agent.notify());
         if let Some((place, body)) = incoming.replay_place(caller) {

@@ -1,4 +1,4 @@
-//! A caller's request on its way into a session.
+//! Wraps what a caller sent with the key by which a replay of it is recognized.
 
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::uuid;
@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use crate::access::gates::Caller;
 use crate::access::prefetch::Prefetch;
 
-/// A caller's request, as it will stand in the ledger.
+/// A caller's request, in the form that the ledger will record.
 #[derive(Debug)]
 pub struct Incoming {
     pub(crate) cause: Cause,
-    /// What makes a second request the same as this one, and the digest of the body.
+    /// The key that identifies a replay of this request, and the digest of the body.
     pub(crate) replay: Option<(Digest, Digest)>,
     pub(crate) push_config: Option<PushConfig>,
 }
@@ -28,8 +28,8 @@ impl Incoming {
         }
     }
 
-    /// A `messageId` with another body is another message, so here the body is part of the key.
-    /// A `requestId` in the arguments takes its place.
+    /// Wraps an A2A message. Its replay key covers the whole message, since a reused `messageId` with another body is
+    /// another message. If the arguments have a `requestId`, that is the key instead.
     pub fn message(message: a2a::Message, request: Option<(&str, Value)>) -> Self {
         let replay = request.map_or_else(
             || {
@@ -41,7 +41,7 @@ impl Incoming {
         Self { replay: Some(replay), cause: Cause::Message(message), push_config: None }
     }
 
-    /// What the gates can read ahead, if this is a turn of `proposal`.
+    /// Returns what the gates can prefetch for this turn of `proposal`.
     pub fn prefetch(&self, proposal: &Proposal) -> Prefetch {
         Prefetch::of(proposal, self.replay.map(|(key, _)| key))
     }
@@ -62,7 +62,7 @@ fn by_request_id(id: &str, body: Value) -> (Digest, Digest) {
     (Digest::of_json(json!({"requestId": id})), Digest::of_json(body))
 }
 
-/// A client's message, for the wires that do not bring their own.
+/// Builds an A2A message for a caller whose protocol is not A2A.
 pub fn user_message(id: Option<String>, task: Option<String>, parts: Vec<a2a::Part>) -> a2a::Message {
     let id = id.unwrap_or_else(|| uuid(postern_platform::random()));
     a2a::Message { task_id: task, ..postern_domain::a2a::message(id, a2a::Role::User, parts) }

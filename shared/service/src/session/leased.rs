@@ -1,4 +1,4 @@
-//! A session in the hands of a job. Each commit also renews the job's lease, so only its holder can commit.
+//! A session that a job is working on. Each commit also renews the job's lease, so only the lease's holder can commit.
 
 use postern_domain::access::{Contact, Tier};
 use postern_domain::base::audit::Actor;
@@ -19,7 +19,7 @@ pub(crate) const SHUT_OUT: &str = "This agent no longer takes this request. Noth
 pub(crate) struct LeasedSession<'a> {
     pub app: &'a App,
     pub lease: &'a mut Lease,
-    /// None if it has been removed.
+    /// The session's agent, or `None` if the agent has been removed.
     pub agent: Option<Agent>,
     pub contact: Contact,
     stored: Stored<Session>,
@@ -46,12 +46,12 @@ impl LeasedSession<'_> {
         self.session().request().is_some_and(state)
     }
 
-    /// The agent, unless it or the contact has been shut out since the message came.
+    /// Returns the agent, unless it has been disabled or removed, or the contact blocked, since the message came.
     pub fn open_agent(&self) -> Option<Agent> {
         self.agent.clone().filter(|agent| agent.record.enabled && self.contact.tier != Tier::Blocked)
     }
 
-    /// Fails the task. `why` is for its caller.
+    /// Fails the task. `why` is shown to the task's caller.
     pub async fn fail(&mut self, why: &str) -> Result<(), Stop> {
         self.apply(Event::GivenUp(why), Cause::Backend(self.relay_state().task)).await
     }

@@ -1,4 +1,4 @@
-//! What every session shares: who may read it, its history, and the replay of a request.
+//! Reads sessions of every kind: checks who may see one, closes one that is overdue, and loads its history.
 
 pub mod changes;
 pub mod incoming;
@@ -22,7 +22,7 @@ use crate::session::changes::SessionEdit;
 use crate::session::snapshot::Snapshot;
 use crate::{App, Error};
 
-/// The session as it stands now. One that has waited too long is closed first.
+/// Returns the caller's session as it stands now. A session that is past its deadline is closed first.
 pub async fn get(app: &App, caller: &Caller, id: &SessionId) -> Result<Session, Error> {
     until_committed(move || async move { Ok(edit_own(app, caller, id).await?.map(|edit| edit.session)) }).await
 }
@@ -31,7 +31,7 @@ pub async fn latest(app: &App, caller: &Caller, id: &SessionId) -> Result<Snapsh
     get(app, caller, id).await.map(Snapshot::from)
 }
 
-/// For an owner, whoever its contact is.
+/// Reads a session without checking which contact it belongs to, so use it only for an owner.
 pub(crate) async fn get_for_owner(app: &App, id: &SessionId) -> Result<Session, Error> {
     let session = app.store.get(&layout::session(id)).await?.map(|stored| stored.value);
     session.filter(|session| session.is_kept(app.clock.now())).ok_or(Error::NoSession)
@@ -44,7 +44,8 @@ pub(crate) async fn edit_own(app: &App, caller: &Caller, id: &SessionId) -> Resu
         .await
 }
 
-/// Closes a session that is past its deadline. Whoever wins that commit, it must be read again.
+/// Starts an edit of the session, unless it is past its deadline. In that case it closes the session and returns
+/// `Overtaken`, whoever wins that commit, so that the caller reads it again.
 pub(crate) async fn unless_overdue(
     app: &App,
     stored: Stored<Session>,

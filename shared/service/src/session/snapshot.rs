@@ -1,16 +1,16 @@
-//! A session as its caller saw it at one time.
+//! The view of a session from which a reply to its caller is rendered.
 
 use postern_domain::session::{Recorded, Session, Status};
 
 /// A session as it stood for its caller at one time.
 #[derive(Debug)]
 pub struct Snapshot {
-    /// This may have moved on since.
+    /// The session itself, which may be newer than `status`.
     pub session: Session,
     pub status: Status,
-    /// The step that led there, unless the moment is now.
+    /// The step that led to `status`, or `None` if the snapshot is simply the session's current state.
     pub step: Option<Recorded>,
-    /// All those before it, if they happen to have been read.
+    /// All the steps before `step` if they happen to have been read already, and otherwise empty.
     pub(crate) earlier_steps: Vec<Recorded>,
 }
 
@@ -21,7 +21,7 @@ impl From<Session> for Snapshot {
 }
 
 impl Snapshot {
-    /// The turn has been heard, but not yet answered.
+    /// Rewinds the snapshot to the moment when the turn had been received but not yet answered.
     pub fn before_the_answer(mut self) -> Self {
         self.step.iter_mut().for_each(|turn| turn.step.reply = None);
         Self { status: self.status.submitted(), ..self }

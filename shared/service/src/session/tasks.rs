@@ -1,4 +1,5 @@
-//! What A2A does with a session beside sending to it: read it as a task, list it, follow it and cancel it.
+//! Treats a session as an A2A task: renders it, with its history and artifacts,
+//! and lets its caller change or cancel it.
 
 use a2a::Task;
 use postern_domain::a2a::artifacts::as_text;
@@ -14,13 +15,13 @@ use crate::session::snapshot::Snapshot;
 use crate::session::{self, changes};
 use crate::{App, Error};
 
-/// A buffered function's response may have 6 MB, and MCP's holds the result twice.
+/// The cap on a relayed reply's text. A buffered Lambda response may have 6 MB, and MCP's holds the result twice.
 const MAX_TEXT_CHARS: usize = 200_000;
 
 /// How much of a task is wanted.
 #[derive(Debug, Clone, Copy)]
 pub struct View {
-    /// The most messages. None for all.
+    /// The most messages of history to include, or `None` for all of them.
     pub history: Option<usize>,
     pub artifacts: bool,
 }
@@ -36,7 +37,7 @@ pub async fn render(app: &App, snapshot: &Snapshot, view: View) -> Result<Task, 
     Ok(task)
 }
 
-/// Reads back from `moment` until it has enough: not every step holds a message.
+/// Reads steps backward from the snapshot until it has enough for `view`, since not every step holds a message.
 async fn steps_for(
     app: &App,
     Snapshot { session, step, earlier_steps, .. }: &Snapshot,
@@ -55,7 +56,7 @@ async fn steps_for(
     Ok(steps)
 }
 
-/// For the wires that have no artifacts. A backend's become the result, as text.
+/// Renders a reply for the protocols that have no artifacts. A backend's artifacts become the result, as text.
 pub async fn in_words(app: &App, snapshot: &Snapshot) -> Result<RequestReply, Error> {
     let mut reply = snapshot.status.as_task();
     if let Some(relayed) = reply.relayed.take() {
@@ -67,7 +68,7 @@ pub async fn in_words(app: &App, snapshot: &Snapshot) -> Result<RequestReply, Er
     Ok(reply)
 }
 
-/// A conflict says why the task cannot be canceled.
+/// Cancels the caller's task, or returns a conflict that says why it cannot be canceled.
 pub async fn cancel(app: &App, caller: &Caller, id: &SessionId) -> Result<Snapshot, Error> {
     change_own(app, caller, id, |session| {
         let state = session.status().state();
@@ -76,7 +77,7 @@ pub async fn cancel(app: &App, caller: &Caller, id: &SessionId) -> Result<Snapsh
     .await
 }
 
-/// A caller's change that is no turn. One that changes nothing is not recorded.
+/// Commits a caller's change that is not a turn, such as a cancellation. If nothing changes, nothing is recorded.
 pub(crate) async fn change_own(
     app: &App,
     caller: &Caller,

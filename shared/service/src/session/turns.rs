@@ -12,7 +12,8 @@ use crate::session::incoming::Incoming;
 use crate::session::snapshot::Snapshot;
 use crate::{App, Error, session};
 
-/// Runs `attempt` on the caller's session, or on none, unless the request has been answered before.
+/// Runs `attempt` on the caller's session (`None` for a new one) until it commits.
+/// A replayed request gets its first answer instead.
 pub(crate) async fn take_turn<F>(
     app: &App,
     caller: &Caller,
@@ -25,7 +26,7 @@ where
 {
     let attempt = &attempt;
     let once = move || async move {
-        // The session first: read the other way round, a twin request that committed in between
+        // Read the session before the replay record. In the other order, a duplicate request that committed in between
         // would show as an ended session with no answer to replay.
         let mut earlier = match session {
             Some(id) => match session::edit_own(app, caller, id).await? {
@@ -55,7 +56,8 @@ where
         let outcome = Box::pin(once()).await;
         caller.prefetched.clear();
         match outcome {
-            // What was read ahead was read in no order.
+            // Prefetched items are read in no fixed order, so this conflict may come from a duplicate request that has
+            // just committed. Look for its answer again.
             Err(Error::Conflict(why)) if session.is_some() => {
                 replayed(app, caller, incoming).await?.map(Attempt::Done).ok_or(Error::Conflict(why))
             }
@@ -65,7 +67,7 @@ where
     .await
 }
 
-/// The first answer, if this request has had one.
+/// Returns the answer that this request got the first time, if it is a replay.
 pub(crate) async fn replayed(app: &App, caller: &Caller, incoming: &Incoming) -> Result<Option<Snapshot>, Error> {
     let Some((place, body)) = incoming.replay_place(caller) else {
         return Ok(None);
@@ -74,7 +76,7 @@ pub(crate) async fn replayed(app: &App, caller: &Caller, incoming: &Incoming) ->
         return Ok(None);
     };
     let session = match session::get(app, caller, &replay.session).await {
-        // It has expired, though DynamoDB has yet to remove it.
+        // The session has expired, but DynamoDB has yet to remove its replay record.
         Err(Error::NoSession) => return Ok(app.store.discard(&place, &etag).await.map(|()| None)?),
         session => session?,
     };
@@ -84,7 +86,7 @@ pub(crate) async fn replayed(app: &App, caller: &Caller, incoming: &Incoming) ->
     Ok(Some(Snapshot::after(session::step(app, &session, replay.seq).await?, session)))
 }
 
-/// How much one who has knocked may have waiting, the knock included.
+/// The most inbox items that a stranger may have waiting, including their knock.
 const ITEMS_PER_STRANGER: usize = 5;
 
 pub(crate) const QUEUE_IS_FULL: Error = Error::RateLimited { retry_after: 3600 };
