@@ -1,4 +1,5 @@
-//! Other agents that the config names: a backend, or a peer. Their cards are kept for a few minutes.
+//! Makes A2A clients for the agents that the config names: backends and peers.
+//! Their cards are cached for a few minutes.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,14 +20,14 @@ use crate::{App, upstream};
 
 const CARD_SECONDS: u64 = 300;
 
-/// Why an agent cannot be called. Each reads on from its name.
+/// Why an agent cannot be called. Each message is worded to follow a subject, as in "the peer …".
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Unready {
     #[error("is no longer in the config")]
     Gone,
     #[error("is not set up yet: its secret needs `postern secret set`")]
     NoSecret,
-    /// With its card, for all that that is worth.
+    /// No signature on the agent's card could be verified. This holds the card, which must not be trusted.
     #[error("has no card that its keys have signed")]
     Unsigned(Arc<Remote>),
     #[error("has keys that could not be fetched")]
@@ -43,7 +44,7 @@ impl Unready {
     }
 }
 
-/// The id of the task in an answer, unless that is a message.
+/// Returns the id of the task in an answer, or `None` if the answer is not a task.
 pub(crate) fn task_in(answer: &StreamResponse) -> Option<String> {
     if let StreamResponse::Task(task) = answer { Some(task.id.clone()) } else { None }
 }
@@ -62,7 +63,7 @@ pub(crate) async fn remote<'a>(
     let auth = upstream::open(app, credential.as_ref()).await?.map_err(|_| Unready::NoSecret)?;
     let period = app.clock.now().as_second().unsigned_abs() / CARD_SECONDS;
     let discover = Remote::discover(&app.outbound, url, auth.as_ref());
-    // A card can differ by who asks for it.
+    // The secret is part of the cache key, because a card can differ by who asks for it.
     let remote = app.peer_cards.get_or_load((url.to_owned(), secret.cloned()), period, discover).await?;
     Ok(Client { outbound: &app.outbound, remote, auth, headers: Vec::new(), timeout })
 }
@@ -79,7 +80,7 @@ pub(crate) async fn peer<'a>(app: &'a App, peer: &Peer, timeout: Duration) -> Re
         let part = |name: &str| signature[name].as_str().unwrap_or_default();
         let jws = Jws::detached(part("protected"), &text, part("signature"));
         if app.key_sets.verify(&app.outbound, (KeysOf::Jwks, jwks), &jws, now).await.map_err(|_| Unready::NoKeys)? {
-            // Only what the signature covers may say where to call.
+            // Take the endpoint from the signed text alone, so that an unsigned field cannot redirect the call.
             let signed = Remote::from_card(serde_json::from_str(&text).unwrap_or_default(), &peer.url)?;
             return Ok(Client { remote: Arc::new(signed), ..client });
         }
@@ -103,7 +104,7 @@ pub(crate) fn request(
     SendMessageRequest { message, configuration: Some(configuration), metadata: None, tenant: None }
 }
 
-/// Sends `parts`, and waits until the task ends or asks. The caller sets the time limit.
+/// Sends `parts`, and polls until the task ends or asks for input. The calling code must set a time limit.
 pub(crate) async fn ask(client: &Client<'_>, id: String, parts: Vec<Part>) -> Result<StreamResponse, RemoteError> {
     let mut answer = client.send(&request(id, None, parts, false)).await?;
     while let StreamResponse::Task(task) = &answer
@@ -118,7 +119,8 @@ pub(crate) async fn ask(client: &Client<'_>, id: String, parts: Vec<Part>) -> Re
     Ok(answer)
 }
 
-/// The task that the message `id` began, in a context of the same id. `None` if it cannot be found.
+/// Reads a peer's task again. If `task` is unknown, it looks for the task that the message `id` began, in the context
+/// of the same id. Returns `None` if the task cannot be found.
 pub(crate) async fn read_again(
     client: &Client<'_>,
     task: Option<String>,
@@ -127,7 +129,7 @@ pub(crate) async fn read_again(
     let task = match task {
         None => match client.find(id, id).await {
             Err(error) if error.is_passing() => return Err(error),
-            // Not every agent lists its tasks.
+            // Not every agent can list its tasks, so any other error counts as not found.
             found => found.ok().flatten(),
         },
         known => known,

@@ -45,6 +45,6 @@ pub(crate) async fn secret(app: &App, name: &SecretName) -> Result<Option<Creden
             None => Ok(None),
         }
     };
-    // Most callers tell only that their upstream could not be called.
+    // Log the cause here, because most callers report only that their upstream could not be called.
     opened.await.inspect_err(|outage| tracing::error!(%name, %outage, "a secret could not be read"))
 }

@@ -1,4 +1,4 @@
-//! Calls to the owner's APIs. Neither a secret nor an error's body comes back out.
+//! Calls the owner's APIs for tools. The result never reveals the API's secret, or the body of an error response.
 
 use std::time::Duration;
 
@@ -13,7 +13,8 @@ use serde_json::Value;
 use crate::upstream::{self, Unset};
 use crate::{Agent, App, Error};
 
-/// All that can fail on Postern's side has been done, so a write's one attempt is not spent on it.
+/// A call that is ready to send. Whatever can fail on Postern's side is done first,
+/// so that such a failure does not use up a write's only attempt.
 pub(crate) struct PreparedCall {
     skill: String,
     call: HttpCall,
@@ -23,7 +24,7 @@ pub(crate) struct PreparedCall {
 
 pub(crate) struct Failure {
     pub reply: String,
-    /// The API may have done it all the same.
+    /// Whether the API may have carried out the call despite the failure.
     pub is_uncertain: bool,
 }
 
@@ -74,16 +75,16 @@ pub(crate) async fn call(
             }
             Ok(Content { text: format!("`{skill}` has run."), result: Some(result).filter(|result| result != "") })
         }
-        // A redirect often follows a write that worked.
+        // Only a 4xx is sure to have had no effect. Even a redirect often follows a write that worked.
         Ok(Response { status, .. }) => Err(failure(format!("answered {status}"), !(400..500).contains(&status))),
         Err(unanswered) => Err(failure(unanswered.to_string(), unanswered.was_sent())),
     }
 }
 
-/// Some APIs echo a request's headers, whole or in part.
+/// Removes the secret from an API's answer, because some APIs echo a request's headers, whole or in part.
 fn redact(value: &mut Value, secret: &str) {
     let long_pieces = secret.split([' ', ',', ';', '=', '"']).filter(|piece| piece.len() >= 8);
-    // The part after any `Bearer` counts however short it is.
+    // The token itself (the part after a scheme such as `Bearer`) is redacted however short it is.
     let pieces =
         || secret.split_once(' ').map(|(_, token)| token).or(Some(secret)).into_iter().chain(long_pieces.clone());
     let hide = |text: &str| pieces().fold(text.to_owned(), |text, piece| text.replace(piece, "[redacted]"));
