@@ -20,7 +20,7 @@ pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) ->
     Ok(app.store.page(&layout::dead_letters(agent), after).await?)
 }
 
-/// Takes the letter away. With `retry`, its job starts again.
+/// Removes a dead letter. If `retry` is set, its job is queued again.
 pub async fn clear(app: &App, owner: &Owner, id: &LetterId, retry: bool) -> Result<DeadLetter, Error> {
     until_committed(move || async move {
         let stored = app.store.get(&layout::dead_letter(id)).await?;

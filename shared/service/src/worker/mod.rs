@@ -39,12 +39,13 @@ pub struct Worker {
 /// How one run of a job ended.
 #[derive(PartialEq, Eq)]
 enum Turn {
-    /// It has left its lane, so the next job there can run.
+    /// The job has left its lane, so the next job there can run.
     Over,
     PutOff,
 }
 
-/// In the shape of a DynamoDB stream's record, which is what the pipe puts on the same queue.
+/// Builds a message that wakes the worker for `partition`. It is shaped like a DynamoDB stream record, because the
+/// table's stream feeds the same queue.
 fn wake_up(partition: &str) -> String {
     json!({"dynamodb": {"Keys": {PARTITION_KEY: {"S": partition}}}}).to_string()
 }
@@ -126,7 +127,8 @@ impl Worker {
         let id = job.agent.as_ref().filter(|_| J::LEAVES_A_LETTER).map(|agent| LetterId::new(agent, random()));
         tracing::error!(lane = lease.lane.0, why, "a job was given up");
         let report = json!({"id": id, "work": job.work, "attempts": job.attempts, "why": why});
-        // The queue hears before the commit. If the worker dies in between, the queue hears twice.
+        // Report to the dead-letter queue before the commit,
+        // so that a crash in between repeats the report and cannot lose it.
         self.dead_letters.send(&[report.to_string()], 0).await?;
         match (Box::pin(work.give_up(context, lease)).await, id) {
             (Err(Stop::Failed(why)), _) => return Err(Outage::new("giving up a job", why).into()),
@@ -137,7 +139,7 @@ impl Worker {
         Ok(Turn::Over)
     }
 
-    /// Spares a job that is due soon the wait for the sweep.
+    /// Sends a delayed wake-up for a job that is due soon, so that it need not wait for the sweep.
     async fn wake_for(&self, Lease { lane, job, .. }: &Lease) -> Result<(), Error> {
         let millis = job.due.duration_since(self.app.clock.now()).as_millis().max(0);
         if let Ok(seconds @ ..=MAX_DELAY_SECONDS) = u16::try_from(millis.unsigned_abs().div_ceil(1000)) {

@@ -1,4 +1,4 @@
-//! Every kind of job. A new one needs a line in the list at the end.
+//! Registers every kind of job. A new kind needs a line in the list at the end of this file.
 
 use jiff::Timestamp;
 use postern_domain::jobs::{Advance, CancelBackend, NewJob, Push, QueuedJob, Retry, SendNotice, WatchBackend};
@@ -8,7 +8,8 @@ use crate::Error;
 use crate::jobs::Context;
 use crate::jobs::lease::{self, Lease, Stop};
 
-// Two functions and not a table, so that the owner function, which only restarts jobs, links none of their code.
+// This generates two functions instead of a table, so that the owner API's Lambda function, which only queues jobs
+// again, does not link the code that runs them.
 macro_rules! register {
     ($($kind:ty),+ $(,)?) => {
         pub(super) async fn perform(worker: &Worker, context: Context<'_>, lease: &mut Lease) -> Result<Turn, Error> {
@@ -18,7 +19,7 @@ macro_rules! register {
             lease::release(context.app, lease, Err(Stop::Unreadable), Retry::USUAL).await.map(|_| Turn::PutOff)
         }
 
-        /// `None` for a kind that this version does not have.
+        /// Returns a fresh copy of `job` to queue again, or `None` if this version does not know its kind.
         pub(super) fn again(job: &QueuedJob, now: Timestamp) -> Option<NewJob> {
             None$(.or_else(|| Some(NewJob::again(&job.work.read::<$kind>()?, job, now))))+
         }
