@@ -1,4 +1,4 @@
-//! The owner's answers to an escalated proposal.
+//! Applies the owner's answer to a proposal that is waiting in the inbox.
 
 use std::collections::BTreeSet;
 
@@ -51,7 +51,7 @@ fn counter(mut negotiation: Negotiation, terms: &StatedTerms, facts: &Facts<'_>)
         return Err(Invalid::new("terms", "is empty", "name what you would change, as in `--term fee=4500`").into());
     }
     let bar = facts.bar.and_then(|bar| bar.kind(&negotiation.kind)).map(|(_, bar)| bar);
-    // A misspelt `fee` would leave the caller's own price standing.
+    // Refuse unknown terms: with a misspelt `fee`, the counter would keep the caller's own price.
     let known: BTreeSet<_> =
         negotiation.terms.0.keys().map(String::as_str).chain(bar.iter().flat_map(|bar| bar.terms())).collect();
     if let Some(term) = terms.0.keys().find(|term| !known.contains(term.as_str())) {

@@ -22,7 +22,7 @@ pub struct Bar {
     pub window_days: NonZeroU16,
     #[serde(default = "usual_expiry")]
     pub expires_days: NonZeroU16,
-    /// Criteria in prose, for a model to judge.
+    /// Your criteria in plain words. A language model judges each proposal against them.
     #[serde(rename = "bar")]
     pub prose: Option<String>,
     pub kinds: BTreeMap<Kind, KindBar>,
@@ -86,7 +86,7 @@ impl KindBar {
         self.terms().any(|listed| listed == term)
     }
 
-    /// The allowed value that `value` is a spelling of.
+    /// The entry of `term`'s allow list that matches `value`, ignoring differences such as case.
     pub(super) fn allowed_spelling(&self, term: &str, value: &Value) -> Option<&Value> {
         self.allow.get(term)?.iter().find(|allowed| is_same(allowed, value))
     }

@@ -1,4 +1,4 @@
-//! Which dates are open.
+//! Works out which dates are open, from a kind's date rules and the dates that are already taken or blocked.
 
 use std::num::NonZeroU16;
 use std::ops::RangeInclusive;
@@ -13,7 +13,7 @@ use crate::base::dates::WrittenDate;
 use crate::base::ids::SessionId;
 use crate::base::invalid::Invalid;
 
-/// A kind's `dates` table.
+/// The `dates` table of a kind: which dates may be proposed, and how many proposals may be accepted for one day.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DateRules {
@@ -34,7 +34,7 @@ pub struct Hold {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "status", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum Holder {
-    /// By the owner, for every kind.
+    /// The owner has blocked the date, for every kind of proposal.
     Blocked {
         note: Option<String>,
     },
@@ -45,27 +45,27 @@ pub enum Holder {
     },
 }
 
-/// Room for one more acceptance. Racing callers find the same slot, so only one can commit it.
+/// Room for one more acceptance on a date. Callers that race are given the same slot, so only one can commit it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Slot {
     pub date: Date,
     pub kind: Kind,
-    /// None where a day has no limit.
+    /// Which of the day's limited places this is, from 0. `None` if the day has no limit.
     pub place: Option<u16>,
 }
 
-/// An agent's holds, for the dates that have been read so far.
+/// The part of an agent's calendar that has been loaded so far: a range of dates, and the holds within it.
 #[derive(Debug, Clone, Default)]
 pub struct Calendar {
     pub read: Option<RangeInclusive<Date>>,
     pub holds: Vec<Hold>,
 }
 
-/// The calendar must be read for these dates before the question can be answered.
+/// The dates for which the calendar must be loaded before a lookup can be answered.
 pub(super) type Unread = RangeInclusive<Date>;
 
 impl Calendar {
-    /// The dates to read so as to have `wanted` as well as those read already.
+    /// The smallest range that covers both `wanted` and the dates that are already loaded.
     pub fn widened(&self, wanted: &RangeInclusive<Date>) -> RangeInclusive<Date> {
         let read = self.read.as_ref().unwrap_or(wanted);
         *read.start().min(wanted.start())..=*read.end().max(wanted.end())
@@ -122,7 +122,7 @@ impl OpenDates<'_> {
         })
     }
 
-    /// The open date nearest to `wanted`; the later one, of two as near.
+    /// The open date nearest to `wanted`. If two are equally near, the later one wins.
     pub fn nearest(&self, wanted: Date) -> Result<Option<Date>, Unread> {
         let span = self.span();
         if span.is_empty() {
@@ -135,7 +135,7 @@ impl OpenDates<'_> {
             if candidates.is_empty() {
                 break;
             }
-            // Reading well past the gap keeps a full calendar to a few round trips.
+            // Ask for far more dates than were searched so far, so that even a full calendar takes few reads to load.
             let reach = (distance + 1).saturating_mul(16).min(1_000_000).days();
             for date in candidates {
                 if self

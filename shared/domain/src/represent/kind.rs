@@ -1,4 +1,4 @@
-//! Who is represented, and what may be proposed to them.
+//! The types of owner that an agent can represent (archetypes), and the kinds of proposal that each can take.
 
 use schemars::{JsonSchema, json_schema};
 use serde::{Deserialize, Serialize};
@@ -30,7 +30,7 @@ pub enum Archetype {
     strum::EnumString,
     strum::VariantNames,
 )]
-// Read as a string, so that a fault under `kinds.booking` has the kind in its path.
+// Deserialized from a string, so that an error under `kinds.booking` has the kind's name in its path.
 #[serde(rename_all = "snake_case", try_from = "String")]
 #[strum(serialize_all = "snake_case")]
 pub enum Kind {

@@ -1,4 +1,4 @@
-//! The represent door: proposals screened against an owner's private bar. Start at [`rules`].
+//! The `represent` skill, which screens proposals against an owner's private conditions, the bar. Start at [`rules`].
 
 pub mod answers;
 mod bar;

@@ -1,4 +1,4 @@
-//! What has been said in one represent session. This file takes a turn in; the rules judge it.
+//! The state of one proposal's session. This file merges each new turn into it, and `rules.rs` judges the result.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ use crate::base::money::{Amount, Currency};
 
 pub const TURN_CAP: u8 = 4;
 
-/// The outcome that stands.
+/// Where a negotiation stands after its latest turn or the owner's answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Standing {
     Accepted(Reason),
@@ -37,18 +37,19 @@ pub struct Negotiation {
     pub messages: Vec<String>,
     pub turn: u8,
     pub standing: Standing,
-    /// When a session that waits for its caller closes.
+    /// When the session closes if the caller does not answer. `None` unless it is waiting for the caller.
     pub expires_at: Option<Timestamp>,
     pub receipt: Option<String>,
-    /// Terms that were stated, but not clearly.
+    /// Terms whose stated value could not be read, or was ambiguous.
     pub unclear: BTreeSet<String>,
-    /// Terms whose value was replaced or taken out, and that rule 3 has yet to see.
+    /// Terms that the caller has changed or removed, and that rule 3 (which terms may change) has not yet checked.
     pub changed: BTreeSet<String>,
+    /// Whether the latest turn was a [`Move::Enquire`].
     pub only_words: bool,
     /// The best price for the owner that either side has named in an earlier turn.
     pub price_to_match: Option<Amount>,
 
-    /// The whole terms that the owner's counter stands for.
+    /// The full terms of the owner's counter, if there is one, including those that the owner left unchanged.
     pub owner_offer: Option<Terms>,
 }
 
@@ -63,18 +64,18 @@ impl Standing {
 }
 
 impl Negotiation {
-    /// The negotiation after `proposal`, not yet judged.
+    /// Merges the caller's turn into the `earlier` negotiation, or opens a new one. The result is not yet judged.
     pub fn hear(earlier: Option<&Self>, proposal: &Proposal, bar: Option<&Bar>) -> Result<Self, Halt> {
         let mut next = match earlier {
             Some(earlier) => earlier.admit(proposal).map(|()| earlier.clone())?,
             None => Self::open(proposal)?,
         };
-        // A withdrawal after a fourth turn was escalated is no fifth turn.
+        // The caller may still withdraw after its last turn was escalated, and that must not count as an extra turn.
         next.turn = TURN_CAP.min(next.turn + 1);
         next.represents = next.represents.or_else(|| proposal.represents.clone());
         next.messages.extend(proposal.message.clone());
         next.only_words = proposal.action == Move::Enquire;
-        // Rule 2 comes before rule 3, so a change made beside a missing term has not been judged yet.
+        // Rule 2 (missing terms) stops before rule 3 sees any changes, so after `NeedsInfo` they are kept for it.
         if !matches!(next.standing, Standing::NeedsInfo(_)) {
             next.changed.clear();
         }
@@ -123,7 +124,7 @@ impl Negotiation {
         })
     }
 
-    /// The second half of rule 9: turns that a session does not take.
+    /// Refuses a turn that the session cannot take. This is half of rule 9; `cap_turns` in `rules.rs` is the other.
     fn admit(&self, proposal: &Proposal) -> Result<(), Halt> {
         let other_principal = self.represents.as_ref().zip(proposal.represents.as_ref());
         Err(Halt::Conflict(if self.standing.has_ended() {
@@ -145,7 +146,7 @@ impl Negotiation {
             Some(Reading::Currency(currency)) => Some(currency),
             _ => None,
         };
-        // The currency first, so that a mark beside an amount is read against it.
+        // Merge the currency first, so that a sign beside an amount, such as `$`, is read as that currency if it fits.
         let others = stated.0.iter().filter(|(term, _)| *term != CURRENCY);
         for (term, reading) in stated.0.get_key_value(CURRENCY).into_iter().chain(others) {
             match reading {

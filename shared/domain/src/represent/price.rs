@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::base::invalid::Invalid;
 use crate::base::money::Amount;
 
-/// A seller has a `floor`. A buyer has a `ceiling`, and every comparison is mirrored.
+/// The price of a kind. A seller sets a `floor`, the lowest price to take. A buyer sets a `ceiling`, the highest price
+/// to pay, and every comparison is then reversed.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Price {
@@ -29,7 +30,7 @@ pub(super) enum Band {
     FallsShort,
 }
 
-/// What a contact was told about the one offer of theirs that met the floor.
+/// What a contact was told about the offer that opened their [`Window`], the only one compared with the floor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FirstOffer {
     Accepted(Amount),
@@ -37,7 +38,8 @@ pub enum FirstOffer {
     Escalated,
 }
 
-/// The time in which a contact's offers of one kind no longer meet the floor.
+/// The period after a contact's offer was compared with the floor. Until it ends, their other offers of that kind are
+/// not compared with the floor, so they cannot find it by trying.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Window {
     pub ends: Timestamp,
@@ -56,6 +58,7 @@ impl Price {
         self.gain(offer, other) < Decimal::ZERO
     }
 
+    /// Compares `offer` with the floor, or a buyer's ceiling. The margin defaults to 2% of that limit.
     pub(super) fn meet_floor(&self, offer: Amount) -> Band {
         let floor = self.floor.or(self.ceiling).unwrap_or(self.ask);
         let margin = self.margin.map_or(floor.decimal() * Decimal::new(2, 2), Amount::decimal);

@@ -1,4 +1,4 @@
-//! One turn by a caller, read from the body that they sent.
+//! Reads and checks one turn of a proposal from the JSON body that the caller sent.
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde::Deserialize;
@@ -14,14 +14,14 @@ use crate::base::text::{excerpt, identifier};
 /// The A2A skill whose arguments are a proposal.
 pub const SKILL: &str = "represent";
 const MAX_MESSAGE_CHARS: usize = 4000;
-/// Terms are repeated in the session, the ledger, the receipt and the reply.
+/// The most JSON values in a proposal. Its terms are repeated in the session, the ledger, the receipt and the reply.
 const MAX_VALUES: usize = 5000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Proposal {
     pub session: Option<SessionId>,
     pub request_id: Option<String>,
-    /// Any name: one that the agent does not take is declined, not refused.
+    /// The kind of proposal. Any name is valid here: the rules decline a kind that the agent does not take.
     pub kind: Option<String>,
     pub represents: Option<Value>,
     pub message: Option<String>,
@@ -32,13 +32,14 @@ pub struct Proposal {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Move {
     Offer,
-    /// Words that name a kind. They state no terms, so they can never be accepted.
+    /// The caller sent plain words that name a kind. Words state no terms, so an enquiry can never be accepted.
     Enquire,
     Accept,
     Withdraw,
 }
 
-// An ignored `acept` would read as pushing and end the session, so unknown fields are refused.
+// Unknown fields are refused: if a misspelt `acept` were ignored, the turn would count as repeating an offer that was
+// already countered, and would end the session.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(rename = "Proposal")]
@@ -88,7 +89,7 @@ impl Proposal {
         })
     }
 
-    /// The date that an opening turn asks for.
+    /// The date that the proposal asks for, if this turn opens a session.
     pub fn stated_date(&self) -> Option<jiff::civil::Date> {
         self.session.is_none().then(|| super::Negotiation::hear(None, self, None).ok()?.date())?
     }

@@ -1,4 +1,5 @@
-//! Has a model judge a proposal against the prose bar. It is shown no price rule, and only its verdict is kept.
+//! Has a model judge a proposal against the owner's written criteria, the "prose bar". The model is shown no price
+//! rule, and only its verdict is kept.
 
 use serde::Deserialize;
 use serde_json::json;

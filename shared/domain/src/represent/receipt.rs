@@ -1,4 +1,4 @@
-//! What a receipt says.
+//! Builds the claims of a receipt, the signed record of an accepted proposal.
 
 use postern_ledger::Entry;
 use serde_json::{Value, json};
@@ -11,7 +11,8 @@ use crate::base::public_url::PublicUrl;
 pub const RECEIPT: Purpose = Purpose("postern-receipt+jwt");
 const FORMAT: u32 = 1;
 
-/// The terms and the ledger entry. Not `message` or `represents`: nobody has agreed to those.
+/// The claims that a receipt signs, chiefly the agreed terms and their ledger entry. `message` and `represents` are
+/// left out, because nobody has agreed to them.
 pub fn claims(
     session: &SessionId,
     contact: &ContactId,

@@ -1,4 +1,4 @@
-//! What the caller is told. A reply is built from the negotiation alone, so the bar cannot reach it.
+//! Builds the reply to a proposal. It is made from the negotiation alone, so the private bar cannot leak into it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -17,7 +17,7 @@ use crate::base::money::Amount;
 use crate::base::text::listed;
 use crate::inbox::{Advice, Recommendation};
 
-/// All that a decision rests on, beside the negotiation itself.
+/// Everything that a decision depends on, other than the negotiation itself.
 #[derive(Debug, Clone, Copy)]
 pub struct Facts<'a> {
     pub now: Timestamp,
@@ -30,7 +30,7 @@ pub struct Facts<'a> {
     pub verdict: Option<&'a Verdict>,
 }
 
-/// How a proposal stands against a prose bar.
+/// A model's judgement of whether a proposal meets the owner's written criteria.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Verdict {
     Fits,
@@ -41,29 +41,29 @@ pub enum Verdict {
 /// Why there is no decision yet.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Halt {
-    /// Read the calendar for these dates, and ask again.
+    /// Load the calendar for these dates, then call again.
     NeedsCalendar(RangeInclusive<Date>),
-    /// Have the prose bar judged, and ask again.
+    /// Have a model judge the prose bar, then call again with its [`Verdict`].
     NeedsVerdict,
     Conflict(&'static str),
     Invalid(Invalid),
 }
 
-/// What to commit.
+/// The result of judging a turn or applying the owner's answer, for the service to commit.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Decision {
     pub negotiation: Negotiation,
-    /// Present exactly when this turn met the floor.
+    /// The window that this turn opens. It is set exactly when the offer was compared with the floor.
     pub window: Option<Window>,
     /// The free slot that the decision counted on. An acceptance takes it.
     pub slot: Option<Slot>,
-    /// Present exactly when the owner is asked.
+    /// Advice for the owner. It is set exactly when the proposal goes to the inbox.
     pub recommendation: Option<Recommendation>,
-    /// The number of the rule at which the walk stopped. Only the owner is shown it.
+    /// The number of the last rule that was checked. Only the owner is shown it.
     pub rule: u8,
 }
 
-/// What each rule that a first turn can reach looks at, from rule 1 on.
+/// A description of each rule that a first turn can reach, starting with rule 1.
 pub const RULES: [&str; 7] = [
     "The contact is no stranger, and the kind is taken",
     "No term is missing or ambiguous",
@@ -81,7 +81,7 @@ enum Ruling {
     Escalate(Recommendation),
 }
 
-/// Ends the walk through the rules.
+/// Why `walk` stopped early: a rule decided, or no decision can be made yet.
 enum Stop {
     Ruled(Ruling),
     Halted(Halt),
@@ -102,7 +102,7 @@ pub fn judge(negotiation: Negotiation, facts: &Facts<'_>) -> Result<Decision, Ha
     };
     let ruling = cap_turns(ruling, &decision.negotiation);
     decision.record(ruling, facts);
-    // After rule 9, so that the window remembers what the caller was told and nothing more.
+    // Open the window only after `cap_turns` (rule 9), so that it records what the caller was told and nothing more.
     decision.window = met_floor_at.zip(facts.bar).map(|(offer, bar)| Window {
         ends: days_after(facts.now, bar.window_days.get()),
         price_revision: facts.price_revision,
@@ -167,7 +167,7 @@ struct Case<'a> {
 }
 
 impl Case<'_> {
-    /// Rule 2.
+    /// Rule 2: asks the caller for any term that is missing or unclear.
     fn terms_are_complete(&self) -> Rule {
         let absent = self.kind_bar.required.iter().filter(|term| self.said.terms.get(term).is_none());
         let mut missing: Vec<String> = absent.filter(|term| !self.said.unclear.contains(*term)).cloned().collect();
@@ -176,7 +176,8 @@ impl Case<'_> {
         if missing.is_empty() && !self.said.only_words { Ok(()) } else { tell(Standing::NeedsInfo(missing)) }
     }
 
-    /// Rule 3.
+    /// Rule 3: escalates an unlisted term, another currency, or a change to a fixed term. Declines a value that is not
+    /// on its term's allow list.
     fn terms_are_familiar_and_allowed(&self) -> Rule {
         let terms = &self.said.terms;
         let unlisted: Vec<_> = terms.0.keys().filter(|term| !self.kind_bar.lists(term)).collect();
@@ -203,7 +204,7 @@ impl Case<'_> {
         }
     }
 
-    /// Rule 4.
+    /// Rule 4: declines a proposal that breaks the owner's written criteria, and escalates if the model is unsure.
     fn prose_bar_does_not_object(&self) -> Rule {
         match (&self.bar.prose, self.facts.verdict) {
             (None, _) | (_, Some(Verdict::Fits)) => Ok(()),
@@ -216,7 +217,7 @@ impl Case<'_> {
         }
     }
 
-    /// Rule 5.
+    /// Rule 5: if the date is not open, counters with the nearest open date, or declines if there is none.
     fn date_is_open(&self) -> Result<Option<Slot>, Stop> {
         let Some(date) = self.said.terms.date(self.kind.date_term()) else {
             return Ok(None);
@@ -231,7 +232,7 @@ impl Case<'_> {
         };
         let mut counter = Terms::default();
         counter.set(self.kind.date_term(), nearest.to_string());
-        // A better price named earlier is repeated, or accepting this one would count as pushing.
+        // Repeat any better price named earlier. Otherwise rule 6 would decline a caller who accepts this counter.
         if let (Some((price, offer)), Some(standing)) = (self.priced_offer(), self.said.price_to_match)
             && price.is_worse(offer, standing)
         {
@@ -240,7 +241,7 @@ impl Case<'_> {
         tell(Standing::Countered(counter))
     }
 
-    /// Rule 6.
+    /// Rule 6: declines an offer that is worse for the owner than a price that either side named earlier.
     fn caller_is_not_pushing(&self, price: &Price, offer: Amount) -> Rule {
         match self.said.price_to_match {
             Some(named) if price.is_worse(offer, named) => decline(Reason::OfferStands),
@@ -248,7 +249,7 @@ impl Case<'_> {
         }
     }
 
-    /// Rule 7.
+    /// Rule 7: compares an offer that is short of the ask with the floor, then accepts, escalates or counters.
     fn meet_floor(&self, price: &Price, offer: Amount) -> Rule {
         match price.meet_floor(offer) {
             Band::Clears => Ok(()),
@@ -260,7 +261,8 @@ impl Case<'_> {
         }
     }
 
-    /// Rule 8. The floor is not read here, so no later offer can learn anything about it.
+    /// Rule 8: within a window, answers from what the contact's first offer was told. The floor is not read here, so
+    /// later offers reveal nothing about it.
     fn follow_first_offer(&self, price: &Price, offer: Amount, window: Window) -> Rule {
         let why = match window.first_offer {
             _ if window.price_revision != self.facts.price_revision => {
@@ -299,7 +301,8 @@ impl Case<'_> {
     }
 }
 
-/// Rule 9. Its other half, the turns that a session refuses, is in [`Negotiation::hear`].
+/// Rule 9: on the last turn, escalates instead of countering or asking for terms. The rule's other half, which refuses
+/// turns that a session cannot take, is in [`Negotiation::hear`].
 fn cap_turns(ruling: Ruling, said: &Negotiation) -> Ruling {
     let (open, why): (Vec<&String>, _) = match &ruling {
         _ if said.turns_left() > 0 => return ruling,
@@ -358,7 +361,7 @@ impl Decision {
         self.remember_prices(facts);
     }
 
-    /// Keeps what rule 6 will hold the next turn to.
+    /// Records the best price for the owner that has been named so far. Rule 6 holds the next offer to it.
     fn remember_prices(&mut self, facts: &Facts<'_>) {
         let said = &mut self.negotiation;
         let Some((bar, price)) = facts.bar.and_then(|bar| Some((bar, bar.kind(&said.kind)?.1.price.as_ref()?))) else {

@@ -1,11 +1,11 @@
-//! What the public may know about a kind: its terms' names and types, and nothing of the bar.
+//! Describes a kind for the public: the names and types of its terms, but none of the owner's private conditions.
 
 use serde_json::{Map, Value, json};
 
 use super::terms::{CURRENCY, TermType};
 use super::{Kind, KindBar, SKILL};
 
-/// A JSON Schema for `terms`.
+/// The JSON Schema of the `terms` object in a proposal of this kind.
 pub fn terms(bar: &KindBar) -> Value {
     let properties: Map<_, _> = bar
         .terms()
@@ -24,7 +24,7 @@ pub fn terms(bar: &KindBar) -> Value {
     json!({"type": "object", "properties": properties, "required": required})
 }
 
-/// A request that can be sent as it is. Its values are the same for every agent.
+/// An example request that can be sent as it is. Apart from the currency, its values are the same for every agent.
 pub fn example(kind: Kind, bar: &KindBar) -> Value {
     let terms: Map<_, _> = bar
         .required

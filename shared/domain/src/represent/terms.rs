@@ -1,4 +1,4 @@
-//! A proposal's terms. A term's name gives its type.
+//! Reads and normalises a proposal's terms. A term's name decides its type: `fee` is money, `start_date` is a date.
 
 use std::collections::BTreeMap;
 
@@ -17,11 +17,11 @@ pub(super) const CURRENCY: &str = "currency";
 const MAX_MINUTES: u32 = 366 * 24 * 60;
 const MAX_TERMS: usize = 200;
 
-/// Terms in their clean forms.
+/// A proposal's terms by name, with normalised values: amounts are numbers, and dates are `YYYY-MM-DD`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Terms(pub BTreeMap<String, Value>);
 
-/// Terms as one turn states them.
+/// The terms that one turn states, before they are merged into the negotiation. Some may be blank or unclear.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct StatedTerms(pub(super) BTreeMap<String, Reading>);
 
@@ -83,7 +83,7 @@ impl TermType {
             Self::Currency => text.and_then(Currency::read).map(Reading::Currency),
             Self::Date => text.and_then(read_date).map(|date| Reading::Clean(json!(date))),
             Self::Minutes => minutes(value)?.map(|minutes| Reading::Clean(json!(minutes))),
-            // A template sent back with its blank unfilled.
+            // The caller sent the reply's template back without filling in this placeholder.
             Self::Text if text == Some(self.placeholder()) => None,
             Self::Text => Some(Reading::Clean(text.map_or_else(|| value.clone(), |text| json!(text.trim())))),
         };
@@ -115,7 +115,7 @@ impl Reading {
     }
 }
 
-/// Whether two values are spellings of one: `" lisbon "` and `"Lisbon"`, `"30"` and `30.0`.
+/// Whether two values differ only in how they are written, as `" lisbon "` and `"Lisbon"`, or `"30"` and `30.0`.
 pub(super) fn is_same(one: &Value, other: &Value) -> bool {
     let spelling = |value: &Value| match value {
         Value::String(text) => fold(text),
