@@ -1,4 +1,4 @@
-//! What one message asks for.
+//! Reads what one A2A message asks for: plain words, a skill call, or a part in an auction.
 
 use a2a::{Message, PartContent};
 use serde::Deserialize;
@@ -16,7 +16,7 @@ pub struct Ask {
     pub words: String,
     pub skill: Option<String>,
     pub arguments: Arguments,
-    /// From an auctioneer.
+    /// Set if the message comes from an agent that is running an auction.
     pub auction: Option<AuctionMessage>,
 }
 
@@ -28,7 +28,8 @@ struct Call {
 }
 
 impl Ask {
-    /// For an agent with a backend, which may make sense of any message. What is not a call is words.
+    /// Like [`Self::read`], but treats a message that it would refuse as plain words. This is for an agent with a
+    /// backend, which may make sense of any message.
     pub fn read_leniently(message: &Message) -> Self {
         Self::read(message).unwrap_or_else(|_| {
             let parts: Vec<_> = message.parts.chunks(1).map(as_text).collect();
@@ -36,7 +37,7 @@ impl Ask {
         })
     }
 
-    /// A call comes as a data part or, from clients that have only text, as JSON in a text part.
+    /// Reads `message`. A skill call comes as a data part or, from clients that have only text, as JSON in a text part.
     pub fn read(message: &Message) -> Result<Self, Invalid> {
         let is_call = |value: &Value| value.get("skill").is_some() || (message.task_id.is_some() && value.is_object());
         let (mut words, mut calls) = (Vec::new(), Vec::new());
@@ -52,7 +53,7 @@ impl Ask {
                 _ => {}
             }
             calls.dedup();
-            // Two are enough to refuse it.
+            // Two different calls are enough to refuse the message, so keep no more.
             calls.truncate(2);
         }
         let words = words.join("\n");
@@ -63,7 +64,7 @@ impl Ask {
             }
             [] => Call { skill: None, arguments: None },
             [call] if call.get("skill").is_some() || call.get("arguments").is_some() => json::read(call)?,
-            // On a task there is no doubt which skill is meant.
+            // A bare object on an existing task is taken as arguments, since the skill is already known.
             [bare] => Call { skill: None, arguments: bare.as_object().cloned() },
             _ => return Err(Invalid::new("message.parts", "holds more than one request", "send one in each message")),
         };

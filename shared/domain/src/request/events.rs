@@ -1,4 +1,4 @@
-//! What can happen to a request, and what the service must do about it.
+//! The inputs and outputs of a request's state machine: events, the facts that they depend on, and effects.
 
 use a2a::StreamResponse;
 use jiff::Timestamp;
@@ -30,7 +30,7 @@ pub enum Event<'a> {
     Confirmed,
     /// The answer to [`Effect::RunWrite`].
     WriteEnded(WriteOutcome),
-    /// A flow's step has been tried. A step that chose a tool brings its decision.
+    /// A flow's step has been tried. If the step chose a tool, the router's decision comes with it.
     Stepped(StepOutcome, Option<Decision>),
     /// A flow's peer is about to be asked (`true`), or is known not to have got the question (`false`).
     PeerAsked(bool),
@@ -58,7 +58,8 @@ pub enum Event<'a> {
 #[derive(Debug, Clone)]
 pub struct Turn<'a> {
     pub ask: &'a Ask,
-    /// If the agent has a backend: the number of the step that records this message, and what goes there with it.
+    /// Set if the agent has a backend: the number of the session step that records this message, and the options to
+    /// relay with it.
     pub for_backend: Option<(u64, RelayOptions)>,
     /// The caller will not wait, so routing is left to the worker.
     pub is_deferred: bool,
@@ -70,11 +71,11 @@ pub struct Routing {
     pub finding: Finding,
     /// The skill and arguments that it understood, if any.
     pub decision: Option<Decision>,
-    /// What it read. An award has by now become a call of the bid's tool.
+    /// The input that was routed. If it was an auction's award, it has been turned into a call of the bid's tool.
     pub ask: Ask,
 }
 
-/// What would happen in mode `auto`. In mode `ask` it becomes the owner's draft.
+/// What Postern would do with a request in mode `auto`. In mode `ask`, it becomes a draft or advice for the owner.
 #[derive(Debug, Clone)]
 pub enum Finding {
     Answer(Content),
@@ -85,18 +86,18 @@ pub enum Finding {
     Unsure(Unsure),
     /// This run of a flow can start.
     Flow(Box<Run>),
-    /// It is for the team's own agent.
+    /// The request should be relayed to the backend.
     Backend,
-    /// The rate card's bid, or that it has none. The owner wrote the card, so this needs no draft in any mode.
+    /// The bid from the agent's rate card, or `None` for no bid. The owner wrote the card, so no mode needs a draft.
     Bid(Option<Bid>),
 }
 
 #[derive(Debug, Clone)]
 pub enum StepOutcome {
-    /// With no result, the step was skipped.
+    /// The step finished with this result. `None` means that it was skipped.
     Done(Option<Value>),
     Asks(Person, String),
-    /// A write or the flow's answer, in which the tier's mode has a say.
+    /// The flow has reached a write or its final answer. The tier's mode decides what happens to it.
     Found(Finding),
     Failed(String),
 }
@@ -131,12 +132,12 @@ pub enum Effect {
     AskOwner(ItemKind, Recommendation),
     /// Change what the present item recommends.
     Recommend(Recommendation),
-    /// Hide the present item until then or, with no time, show it.
+    /// Hide the present inbox item until this time, or show it now if the time is `None`.
     HideItem(Option<Timestamp>),
     CloseItem,
 }
 
-/// Why an event was not applied. The request is as it was.
+/// Why an event was not applied. The request is left unchanged.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
     /// The event does not fit the request's state. The text says what to do instead.

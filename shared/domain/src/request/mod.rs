@@ -1,5 +1,5 @@
-//! A request: a session in words or skill calls, as against a proposal. [`State`] is where it stands, and
-//! `transitions.rs` is every way in which that changes.
+//! A request: a session of plain words or skill calls, as opposed to a proposal. [`State`] says where it stands, and
+//! `transitions.rs` holds every change of state.
 
 mod ask;
 mod events;
@@ -26,25 +26,27 @@ pub use events::{Effect, Event, Facts, Finding, Refusal, Routing, StepOutcome, T
 pub use relay::{BackendQuestion, METADATA_KEY, Relay, RelayOptions, Relayed};
 pub use reply::{Attribution, RequestReply, WaitingFor};
 
-/// How long a question waits for the caller, and a write for a person.
+/// How long a question waits for the caller's answer.
 const QUESTION_DAYS: u16 = 14;
+/// How long a write waits for a person to confirm it.
 const CONFIRMATION_DAYS: u16 = 1;
-/// How long work may go on with no news.
+/// How long work may go on with no progress before the request fails.
 const WORKING_DAYS: u16 = 1;
-/// Longer than a function can live, so a write still running by then has lost its function.
+/// How long a confirmed write may run. This is well past the longest timeout of an API call, so a write that has no
+/// outcome by then has lost the function that ran it.
 const RUNNING: SignedDuration = SignedDuration::from_secs(60);
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Request {
-    /// Every message's words, joined by line breaks. Evidence points into this.
+    /// The words of the caller's messages, joined by line breaks. The router's evidence holds offsets into this.
     pub words: String,
     /// What has been sent but not yet routed.
     pub unrouted: Ask,
     pub decision: Option<Decision>,
     pub state: State,
-    /// The write that has been confirmed, so that a confirmation sent again can be recognised.
+    /// The digest of the last confirmed write, so that a repeated confirmation can be recognised.
     pub confirmed: Option<Digest>,
-    /// The steps whose messages the backend would get.
+    /// The numbers of the session steps whose messages have not yet been relayed to the backend.
     pub unsent: Vec<u64>,
     pub relay_options: RelayOptions,
     pub relay: Option<Relay>,
@@ -53,24 +55,24 @@ pub struct Request {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum State {
-    /// The contact is unknown, and nothing has been done.
+    /// The contact is unknown, so nothing is done until the owner approves them.
     #[default]
     Held,
-    /// Deferred: the worker will handle it.
+    /// The caller chose not to wait, so the worker will handle the message.
     Submitted {
         expires_at: Timestamp,
     },
-    /// A flow's next step is the worker's to take.
+    /// A flow is running, and the worker will take its next step.
     Flowing {
         expires_at: Timestamp,
     },
-    /// As the backend last reported it.
+    /// The request belongs to the backend, and `status` is what the backend last reported.
     Relayed {
         status: Relayed,
         by: Attribution,
         expires_at: Option<Timestamp>,
     },
-    /// In mode `ask`, or because Postern was unsure.
+    /// The owner must answer: the mode is `ask`, the request was escalated, or a flow has a question for them.
     WithOwner {
         escalated: bool,
         draft: Option<Draft>,
@@ -80,7 +82,7 @@ pub enum State {
         expires_at: Timestamp,
     },
     Unconfirmed(Write),
-    /// Recorded before the call is made, so that it is never made twice.
+    /// A confirmed write is running. This state is committed before the call is made, so it is never made twice.
     Running {
         until: Timestamp,
     },
@@ -105,17 +107,17 @@ pub enum Draft {
     Write(Write),
     /// The backend's answer. Its artifacts are in [`Relay::held`].
     Relayed(Relayed),
-    /// The start of [`Request::run`].
+    /// Starting the flow that is in [`Request::run`].
     Flow,
 }
 
-/// An `act` that waits for a person.
+/// A call of a tool that changes something. It runs only once a person confirms it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Write {
     pub skill: String,
     pub arguments: Arguments,
-    /// Over the exact HTTP request, so that neither the arguments nor the tool can change under it.
+    /// A digest of the exact HTTP request, so that neither the arguments nor the tool can change before it runs.
     pub confirmation: Digest,
     pub expires_at: Timestamp,
 }
@@ -126,6 +128,7 @@ impl Write {
         Self { skill: tool.id.clone(), confirmation: Self::digest(tool, &arguments, expires_at), arguments, expires_at }
     }
 
+    /// Whether `tool`, as it is now configured, would still make the exact request that `confirmation` covers.
     pub fn is_still(&self, tool: &Tool) -> bool {
         self.confirmation == Self::digest(tool, &self.arguments, self.expires_at)
     }
@@ -163,7 +166,7 @@ impl State {
         Self::Relayed { expires_at: (!status.state.is_terminal()).then(|| days_after(now, days)), status, by }
     }
 
-    /// Whether a job has it in hand.
+    /// Whether the worker or the backend is working on the request. A running write does not count.
     pub fn is_working(&self) -> bool {
         match self {
             Self::Relayed { status, .. } => !is_settled(&status.state),
@@ -199,12 +202,12 @@ impl State {
         }
     }
 
-    /// The states that a request can be in when it asks to be routed.
+    /// Whether [`Event::Routed`] may be applied: these are the states from which [`Effect::Route`] can be raised.
     fn may_be_routed(&self) -> bool {
         matches!(self, Self::Held | Self::Submitted { .. }) || self.waits_for() == Some(WaitingFor::Caller)
     }
 
-    /// An outcome may come after the write has been given up as unknown, and then corrects that.
+    /// Whether a write's outcome may be applied. One that arrives late replaces the "outcome unknown" failure.
     fn awaits_write_outcome(&self) -> bool {
         matches!(self, Self::Running { .. }) || *self == Self::outcome_unknown()
     }
@@ -235,7 +238,8 @@ impl State {
 }
 
 impl Request {
-    /// The route for `ask`, unless it is fresh words, which a model may have to read.
+    /// Routes `ask` if it follows up an earlier decision or names a skill. Returns `None` for fresh words, which a
+    /// model may have to read.
     pub fn route_without_words<'a>(&self, ask: &Ask, toolbox: &Toolbox<'a>) -> Option<Route<'a>> {
         let Ask { words, skill, arguments, .. } = ask;
         match (&self.decision, skill) {
@@ -250,7 +254,7 @@ impl Request {
         }
     }
 
-    /// The same words whether a skill does not exist or is outside the caller's tier.
+    /// The reply when no skill fits. It is the same whether a skill does not exist or is outside the caller's tier.
     pub fn nothing_fits(&self, ask: &Ask) -> String {
         match (&ask.skill, &self.decision) {
             (Some(skill), _) => {
@@ -263,7 +267,7 @@ impl Request {
         }
     }
 
-    /// Why a flow has stopped, with a warning if it has already made a write.
+    /// Returns `why`, adding a warning that nothing is undone if a flow has stopped after a confirmed write.
     fn with_what_stands(&self, why: &str) -> String {
         match self.run.as_ref().filter(|_| self.confirmed.is_some()) {
             Some(run) => format!("{why} {} They made a change, which is not undone.", run.progress()),

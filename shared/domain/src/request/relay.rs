@@ -1,4 +1,4 @@
-//! A request that the team's own agent, the backend, answers. This takes in what the backend says.
+//! Tracks a request that is relayed to the backend, the team's own A2A agent, and reads the backend's events.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -18,7 +18,7 @@ pub const METADATA_KEY: &str = "postern";
 
 pub type Metadata = HashMap<String, Value>;
 
-/// What the caller asked for beside its message, which the backend is told too.
+/// The options that the caller sent with its message, which are passed on to the backend.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct RelayOptions {
     pub output_modes: Option<Vec<String>>,
@@ -26,27 +26,27 @@ pub struct RelayOptions {
     pub metadata: Option<Metadata>,
 }
 
-/// Postern's side of the backend's task.
+/// What Postern knows about the task that the backend runs for this request.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Relay {
-    /// The backend's own ids for it.
+    /// The backend's own id for the task. `context` is likewise the backend's own context id.
     pub task: Option<String>,
     pub context: Option<String>,
-    /// Whether it has yet to end there.
+    /// Whether the task may still be unfinished at the backend.
     pub is_open: bool,
     /// The id of the last message that was sent.
     pub message_id: String,
-    /// Of each artifact's parts so far, so that a snapshot of the task repeats nothing.
+    /// A digest of the parts received so far, by artifact id, so that a snapshot of the task does not repeat them.
     pub fingerprints: BTreeMap<String, Option<Digest>>,
-    /// From when the backend asks for a review: the artifacts that are kept from the caller.
+    /// The artifacts that are kept from the caller for the owner's review. `Some` once the backend asks for a review.
     pub held: Option<Vec<Piece>>,
     /// The status in which the backend last waited for the caller.
     pub asked: Option<BackendQuestion>,
-    /// An answer to that has been sent, and the backend has shown no sign of having got it.
+    /// Whether an answer to `asked` has been sent, and the backend has shown no sign of receiving it.
     pub is_unacknowledged: bool,
 }
 
-/// Enough of a status to know it again.
+/// Enough of a backend's status to recognise it when a later snapshot repeats it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct BackendQuestion {
     pub state: TaskState,
@@ -60,14 +60,15 @@ impl BackendQuestion {
         Self { state: state.clone(), at: json!(timestamp), message }
     }
 
-    /// The Python SDK moves a question into the history as soon as its answer comes.
+    /// Whether `status` is still this question. A missing message counts as a match, because the A2A Python SDK moves a
+    /// question into the history as soon as its answer arrives.
     fn is_still(&self, status: &TaskStatus) -> bool {
         let now = Self::of(status);
         (&now.state, &now.at) == (&self.state, &self.at) && (now.message.is_none() || now.message == self.message)
     }
 }
 
-/// The backend's status, without its ids.
+/// The status that the agent's backend reported, without the backend's own task and context ids.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Relayed {
@@ -78,7 +79,7 @@ pub struct Relayed {
     pub message: Option<Message>,
     #[serde(default, skip_serializing_if = "HashMap::is_empty")]
     pub metadata: Metadata,
-    /// It answered with a message, and made no task.
+    /// Whether the backend answered with a plain message and created no task.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_direct: bool,
 }
@@ -135,7 +136,7 @@ impl Relay {
         self.held.as_ref().map_or(0, |held| json::write(&(held, status)).len())
     }
 
-    /// Notes one of the backend's events. Returns its new artifacts, and its status if it has one.
+    /// Records one of the backend's events. Returns the new pieces of artifacts in it, and its status if it has one.
     pub(super) fn take_in(&mut self, event: StreamResponse, state: &State) -> (Vec<Piece>, Option<Relayed>) {
         if asks_for_review(&event) {
             self.held.get_or_insert_default();
@@ -162,7 +163,7 @@ impl Relay {
         (self.asked, self.is_unacknowledged) = (is_settled(&status.state).then(|| BackendQuestion::of(status)), false);
     }
 
-    /// What a snapshot of an artifact adds to the pieces that have come before.
+    /// The parts of a snapshot's `artifact` that have not been received before, if there are any.
     fn news_in(&self, mut artifact: Artifact, is_last: bool) -> Option<Piece> {
         let known = self.fingerprints.get(&artifact.artifact_id).copied().flatten();
         let mut so_far = None;
@@ -174,7 +175,7 @@ impl Relay {
         (!artifact.parts.is_empty()).then_some(Piece { artifact, append: last_known.is_some(), is_last })
     }
 
-    /// The event's artifacts and status, in this task's terms. `said` is the last that the caller was told.
+    /// Extracts an event's new artifacts and its status. `said` is the status message that the caller was last given.
     fn read(&mut self, event: StreamResponse, said: Option<&Message>) -> (Vec<Piece>, Option<Relayed>) {
         match event {
             StreamResponse::Task(mut task) => {
@@ -187,7 +188,7 @@ impl Relay {
                     return (pieces, None);
                 }
                 self.note(&task.status);
-                // It answered with a message, and left its status as it was.
+                // If the status is unchanged, the backend answered in a separate message, so keep showing that one.
                 task.status.message = said.filter(|_| is_unmoved).cloned().or(task.status.message);
                 (pieces, Some(Relayed::of(task.status, task.metadata)))
             }
@@ -202,7 +203,8 @@ impl Relay {
                     update.append == Some(true) && self.fingerprints.contains_key(&update.artifact.artifact_id);
                 (vec![Piece { artifact: update.artifact, append, is_last: update.last_chunk == Some(true) }], None)
             }
-            // With no task, a message is the whole answer. On one, only the task can say how it stands.
+            // If the backend made no task, a message is its whole answer. Otherwise the request stays working, because
+            // only the task's own status can end it.
             StreamResponse::Message(message) => {
                 let is_direct = self.task.is_none();
                 self.is_unacknowledged = false;
@@ -225,12 +227,12 @@ impl Request {
         matches!(self.state, State::Relayed { .. }) && self.state.is_working() && !self.unsent.is_empty()
     }
 
-    /// Such a task may go on at the backend with no message from its caller.
+    /// Whether the backend is waiting for authorization. Such a task may resume with no message from its caller.
     pub fn awaits_authorization(&self) -> bool {
         matches!(&self.state, State::Relayed { status, .. } if status.state == TaskState::AuthRequired)
     }
 
-    /// Sent, with no word yet of which task the backend made.
+    /// Whether a message was sent to the backend, which has not yet said which task it created.
     pub fn is_unanswered(&self) -> bool {
         self.relay.as_ref().is_some_and(|relay| relay.is_open && relay.task.is_none())
     }
@@ -239,7 +241,7 @@ impl Request {
         self.state.is_working() || self.is_unanswered()
     }
 
-    /// The backend's id for a task that has ended here and goes on there.
+    /// The backend's task id, if the request has ended in Postern but the task is still open at the backend.
     pub fn left_open(&self) -> Option<&str> {
         self.relay.as_ref().filter(|relay| relay.is_open && self.state.has_ended())?.task.as_deref()
     }
@@ -257,7 +259,7 @@ fn for_the_caller(metadata: Option<Metadata>) -> Option<Metadata> {
 
 fn asks_for_review(event: &StreamResponse) -> bool {
     let is_marked = |metadata: &Option<Metadata>| {
-        // In doubt, as with `"true"` or 1, it is held.
+        // Any value but `null` or `false`, such as `"true"` or 1, asks for a review: holding is the safe choice.
         let ours = metadata.as_ref().and_then(|metadata| metadata.get(METADATA_KEY));
         ours.is_some_and(|ours| !matches!(ours["review"], Value::Null | Value::Bool(false)))
     };

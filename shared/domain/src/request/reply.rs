@@ -1,4 +1,4 @@
-//! What the caller is told about a request. A draft is the owner's, and never appears here.
+//! Builds the reply that the caller gets for a request. Drafts are for the owner only, and never appear here.
 
 use a2a::TaskState;
 use schemars::JsonSchema;
@@ -9,7 +9,7 @@ use super::{Relayed, Request, State, Write};
 use crate::a2a::schemas;
 use crate::router::Decision;
 
-/// Who is behind a reply.
+/// Who decided a reply: the agent by itself, or a person.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Attribution {
@@ -42,7 +42,7 @@ pub struct RequestReply {
     pub write: Option<Write>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<Value>,
-    /// What the backend said, in place of `text`.
+    /// The backend's status, if the request was relayed to it. `text` is then empty.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub relayed: Option<Relayed>,
 }

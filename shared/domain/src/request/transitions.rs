@@ -18,9 +18,10 @@ use crate::flow::{Person, Run};
 use crate::inbox::{Advice, Answer, ItemKind, Recommendation};
 use crate::router::Decision;
 
-/// A body's worth, and as much again for later messages on the task.
+/// The most that a request's words and data may hold: one full body, and as much again for later messages.
 const MAX_REQUEST_BYTES: usize = 2 * MAX_BODY_BYTES;
-/// An inbox item holds the draft twice, and a page of items must fit a function's response.
+/// The most backend output that is held for the owner's review. An inbox item holds the draft twice, and a page of
+/// items must fit in a Lambda function's response.
 const MAX_HELD_BYTES: usize = MAX_BODY_BYTES * 3 / 2;
 const MAX_RESPONSE_CHARS: usize = 100_000;
 /// How much of the caller's words is kept, for the owner to review, once they have gone to the backend.
@@ -36,7 +37,7 @@ struct Transition<'a> {
 }
 
 impl Request {
-    /// The request after `event`, and what the service must do about it.
+    /// Returns the request as it is after `event`, and the effects that the service must perform.
     pub fn apply(&self, event: Event<'_>, facts: &Facts) -> Result<(Self, Vec<Effect>), Refusal> {
         let mut next = Transition { request: self.clone(), effects: Vec::new(), facts };
         let (state, is_flowing) = (&self.state, matches!(self.state, State::Flowing { .. }));
@@ -67,7 +68,7 @@ impl Request {
     }
 }
 
-/// The caller's messages.
+/// Transitions for the caller's messages.
 impl Transition<'_> {
     fn follow_up(&mut self, turn: Turn<'_>) -> Result<(), Refusal> {
         let state = &self.request.state;
@@ -80,7 +81,8 @@ impl Transition<'_> {
         }
     }
 
-    /// A message that is not awaited only joins the inbox item. It changes nothing that a person is looking at.
+    /// Takes in a message from the caller. If the request was not waiting for one (`is_awaited` is false), the message
+    /// is only added to the inbox item, and never changes a draft or write that a person is looking at.
     fn take_turn(&mut self, Turn { ask, for_backend, is_deferred }: Turn<'_>, is_awaited: bool) -> Result<(), Refusal> {
         if is_awaited || ask.arguments.is_empty() || self.request.state == State::Held {
             self.add_ask(ask);
@@ -113,7 +115,8 @@ impl Transition<'_> {
 
     fn add_ask(&mut self, ask: &Ask) {
         let request = &mut self.request;
-        // The backend keeps the conversation. An owner who reviews its next answer needs only the message before it.
+        // The backend keeps the conversation, so drop the earlier words. An owner who reviews the backend's next answer
+        // needs only the message that led to it.
         if request.relay.is_some() && request.state.waits_for() == Some(WaitingFor::Caller) {
             (request.words, request.unrouted) = Default::default();
         }
@@ -125,7 +128,7 @@ impl Transition<'_> {
         unrouted.arguments.extend(ask.arguments.clone());
     }
 
-    /// Deals with what the caller has sent, as far as their tier allows.
+    /// Starts work on what the caller has sent, or holds it for the owner's approval if the contact is unknown.
     fn handle(&mut self) {
         self.effects.push(Effect::CloseItem);
         if self.facts.tier == Tier::Unknown {
@@ -133,7 +136,7 @@ impl Transition<'_> {
             let why = "This contact is unknown. Approve them, and their message is handled under their new tier.";
             self.ask_owner(ItemKind::Approval, Advice::Review, why);
         } else if self.request.run.is_some() {
-            // The worker reads the answer, as part of the step that asked.
+            // The message answers a flow's question. The worker reads it when it resumes the step that asked.
             self.request.state = State::flowing(self.facts.now);
         } else {
             self.effects.push(Effect::Route);
@@ -153,7 +156,7 @@ impl Transition<'_> {
     }
 }
 
-/// What the router found.
+/// Transitions for the router's findings.
 impl Transition<'_> {
     fn take_routing(&mut self, Routing { finding, decision, ask }: Routing) {
         self.request.decision = decision.or(self.request.decision.take());
@@ -199,7 +202,7 @@ impl Transition<'_> {
     }
 }
 
-/// The owner's answers, and confirmed writes.
+/// Transitions for the owner's answers, and for confirmed writes.
 impl Transition<'_> {
     fn take_answer(&mut self, answer: &Answer) -> Result<(), Refusal> {
         let conflict = |why| Err(Refusal::Conflict(why));
@@ -256,8 +259,8 @@ impl Transition<'_> {
         Ok(())
     }
 
-    /// The owner's item is raised before the call is made, and hidden while it runs. So if the function dies in
-    /// between, the item appears by itself.
+    /// Starts the waiting write. An "outcome unknown" inbox item is created first, and hidden while the call runs, so
+    /// that it appears by itself if the process dies before the outcome is recorded.
     fn confirm(&mut self) -> Result<(), Refusal> {
         let write =
             self.request.state.write().cloned().ok_or(Refusal::Conflict("this item holds no write to confirm"))?;
@@ -292,7 +295,7 @@ impl Transition<'_> {
     }
 }
 
-/// A flow's steps.
+/// Transitions for a flow's steps.
 impl Transition<'_> {
     fn take_step(&mut self, outcome: StepOutcome, decision: Option<Decision>) {
         self.request.decision = decision.or(self.request.decision.take());
@@ -316,7 +319,7 @@ impl Transition<'_> {
         }
     }
 
-    /// Moves on from the present step. With no result, that step was skipped.
+    /// Moves the flow past its current step. A `result` of `None` means that the step was skipped.
     fn finish_step(&mut self, result: Option<Value>) {
         let now = self.facts.now;
         self.change_run(|run| run.finish_step(result, now));
@@ -331,11 +334,11 @@ impl Transition<'_> {
     }
 }
 
-/// The backend, and work that stops.
+/// Transitions for relaying to the backend, and for work that is given up or expires.
 impl Transition<'_> {
     fn start_relay(&mut self, message_id: &str) {
         let request = &mut self.request;
-        // The ledger has the words whole, and the session is written again with each of the backend's events.
+        // Keep only an excerpt: the session is rewritten on every backend event, and the ledger has the full words.
         request.words = excerpt(&request.words, WORDS_FOR_REVIEW);
         (request.unsent, request.unrouted, request.relay_options) = Default::default();
         let relay = request.relay.get_or_insert_default();
@@ -347,7 +350,8 @@ impl Transition<'_> {
         let before = self.request.state.clone();
         let relay = self.request.relay.get_or_insert_default();
         let (mut pieces, status) = relay.take_in(said.clone(), &before);
-        // It was canceled or has expired here. All that was still wanted is the backend's id, to cancel it there.
+        // The request is no longer working, as after a cancel or expiry. The event was read only to learn the backend's
+        // task id, so that the task can be canceled there too.
         if !before.is_working() {
             return;
         }
@@ -360,7 +364,7 @@ impl Transition<'_> {
             status => {
                 let still_working = || known.filter(|known| known.state == TaskState::Working).cloned();
                 let status = status.filter(|_| !is_held).or_else(still_working).unwrap_or_else(Relayed::working);
-                // A piece is news too, and puts the expiry off.
+                // A new piece of an artifact counts as progress even if the status is unchanged, and delays the expiry.
                 if !pieces.is_empty() || known != Some(&status) {
                     self.relay(status);
                 }
@@ -402,7 +406,7 @@ impl Transition<'_> {
 
     fn expire(&mut self) {
         self.request.state = match &self.request.state {
-            // The owner's item stays, and is no longer hidden.
+            // Keep the inbox item that `confirm` created. It was hidden only until this deadline, so it now shows.
             State::Running { .. } => {
                 self.request.state = State::outcome_unknown();
                 return;
