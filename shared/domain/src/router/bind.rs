@@ -1,4 +1,4 @@
-//! Gives a tool's arguments the values that the request states. It never makes one up.
+//! Binds the values that a request states to a tool's arguments. No value is ever made up.
 
 use std::ops::Range;
 
@@ -13,14 +13,16 @@ use super::words::{GET, Token};
 use crate::base::dates::is_calendar_word;
 use crate::tools::{ArgumentType, Arguments, Tool};
 
-/// The least cue that binds an argument, and by how much it must beat every rival.
+/// The lowest `Slot::cue` score that binds a required argument, and below, an optional one.
 const REQUIRED_CUE: f64 = 1.0;
 const OPTIONAL_CUE: f64 = 1.5;
+/// By how much a cue score must beat every rival for the same argument or value.
 const LEAD: f64 = 0.5;
 
 /// A value, and the runs of tokens that state it.
 type Found = (Value, Vec<Range<usize>>);
 
+/// The result of matching one request to one tool: which arguments got values, and which tokens were used.
 pub struct Binding<'a> {
     sentence: &'a Sentence,
     profile: &'a Profile,
@@ -32,7 +34,8 @@ pub struct Binding<'a> {
 }
 
 impl<'a> Binding<'a> {
-    /// Binds by the surest method first. An argument that is not `is_awaited` must be named to be bound.
+    /// Binds the arguments, trying the most reliable methods first. Those for which `is_awaited` holds count as
+    /// required, and any other needs stronger evidence in the request.
     pub fn new(
         tool: &'a Tool,
         profile: &'a Profile,
@@ -92,7 +95,7 @@ impl<'a> Binding<'a> {
         !self.used[run.clone()].contains(&true)
     }
 
-    /// Values not yet bound. The tool's own words (`Body Mass Index`) and units (`80 BPM`) are none.
+    /// The values that are not yet bound. The tool's own words (`Body Mass Index`) and units (`80 BPM`) do not count.
     fn free(&self) -> impl Iterator<Item = &'a Mention> {
         self.sentence.mentions.iter().filter(|mention| self.is_free(&mention.tokens)).filter(|mention| {
             if mention.stated != Stated::Name {
@@ -114,7 +117,7 @@ impl<'a> Binding<'a> {
         self.open.iter().chain(&self.bound).any(|slot| is_wanted(slot) && slot.description_stems.contains(stem))
     }
 
-    /// The listed values that the request names: one, or for a list, any number.
+    /// Finds which of `choices` the request names. It must name exactly one, unless the argument is a list.
     fn among<'c>(&self, slot: &Slot<'_>, choices: impl Iterator<Item = &'c str>) -> Option<Found> {
         let mut found: Vec<_> = choices
             .filter_map(|choice| Some((choice, self.sentence.find(choice)?)))
@@ -152,7 +155,7 @@ impl<'a> Binding<'a> {
         (!has_rival && (slot.is_required || !is_topic)).then_some((value, runs))
     }
 
-    /// A value that the argument's description gives in quotes.
+    /// Finds a value that the request names, and that the argument's description gives in quotes as an example.
     fn example(&self, slot: &Slot<'_>) -> Option<Found> {
         let described = Sentence::new(&slot.description);
         let quoted = described
@@ -162,7 +165,7 @@ impl<'a> Binding<'a> {
         self.among(slot, quoted.map(|token| token.text.as_str())).filter(|_| slot.is_free_text())
     }
 
-    /// Values in a row, as in `3, 4 and 5`.
+    /// Finds a row of values for a list argument, as in `3, 4 and 5`.
     fn list(&self, slot: &Slot<'_>) -> Option<Found> {
         let mut rows: Vec<Vec<&Mention>> = Vec::new();
         for mention in self.free().filter(|mention| slot.is_list && slot.take(self.sentence, mention).is_some()) {
@@ -189,7 +192,7 @@ impl<'a> Binding<'a> {
         ))
     }
 
-    /// `octocat/hello` for a path's `{owner}/{repo}`.
+    /// Splits a value such as `octocat/hello` between two adjacent path parameters, such as `{owner}/{repo}`.
     fn bind_path(&mut self) {
         let Some(url) = self.open.first().map(|slot| slot.url) else { return };
         let pair =
@@ -209,7 +212,7 @@ impl<'a> Binding<'a> {
         }
     }
 
-    /// `number1` and `number2` take two numbers in the order that they are said.
+    /// Binds a series of arguments, such as `number1` and `number2`, to values in the order that they are stated.
     fn bind_series(&mut self) {
         for is_numeric in [true, false] {
             let is_member = |slot: &Slot<'_>| {
@@ -221,7 +224,7 @@ impl<'a> Binding<'a> {
                 self.free().filter_map(|mention| Some((first.take(self.sentence, mention)?, mention))).collect();
             let is_series =
                 members.len() > 1 && members.iter().all(|index| self.open[*index].series() == first.series());
-            // `b = 2, a = 1` says its own order.
+            // Labelled values, as in `b = 2, a = 1`, must not be bound by position.
             let is_labelled = values.iter().any(|(_, mention)| matches!(self.sentence.lead(mention), "=" | ":"));
             if is_series && values.len() == members.len() && !is_labelled {
                 for (index, (value, mention)) in members.into_iter().zip(values).rev() {
@@ -231,7 +234,7 @@ impl<'a> Binding<'a> {
         }
     }
 
-    /// "A base and height of 6 and 10": all the names come first, and then their numbers in the same order.
+    /// Binds a phrase such as "a base and height of 6 and 10", where the numbers follow all the names, in their order.
     fn bind_respectively(&mut self) {
         let numbers: Vec<_> = self.free().filter(|mention| matches!(mention.stated, Stated::Number { .. })).collect();
         let before = &self.sentence.tokens[..numbers.first().map_or(0, |first| first.tokens.start)];
@@ -258,7 +261,7 @@ impl<'a> Binding<'a> {
         }
     }
 
-    /// Binds the best-cued pair that no other argument or value comes near. Returns whether it did.
+    /// Binds the best-scoring pair of argument and value that no rival comes near. Returns whether it bound one.
     fn bind_best_cue(&mut self) -> bool {
         let (mut pairs, free) = (Vec::new(), self.free().collect::<Vec<_>>());
         for (index, slot) in self.open.iter().enumerate() {
@@ -288,7 +291,7 @@ impl<'a> Binding<'a> {
             .is_some_and(|token| !self.used[at] && !token.stems.iter().all(is_own) && unit_of(&token.lower).is_none())
     }
 
-    /// A plain word after the argument's name, as in `colour is blue`.
+    /// Finds a plain word after the argument's name, as in `colour is blue`.
     fn named_word(&self, slot: &Slot<'_>) -> Option<Found> {
         let tokens = &self.sentence.tokens;
         let is_short_for = |stem: &String| slot.name.len() > 2 && stem.starts_with(slot.name);
@@ -307,7 +310,7 @@ impl<'a> Binding<'a> {
         is_value.then(|| (tokens[at].text.clone().into(), std::iter::once(at..at + 1).collect()))
     }
 
-    /// The end of "the weather in new york", where no capitals mark the name.
+    /// Finds a place in lower case at the end of the request, as in "the weather in new york".
     fn plain_place(&self, slot: &Slot<'_>) -> Option<Found> {
         let tokens = &self.sentence.tokens;
         let start = 1 + tokens.iter().rposition(|token| token.is("in"))?;
@@ -322,7 +325,7 @@ impl<'a> Binding<'a> {
             .then(|| (self.sentence.text_of(&(start..end)).into(), std::iter::once(start..end).collect()))
     }
 
-    /// A switch is on if the request names it, and off if that follows a "no" or "without".
+    /// Finds a boolean argument's value: true if the request names it, and false if with a word like "no" or "without".
     fn flag(&self, slot: &Slot<'_>) -> Option<Found> {
         let is_own = |stem: &&String| !["includ", GET].contains(&stem.as_str());
         let own: Vec<_> = slot.name_stems.iter().filter(is_own).collect();
@@ -339,20 +342,20 @@ impl<'a> Binding<'a> {
         (self.is_free(&run) && last - first < 4).then(|| ((!is_off).into(), vec![run]))
     }
 
-    /// The one value left, for the one required argument that could take it.
+    /// Finds the only unbound value that fits `slot`, if `slot` is the only required argument that could take it.
     fn only_candidate(&self, slot: &Slot<'_>) -> Option<Found> {
         let fitting: Vec<_> =
             self.free().filter_map(|mention| Some((slot.take(self.sentence, mention)?, mention))).collect();
         let [(value, mention)] = &fitting[..] else { return None };
         let mut rivals = self.open.iter().filter(|other| other.name != slot.name && other.is_required);
         let is_alone = rivals.all(|other| other.take(self.sentence, mention).is_none());
-        // A search takes anything, so it must have been asked for.
+        // A search query would accept any value, so bind one only if the request asks for a search.
         let is_meant = !slot.is_query() || self.sentence.tokens.iter().any(|token| token.is("search find look lookup"));
         (slot.is_required && is_alone && is_meant && slot.cue(self.sentence, self.profile, mention) >= 0.0)
             .then(|| (value.clone(), vec![mention.tokens.clone()]))
     }
 
-    /// The rest of "search the shop for blue mugs".
+    /// Finds a search query at the end of the request: `blue mugs` in "search the shop for blue mugs".
     fn search_terms(&self, slot: &Slot<'_>) -> Option<Found> {
         let tokens = &self.sentence.tokens;
         let start = 1 + tokens.iter().position(|token| token.is("for about matching containing"))?;
@@ -371,7 +374,7 @@ impl<'a> Binding<'a> {
 
     /// Stated values and negations that no argument took. A call that ignored them could be wrong.
     pub fn ignored(&self) -> Vec<String> {
-        // In "the Amazon rainforest", the name may be only a part of the value.
+        // An unexplained word just after a bound name may belong to the value, as in "the Amazon rainforest".
         let is_bound_name = |mention: &&Mention| mention.stated == Stated::Name && !self.is_free(&mention.tokens);
         let tails: Vec<_> = self.sentence.mentions.iter().filter(is_bound_name).map(|name| name.tokens.end).collect();
         let is_ignored = |at: &usize| {
@@ -391,7 +394,7 @@ impl<'a> Binding<'a> {
             .collect()
     }
 
-    /// Optional arguments that the request may be trying to set.
+    /// The unbound arguments that unused words in the request seem to refer to.
     pub fn hinted(&self) -> Vec<&'a str> {
         let said =
             self.sentence.tokens.iter().zip(&self.used).filter(|(_, used)| !**used).flat_map(|(token, _)| &token.stems);

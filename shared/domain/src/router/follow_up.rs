@@ -1,4 +1,4 @@
-//! A caller's answer to the router's question.
+//! Reads a caller's answer to the router's question, and updates the earlier decision with it.
 
 use std::ops::Range;
 
@@ -18,7 +18,7 @@ const NO: &str = "no n nope neither none never mind nevermind cancel stop forget
 const GIVING_UP: &str = "mind nevermind cancel stop forget";
 const POLITE: &str = "please thanks thank you go ahead do it that is s that's right fine";
 
-/// The latest message of a task whose words, joined by line breaks, are `all`.
+/// A later message on a task. `latest` is its words, and `all` is the task's words so far, joined by line breaks.
 #[derive(Debug, Clone, Copy)]
 pub struct FollowUp<'w> {
     pub all: &'w str,
@@ -79,7 +79,8 @@ impl<'a> Toolbox<'a> {
         checked(tool, decision, heard.doubt.as_deref().filter(|_| answer.arguments.is_empty()))
     }
 
-    /// Where one argument was asked for, "no" or "cancel" may be its value, and then does not end the task.
+    /// Reads a yes or no as the value of the one missing argument, if that is a boolean or has the word as a choice. A
+    /// "no" or "cancel" that is taken as a value does not end the task.
     fn picked(
         &self,
         earlier: &Decision,
@@ -117,7 +118,8 @@ impl<'a> Toolbox<'a> {
 }
 
 impl Incoming {
-    /// An answer is short, so there any word left over may change what its value means.
+    /// Takes the values from `binding`. If `is_answer`, any unexplained word raises a doubt, because in a short answer
+    /// one word may change what the value means.
     fn from(binding: Binding<'_>, is_answer: bool) -> Self {
         let strange =
             binding.unexplained().into_iter().filter(|word| is_answer && !word.is(YES)).map(|word| word.text.clone());
@@ -161,7 +163,7 @@ fn hear(tool: &Tool, profile: &Profile, earlier: &Decision, sentence: &Sentence)
     }
 }
 
-/// An answer that is a short phrase and nothing else, as in "in new york, please".
+/// Finds the value in an answer that is a short phrase and nothing else: `new york` in "in new york, please".
 fn bare_value(slot: &Slot<'_>, tokens: &[Token]) -> Option<Range<usize>> {
     let is_opening = |token: &&Token| token.is("it its is ' s : in at for the") || token.lower == slot.name;
     let run = tokens.iter().take_while(is_opening).count()

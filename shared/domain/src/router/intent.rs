@@ -1,11 +1,12 @@
-//! Whether a request wants something changed, or only wants to know.
+//! Tells whether a request asks for a change or only for information, so that it is matched to the right kind of tool.
 
 use super::rank::Profile;
 use super::sentence::Sentence;
 use super::words::{GET, is_change, stem};
 use crate::tools::{Effect, Tool};
 
-/// "Cancel order 7" is no request to read it, and "was order 7 cancelled?" is none to cancel it.
+/// Whether the request's intent suits the tool's effect. "Cancel order 7" must not match a tool that reads the order,
+/// and "was order 7 cancelled?" must not match one that cancels it.
 pub fn suits(tool: &Tool, profile: &Profile, sentence: &Sentence) -> bool {
     let said = sentence.stems();
     let opening = sentence

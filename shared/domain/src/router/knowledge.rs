@@ -1,4 +1,4 @@
-//! Answers from the owner's documents. An answer counts only with a quotation that is really there.
+//! Answers a question from the owner's documents, with a model. An answer counts only if it really quotes them.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +16,7 @@ const SYSTEM: &str = "You answer a question from the passages given, and from no
 const PASSAGE_CHARS: usize = 1500;
 const PASSAGES_SHOWN: usize = 5;
 const MAX_QUESTION_CHARS: usize = 8000;
-/// A shorter quotation is found in any text, and so proves nothing.
+/// A shorter quotation could be found in almost any text, and so proves nothing.
 const MIN_QUOTE_CHARS: usize = 12;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -94,7 +94,8 @@ impl<'a> Enquiry<'a> {
             .filter(|_| quote.chars().count() >= MIN_QUOTE_CHARS)
             .ok_or(Unsure("the model's answer did not quote your documents"))?;
 
-        // A real quotation could sit beside anything. Figures must come from its passage, and most other words too.
+        // A real quotation could come with an invented answer. So every figure in the answer, and at least half of its
+        // words, must also be in the quoted passage.
         let figures = |text: &str| {
             text.split(|c: char| !c.is_ascii_digit())
                 .filter(|run| !run.is_empty())

@@ -8,7 +8,7 @@ use rust_decimal::Decimal;
 use super::words::{Token, is_in};
 use crate::base::dates::read_date;
 
-/// Units by what they measure, each with its spellings.
+/// Units, grouped by what they measure. Each string lists the spellings of one unit.
 const UNITS: [&[&str]; 5] = [
     &[
         "m meter meters metre metres",
@@ -57,7 +57,7 @@ pub struct Mention {
     pub stated: Stated,
 }
 
-/// What `word` measures, and in which unit.
+/// If `word` is a unit, its position in `UNITS`: the index of what it measures, then of the unit within that group.
 pub fn unit_of(word: &str) -> Option<(usize, usize)> {
     UNITS
         .iter()
@@ -78,7 +78,7 @@ pub fn mentions(tokens: &[Token]) -> Vec<Mention> {
 }
 
 fn date(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
-    // Eight bare digits are more often an id.
+    // A date cannot start or end with a long bare number: eight digits, as in `20270508`, are more often an id.
     let is_edge = |token: &Token| {
         token.is_word() && !token.is("of the") && !(token.text.len() > 4 && token.text.parse::<u64>().is_ok())
     };

@@ -1,4 +1,4 @@
-//! Turns a request into a tool and its arguments, or into a question, or into nothing.
+//! Routes a request: the result is a tool with its arguments, a question for the caller, or that nothing fits.
 //!
 //! Words are ranked against the tools (`rank`), the values in them are found (`mentions`) and given to
 //! arguments (`bind`). A call is ready only if the schema is met and the whole request is accounted for.
@@ -26,17 +26,18 @@ pub use follow_up::FollowUp;
 pub(crate) use rank::Profile;
 pub(crate) use words::stems;
 
-/// Longer words are prose for a person or a model, and would make binding slow.
+/// The longest text that is routed with no model. Longer text is prose for a person or a model, and slow to bind.
 const MAX_CHARS: usize = 1000;
 /// How many of the best-ranked tools are tried against the request's values.
 const FINALISTS: usize = 24;
-/// How much of a tool's name or purpose a request must say, to be asked about it and to run it.
+/// The share of a tool's name or purpose that a request must mention for the tool to be considered at all.
 const COVERAGE_TO_ASK: f64 = 0.2;
+/// The share that a request must mention for the tool to be called without asking "do you mean...?" first.
 const COVERAGE_TO_RUN: f64 = 0.45;
 /// A runner-up with this share of the best score is a tie.
 const TIE: f64 = 0.93;
 
-/// Where in the request an argument's value stands, in characters.
+/// Where an argument's value was found in the request's words, as character offsets. `end` is exclusive.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Evidence {
     pub argument: String,
@@ -44,7 +45,7 @@ pub struct Evidence {
     pub end: usize,
 }
 
-/// What was understood, as the caller is shown it.
+/// How a request was understood: the skill, its arguments, and any that are still missing.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Decision {
     pub skill: Option<String>,
@@ -52,7 +53,7 @@ pub struct Decision {
     pub missing: Vec<String>,
     pub why: String,
     pub evidence: Vec<Evidence>,
-    /// The skills that tie.
+    /// The skills that fit equally well, if the caller must choose between them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<String>,
 }
@@ -60,7 +61,7 @@ pub struct Decision {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Route<'a> {
     Ready(&'a Tool, Decision),
-    /// With the question for the caller.
+    /// The caller must answer this question first.
     Ask(String, Decision),
     NoFit,
 }
@@ -155,7 +156,7 @@ impl<'a: 's, 's> Finalist<'a, 's> {
         if self.coverage < COVERAGE_TO_RUN && strange > 0.5 {
             return Route::NoFit;
         }
-        // A strange word matters more where an unfilled argument might have been meant by it.
+        // Tolerate fewer unexplained words if a non-numeric argument is unfilled, since one might be its value.
         let tolerated = if self.binding.has_open_text() { 0.15 } else { 0.3 };
         let doubt = if !ignored.is_empty() {
             Some(format!("I found no place for {}.", listed(ignored.iter().take(5).map(|value| excerpt(value, 60)))))
@@ -176,7 +177,8 @@ impl<'a: 's, 's> Finalist<'a, 's> {
     }
 }
 
-/// The checks that every call passes, whoever proposed it.
+/// Checks `decision` against the tool's schema, whether the caller, the router or a model proposed it. A fault or a
+/// `doubt` turns the call into a question.
 fn checked<'a>(tool: &'a Tool, mut decision: Decision, doubt: Option<&str>) -> Route<'a> {
     let faults = tool.check(&mut decision.arguments);
     decision.skill = Some(tool.id.clone());

@@ -1,4 +1,4 @@
-//! How well a request's words match each tool's.
+//! Scores how well a request's words match the words that describe each tool.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -9,12 +9,12 @@ use crate::tools::Tool;
 /// A tool's vocabulary, worked out once for each config.
 #[derive(Debug)]
 pub struct Profile {
-    /// What its id names, less the verbs that every read shares.
+    /// The stems of the tool's id, without the verbs that every read shares, such as `get` and `list`.
     name: Vec<String>,
-    /// What its summary, or else its description's first sentence, says that it does.
+    /// The stems of the tool's summary, or else of the first sentence of its description.
     purpose: Vec<String>,
     weights: HashMap<String, f64>,
-    /// The words of its id as they are written, where `order` and `orders` differ.
+    /// The words of the tool's id before stemming, so that `order` and `orders` still differ.
     spelled: Vec<String>,
 }
 
@@ -58,7 +58,7 @@ impl Profile {
         self.weights.get(stem).copied().unwrap_or_else(shortened)
     }
 
-    /// Tells apart tools with the same stems: "my order" is `getOrder`, and "my orders" `listOrders`.
+    /// A score multiplier that separates tools with the same stems: "my order" is `getOrder`, "my orders" `listOrders`.
     pub fn wording(&self, tokens: &[Token]) -> f64 {
         let is_said = |word: &str| tokens.iter().any(|token| token.lower == word);
         let other_number = |word: &String| word.strip_suffix('s').map_or_else(|| format!("{word}s"), str::to_owned);
@@ -71,7 +71,7 @@ impl Profile {
         self.name.iter().any(|own| is_alike(own, stem))
     }
 
-    /// The verbs of change in its name, such as `cancel`.
+    /// The verbs in the tool's id that mean a change, such as `cancel`.
     pub fn changes(&self) -> impl Iterator<Item = &str> {
         self.name.iter().map(String::as_str).filter(|stem| is_change(stem))
     }
@@ -85,7 +85,7 @@ impl Profile {
         self.name.iter().chain(&self.purpose).any(|own| is_alike(own, stem))
     }
 
-    /// How much of the tool's name, and of its purpose, the request says: each from 0 to 1.
+    /// The share of the tool's name, and of its purpose, that the request mentions. Each is from 0 to 1.
     fn said(&self, request: &BTreeSet<&str>) -> [f64; 2] {
         [&self.name, &self.purpose].map(|own| {
             share(own.iter().filter(|own| request.iter().any(|stem| is_alike(own, stem))).count(), own.len())
@@ -103,13 +103,13 @@ pub fn share(part: usize, whole: usize) -> f64 {
     count(part) / count(whole.max(1))
 }
 
-/// A score for each profile. A word counts for more the fewer tools have it.
+/// Scores each profile against the request's stems. A word counts for more if fewer tools have it.
 pub fn scores(profiles: &[&Profile], request: &BTreeSet<&str>) -> Vec<f64> {
     let mut scores = vec![0.0; profiles.len()];
     for stem in request {
         let weights: Vec<f64> = profiles.iter().map(|profile| profile.weight(stem)).collect();
         let rarity = (1.0 + share(profiles.len(), weights.iter().filter(|weight| **weight >= 1.0).count())).ln();
-        // Capped, or in a large API one rare word would outweigh all the others.
+        // Rarity is capped, or in a large API one rare word would outweigh all the others.
         let rarity = if *stem == GET { rarity / 4.0 } else { rarity.min(2.0) };
         scores.iter_mut().zip(weights).for_each(|(score, weight)| *score += weight * rarity);
     }

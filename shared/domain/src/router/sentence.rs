@@ -1,4 +1,4 @@
-//! A request, read once for all the tools that it is tried against.
+//! A request's text, split into tokens and values once, and then shared by all the tools that it is tried against.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -12,7 +12,7 @@ pub struct Sentence {
     pub mentions: Vec<Mention>,
 }
 
-/// Stems, each with how near it is to a value: 1 for the next word.
+/// Stems near a value, each with a weight that falls with distance: 1 for the word just before the value.
 pub type Near = Vec<(String, f64)>;
 
 impl Sentence {
@@ -21,7 +21,7 @@ impl Sentence {
         Self { chars: text.chars().collect(), mentions: mentions(&tokens), tokens }
     }
 
-    /// What the request is about. The words inside `acme/widgets` or a quotation are not.
+    /// The stems that say what the request is about, so not those in a quotation or a code like `acme/widgets`.
     pub fn stems(&self) -> BTreeSet<&str> {
         let is_value = |at: usize| {
             self.mentions
@@ -46,13 +46,13 @@ impl Sentence {
         self.chars[self.span(tokens)].iter().collect()
     }
 
-    /// Where `phrase` stands in the request, whatever its case and endings.
+    /// The tokens at which `phrase` appears. If there is no exact match, case and word endings are ignored.
     pub fn find(&self, phrase: &str) -> Option<Range<usize>> {
         let wanted = tokens(&phrase.replace('_', " "));
         let wanted_stems = stems(phrase);
         let is_exact = |run: &[Token]| run.iter().map(|token| &token.text).eq(wanted.iter().map(|token| &token.text));
         let is_loose = |run: &[Token]| {
-            // `A` and `Aa` differ by their case alone.
+            // A very short phrase must match exactly, because values such as `AA` and `Aa` differ only in case.
             phrase.len() > 2
                 && run.iter().zip(&wanted).all(|(said, wanted)| {
                     said.lower == wanted.lower
@@ -87,7 +87,7 @@ impl Sentence {
         is_before_noun && ["an", "ese", "ish", "ch"].iter().any(|ending| last.ends_with(ending))
     }
 
-    /// The words before and after a value, as far as its own phrase goes.
+    /// The stems before and after a value, up to the edges of the phrase that it is in.
     pub fn around(&self, mention: &Mention) -> (Near, Near) {
         let is_value =
             |at: usize| self.mentions.iter().any(|other| other.tokens.contains(&at) && other.stated != Stated::Name);

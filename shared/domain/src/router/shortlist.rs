@@ -1,4 +1,5 @@
-//! Routing with a model. It picks from a short list; code checks the pick, and finds each value in the request.
+//! Routes with a model, which picks from a short list of tools. Code checks the pick, and that the request really
+//! states each value.
 
 use std::ops::Range;
 
@@ -35,7 +36,8 @@ struct Proposed {
 }
 
 impl<'a> Toolbox<'a> {
-    /// `None` if there is nothing to ask a model.
+    /// Picks the best-ranked tools and builds the model's prompt. Returns `None` if there are no tools, or `words` is
+    /// too long.
     pub fn shortlist(&self, words: &str) -> Option<Shortlist<'a>> {
         if self.tools.is_empty() || words.chars().count() > MAX_CHARS {
             return None;
@@ -50,7 +52,7 @@ impl<'a> Toolbox<'a> {
     }
 }
 
-/// The top level only, which keeps the prompt small whatever the API.
+/// Describes `tool` for the model. Nested schemas are left out, which keeps the prompt small whatever the API.
 fn describe(tool: &Tool) -> Value {
     let argument = |(name, declared): (&str, &Value)| {
         let (schema, description) =
@@ -99,7 +101,7 @@ impl<'a> Shortlist<'a> {
         Ok(checked(tool, decision, doubt.as_deref()))
     }
 
-    /// Where each part of `value` stands in the request, if all of them do.
+    /// The character spans at which the request states `value`, or `None` if any part of the value is not stated.
     fn evidence(&self, name: &str, value: &Value) -> Option<Vec<Range<usize>>> {
         let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         let run = match value {

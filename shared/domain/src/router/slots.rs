@@ -1,4 +1,4 @@
-//! What an argument can take, and how strongly the words around a value point to it.
+//! Describes a tool's arguments as slots: which values each can take, and how strongly nearby words point to it.
 
 use jiff::civil::Date;
 use rust_decimal::Decimal;
@@ -12,7 +12,7 @@ use crate::base::dates::is_calendar_word;
 use crate::base::text::identifier;
 use crate::tools::{ArgumentType, Tool};
 
-/// Words in an argument's name, and the words that come just before such a value.
+/// Pairs of word lists: words in an argument's name, and the words that introduce its value, as `from` for `origin`.
 const LEADS: [(&str, &str); 5] = [
     ("from start origin source begin departure base initial min minimum", "from between since"),
     ("to end destination target final max maximum", "to until into"),
@@ -24,12 +24,13 @@ const PLACES: &str = "location city country region state area place address venu
 const MONEY: &str = "amount price cost budget investment principal income value fee salary revenue dollars usd";
 const PLACEHOLDERS: &str = "name id number num value type";
 
+/// One argument of a tool, with what the router needs in order to find its value in a request.
 pub struct Slot<'a> {
     pub name: &'a str,
     pub url: &'a str,
     pub is_required: bool,
     pub is_list: bool,
-    /// For a list, these three are of its items.
+    /// The argument's type. For a list, this, `choices` and `format` describe the items.
     pub value_type: ArgumentType,
     pub choices: Vec<&'a str>,
     format: &'a str,
@@ -87,7 +88,7 @@ impl<'a> Slot<'a> {
         self.is_named(PLACES)
     }
 
-    /// It takes a sentence, which may hold anything.
+    /// Whether the argument takes free prose, such as a message or a title, which may contain any words.
     pub fn is_prose(&self) -> bool {
         self.is_free_text() && self.is_named("subject message description body note comment text title reason summary")
     }
@@ -111,7 +112,7 @@ impl<'a> Slot<'a> {
         self.name_stems.iter().any(|own| is_alike(own, stem))
     }
 
-    /// The mention as a value for this argument, if it could be one with no guessing.
+    /// Converts `mention` to a value for this argument, or returns `None` if that would take a guess.
     pub fn take(&self, sentence: &Sentence, mention: &Mention) -> Option<Value> {
         let text = sentence.text_of(&mention.tokens);
         match &mention.stated {
@@ -127,7 +128,7 @@ impl<'a> Slot<'a> {
             _ if !self.is_free_text() => None,
             _ if self.is_named("id") && self.url.contains(&format!("{{{}}}", self.name)) && text.contains('/') => None,
             _ if (self.format == "email" || self.is_named("email")) && !text.contains('@') => None,
-            // An argument that wants a code would be misled by a name.
+            // The argument wants a code such as `DE`, so a name such as `Germany` would be the wrong value.
             Stated::Name
                 if self.describes("code symbol ticker abbreviation iso") && text.contains(char::is_lowercase) =>
             {
@@ -145,7 +146,7 @@ impl<'a> Slot<'a> {
 
     fn take_number(&self, mut value: Decimal, is_percent: bool, unit: &str) -> Option<Value> {
         if is_percent && !self.describes("percent percentage percentages %") && !self.is_named("percent percentage") {
-            // 5% is 5 to some APIs and 0.05 to others.
+            // 5% is 5 to some APIs and 0.05 to others, so take it only if the argument says which it wants.
             self.describes("decimal fraction").then_some(())?;
             value = (value / Decimal::ONE_HUNDRED).normalize();
         }
@@ -169,7 +170,8 @@ impl<'a> Slot<'a> {
         (is_fit && !wants_other_order).then(|| date.to_string().into())
     }
 
-    /// 0 where nothing points here; 2 and more where the request names the argument.
+    /// Scores how strongly the request points `mention` to this argument. The score is 0 if nothing does, and about 2
+    /// or more if the request names the argument next to the value.
     pub fn cue(&self, sentence: &Sentence, profile: &Profile, mention: &Mention) -> f64 {
         let (before, after) = sentence.around(mention);
         let mut score = 0.0;
@@ -204,7 +206,8 @@ impl<'a> Slot<'a> {
         score + if kind_fits { 1.6 } else { 0.0 }
     }
 
-    /// `side1`, `side2` and `side3` are one series, and so are `a`, `b` and `c`.
+    /// The argument's name without its numbering. Arguments that share it form a series: `side1` and `side2`, or `a`,
+    /// `b` and `c`.
     pub fn series(&self) -> String {
         let words = self.name_words.trim_end_matches(|c: char| c.is_ascii_digit()).split(' ');
         words.filter(|word| word.len() > 1 && !is_in("first second third", word)).collect()

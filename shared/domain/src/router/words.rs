@@ -9,7 +9,7 @@ const FILLER: &str = "a about after all also am an and any are as at based be be
     over please s should so some specific specified than cheers dear regards thank thanks that the their them then there these they this those to up us using \
     want was we were what whats when where which while who whose why will with would you your m d ll ve";
 
-/// Verbs that mean the same to an API. The first of each stands for them all.
+/// Groups of verbs that mean the same to an API. Each verb is stemmed as the first of its group.
 const SAME_VERBS: [&str; 4] = [
     "get list fetch retrieve show find look lookup tell give provide obtain check view see calculate compute determine display",
     "create add make place new",
@@ -27,10 +27,10 @@ pub struct Token {
     pub end: usize,
     pub text: String,
     pub lower: String,
-    /// None for punctuation, numbers and filler; several for `user_name`.
+    /// The token's stems. Punctuation, numbers and filler words have none, and `user_name` has two.
     pub stems: Vec<String>,
     pub is_quoted: bool,
-    /// The name in "Hi Ada" or "Thanks, Maria", which is no value.
+    /// Whether this is the name in a greeting, as in "Hi Ada" or "Thanks, Maria". Such a name is never a value.
     pub is_courtesy: bool,
 }
 
@@ -51,7 +51,7 @@ pub fn stems(text: &str) -> Vec<String> {
     words.filter(|word| !word.is_empty() && !is_in(FILLER, word)).map(|word| stem(&fold(word))).collect()
 }
 
-/// Equal, or one is a shortening of the other, as `repo` is of `repository`.
+/// Whether two stems are equal, or one is a prefix (of 4 bytes or more) of the other, as `repo` is of `repository`.
 pub fn is_alike(one: &str, other: &str) -> bool {
     let (short, long) = if one.len() < other.len() { (one, other) } else { (other, one) };
     short == long || (short.len() >= 4 && long.starts_with(short))
@@ -136,7 +136,7 @@ fn closing_quote(chars: &[char], at: usize) -> Option<usize> {
     (at + 2..chars.len()).find(|end| chars[*end] == close && !is_alphanumeric(chars, end + 1))
 }
 
-/// A word keeps the marks inside it, as in `-4.5%`, `1,000`, `ada@example.com` and `a/b`.
+/// Finds where the token at `start` ends. A word keeps its own marks, as in `-4.5%`, `1,000`, `ada@example.com`, `a/b`.
 fn word_end(chars: &[char], start: usize) -> usize {
     let is_digit = |at: usize| chars.get(at).is_some_and(char::is_ascii_digit);
     let mut end = start;
