@@ -1,4 +1,4 @@
-//! A session as its owner's inbox shows it.
+//! Builds the inbox item that shows a session to its owner.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
@@ -15,7 +15,7 @@ use crate::request::{Content, Draft, State, Write};
 use crate::router::Evidence;
 use crate::tools::Arguments;
 
-/// A question with all that the owner needs to answer it. It is rewritten whenever its session changes.
+/// A question for the owner, with all that is needed to answer it. The item is updated whenever its session changes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct InboxItem {
@@ -35,7 +35,7 @@ pub struct InboxItem {
     /// The call that `confirm` would make.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub write: Option<Write>,
-    /// The only words that `respond` takes, where a flow has put a question.
+    /// If a flow has asked a question with fixed choices, the only answers that `respond` accepts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<String>,
 }
@@ -85,7 +85,7 @@ impl InboxItem {
             }
             Subject::Request(request) => {
                 item.write = request.state.write().cloned();
-                // Beside a write, only the write's own arguments are shown: they are what would run.
+                // If there is a write, show only its own arguments, because they are what would run.
                 let (skill, arguments) = match &request.decision {
                     _ if item.write.is_some() => (None, Arguments::new()),
                     Some(decision) => (decision.skill.clone(), decision.arguments.clone()),
@@ -117,7 +117,7 @@ impl InboxItem {
         Some(item)
     }
 
-    /// Neither deferred nor an expired confirmation.
+    /// Whether the inbox should show the item now: it is neither deferred nor a confirmation that has expired.
     pub fn is_due(&self, now: Timestamp) -> bool {
         let has_expired = self.question.kind == ItemKind::Confirmation
             && self.write.as_ref().is_some_and(|write| write.expires_at <= now);

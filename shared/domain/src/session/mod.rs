@@ -25,7 +25,7 @@ pub use inbox_item::{HeldProposal, HeldRequest, InboxItem};
 pub use push_configs::{MAX_PUSH_CONFIGS, PushConfig};
 pub use step::{Cause, Recorded, Replay, SessionReply, Status, Step};
 
-/// A task stops growing here, so that one function can always read it whole.
+/// The size at which a session stops growing, so that one function call can always read all of it.
 pub const MAX_SESSION_BYTES: usize = 16 * 1024 * 1024;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -34,15 +34,15 @@ pub struct Session {
     pub contact: ContactId,
     pub context_id: String,
     pub opened_at: Timestamp,
-    /// The last step that told the caller something, and its time.
+    /// The number of the last step that told the caller something. `replied_at` is that step's time.
     pub replied_in: u64,
     pub replied_at: Timestamp,
     pub head: Head,
-    /// The size of all its steps.
+    /// The total size of the session's recorded steps.
     pub bytes: usize,
-    /// How long it can be read once it has ended.
+    /// How many days the session can still be read after it has ended.
     pub retention_days: u16,
-    /// What the owner has yet to answer.
+    /// The inbox question that the owner has yet to answer, if any.
     pub question: Option<Question>,
     pub push_configs: Vec<PushConfig>,
     pub subject: Subject,
@@ -67,7 +67,7 @@ impl From<Request> for Subject {
 }
 
 impl Session {
-    /// It is its own context until it is given another.
+    /// Starts a session. Its context id is its own id, until another is set.
     pub fn open(id: SessionId, contact: ContactId, subject: Subject, retention_days: u16, now: Timestamp) -> Self {
         Self {
             context_id: id.to_string(),
@@ -92,7 +92,7 @@ impl Session {
         }
     }
 
-    /// Puts a question to the owner, with the step that is about to be recorded.
+    /// Puts a question in the owner's inbox. Its id comes from the step that is about to be recorded.
     pub fn ask_owner(&mut self, kind: ItemKind, recommendation: Recommendation, now: Timestamp) {
         let id = InboxId::new(&self.id, self.head.seq + 1);
         self.question = Some(Question { id, kind, created_at: now, deferred_until: None, recommendation, knock: None });
@@ -146,7 +146,7 @@ impl Session {
         (self.has_ended() && self.question.is_none()).then(|| days_after(self.replied_at, self.retention_days))
     }
 
-    /// DynamoDB removes a session only some days after it has expired.
+    /// Whether the session may still be read. This must be checked because DynamoDB deletes expired items days late.
     pub fn is_kept(&self, now: Timestamp) -> bool {
         self.kept_until().is_none_or(|until| now < until)
     }
@@ -159,12 +159,12 @@ impl Session {
         }
     }
 
-    /// The facts for an event in which the contact's tier has no say. They grant nothing.
+    /// The facts for an event that does not depend on the contact's tier. They use a tier and mode that grant nothing.
     pub fn facts(&self, now: Timestamp) -> Facts {
         Facts { now, tier: Tier::Unknown, mode: Mode::Ask, is_full: self.is_full() }
     }
 
-    /// Applies `event` to the session's request, and its effects on the inbox item. Returns the other effects.
+    /// Applies `event` to the session's request, and performs the effects on its inbox item. Returns the other effects.
     pub fn apply(&mut self, event: request::Event<'_>, facts: &Facts) -> Result<Vec<Effect>, Refusal> {
         let request = self.request().ok_or(Refusal::Conflict("this session is a proposal, and not a request"))?;
         let (request, effects) = request.apply(event, facts)?;
@@ -182,7 +182,7 @@ impl Session {
         Ok(others)
     }
 
-    /// For a session that is past its deadline.
+    /// Ends a session that is past its deadline.
     pub fn expire(&mut self, now: Timestamp) -> Result<(), Refusal> {
         self.close(Reason::Expired, request::Event::Expired, now)
     }
@@ -208,7 +208,7 @@ impl Session {
         self.push_configs.iter().find(|push_config| push_config.id == id)
     }
 
-    /// Takes the place of any with the same id.
+    /// Adds `push_config`, replacing any that has the same id.
     pub fn set_push_config(&mut self, push_config: PushConfig) -> Result<(), Invalid> {
         self.push_configs.retain(|other| other.id != push_config.id);
         if self.push_configs.len() >= MAX_PUSH_CONFIGS {

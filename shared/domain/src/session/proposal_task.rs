@@ -1,4 +1,4 @@
-//! A proposal's reply in the terms of an A2A task.
+//! Converts a proposal's reply into the state and reply of an A2A task.
 
 use a2a::TaskState;
 use serde_json::json;
@@ -18,7 +18,7 @@ pub(super) fn state(reply: &Reply) -> (TaskState, Option<WaitingFor>) {
 
 pub(super) fn as_task(reply: &Reply, by_owner: bool) -> RequestReply {
     let (state, waiting_for) = state(reply);
-    // For clients that show only text.
+    // Repeat the counter or the template in the text, for clients that show only text.
     let detail = match (&reply.counter, &reply.template) {
         (Some(counter), _) => format!(" The counter is {}.", json!(counter)),
         (_, Some(template)) => format!(" The template is {template}."),

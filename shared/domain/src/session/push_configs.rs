@@ -1,4 +1,4 @@
-//! A task's push configs: where its caller wants to hear of each change.
+//! A task's push configs: the webhooks at which its caller is told of each change.
 
 use a2a::TaskPushNotificationConfig;
 
@@ -9,14 +9,14 @@ use crate::base::digest::Digest;
 use crate::base::egress::Egress;
 use crate::base::invalid::{Invalid, filled};
 
-/// Each adds a job to every commit of its task.
+/// The most push configs on one task. The limit is low because each one adds a job to the task's commits.
 pub const MAX_PUSH_CONFIGS: usize = 10;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct PushConfig {
     pub id: String,
     pub url: String,
-    /// The version that its maker spoke, and so expects.
+    /// The A2A version that the caller used to create this config, and in which it therefore expects pushes.
     pub version: Version,
     pub scheme: Option<String>,
     pub sealed_credentials: Option<String>,
@@ -24,7 +24,7 @@ pub struct PushConfig {
 }
 
 impl PushConfig {
-    /// Checks `config`, and returns the hook with its two secrets yet to be sealed.
+    /// Checks `config` and converts it. The token and credentials are left unset, for the service to encrypt and add.
     pub fn unsealed(config: &TaskPushNotificationConfig, version: Version, egress: &Egress) -> Result<Self, Invalid> {
         egress.check(&config.url).map_err(|fault| fault.under("url"))?;
         config.id.as_deref().map_or(Ok(()), |id| filled(MAX_ID_CHARS, "id", id))?;
@@ -45,7 +45,7 @@ impl PushConfig {
         }
         let url = config.url.trim().to_owned();
         Ok(Self {
-            // From the URL, so that a request sent twice makes one config.
+            // The default id comes from the URL, so that a request that is sent twice makes only one config.
             id: config.id.clone().unwrap_or_else(|| Digest::of(&url).short()),
             url,
             version,

@@ -16,7 +16,7 @@ use crate::inbox::Answer;
 use crate::represent::Reply;
 use crate::request::{Request, RequestReply, State};
 
-/// What the caller is told.
+/// What the caller is told: the reply to a proposal, or the reply to a request.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 #[expect(clippy::large_enum_variant, reason = "the larger is the more common")]
@@ -26,18 +26,18 @@ pub enum SessionReply {
 }
 
 /// The payload of a session's ledger entry.
-// INVARIANT: tasks, streams and pushes are rendered from these, so they hold no bar, draft or recommendation.
+// INVARIANT: callers see tasks, streams and pushes built from steps, so a step holds no bar, draft or recommendation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     #[serde(flatten)]
     pub cause: Cause,
-    /// None if the caller has nothing new to be told. It has no receipt, which covers this entry.
+    /// What the caller is told, or `None` if nothing is new. It never holds the receipt, which signs this entry's hash.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reply: Option<SessionReply>,
-    /// From the backend.
+    /// The pieces of the backend's artifacts that this step releases to the caller.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub artifacts: Vec<Piece>,
-    /// The origins of the task's webhooks, if this step changed them. The rest of a URL may be a secret.
+    /// The origins of the task's webhooks, if this step changed them. The rest of a URL is left out: it may be secret.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub webhooks: Option<Vec<String>>,
 }
@@ -45,36 +45,36 @@ pub struct Step {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Cause {
-    /// A body sent to the represent door.
+    /// The caller sent this JSON body as a turn of a proposal.
     Request(Value),
     Message(a2a::Message),
     Answer(Answer),
     /// A person confirmed the write with this digest.
     Confirmation(Digest),
-    /// The call for that write has returned.
+    /// The call for the write with this digest has returned.
     WriteOf(Digest),
     ExpiredAt(Timestamp),
     /// The caller canceled the task in this state.
     Canceled(TaskState),
     /// The caller set or deleted the push config with this id.
     PushConfig(String),
-    /// The worker has handled the message that was deferred in this step.
+    /// The worker has handled the deferred message that was recorded in the step with this number.
     Deferred(u64),
-    /// The worker has moved a flow on, at the step with this id or at its end.
+    /// The worker has advanced a flow at the flow step with this id, or at the flow's end if `None`.
     FlowStep(Option<String>),
     /// The message with this id is about to go to the backend.
     Relaying(String),
-    /// It did not arrive, so it may be sent again.
+    /// The message with this id did not reach the backend, so it may be sent again.
     NotRelayed(String),
-    /// The backend answered or failed to, on the task that it knows by this id.
+    /// The backend answered, or failed to answer. This holds the backend's own id for the task, if known.
     Backend(Option<String>),
     BackendCanceled(String),
-    /// Stands for a cause that a later version recorded. It is only ever read.
+    /// A cause that a later version of Postern recorded, and that this one does not know. It is never written.
     Unknown(()),
 }
 
 impl Step {
-    /// Reads an entry's payload. What the caller was told is still there if a later version recorded a new cause.
+    /// Reads an entry's payload. If a later version recorded an unknown cause, the reply and artifacts are still read.
     pub fn read(mut payload: Value) -> Result<Self, Unreadable> {
         if let Ok(step) = Self::deserialize(&payload) {
             return Ok(step);
@@ -116,7 +116,7 @@ pub struct Recorded {
 }
 
 impl Recorded {
-    /// With the receipt, if this step is the acceptance that `session` holds one for.
+    /// Puts the receipt into the reply if this step is the session's acceptance. The ledger entry does not hold it.
     pub fn with_receipt_from(mut self, session: &Session) -> Self {
         if self.seq == session.replied_in && session.is_accepted() {
             self.step.reply = Some(session.reply());
@@ -130,7 +130,7 @@ impl Recorded {
     }
 }
 
-/// How a session stood for its caller, and since which step.
+/// A session's status as its caller sees it, with the number and time of the step that set it.
 #[derive(Debug, Clone)]
 pub struct Status {
     pub seq: u64,
@@ -140,7 +140,7 @@ pub struct Status {
 }
 
 impl Status {
-    /// Either kind of reply, in a task's terms.
+    /// The reply in the form of an A2A task, whether the session is a proposal or a request.
     pub fn as_task(&self) -> RequestReply {
         match &self.reply {
             SessionReply::Proposal(reply) => proposal_task::as_task(reply, self.is_owners_counter),
@@ -155,14 +155,14 @@ impl Status {
         }
     }
 
-    /// The moment before a turn was decided, with which a stream opens.
+    /// A `Submitted` status for the same step. A stream opens with this, to show the task before the turn was decided.
     pub fn submitted(&self) -> Self {
         let request = Request { state: State::Submitted { expires_at: self.at }, ..Request::default() };
         Self { reply: SessionReply::Request(request.reply()), ..*self }
     }
 }
 
-/// Points from a request id to the step that answered it.
+/// Links a request id to the step that answered it, so that a request that is sent again gets its first answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Replay {
     pub body: Digest,

@@ -13,7 +13,8 @@ use crate::represent;
 use crate::request::RequestReply;
 use crate::session::{Cause, Recorded, Session, SessionReply, Status};
 
-/// The task at `status`. Its artifacts are those in `steps`, and its history the last of their messages.
+/// Builds the task as it stood at `status`. Its artifacts come from `steps`, and its history is the last
+/// `history_length` of their messages.
 pub fn render(session: &Session, status: &Status, steps: &[Recorded], history_length: Option<usize>) -> Task {
     let pieces = steps.iter().flat_map(|recorded| recorded.step.artifacts.iter().cloned());
     let mut history: Vec<_> = steps.iter().flat_map(|recorded| messages(session, recorded)).collect();
@@ -58,7 +59,7 @@ pub fn direct_message(session: &Session, status: &Status) -> Option<Message> {
     Some(Message { task_id: None, ..on_task(session, message) })
 }
 
-/// What a step adds to the history.
+/// The messages that a step adds to the task's history: the caller's, then the agent's.
 pub fn messages(session: &Session, recorded: &Recorded) -> impl Iterator<Item = Message> + use<> {
     let heard = match &recorded.step.cause {
         Cause::Message(sent) => Some(sent.clone()),
@@ -92,7 +93,7 @@ fn metadata(reply: RequestReply) -> HashMap<String, Value> {
     metadata
 }
 
-/// The artifact that Postern makes of its own answer.
+/// The artifact that carries Postern's own final answer, if there is one. A backend sends its own artifacts.
 fn outcome(status: &Status) -> Option<Piece> {
     let RequestReply { state, text, decision, result, relayed, .. } = status.as_task();
     let result = result.map(part_of);
@@ -101,7 +102,7 @@ fn outcome(status: &Status) -> Option<Piece> {
             Some(Piece::named("outcome", result.into_iter().collect()))
         }
         (_, TaskState::Completed) if relayed.is_none() => {
-            // A tool's result stands alone. An answer in words comes first, and then its source.
+            // A tool's result is sent alone. An answer in words is sent as text, followed by its source as data.
             let words = (decision.is_none() || result.is_none()).then(|| Part::text(text));
             Some(Piece::named("result", words.into_iter().chain(result).collect()))
         }
@@ -109,7 +110,8 @@ fn outcome(status: &Status) -> Option<Piece> {
     }
 }
 
-/// A proposal's reply is small enough to repeat as data. A tool's result is only in the artifact.
+/// The agent's message for `status`. A proposal's reply is small, so it is also attached as data; a tool's result
+/// appears only in the artifact.
 fn said(session: &Session, status: &Status) -> Option<Message> {
     let reply = status.as_task();
     let said = match reply.relayed {
