@@ -1,4 +1,4 @@
-//! `[[apis]]`: an HTTP API whose operations become tools.
+//! The `[[apis]]` table of an agent's config: an HTTP API whose operations become tools.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -7,14 +7,14 @@ use super::UpstreamCredential;
 use crate::base::invalid::Invalid;
 use crate::base::public_url::PublicUrl;
 
-/// With a model's time as well, a request must end within API Gateway's 29 seconds.
+/// The longest timeout for an API call. Together with a model's time, it must fit in API Gateway's 29 seconds.
 const MAX_UPSTREAM_MS: u32 = 15_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Api {
     pub openapi: String,
-    /// Takes the place of the document's own servers and base path.
+    /// The URL that each operation's path is added to. It replaces the OpenAPI document's own servers and base path.
     pub base_url: String,
     pub credential: Option<UpstreamCredential>,
     #[serde(default = "everything")]

@@ -1,4 +1,4 @@
-//! Checks arguments against a tool's schema. Every route to a call ends here.
+//! Normalises arguments and checks them against a tool's schema. Every call passes through here, however it was routed.
 
 use jsonschema::error::ValidationErrorKind;
 use serde_json::Value;
@@ -45,9 +45,9 @@ impl ArgumentType {
 }
 
 impl Tool {
-    /// Follows references and lone `allOf`s to the schema that gives the type.
+    /// Follows `$ref`s, and the first member of an `allOf`, to the schema that gives the type.
     pub fn resolve<'a>(&'a self, mut schema: &'a Value) -> &'a Value {
-        // A bound, since references may go round in a circle.
+        // The loop is bounded because references may form a cycle.
         for _ in 0..8 {
             let referred = schema["$ref"].as_str().and_then(|to| self.schema.pointer(to.strip_prefix('#')?));
             match referred.or_else(|| schema["allOf"].get(0)).filter(|_| schema["type"].is_null()) {
@@ -58,8 +58,7 @@ impl Tool {
         schema
     }
 
-    /// Rewrites `arguments` in their clean forms, takes out those that the tool does not have, and
-    /// returns all that stands in the way of a call.
+    /// Normalises `arguments`, removes those that the tool does not have, and returns the faults that prevent a call.
     pub fn check(&self, arguments: &mut Arguments) -> Vec<Fault> {
         let mut faults = Vec::new();
         arguments.retain(|name, value| {
@@ -102,7 +101,7 @@ impl Tool {
         faults
     }
 
-    /// `7.0` and `"7"` are the integer 7, and `"Shipped"` is the value `shipped`.
+    /// Normalises `value` to fit `schema`: `7.0` and `"7"` become the integer 7, and `"Shipped"` the enum's `shipped`.
     fn clean(&self, schema: &Value, value: &mut Value) {
         let schema = self.resolve(schema);
         // ProtoJSON clients send every number as a double.
@@ -151,7 +150,7 @@ impl Tool {
     }
 }
 
-/// Past 2^53 a double no longer holds every integer.
+/// Whether `number` may have lost digits. From 2^53 on, a double no longer holds every integer.
 fn is_rounded(number: f64) -> bool {
     number.abs() >= 9_007_199_254_740_992.0
 }

@@ -20,7 +20,7 @@ pub use target::http::{Body, Encoding, FORM, HttpCall, Operation};
 #[strum(serialize_all = "snake_case")]
 pub enum Effect {
     Read,
-    /// Runs only after a person confirms it.
+    /// The tool changes something, so it runs only after a person confirms the call.
     Act,
 }
 
@@ -33,7 +33,7 @@ pub struct Tool {
     #[serde(flatten)]
     pub target: Target,
     pub inputs: Vec<Input>,
-    /// JSON Schema 2020-12 for the arguments, complete in itself.
+    /// The JSON Schema 2020-12 of the arguments. It refers to nothing outside itself.
     pub schema: Value,
 }
 
@@ -41,7 +41,7 @@ pub struct Tool {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {
     pub argument: String,
-    /// The API's name for it. It differs from `argument` where two inputs share a name.
+    /// The API's name for the input. It differs from `argument` where two inputs share a name.
     pub name: String,
     pub place: Place,
     pub style: Style,
@@ -81,7 +81,7 @@ pub enum Style {
 pub type Arguments = Map<String, Value>;
 
 impl Tool {
-    /// A flow is routed to and checked like any tool, but has no HTTP call of its own.
+    /// Makes a tool that stands for a flow. It is routed to and checked like any tool, but has no HTTP call of its own.
     pub(crate) fn for_flow(id: &str, summary: &str, effect: Effect, schema: Value) -> Self {
         let input = |name: &String| Input {
             argument: name.clone(),
@@ -117,7 +117,7 @@ impl Tool {
         self.inputs.iter().map(|input| (input.argument.as_str(), &self.schema["properties"][&input.argument]))
     }
 
-    /// What it does, in a line.
+    /// What the tool does, in one line: its summary, or else its description's first sentence, or else its id.
     pub fn purpose(&self) -> &str {
         let first_sentence = self.description.split(". ").next().and_then(|text| text.lines().next());
         [Some(self.summary.as_str()), first_sentence]

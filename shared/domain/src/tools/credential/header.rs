@@ -14,7 +14,7 @@ use crate::tools::{HttpCall, Place};
 #[schemars(rename = "HeaderCredential")]
 pub struct Header {
     header: String,
-    /// Its value is the header's whole value.
+    /// The name of the stored secret. Its value is sent as the whole value of the header.
     secret: SecretName,
 }
 

@@ -1,4 +1,4 @@
-//! How Postern proves itself to an upstream. Each form of credential has a file, and is registered here.
+//! How Postern authenticates to an upstream. Each form of credential has a file, and is registered here.
 
 mod bearer;
 mod header;
@@ -18,22 +18,23 @@ use crate::base::json;
 #[serde(untagged)]
 pub enum UpstreamCredential {
     Header(header::Header),
-    /// It is not written as a table: `backend_secret`, a peer's `secret` and the model's key each stand for one.
+    /// A bearer token. A config cannot write this as a table: `backend_secret`, a peer's `secret` and the model's key
+    /// each imply one.
     #[serde(skip)]
     Bearer(bearer::Bearer),
 }
 
-/// What each form of credential must say about itself.
+/// The behaviour that each form of credential implements.
 pub trait Form {
-    /// The stored secret that it sends.
+    /// The name of the stored secret that the credential sends.
     fn secret(&self) -> &SecretName;
 
-    /// Whether it sets this part of a request. A caller is then never offered that part as an argument.
+    /// Whether the credential sets this part of a request. If so, callers are never offered that part as an argument.
     fn sets(&self, place: Place, name: &str) -> bool;
 
     fn attach(&self, secret: &Credential, call: &mut HttpCall);
 
-    /// What is wrong with it as the config states it.
+    /// The mistakes in the credential's config, if any.
     fn faults(&self) -> Vec<Invalid> {
         Vec::new()
     }
@@ -61,7 +62,7 @@ impl<'de> Deserialize<'de> for UpstreamCredential {
     }
 }
 
-/// A credential whose secret has been opened.
+/// A credential together with its decrypted secret, ready to attach to a call.
 #[derive(Debug)]
 pub struct Auth {
     pub credential: UpstreamCredential,

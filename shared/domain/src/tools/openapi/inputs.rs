@@ -86,7 +86,7 @@ fn best_body<'m>(offered: impl Iterator<Item = &'m str> + Clone, required: bool)
     Ok((name, Body { media_type, encoding, required }))
 }
 
-/// How a parameter, or a form's field, is written.
+/// The style in which a parameter or a form's field is written, and its OpenAPI `explode` flag.
 fn style(holder: &Value, place: Place, is_swagger: bool) -> (Style, bool) {
     let usual = if matches!(place, Place::Path | Place::Header) { Style::Simple } else { Style::Form };
     if is_swagger {
@@ -157,7 +157,7 @@ impl<'a> Gathered<'a, '_> {
         self.add_body(body, &content[name]["schema"], &content[name]["encoding"])
     }
 
-    /// An object's fields become arguments of their own. Any other body is the one argument `body`.
+    /// Adds the body's arguments: one for each field of an object, or a single one named `body` for anything else.
     fn add_body(&mut self, body: Body, schema: &'a Value, encodings: &Value) -> Result<(), String> {
         let (mut fields, mut required) = (Vec::new(), Vec::new());
         if body.encoding != Encoding::Text
@@ -184,7 +184,7 @@ impl<'a> Gathered<'a, '_> {
         Ok(())
     }
 
-    /// Returns whether the fields, with those of any `allOf`, are all that `schema` allows.
+    /// Collects the fields of `schema` and of any `allOf`. Returns `false` if the schema may allow other fields too.
     fn gather_fields(
         &self,
         schema: &'a Value,
@@ -215,7 +215,7 @@ impl<'a> Gathered<'a, '_> {
                 return Ok(false);
             }
         }
-        // JSON objects have no order, but the list of required fields keeps the author's.
+        // JSON objects have no order, but the `required` list keeps the author's, so sort the fields by that.
         fields.sort_by_key(|(name, _)| required.iter().position(|first| first == name).unwrap_or(usize::MAX));
         Ok(true)
     }
@@ -225,7 +225,7 @@ impl<'a> Gathered<'a, '_> {
         while self.properties.contains_key(&argument) {
             argument = format!("{place}_{argument}");
         }
-        // An `id` that both the path and the body need is given once.
+        // If two places require the same name, such as an `id` in the path and the body, the caller gives it only once.
         let defaults_to = (is_required && argument != name && self.required.iter().any(|other| other == name))
             .then(|| name.to_owned());
         if is_required && defaults_to.is_none() {

@@ -1,7 +1,7 @@
 //! Imports OpenAPI 3.0, 3.1 and Swagger 2.0 operations as tools.
 //!
-//! It reads the document as plain JSON: real ones break their specification in small ways, and one
-//! bad operation must not keep the others out.
+//! The document is read as plain JSON, because real ones break the specification in small ways, and one bad operation
+//! must not keep the others out.
 
 mod inputs;
 mod parse;
@@ -102,7 +102,7 @@ impl<'a> Document<'a> {
         operations
     }
 
-    /// `index` is the place of `api` in the config.
+    /// Converts `operation` to a tool. `index` is the position of `api` in the config's `[[apis]]`.
     pub fn tool(&self, operation: &Operation<'a>, api: &Api, index: usize) -> Result<Tool, Skipped> {
         self.import(operation, api, index).map_err(|reason| Skipped { operation: operation.id.clone(), reason })
     }
@@ -118,7 +118,7 @@ impl<'a> Document<'a> {
         if *method == "trace" {
             return Err("TRACE would echo the API's credential".to_owned());
         }
-        // Authors add a fragment to list one path twice.
+        // Drop any `#fragment`, which authors add so that they can list one path twice.
         let path = path.split('#').next().unwrap_or(path);
         if !path.starts_with('/') || path.contains('?') {
             return Err("its path must start with `/` and hold no query".to_owned());
@@ -146,7 +146,7 @@ impl<'a> Document<'a> {
     }
 }
 
-/// A field that is passed over for its case would change the operation in silence.
+/// Reports a key that matches one of `names` except for its case. Ignoring it would silently change the operation.
 fn miscased(object: &Value, names: impl IntoIterator<Item = &'static str>) -> Option<String> {
     let fields = object.as_object()?;
     names.into_iter().find_map(|name| {

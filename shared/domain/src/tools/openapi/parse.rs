@@ -1,4 +1,4 @@
-//! Reads a document's text.
+//! Parses the text of an OpenAPI document, within limits on its size.
 
 use postern_ledger::json_text::count_marks;
 use serde_json::Value;
@@ -7,12 +7,12 @@ use serde_saphyr::{NonFiniteFloatPolicy, UserMessageFormatter};
 use crate::base::invalid::Invalid;
 
 pub const MAX_DOCUMENT_BYTES: u64 = 32 * 1024 * 1024;
-/// GitHub's API has under half a million.
+/// The most values in a document. For scale, GitHub's API description has under half a million.
 const MAX_VALUES: usize = 1_500_000;
-/// Aliases can make a short file stand for a vast one.
+/// The most values that YAML aliases may expand to, since aliases can make a short file stand for a vast one.
 const MAX_ALIASED_VALUES: usize = 200_000;
 
-/// JSON or YAML.
+/// Parses `text` as JSON if it starts with `{`, and otherwise as YAML.
 pub fn parse(text: &str) -> Result<Value, Invalid> {
     let parsed = if !text.trim_start().starts_with('{') {
         from_yaml(text).map_err(|error| error.render_with_formatter(&UserMessageFormatter))
@@ -46,12 +46,12 @@ fn from_yaml(text: &str) -> Result<Value, serde_saphyr::Error> {
             enforce_alias_anchor_ratio: false,
         },
         alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIASED_VALUES },
-        // In `enum: [no, 007, 2020_01, 0XF]`, each is text.
+        // These four options keep every item of `enum: [no, 007, 2020_01, 0XF]` a string.
         strict_booleans: true,
         leading_zero_numbers_as_strings: true,
         allow_numeric_underscores: false,
         lowercase_radix_prefixes_only: true,
-        // One odd example must not keep the whole document out.
+        // Read `.inf` and `.nan` as strings, so that one odd example does not fail the whole document.
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
         ignore_binary_tag_for_string: true,
         with_snippet: false,

@@ -26,10 +26,11 @@ const KEPT: [&str; 16] = [
     "dependentRequired",
 ];
 const MAX_DEFINITIONS: usize = 500;
-/// Two JSON levels for each, within what the stored config can be read back at.
+/// The deepest schema that is imported. Each level can take two levels of JSON, and the stored result must stay within
+/// the depth that the JSON parser can read back.
 const MAX_NESTING: usize = 40;
 
-/// Converts one operation's schemas. What they refer to goes into `$defs`, so recursion stays finite.
+/// Converts one operation's schemas. The targets of `$ref`s go into `$defs`, so a recursive schema stays finite.
 pub(super) struct Converter<'a, 'd> {
     document: &'d Document<'a>,
     names: HashMap<&'a str, usize>,
@@ -88,7 +89,7 @@ impl<'a, 'd> Converter<'a, 'd> {
                     };
                     names.iter().filter(is_sent).cloned().collect()
                 }
-                // Dialects of patterns differ. One that cannot be read here is left for the API to check.
+                // Regex dialects differ. Drop a pattern that does not compile here, and leave the API to check it.
                 ("pattern", _) if jsonschema::draft202012::new(&json!({"pattern": value})).is_err() => continue,
                 (kept, _) if KEPT.contains(&kept) => value.clone(),
                 _ => continue,
@@ -113,7 +114,7 @@ impl<'a, 'd> Converter<'a, 'd> {
     }
 }
 
-/// Rewrites what OpenAPI 3.0 and Swagger say in their own ways.
+/// Rewrites the keywords that are peculiar to OpenAPI 3.0 and Swagger as their JSON Schema 2020-12 equivalents.
 fn modernise(old: &Value, new: &mut Value) {
     let Value::Object(new) = new else { return };
     for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
@@ -123,7 +124,7 @@ fn modernise(old: &Value, new: &mut Value) {
             new.insert(exclusive.to_owned(), bound);
         }
     }
-    // With a discriminator, or by habit, `oneOf` is written over choices that overlap.
+    // Loosen `oneOf` to `anyOf`: authors often write it over choices that overlap, with a discriminator or by habit.
     if !new.contains_key("anyOf")
         && let Some(choices) = new.remove("oneOf")
     {

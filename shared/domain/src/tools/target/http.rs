@@ -14,10 +14,10 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b
 /// An operation of an HTTP API.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Operation {
-    /// Which of the config's `[[apis]]` it came from.
+    /// The index, in the config's `[[apis]]`, of the API that the operation belongs to.
     pub api: usize,
     pub method: String,
-    /// With `{name}` for each path parameter.
+    /// The URL template, with `{name}` for each path parameter.
     pub url: String,
     pub body: Option<Body>,
 }
@@ -46,7 +46,7 @@ pub struct HttpCall {
 }
 
 impl Operation {
-    /// The request that calls `tool`, whose target this is.
+    /// Builds the HTTP request for a call of `tool`, which must be the tool that this operation belongs to.
     pub fn call(&self, tool: &Tool, arguments: &Arguments) -> Result<HttpCall, Fault> {
         let mut call = HttpCall { method: self.method.clone(), url: self.url.clone(), headers: Vec::new(), body: None };
         let (mut query, mut cookies, mut form) = (Vec::new(), Vec::new(), Vec::new());
@@ -95,7 +95,8 @@ impl Operation {
     }
 }
 
-/// In a query or a form, each item may repeat all the names above it.
+/// Estimates the bytes that names add to a query or form, where each item may repeat the names of all its parents.
+/// `above` is the length of those names so far.
 fn repeated_bytes(above: usize, value: &Value) -> usize {
     match value {
         Value::Object(fields) => fields.iter().map(|(name, field)| repeated_bytes(above + name.len() + 1, field)).sum(),

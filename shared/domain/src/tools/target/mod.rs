@@ -1,4 +1,4 @@
-//! What carries out a tool. Each kind of upstream has a file, and is registered here.
+//! A tool's target: what runs when the tool is called. Each kind of upstream has a file, and is registered here.
 
 pub mod http;
 
@@ -10,7 +10,7 @@ use self::http::Operation;
 #[serde(from = "Operation", into = "Operation")]
 pub enum Target {
     Http(Operation),
-    /// One of the agent's own flows, which has the tool's id.
+    /// The agent's own flow that has the same id as the tool.
     Flow,
 }
 
