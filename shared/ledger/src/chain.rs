@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use crate::digest::Digest;
 
-/// The version of entries and checkpoints.
+/// The version of the format of entries and checkpoints.
 pub const FORMAT: u32 = 1;
 
 /// The name of a chain.
@@ -24,14 +24,15 @@ impl Chain {
     }
 }
 
-/// The end of a chain. It is kept in the item that the chain is about, and the two move together.
+/// The number and hash of a chain's last entry. The head is stored with the thing that the chain is about, and both are
+/// updated together.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Head {
     pub seq: u64,
     pub hash: Option<Digest>,
 }
 
-/// What happened, before it has a place in its chain.
+/// An entry that has not yet been appended to its chain.
 #[derive(Debug, Clone)]
 pub struct Draft {
     pub chain: Chain,
@@ -64,7 +65,7 @@ pub struct Entry {
 }
 
 impl Head {
-    /// Makes the next entry, and moves to it.
+    /// Makes the chain's next entry, and advances this head to it.
     pub fn append(&mut self, draft: impl Into<Draft>, at: Timestamp, salt: [u8; 24]) -> Entry {
         let Draft { chain, labels, payload } = draft.into();
         let salt = hex::encode(salt);
@@ -81,7 +82,7 @@ impl Head {
         *self = Self { seq: header.seq, hash: Some(hash) };
         Entry { header, hash, salt, payload }
     }
-    /// Whether `entries` are a whole chain that ends here. The error is the number of the first that is wrong.
+    /// Checks that `entries` are a whole, intact chain that ends at this head. The error is the first wrong `seq`.
     pub fn check(self, entries: &[Entry]) -> Result<(), u64> {
         let mut reached = Self::default();
         for Entry { header, hash, salt, payload } in entries {
@@ -96,7 +97,7 @@ impl Head {
     }
 }
 
-/// The salt keeps a withheld payload from being guessed from its digest.
+/// The digest of a payload with its salt. The salt keeps a withheld payload from being guessed from its digest.
 pub(crate) fn payload_digest(salt: &str, payload: &Value) -> Digest {
     Digest::of_json(json!({"payload": payload, "salt": salt}))
 }

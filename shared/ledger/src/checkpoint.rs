@@ -1,4 +1,4 @@
-//! A signed statement of the tree's size and root.
+//! Checkpoints: signed statements of the Merkle tree's size and root.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -11,7 +11,7 @@ use crate::digest::Digest;
 use crate::jws::{Jwks, Jws, Purpose, Unverified};
 
 pub const CHECKPOINT: Purpose = Purpose("postern-checkpoint+jwt");
-/// An entry is dated before it is committed, but by less than any function lives.
+/// The longest gap between an entry's timestamp and its commit. No Lambda function runs for longer than this.
 const IN_FLIGHT: SignedDuration = SignedDuration::from_mins(15);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,12 +22,12 @@ pub struct Checkpoint {
     pub at: Timestamp,
     pub size: u64,
     pub root: Digest,
-    /// Every entry dated before this is in the tree, so one that is not has been slipped in.
+    /// Every entry dated before this is in the tree. An earlier-dated entry that is not was inserted afterwards.
     pub complete_to: Timestamp,
 }
 
 impl Checkpoint {
-    /// `unsealed_since` is the date of the oldest entry that may still wait.
+    /// Makes the checkpoint for `tree`. `unsealed_since` is the date of the oldest entry that may not be in it yet.
     pub fn of(tree: &Tree, iss: String, at: Timestamp, unsealed_since: Option<Timestamp>) -> Self {
         let complete_to = unsealed_since.unwrap_or(at).checked_sub(IN_FLIGHT).unwrap_or(Timestamp::MIN);
         Self { format: FORMAT, iss, at, size: tree.size, root: tree.root(), complete_to }
@@ -38,7 +38,8 @@ impl Checkpoint {
         Self::unverified(compact).ok_or(Unverified::Malformed)
     }
 
-    /// For the deployment itself, which vouches for nothing by reading its own.
+    /// Reads a checkpoint without checking its signature, as when a deployment reads its own. To trust one from
+    /// elsewhere, use [`Self::verified`].
     pub fn unverified(compact: &str) -> Option<Self> {
         let payload = URL_SAFE_NO_PAD.decode(Jws::from_compact(compact.trim()).ok()?.payload).ok()?;
         serde_json::from_slice(&payload).ok().filter(|checkpoint: &Self| checkpoint.format == FORMAT)

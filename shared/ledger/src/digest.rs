@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest as _, Sha256};
 
-/// A double holds every integer below this.
+/// A double holds every integer below this exactly.
 const EXACT: u128 = 1 << 53;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ impl Digest {
     }
 }
 
-/// RFC 8785 text.
+/// Writes `value` as canonical JSON (RFC 8785).
 #[expect(clippy::expect_used, clippy::missing_panics_doc, reason = "a `Value` has string keys and finite numbers")]
 pub fn canonical(value: &Value) -> String {
     let text = if is_plain(value) { serde_json::to_string(value) } else { serde_json_canonicalizer::to_string(value) };

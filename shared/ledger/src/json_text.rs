@@ -1,6 +1,6 @@
 //! Measures JSON text without parsing it, so that text past a limit is never built into values.
 
-/// How often `mark` stands outside strings. Colons count keys, and commas count values.
+/// Counts `mark` outside strings. Counting colons gives the number of keys, and commas roughly the number of values.
 pub fn count_marks(mark: u8, json: &str) -> usize {
     outside_strings(json.as_bytes()).filter(|byte| *byte == mark).count()
 }

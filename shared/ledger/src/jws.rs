@@ -1,4 +1,4 @@
-//! ES256 JSON Web Signatures: what goes to the signer, and how the result is checked.
+//! ES256 JSON Web Signatures (JWS): prepares what is to be signed, and verifies signatures. Signing happens elsewhere.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64URL;
@@ -14,7 +14,7 @@ use crate::digest::{Digest, canonical};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Purpose(pub &'static str);
 
-/// A header and a payload, each in base64url.
+/// A JWS that is yet to be signed: its header and payload, each in base64url.
 #[derive(Debug, Clone)]
 pub struct Unsigned {
     protected: String,
@@ -55,7 +55,8 @@ impl Unsigned {
         Digest::of(format!("{}.{}", self.protected, self.payload))
     }
 
-    /// KMS answers in DER, where r and s vary in length. JWS wants 32 bytes of each.
+    /// Completes the JWS with a signature from KMS. KMS gives DER, in which `r` and `s` vary in length, so each is
+    /// converted to the 32 bytes that JWS requires.
     pub fn with_der_signature(self, der: &[u8]) -> Result<Jws, Unverified> {
         let signature = Signature::from_der(der).map_err(|_| Unverified::Malformed)?;
         Ok(Jws { protected: self.protected, payload: self.payload, signature: BASE64URL.encode(signature.to_bytes()) })

@@ -10,7 +10,8 @@ use super::checkpoint::Checkpoint;
 use super::tree::{leaf_hash, node_hash};
 use crate::digest::Digest;
 
-/// An entry as an export has it, with its proof. It has no `index` until it has been sealed.
+/// A ledger entry, in the same form as in an export, with the proof that it is in the tree. It has no `index` until it
+/// has been sealed.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Proved {
     pub entry: Value,
@@ -29,11 +30,12 @@ pub struct SessionProof {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Consistency {
     pub checkpoint: String,
-    /// From the size that was asked about.
+    /// The hashes that prove that the checkpoint's tree extends the older tree whose size was asked about.
     pub path: Vec<Digest>,
 }
 
-/// Walks down to `leaf` until `is_there`. Returns the siblings on the way, the lowest first, and where it stopped.
+/// Walks from the root towards `leaf`, and stops there or where `is_there` holds. Returns the sibling subtrees on the
+/// way, lowest first, and the subtree at which it stopped. Each subtree is a range of leaves.
 fn descend(leaf: u64, size: u64, is_there: impl Fn(&Range<u64>) -> bool) -> (Vec<Range<u64>>, Range<u64>) {
     let (mut siblings, mut at) = (Vec::new(), 0..size);
     while at.end - at.start > 1 && !is_there(&at) {
@@ -46,18 +48,18 @@ fn descend(leaf: u64, size: u64, is_there: impl Fn(&Range<u64>) -> bool) -> (Vec
     (siblings, at)
 }
 
-/// The subtrees whose hashes are the audit path.
+/// The subtrees, as ranges of leaves, whose hashes prove that leaf `index` is in a tree of `size` leaves.
 pub fn inclusion(index: u64, size: u64) -> Vec<Range<u64>> {
     descend(index, size, |_| false).0
 }
 
-/// The subtrees whose hashes are the consistency proof.
+/// The subtrees, as ranges of leaves, whose hashes prove that a tree of `size` leaves extends its first `older`.
 pub fn consistency(older: u64, size: u64) -> Vec<Range<u64>> {
     if older == 0 {
         return Vec::new();
     }
     let (siblings, shared) = descend(older - 1, size, |at| at.end == older);
-    // If that is the whole older tree, the verifier has its hash.
+    // If `shared` starts at 0 it is the whole older tree, whose hash the verifier already has, so leave it out.
     Some(shared).filter(|shared| shared.start > 0).into_iter().chain(siblings).collect()
 }
 
@@ -96,7 +98,7 @@ mod tests {
     use super::super::tree::{Batch, Leaf, Tree};
     use super::*;
 
-    /// Section 2.1, word for word.
+    /// The tree's hash, computed exactly as section 2.1 of RFC 6962 defines it.
     fn defined(leaves: &[Leaf]) -> Digest {
         if let [only] = leaves {
             return Digest::of([&[0], &only.hash.0[..]].concat());

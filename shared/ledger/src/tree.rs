@@ -14,15 +14,15 @@ pub struct Leaf {
     pub hash: Digest,
 }
 
-/// All of a tree that is needed to go on: the roots of its whole subtrees, the largest first.
+/// A Merkle tree, reduced to what is needed to add leaves: the roots of its perfect subtrees, the largest first.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tree {
     pub size: u64,
     peaks: Vec<Digest>,
 }
 
-/// The leaves of one sealing, with the tree that they were added to. No inner node is stored: each can be had
-/// from the batch that holds its last leaf.
+/// The leaves that one sealing added, and the tree as it was before. Inner nodes are not stored, because each can be
+/// recomputed from the batch that holds its last leaf.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Batch {
     pub before: Tree,

@@ -14,8 +14,9 @@ use crate::digest::Digest;
 use crate::json_text::count_marks;
 use crate::jws::Jwks;
 
-/// No task grows past 16 MiB, and no step of one has nearly this many values.
+/// The longest line of an export. No task grows past 16 MiB, so every real entry fits.
 pub const MAX_LINE_BYTES: u64 = 24 * 1024 * 1024;
+/// The most JSON values on one line. No step of a task has nearly this many.
 const MAX_LINE_VALUES: usize = 2_000_000;
 
 /// The first thing wrong with an export.
@@ -67,13 +68,13 @@ pub enum Problem {
 pub struct Verified {
     pub entries: u64,
     pub chains: usize,
-    /// Those with no payload.
+    /// How many of the entries had their payload withheld.
     pub withheld: u64,
 
     pub checkpoint: Checkpoint,
 }
 
-/// An entry that matches its own hash.
+/// The header fields that place an entry in its chain. [`check_entry`] returns them for an entry that matches its hash.
 #[derive(Deserialize)]
 pub struct Link {
     #[serde(flatten)]
@@ -83,7 +84,7 @@ pub struct Link {
     pub prev: Option<Digest>,
 }
 
-/// All that is kept of an entry.
+/// What the verifier remembers of each entry that it has read.
 #[derive(Debug)]
 struct Seen {
     hash: Digest,
@@ -109,12 +110,12 @@ fn at(chain: &Chain, seq: u64, problem: Problem) -> Found {
     (Some(Position { chain: chain.clone(), seq }), problem)
 }
 
-/// Takes the payload out of a line. The entry's hash covers only its salted digest.
+/// Removes the payload and salt from an export's line. It still verifies, because the hash covers only their digest.
 pub fn withhold(line: &mut Value) {
     line.as_object_mut().into_iter().for_each(|fields| fields.retain(|name, _| name != "payload" && name != "salt"));
 }
 
-/// Hashes the fields as they stand, so that an added field counts as an edit.
+/// Checks one entry against its own hash. All its header fields are hashed, so an added one counts as an edit.
 pub fn check_entry(mut fields: Map<String, Value>) -> Result<(Link, Digest), Found> {
     let [hash, salt, payload] = ["hash", "salt", "payload"].map(|name| fields.remove(name));
     let header = Value::Object(fields);
@@ -161,7 +162,8 @@ impl Verifier {
         let fields = if is_too_dense { None } else { serde_json::from_str::<Map<String, Value>>(line).ok() };
         match fields {
             _ if self.checkpoint.is_some() => Err((None, Problem::Truncated)),
-            // Readers differ on which of two equal keys counts, so only one of them could be checked.
+            // Refuse a repeated key, which shows as a colon lost in parsing. JSON readers differ on which copy counts,
+            // and only one could be checked.
             Some(fields)
                 if count_marks(b':', line)
                     != count_marks(b':', &serde_json::to_string(&fields).unwrap_or_default()) =>
@@ -234,7 +236,7 @@ impl Verifier {
         if !self.has_passed_older {
             return Err((None, Problem::Inconsistent));
         }
-        // A sealed entry's hash vouches for all before it in its chain.
+        // A sealed entry's hash vouches for all earlier entries in its chain, so only each chain's last must be sealed.
         let unvouched = self.chains.iter().filter(|(_, seen)| seen.last().is_some_and(|last| !last.is_sealed));
         if let Some((chain, seen)) = unvouched.min_by_key(|(chain, _)| chain.as_str()) {
             let first = seen.iter().rposition(|seen| seen.is_sealed).map_or(1, |last| last as u64 + 2);
