@@ -1,4 +1,4 @@
-//! Contacts, keys, secrets and sign-in.
+//! The request and answer bodies for contacts, keys, secrets and sign-in.
 
 use std::collections::BTreeSet;
 
@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 #[serde(deny_unknown_fields)]
 pub struct NewKey {
     pub name: String,
-    /// `known` for a new contact. An existing one keeps its tier unless this is given.
+    /// The contact's tier. If it is left out, a new contact is `known` and an existing one keeps its tier.
     pub tier: Option<Tier>,
     pub scopes: Option<BTreeSet<Scope>>,
 }
@@ -100,7 +100,7 @@ pub struct NewInvitation {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Invitation {
     pub email: String,
-    /// False for someone who has signed in before.
+    /// Whether an invitation was mailed. It is false for someone who has signed in before, and so needs none.
     pub sent: bool,
 }
 

@@ -1,4 +1,4 @@
-//! An agent's config, peers and dates.
+//! The request and answer bodies for an agent's config, its taken dates and the deployment's peers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +20,7 @@ use serde_json::Value;
 
 use crate::Shaped;
 
+/// One piece of a compiled config or catalog, which is uploaded in pieces.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Chunk {
@@ -50,7 +51,7 @@ pub struct StoredChunk {
     pub digest: Digest,
 }
 
-/// An agent as its owner sees it. It has nothing of the bar but the names of the terms.
+/// An agent as its owner sees it. It names each kind's terms, but leaves out the bar's prices and other conditions.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AgentView {
@@ -59,7 +60,7 @@ pub struct AgentView {
     pub description: String,
     pub enabled: bool,
     pub url: String,
-    /// Unsigned, and with every skill.
+    /// The agent's card, unsigned and with every skill listed.
     pub card: Shaped<AgentCard>,
     pub tiers: BTreeMap<&'static str, TierView>,
     pub kinds: BTreeMap<String, KindView>,
@@ -103,16 +104,17 @@ pub struct Block {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Release {
     pub dates: BTreeSet<WrittenDate>,
-    /// Releases only this session's acceptance.
+    /// If given, only this session's acceptance is released.
     pub session_id: Option<SessionId>,
 }
 
-/// A transaction holds 100 items. Two of them are for the entry, and one is the agent.
+/// The most dates that one call can block or release. A DynamoDB transaction holds 100 items, of which the ledger entry
+/// takes two and the agent's record one.
 pub const MAX_DATES: usize = 97;
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FeedUrl {
-    /// None once the feed has been ended.
+    /// The calendar feed's URL, or null once the feed has been ended.
     pub url: Option<String>,
 }

@@ -1,4 +1,4 @@
-//! What a contact, a stranger or a link's holder sends and gets, outside A2A and MCP.
+//! The request and answer bodies for contacts, strangers and holders of a hosted page's link, outside A2A and MCP.
 
 use std::collections::BTreeMap;
 
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::agents::TermsSchema;
 
+/// A stranger's request to be let in as a contact.
 #[derive(Deserialize, JsonSchema)]
 pub struct Knock {
     pub name: String,
@@ -27,7 +28,7 @@ pub struct Knock {
 #[serde(rename_all = "camelCase")]
 pub struct KnockAnswer {
     pub success: bool,
-    /// It can do nothing until the owner approves.
+    /// The new contact's key. Nothing that is sent with it runs until the owner approves.
     pub key: Option<Credential>,
     pub contact: ContactId,
     pub task_id: SessionId,
@@ -42,7 +43,7 @@ pub struct IssuedLink {
     pub confirms: bool,
 }
 
-/// One task, as its caller sees it.
+/// What the hosted page shows: one task, as its caller sees it.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HostedPage {
@@ -53,10 +54,10 @@ pub struct HostedPage {
     pub state: TaskState,
     pub waiting_for: Option<WaitingFor>,
     pub text: String,
-    /// An action names this, so that it applies only to the controls that were shown.
+    /// Identifies this set of controls. An action sends it back, so that it applies only to the controls shown.
     pub surface_id: String,
     pub controls: Vec<Control>,
-    /// For a flow.
+    /// The steps of the run, if the task runs a flow.
     pub steps: Option<Vec<RunStep>>,
     /// Whether the link may confirm a write.
     pub confirms: bool,

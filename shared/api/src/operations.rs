@@ -1,4 +1,4 @@
-//! The deployment's health, and its ledger.
+//! The request and answer bodies for the deployment's health checks and its ledger.
 
 use jiff::Timestamp;
 use postern_domain::a2a::schemas::AgentCard;
@@ -18,7 +18,7 @@ pub struct Health {
     pub version: &'static str,
 }
 
-/// The age of the oldest thing of each kind that waits. Each is a metric, under this name.
+/// How long the oldest waiting item of each kind has waited. Each field is also published as a metric of that name.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "PascalCase")]
 pub struct Backlog {
@@ -45,12 +45,12 @@ pub struct Checks {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct UnreadableItems {
-    /// None for the deployment's own items.
+    /// The agent that the items belong to, or null if they belong to the deployment itself.
     pub agent: Option<AgentId>,
-    /// Whether applying a config would mend it.
+    /// Whether the unreadable data is a config, in which case applying a config again would mend it.
     pub is_config: bool,
     pub count: usize,
-    /// What is wrong with the first few.
+    /// What is wrong with each of the first few items.
     pub problems: Vec<String>,
 }
 
@@ -58,7 +58,7 @@ pub struct UnreadableItems {
 #[serde(rename_all = "camelCase")]
 pub struct CheckedAgent {
     pub id: AgentId,
-    /// As a stranger would get it. Its own URL may need a key.
+    /// The card as a stranger would get it. It is included here because fetching it may need a contact's key.
     #[schemars(with = "AgentCard")]
     pub card: Value,
     pub is_public: bool,
@@ -68,7 +68,7 @@ pub struct CheckedAgent {
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Sealed {
-    /// A compact JWS.
+    /// The signed checkpoint, as a compact JWS.
     pub checkpoint: String,
     pub size: u64,
     pub root: Digest,
@@ -77,7 +77,7 @@ pub struct Sealed {
 
 object_schemas! {
     TreeLeaf { "chain": String, "seq": u64, "hash": Digest; }
-    /// An entry; or else `leaves` alone, for a part of the tree; or `checkpoint` alone, on the last line.
+    /// A line of a ledger export: an entry, or only `leaves` (part of the tree), or only `checkpoint` (the last line).
     ExportLine {
         ; "format": u32, "chain": String, "seq": u64, "at": Timestamp, "agent": Option<AgentId>, "actor": EntryActor,
         "event": String, "prev": Option<Digest>, "payloadDigest": Digest, "hash": Digest, "salt": String, "payload": Value,

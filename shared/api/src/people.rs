@@ -1,4 +1,4 @@
-//! A signed-in person's auctions, delegations and debates.
+//! The request and answer bodies for a signed-in person's auctions, delegations and debates.
 
 use std::collections::BTreeMap;
 
@@ -24,7 +24,7 @@ pub struct Delegation {
 #[derive(Deserialize, JsonSchema)]
 pub struct Input {
     pub prompt: String,
-    /// Sent as a data part.
+    /// Any other fields, which are sent to the peer as a data part.
     #[serde(flatten)]
     pub more: Map<String, Value>,
 }
@@ -48,7 +48,7 @@ pub struct PeerResult {
 }
 
 impl DelegationAnswer {
-    /// `None` for an auction.
+    /// Builds the answer for a delegation. Returns `None` if `task` is an auction, or has no execution.
     pub fn of(task: PeerTask) -> Option<Self> {
         let Execution { peer, outcome: Outcome { status, text, parts }, .. } =
             task.execution.filter(|_| task.auction.is_none())?;
@@ -63,7 +63,7 @@ pub struct AuctionAnswer {
     pub auction: AuctionView,
 }
 
-/// Before the close, it shows only who has sealed a bid.
+/// An auction as it stands. Until bidding closes, it shows who has bid and each bid's digest, but not the bids.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AuctionView {
@@ -107,7 +107,7 @@ pub struct BidView {
 }
 
 impl AuctionAnswer {
-    /// `None` for a delegation.
+    /// Builds the answer for an auction. Returns `None` if `task` is a delegation.
     pub fn of(task: &PeerTask) -> Option<Self> {
         let Auction { tender, closes_at, sealed, rejections, clearing } = task.auction.clone()?;
         let view = |Ranked { envelope, score, .. }: &Ranked| BidView {
@@ -170,10 +170,10 @@ pub struct DebateView {
     pub session_id: Option<String>,
     pub topic: String,
     pub participants: Vec<Participant>,
-    /// How many turns have been taken, of `turns`.
+    /// How many turns have been taken so far. `turns` is the limit.
     pub turn: usize,
     pub turns: usize,
-    /// Who speaks next.
+    /// The name of the participant who speaks next, or null if the debate is over.
     pub next: Option<String>,
     pub transcript: Vec<Turn>,
     pub summary: Summary,
@@ -204,17 +204,17 @@ impl DebateView {
 pub struct TurnAnswer {
     pub success: bool,
     pub reply: String,
-    /// Who spoke.
+    /// The name of the participant who spoke.
     pub sender: String,
     pub turn: usize,
     pub timestamp: Timestamp,
-    /// None for a turn that stands alone.
+    /// The debate's id, or null for a single turn that belongs to no stored debate.
     pub session_id: Option<String>,
     pub next: Option<String>,
 }
 
 impl TurnAnswer {
-    /// For the debate's last turn.
+    /// Builds the answer from the debate's latest turn. Returns `None` if no turn has been taken.
     pub fn of(mut debate: Debate) -> Option<Self> {
         let next = debate.next_speaker().filter(|_| debate.session_id.is_some()).map(|next| next.name.clone());
         let Turn { turn, speaker: sender, reply, timestamp, .. } = debate.transcript.pop()?;

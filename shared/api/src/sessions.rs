@@ -1,4 +1,4 @@
-//! An agent's sessions, inbox answers and trials, as its owner sees them.
+//! The request and answer bodies with which an owner reads sessions, answers inbox items and tries an agent out.
 
 use a2a::TaskState;
 use jiff::Timestamp;
@@ -39,14 +39,14 @@ pub struct SessionView {
     pub agent: AgentId,
     pub contact: ContactId,
     pub contact_name: String,
-    /// What the caller was last told.
+    /// The latest reply to the caller.
     #[serde(rename = "told")]
     pub reply: SessionReply,
     pub item: Option<InboxItem>,
     pub run: Option<RunView>,
 }
 
-/// The session as the answer leaves it.
+/// The state of a session after the owner has answered its inbox item.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Answered {
@@ -54,7 +54,7 @@ pub struct Answered {
     #[schemars(with = "EitherReply")]
     pub reply: Map<String, Value>,
     pub session_id: SessionId,
-    /// What the session now has in the inbox.
+    /// The session's inbox item, if it still has one or now has a new one.
     pub item: Option<ItemLeft>,
 }
 
@@ -69,7 +69,7 @@ pub struct ItemLeft {
 impl From<Session> for Answered {
     fn from(session: Session) -> Self {
         let mut reply = json!(session.reply()).as_object().cloned().unwrap_or_default();
-        // A proposal's reply has it too, and it must stand only once.
+        // A proposal's reply has its own `sessionId`, which would appear twice once `reply` is flattened.
         reply.remove("sessionId");
         let item =
             session.question.map(|Question { id, kind, deferred_until, .. }| ItemLeft { id, kind, deferred_until });
@@ -77,7 +77,7 @@ impl From<Session> for Answered {
     }
 }
 
-/// A session's entries, checked against each other and against the session's own record of the last.
+/// A session's ledger entries, checked against each other and against the session's record of its last entry.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Timeline {
@@ -94,12 +94,12 @@ pub struct TimelineEntry {
     pub actor: Shaped<EntryActor>,
     pub event: Shaped<String>,
     pub hash: Digest,
-    /// None if it is too large to show.
+    /// The entry's payload, or null if it is too large to show.
     pub payload: Option<Shaped<StepPayload>>,
 }
 
 object_schemas! {
-    /// A request's reply has a `state`, and a proposal's has an `outcome`.
+    /// A reply to a request or to a proposal. A request's reply has a `state`, and a proposal's has an `outcome`.
     EitherReply {
         ; "state": schemas::TaskState, "text": String, "attribution": Attribution, "waitingFor": WaitingFor,
         "decision": Decision, "write": Write, "result": Value, "relayed": Relayed,
@@ -107,10 +107,11 @@ object_schemas! {
         "missing": Vec<String>, "template": Value, "terms": Terms, "receipt": String, "nextStep": String
     }
     EntryActor { "type": String; "id": String }
-    /// One field says what caused the step. Only the commonest causes are listed here.
+    /// The payload of one step of a session. One field says what caused the step; only the commonest are listed here.
     StepPayload { ; "message": schemas::Message, "request": Value, "answer": Map<String, Value>, "reply": EitherReply }
 }
 
+/// Words or a proposal to try on an agent, as if a contact of the given tier had sent them.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Trial {
@@ -119,7 +120,7 @@ pub struct Trial {
     pub proposal: Option<Value>,
 }
 
-/// What the agent would do. Nothing has been stored.
+/// What the agent would do with the words or the proposal that were tried. Nothing has been stored.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct TrialResult {

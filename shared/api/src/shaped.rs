@@ -1,4 +1,4 @@
-//! JSON whose schema is known, though no type writes it.
+//! A wrapper that gives untyped JSON a schema in the API reference.
 
 use std::borrow::Cow;
 use std::marker::PhantomData;
@@ -7,7 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-/// A value that is sent as it is, and documented as a `T`: a signed card, say, or a ledger entry.
+/// A JSON value that is serialized unchanged but documented with the schema of `T`, such as a signed card.
 #[derive(Debug)]
 pub struct Shaped<T>(Value, PhantomData<fn() -> T>);
 
