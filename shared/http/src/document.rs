@@ -14,15 +14,16 @@ use crate::openapi::{Described, Operation, Scheme};
 use crate::routes::{Method, Router, Routes, Section};
 
 const SCHEMAS: &str = "#/components/schemas/";
-/// Requests' schemas are referred to under this until the two sets are merged.
+/// The temporary `$ref` prefix of request schemas, until `finish` merges them with the answer schemas.
 const REQUESTS: &str = "#/requests/";
 
+/// Builds the OpenAPI document. It implements [`Routes`] by describing each route instead of serving it.
 pub struct Document {
     paths: Value,
     section: Section,
     requests: SchemaGenerator,
     answers: SchemaGenerator,
-    /// The names of the answers that can have `warnings`.
+    /// The names of the answer schemas to which `finish` adds a `warnings` field.
     warning: BTreeSet<String>,
     ids: BTreeSet<String>,
 }
@@ -57,7 +58,8 @@ impl Document {
             }
         }
 
-        // A request's schema keeps its name unless an answer's of that name differs, or comes to once another is renamed.
+        // A request schema gets the suffix `Input` if an answer schema of the same name differs from it. A rename
+        // changes the schemas that refer to it, so this repeats until no clash is left.
         let mut renamed = BTreeSet::new();
         while let Some((name, _)) = requests.iter().find(|(name, schema)| {
             !renamed.contains(*name) && schemas.get(*name).is_some_and(|answer| *answer != merged(schema, &renamed))
@@ -83,7 +85,7 @@ fn merged_name(name: &str, renamed: &BTreeSet<String>) -> String {
     if renamed.contains(name) { format!("{name}Input") } else { name.to_owned() }
 }
 
-/// `value`, with each reference to a request's schema pointing into the merged set.
+/// Copies `value`, pointing each reference to a request schema at that schema's name in the merged set.
 fn merged(value: &Value, renamed: &BTreeSet<String>) -> Value {
     match value {
         Value::Object(fields) => fields.iter().map(|(name, field)| (name, merged(field, renamed))).collect(),
@@ -123,7 +125,7 @@ impl Routes for Document {
     ) {
         let path = format!("{}{path}", self.section.prefix);
         let mut id = id.to_lower_camel_case();
-        // A handler may serve both an agent's URL and the root, where the default agent answers.
+        // Operation ids must be unique, but one handler may serve both an agent's URL and the default agent's root.
         if !self.ids.insert(id.clone()) {
             id.push_str("AtRoot");
         }

@@ -1,4 +1,4 @@
-//! How an error is sent on the routes that have no protocol of their own.
+//! Turns a service error into an HTTP response, for the routes whose protocol has no error format of its own.
 
 use axum::Json;
 use axum::http::header::{RETRY_AFTER, WWW_AUTHENTICATE};
@@ -10,11 +10,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// What a handler fails with.
+/// The error type of handlers. It wraps a service error so that axum can send it as a response.
 #[derive(Debug)]
 pub struct ApiError(pub Error);
 
-/// What was wrong, and the remedy.
+/// An error, which says what was wrong and how to mend it.
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "Error")]
 pub struct ErrorBody {
@@ -62,7 +62,8 @@ pub fn body_of(error: &Error) -> Value {
     })
 }
 
-/// Logs the refusal, and sends it with its headers. Each wire brings its own status and body.
+/// Logs `error`, and builds its response with any `WWW-Authenticate` or `Retry-After` header. The status and the body
+/// are passed in because each protocol has its own.
 pub fn respond(error: &Error, status: StatusCode, body: Value) -> Response {
     error.log();
     let mut response = (status, Json(body)).into_response();

@@ -1,4 +1,4 @@
-//! What a handler takes from a request. Each extractor also says how it shows in `/openapi.json`.
+//! The axum extractors that handlers take as arguments. Each also describes itself for `/openapi.json`.
 
 use std::convert::Infallible;
 use std::marker::PhantomData;
@@ -26,7 +26,7 @@ use crate::warnings;
 
 pub type Shared = State<Arc<App>>;
 
-/// For an extractor that cannot fail. The closure makes it from the head of the request.
+/// Implements `FromRequestParts` for an extractor that cannot fail. `$make` builds it from the request's head.
 macro_rules! from_head {
     ($name:ident$(<$param:ident>)?, $make:expr) => {
         impl<$($param: Send,)? S: Send + Sync> FromRequestParts<S> for $name$(<$param>)? {
@@ -40,7 +40,7 @@ macro_rules! from_head {
     };
 }
 
-/// Says which kinds of credential a route takes.
+/// Implements `Describe` for an extractor, listing the kinds of credential that its routes accept.
 macro_rules! secured {
     ($name:ident$(<$param:ident>)?, $($scheme:ident),+) => {
         impl$(<$param>)? Describe for $name$(<$param>)? {
@@ -51,27 +51,28 @@ macro_rules! secured {
     };
 }
 
-/// What was sent as a contact's key. The handler takes it to the gates.
+/// The contact key that was sent, if any. It is not verified yet: the handler must pass it to `gates::admit`.
 pub struct ContactKey(pub Option<Credential>);
 from_head!(ContactKey, |head| Self(credential(&head.headers)));
 secured!(ContactKey, ContactKey);
 
-/// What was sent as the token of a hosted page's link.
+/// The token of a hosted page's link, if one was sent. It is not verified yet.
 pub struct LinkToken(pub Option<Credential>);
 from_head!(LinkToken, |head| Self(credential(&head.headers)));
 secured!(LinkToken, LinkToken);
 
-/// What was sent as a person's sign-in. The handler admits it, against the allowance for what it does.
+/// A person's sign-in token or cookie, not verified yet. The handler passes it to `sign_in::admit`, with the rate
+/// allowance that the call counts against.
 pub struct SignIn(pub Presented);
 from_head!(SignIn, |head| Self(presented(&head.headers)));
 secured!(SignIn, SignInToken);
 
-/// The function's own deadline, or the usual one where nothing would stop it.
+/// The deadline of this Lambda invocation, or the default deadline when running outside Lambda.
 pub struct Until(pub Deadline);
 from_head!(Until, |head| Self(head.extensions.get().copied().unwrap_or_default()));
 impl Describe for Until {}
 
-/// The `Idempotency-Key` header. It is checked only once the caller has been admitted.
+/// The `Idempotency-Key` header, not validated yet. Handlers call `checked` only after admitting the caller.
 pub struct IdempotencyKey(Option<String>);
 from_head!(IdempotencyKey, |head| {
     let key = head.headers.get("idempotency-key");
@@ -90,7 +91,7 @@ impl Describe for IdempotencyKey {
     }
 }
 
-/// Documents a part of the request that the handler reads for itself.
+/// Extracts nothing, but adds `D` to the API reference. Use it for a part of the request that the handler reads itself.
 pub struct Reads<D>(PhantomData<D>);
 from_head!(Reads<D>, |_| Self(PhantomData));
 
@@ -100,7 +101,7 @@ impl<D: Describe> Describe for Reads<D> {
     }
 }
 
-/// An admin key's holder, or a signed-in person.
+/// A verified admin key or signed-in person. Anyone else is refused before the handler runs.
 pub struct AdminOrPerson(pub Principal);
 secured!(AdminOrPerson, AdminKey, SignInToken);
 
@@ -112,7 +113,7 @@ impl FromRequestParts<Arc<App>> for AdminOrPerson {
     }
 }
 
-/// An admin key's holder, for a route that reads what belongs to the whole deployment.
+/// A verified admin key, which may be read-only, for routes that read what belongs to the whole deployment.
 pub struct ReadingAdmin(pub Admin);
 secured!(ReadingAdmin, AdminKey);
 
@@ -129,7 +130,7 @@ impl FromRequestParts<Arc<App>> for ReadingAdmin {
     }
 }
 
-/// The same, with a key that may write.
+/// A verified admin key that is not read-only, for routes that change what belongs to the whole deployment.
 pub struct WritingAdmin(pub Owner);
 secured!(WritingAdmin, AdminKey);
 
@@ -141,7 +142,8 @@ impl FromRequestParts<Arc<App>> for WritingAdmin {
     }
 }
 
-/// The id in the path, with someone who may act for the agent that it belongs to.
+/// The id in the path, with proof that the sender may act for the agent that the id belongs to. The sender must hold an
+/// admin key, or be signed in as one of that agent's owners.
 pub struct Theirs<T>(pub Admin, pub T);
 secured!(Theirs<T>, AdminKey, SignInToken);
 
@@ -160,7 +162,7 @@ where
     }
 }
 
-/// The id in the path. One that is malformed is refused, with the remedy.
+/// The id in the path. A malformed id is refused with a 400 that says how to write it.
 pub struct Id<T>(pub T);
 impl<T> Describe for Id<T> {}
 
@@ -173,7 +175,7 @@ impl<T: TryFrom<String, Error: Into<Invalid>>, S: Send + Sync> FromRequestParts<
     }
 }
 
-/// The path's parameters, or `None` if they could not be ids. The handler then answers as for one that is not there.
+/// The path's parameters, or `None` if they do not parse, so that the handler can treat a malformed id as not found.
 pub struct PathId<T>(pub Option<T>);
 impl<T> Describe for PathId<T> {}
 
@@ -185,7 +187,7 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for PathId<
     }
 }
 
-/// A list's query. On the owner API, any parameter that `T` lacks is named in the answer's `warnings`.
+/// The query string of a list route. The owner API names any parameter that `T` lacks in the answer's `warnings`.
 pub struct Query<T>(pub T);
 
 impl<T: DeserializeOwned + JsonSchema, S: Send + Sync> FromRequestParts<S> for Query<T> {
@@ -205,7 +207,7 @@ impl<T: JsonSchema> Describe for Query<T> {
     }
 }
 
-/// The JSON body.
+/// The request's JSON body, read and parsed before the handler runs.
 pub struct Sent<T>(pub T);
 
 impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Sent<T> {
@@ -222,7 +224,7 @@ impl<T: JsonSchema> Describe for Sent<T> {
     }
 }
 
-/// A JSON body that is not read yet, so that the gates can refuse the caller first.
+/// A JSON body that is not read yet, so that the handler can check the caller's credentials first.
 pub struct Unread<T>(Body, PhantomData<fn() -> T>);
 
 impl<T> Unread<T> {

@@ -14,12 +14,12 @@ use crate::routes::Served;
 
 pub use lambda_http::Error;
 
-/// The whole of a buffered function's `main`.
+/// Serves `routes` on Lambda with buffered responses. A function's `main` needs to call nothing else.
 pub async fn serve(routes: fn(&mut Served)) -> Result<(), Error> {
     lambda_http::run(service(routes)?).await
 }
 
-/// The same for a function whose routes all have response streaming.
+/// Like [`serve`], for a function whose routes all use response streaming.
 pub async fn serve_streaming(routes: fn(&mut Served)) -> Result<(), Error> {
     lambda_http::run_with_streaming_response(service(routes)?).await
 }
@@ -31,7 +31,8 @@ fn service(routes: fn(&mut Served)) -> Result<MapRequest<axum::Router, impl FnMu
     Ok(ServiceBuilder::new().map_request(move |request| as_routed(request, &public_url)).service(router))
 }
 
-/// Takes the stage, or a custom domain's base path, off the front of the path.
+/// Prepares an API Gateway request for the router: strips the stage or a custom domain's base path from the path, and
+/// attaches the invocation's deadline and the request's id.
 fn as_routed(mut request: Request, public_url: &PublicUrl) -> Request {
     if let Some(deadline) = request.lambda_context_ref().map(|context| Deadline::before(context.deadline())) {
         request.extensions_mut().insert(deadline);
@@ -41,7 +42,8 @@ fn as_routed(mut request: Request, public_url: &PublicUrl) -> Request {
     };
     let id = context.request_id.clone();
     let path = request.raw_http_path();
-    // The event's path has lost its stage already. It keeps a base path, and then equals the path as sent.
+    // API Gateway strips a stage from the event's path, but leaves a custom domain's base path on it. So the event's
+    // path can have a base path only if it equals the path that the client sent.
     let has_base_path = context.path.as_deref() == Some(path);
     let path =
         path.strip_prefix(public_url.path()).filter(|rest| has_base_path && rest.starts_with('/')).unwrap_or(path);

@@ -1,4 +1,4 @@
-//! What Postern's functions share: how routes are stated, how a request is read, and how an error is sent.
+//! The HTTP code that Postern's functions share: declaring routes, reading requests and sending errors.
 
 pub mod document;
 pub mod error;
@@ -17,10 +17,10 @@ use postern_service::{App, Error};
 
 use crate::routes::Router;
 
-/// What most handlers return.
+/// The result of most handlers: a JSON body or an error.
 pub type Reply<T> = Result<axum::Json<T>, error::ApiError>;
 
-/// `routes`, ready to serve: with Postern's own answers for what they lack, the log, and the default headers.
+/// Makes `routes` ready to serve, by adding Postern's 404 and 405 answers, request logging and the default headers.
 pub fn serving(routes: Router, app: Arc<App>) -> axum::Router {
     routes
         .fallback(async || error::ApiError(Error::NotFound("no such route".to_owned())))

@@ -1,4 +1,4 @@
-//! What is done to every response: a line in the log, a metric, and safe default headers.
+//! Middleware for every response: a line in the log, a metric for failures, and safe default headers.
 
 use std::time::Instant;
 
@@ -14,11 +14,12 @@ use serde_json::json;
 use tracing::Instrument;
 use tracing::field::Empty;
 
-/// The platform's id for a request, where it has one.
+/// API Gateway's id for a request. Outside Lambda there is none, and `record` makes one up.
 #[derive(Clone)]
 pub struct RequestId(pub String);
 
-/// Middleware. The gates fill in who is calling, once that is proved.
+/// Logs and counts each response, and sets `x-request-id`. The span's `caller` is filled in later, once the caller's
+/// credential has been verified.
 pub async fn record(request: Request, next: Next) -> Response {
     let id = request.extensions().get().map_or_else(|| uuid(random()), |id: &RequestId| id.0.clone());
     let route = request.extensions().get().map(|path: &MatchedPath| path.as_str().to_owned());
@@ -41,7 +42,7 @@ pub(crate) async fn private_by_default(mut response: Response) -> Response {
     response
 }
 
-/// API Gateway counts the successes.
+/// Emits a metric for a 4xx or 5xx status. Successes need none, because API Gateway counts them.
 fn count_response(status: u16) {
     let name = match status {
         429 => "RateLimited",

@@ -1,4 +1,4 @@
-//! Reads a request's headers, query and body, within the limits.
+//! Reads a request's credentials, cookies, query and body. The body's size is limited.
 
 use axum::body::{Body, Bytes};
 use axum::http::header::{AUTHORIZATION, COOKIE, IF_NONE_MATCH, ORIGIN};
@@ -13,10 +13,10 @@ use postern_service::Error;
 use postern_service::access::sign_in::Presented;
 use serde_json::Value;
 
-/// Clerk's name for it, so that its sessions work as the console's own do.
+/// The cookie that holds a sign-in token. Clerk uses this name, so its sessions work just as the console's own do.
 pub const SESSION_COOKIE: &str = "__session";
 
-/// From `Authorization: Bearer`, a Basic password or `X-API-Key`.
+/// Reads the credential from `Authorization` (a Bearer token or a Basic password), or else from `X-API-Key`.
 pub fn credential(headers: &HeaderMap) -> Option<Credential> {
     let authorization = || {
         let (scheme, value) = headers.get(AUTHORIZATION)?.to_str().ok()?.trim().split_once(' ')?;
@@ -38,7 +38,8 @@ pub fn query(uri: &Uri) -> impl Iterator<Item = (String, String)> {
     url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned()
 }
 
-/// Whether the client already has the body with this tag. A proxy that compresses makes a tag weak.
+/// Whether `If-None-Match` shows that the client already has the body with this `ETag`. A `W/` prefix is ignored,
+/// because a proxy that compresses the body adds one.
 pub fn is_current(headers: &HeaderMap, tag: &str) -> bool {
     let lines = headers.get_all(IF_NONE_MATCH).iter().filter_map(|line| line.to_str().ok());
     lines.flat_map(|line| line.split(',')).any(|known| [tag, "*"].contains(&known.trim().trim_start_matches("W/")))

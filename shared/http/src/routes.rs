@@ -1,4 +1,4 @@
-//! A function's routes are stated once. The same statement builds its router, and its part of `/openapi.json`.
+//! Lets a function declare its routes once, to build both its router and its part of `/openapi.json`.
 
 use std::sync::Arc;
 
@@ -12,21 +12,22 @@ use crate::warnings;
 
 pub type Router = axum::Router<Arc<App>>;
 
-/// What the routes that follow have in common.
+/// The settings for a group of routes. They apply to every route that is added until the next section.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Section {
     pub tag: &'static str,
-    /// Put before each path.
+    /// The prefix that is put before each route's path.
     pub prefix: &'static str,
-    /// Whether an answer names the unknown query parameters in its `warnings`.
+    /// Whether answers name any unknown query parameters in their `warnings`.
     pub warns: bool,
 }
 
-/// Takes a function's routes. A binary only builds a router, so it links no code for the document.
+/// Receives a function's route declarations. [`Served`] builds a router from them, and `Document` the API reference. A
+/// function's binary uses only the first, so it links no code for the reference.
 pub trait Routes {
     fn section(&mut self, section: Section);
 
-    /// The handler's arguments and result document the operation, and its name is the operation's id.
+    /// Adds a route. The handler's argument and return types document it, and the handler's name is its operation id.
     fn add<H: Handler<T, Arc<App>> + Described<T>, T: 'static>(
         &mut self,
         method: Method,
@@ -35,10 +36,10 @@ pub trait Routes {
         handler: H,
     );
 
-    /// Serves routes that are no part of the API, such as pages, or that a protocol reads for itself.
+    /// Serves routes without documenting them: web pages, say, or paths that a protocol binding matches itself.
     fn undocumented(&mut self, router: impl FnOnce() -> Router);
 
-    /// Documents a route that an undocumented router serves.
+    /// Documents a route without serving it, for one that was added through [`Self::undocumented`].
     fn describe(&mut self, _: Method, _path: &str, _summary: &str, _id: &str, _: impl FnOnce(&mut Operation<'_>)) {}
 
     fn get<H: Handler<T, Arc<App>> + Described<T>, T: 'static>(&mut self, path: &str, summary: &str, handler: H) {

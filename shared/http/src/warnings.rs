@@ -1,4 +1,4 @@
-//! Names the query parameters that a route does not have, so that a misspelt one cannot pass for a filter.
+//! Warns of query parameters that a route does not take, so that a misspelt filter is not silently ignored.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
@@ -18,10 +18,10 @@ use url::form_urlencoded::byte_serialize;
 use crate::request::query;
 
 const MAX_NAMED: usize = 10;
-/// For the few answers that are a bare list, and so have no place for a field.
+/// The header that names the unknown parameters when the answer is a bare list, and so cannot have a `warnings` field.
 const HEADER: HeaderName = HeaderName::from_static("postern-unknown-parameters");
 
-/// The parameters that the route has. Its `Query` extractor fills this in, if it has one.
+/// The query parameters that the route takes. The route's `Query` extractor, if it has one, fills this in.
 #[derive(Clone, Default)]
 struct Known(Arc<OnceLock<Vec<String>>>);
 
@@ -32,7 +32,7 @@ pub(crate) fn note_known<T: JsonSchema>(head: &Parts) {
     }
 }
 
-/// Middleware.
+/// Middleware that adds a warning to a successful answer for each unknown query parameter, up to `MAX_NAMED`.
 pub(crate) async fn add(mut request: Request, next: Next) -> Response {
     let (sent, known): (BTreeSet<_>, _) = (query(request.uri()).map(|(name, _)| name).collect(), Known::default());
     if sent.is_empty() {

@@ -1,4 +1,4 @@
-//! How a handler's types describe its operation.
+//! The traits by which a handler's argument and return types describe its OpenAPI operation.
 
 use std::marker::PhantomData;
 
@@ -11,12 +11,12 @@ use schemars::JsonSchema;
 use super::Operation;
 use crate::error::{ApiError, ErrorBody};
 
-/// An extractor or an answer. By default it adds nothing to the operation.
+/// An extractor or a response type that can add itself to an OpenAPI operation. By default it adds nothing.
 pub trait Describe {
     fn describe(_: &mut Operation<'_>) {}
 }
 
-/// A handler whose arguments and result all describe themselves. `T` is axum's list of its arguments.
+/// A handler whose arguments and result all implement [`Describe`]. `T` is axum's tuple of the argument types.
 pub trait Described<T> {
     fn describe(operation: &mut Operation<'_>);
 }
@@ -84,7 +84,7 @@ impl<D: Describe> Describe for Raw<D> {
     }
 }
 
-/// The answer can be Server-Sent Events.
+/// Documents that the answer can be a stream of Server-Sent Events.
 pub struct EventStream;
 
 impl Describe for EventStream {
@@ -93,7 +93,7 @@ impl Describe for EventStream {
     }
 }
 
-/// The route honours `If-None-Match`.
+/// Documents that the route honours `If-None-Match`, and so can answer 304.
 pub struct NotModified;
 
 impl Describe for NotModified {
@@ -102,7 +102,7 @@ impl Describe for NotModified {
     }
 }
 
-/// The route's errors are its protocol's own, and have the body `T`.
+/// Documents that the route's errors have the body `T`, as when its protocol has an error format of its own.
 pub struct Errors<T>(PhantomData<T>);
 
 impl<T: JsonSchema> Describe for Errors<T> {

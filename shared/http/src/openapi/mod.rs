@@ -1,4 +1,4 @@
-//! How a handler shows in `/openapi.json`: its extractors give the request, and its result gives the answer.
+//! Describes a handler for `/openapi.json`: its extractors give the request, and its return type gives the answer.
 
 mod describe;
 mod operation;

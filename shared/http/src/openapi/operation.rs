@@ -1,9 +1,9 @@
-//! One operation of the document.
+//! Builds one operation (a method on a path) of the OpenAPI document.
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
-/// A kind of credential.
+/// A kind of credential, which OpenAPI calls a security scheme.
 #[derive(Debug, Clone, Copy)]
 pub enum Scheme {
     ContactKey,
@@ -15,7 +15,7 @@ pub enum Scheme {
 impl Scheme {
     pub(crate) const ALL: [Self; 4] = [Self::ContactKey, Self::AdminKey, Self::SignInToken, Self::LinkToken];
 
-    /// Its name in the document, and where one comes from.
+    /// Returns the scheme's name in the document, and a sentence on where to get such a credential.
     pub(crate) fn described(self) -> (&'static str, &'static str) {
         match self {
             Self::ContactKey => ("contactKey", "From `postern key create`."),
@@ -28,13 +28,14 @@ impl Scheme {
 
 pub struct Operation<'a> {
     pub(crate) json: &'a mut Value,
-    /// A type's schema differs by direction: a field with a default is optional in a request, and certain in an answer.
+    /// Requests and answers have separate generators, because a type's schema differs by direction: a field with a
+    /// default is optional in a request, but always present in an answer.
     pub(crate) requests: &'a mut SchemaGenerator,
     pub(crate) answers: &'a mut SchemaGenerator,
 }
 
 impl Operation<'_> {
-    /// Any one of `schemes` will do.
+    /// Documents that the operation needs a credential of any one of `schemes`.
     pub fn security(&mut self, schemes: &[Scheme]) {
         self.json["security"] = schemes.iter().map(|scheme| json!({scheme.described().0: []})).collect();
     }
@@ -43,12 +44,12 @@ impl Operation<'_> {
         self.parameter(json!({"name": name, "in": "header", "schema": {"type": "string"}}));
     }
 
-    /// Each field of `T` is an optional parameter.
+    /// Documents each field of `T` as an optional query parameter.
     pub fn query<T: JsonSchema>(&mut self) {
         let fields = T::json_schema(self.requests).to_value()["properties"].take();
         for (name, schema) in fields.as_object().into_iter().flatten() {
             let mut parameter = json!({"name": name, "in": "query", "schema": schema});
-            // An `Option` allows `null`, which a query has no way to write.
+            // An `Option`'s schema also allows `null`. A query string cannot express that, so keep only the real type.
             if let Some(kind) = schema["type"].get(0) {
                 parameter["schema"]["type"] = kind.clone();
             }
@@ -80,7 +81,7 @@ impl Operation<'_> {
             json!({"description": "What was wrong, and the remedy.", "content": content});
     }
 
-    /// For the statuses whose bodies are not all of one type.
+    /// Describes all other statuses in words only, for a route whose error bodies are not all of one type.
     pub fn otherwise(&mut self, description: &str) {
         self.json["responses"]["default"] = json!({"description": description});
     }
