@@ -40,7 +40,7 @@ fn no_task() -> Error {
     Error::NotFound("no such task".to_owned())
 }
 
-/// With `Accept: text/event-stream`, the auction as it stands is sent at each change, and the result last.
+/// Runs an auction. With `Accept: text/event-stream`, it sends the auction's state at each change, and the result last.
 async fn run_auction(
     State(app): Shared,
     Until(deadline): Until,
@@ -54,7 +54,8 @@ async fn run_auction(
     let wants_events =
         headers.get(ACCEPT).is_some_and(|accepted| accepted.as_bytes().starts_with(b"text/event-stream"));
     let (report, mut reports) = mpsc::unbounded_channel();
-    // Spawned, so that a client who hangs up loses no bids. The response ends only when this does.
+    // The auction runs in its own task, so that no bids are lost if the client hangs up. The response ends only when
+    // that task does.
     let run = async move {
         let watch = |peer_task: &PeerTask| {
             if wants_events {
@@ -66,7 +67,7 @@ async fn run_auction(
     };
     tokio::spawn(run.in_current_span());
 
-    // A refusal comes before any progress, and keeps its status.
+    // Wait for the first report before starting a stream. A refusal comes first, and so can keep its HTTP status.
     let first =
         reports.recv().await.ok_or_else(|| postern_platform::Outage::new("running an auction", "it stopped"))??;
     if !wants_events {

@@ -1,4 +1,4 @@
-//! The card function: signed Agent Cards, the keys that verify them, and the represent door's card.
+//! The card function: serves signed Agent Cards, the keys that verify them, and the kinds of proposal an agent takes.
 
 use std::sync::Arc;
 
@@ -38,7 +38,7 @@ pub fn routes(routes: &mut impl Routes) {
 
 type Cacheable<T> = Raw<(Json<T>, NotModified)>;
 
-/// The agent in the path, if there is one.
+/// The path's parameters. `agent` is `None` on the root routes, which serve the default agent.
 #[derive(Deserialize)]
 struct Addressed {
     agent: Option<AgentId>,
@@ -87,11 +87,12 @@ async fn get_represent_card(
     Ok(cacheable(&card.ok_or(Error::NoAgent)?, CardAccess::Public, &headers))
 }
 
-/// The tag is of the body alone. One taken from the config would change with the floor.
+/// Sends `body` with caching headers, or a 304 if the client has it already. The `ETag` is a digest of the body alone:
+/// one taken from the config would reveal when the private floor changes.
 fn cacheable<T>(body: &Value, access: CardAccess, request: &HeaderMap) -> Cacheable<T> {
     let body = body.to_string();
     let tag = format!("\"{}\"", Digest::of(&body));
-    // A key can make even a public card list more skills.
+    // Caches must vary by key, because a key can make even a public card list more skills.
     let vary = (VARY, "Authorization, X-API-Key");
     let lifetime = if access == CardAccess::Public { "public, max-age=300" } else { "private, max-age=300" };
     let caching = [(CACHE_CONTROL, lifetime), vary, (ACCESS_CONTROL_ALLOW_ORIGIN, "*")];

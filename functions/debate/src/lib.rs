@@ -1,4 +1,4 @@
-//! The debate function: a signed-in person's debates, one turn a call.
+//! The debate function: runs a signed-in person's debates, one turn for each call.
 
 use axum::Json;
 use postern_api::people::{DebateView, DecisionAnswer, NewDebate, NewDecision, TurnAnswer};

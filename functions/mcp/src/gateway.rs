@@ -1,4 +1,4 @@
-//! The three tools.
+//! The MCP server that defines and runs the three tools: `ask`, `answer` and `confirm`.
 
 use std::sync::Arc;
 

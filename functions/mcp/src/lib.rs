@@ -1,4 +1,4 @@
-//! The MCP gateway: `ask`, `answer` and `confirm`, for an assistant that has a person at its side.
+//! The MCP function: serves the tools `ask`, `answer` and `confirm` to an assistant that works with a person.
 
 mod gateway;
 
@@ -27,7 +27,7 @@ pub fn routes(routes: &mut impl Routes) {
     routes.post("/mcp/p/{agent}", "The MCP gateway", call_mcp);
 }
 
-/// MCP's transport has statuses of its own: 202 for a notification, and errors in plain text.
+/// Documents the MCP route, whose transport has responses of its own: 202 for a notification, and plain-text errors.
 struct StreamableHttp;
 
 impl Describe for StreamableHttp {
@@ -40,7 +40,7 @@ impl Describe for StreamableHttp {
     }
 }
 
-/// Each request passes the gates and gets a server of its own, so any instance can take it.
+/// Admits the caller, and serves the request with a new MCP server. No session is kept, so any instance can take it.
 async fn call_mcp(
     State(app): Shared,
     PathId(agent): PathId<AgentId>,
@@ -55,7 +55,7 @@ async fn call_mcp(
     json::parse(&body)?;
 
     let gateway = Gateway { app, caller: Arc::new(caller), deadline };
-    // Every request needs a key, so the `Host` check against DNS rebinding has nothing to protect.
+    // The `Host` check against DNS rebinding is off: every request needs a key, so it has nothing to protect.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)

@@ -1,4 +1,4 @@
-//! The wire of Amplifier's A2A bundle: text in, and a bare task out whose `status` is a word.
+//! Serves the A2A dialect of Amplifier's bundle: it sends only text, and expects a bare task whose `status` is a word.
 
 use a2a::Part;
 use axum::Json;
@@ -52,7 +52,7 @@ struct SentPart {
 
 object_schemas! {
     AmplifierMessage { "parts": Vec<schemas::Part>; "role": String }
-    /// An error is a task too, with the status `FAILED`, a `code`, and no id.
+    /// A task in Amplifier's format. An error is a task too, with the status `FAILED`, a `code` and a null `id`.
     AmplifierTask {
         "id": Option<SessionId>, "status": String, "history": Vec<AmplifierMessage>, "artifacts": Vec<AmplifierMessage>;
         "attribution": Attribution, "waitingFor": Option<WaitingFor>, "error": String, "code": String, "success": bool
@@ -111,7 +111,7 @@ pub async fn get_for_amplifier(
 async fn answer(app: &App, snapshot: Result<Snapshot, Error>) -> Answers {
     let task = async {
         let snapshot = snapshot?;
-        // The client sends one message for each task, so the first step holds all that it said.
+        // Amplifier sends only one message for each task, so the session's first step holds all that it said.
         let first = match snapshot.step.clone().filter(|step| step.seq == 1) {
             Some(first) => first,
             None => session::step(app, &snapshot.session, 1).await?,
@@ -120,7 +120,7 @@ async fn answer(app: &App, snapshot: Result<Snapshot, Error>) -> Answers {
     };
     match Box::pin(task).await {
         Ok(task) => Raw::new(Json(task)),
-        // The client takes a 4xx body for a task, so it must be one that has failed.
+        // Amplifier reads even a 4xx body as a task, so an error is sent as a task that has failed.
         Err(error) => {
             let (status, code) = (status_of(&error), error.code());
             let task = json!({"id": null, "status": "FAILED", "history": [], "artifacts": [], "error": error.to_string(), "code": code, "success": false});
@@ -140,7 +140,7 @@ fn bare_task(session: &Session, reply: RequestReply, first: &Recorded) -> Value 
     if matches!(status.as_str(), "FAILED" | "REJECTED") {
         task["error"] = text.into();
     } else {
-        // It reads only text, and only in artifacts.
+        // Amplifier reads only text parts, and only in artifacts, so a structured result is turned into words.
         let result = result.as_ref().map(as_words);
         let parts: Vec<_> = std::iter::once(text)
             .chain(result)

@@ -1,4 +1,4 @@
-//! What comes with a call on either binding: the caller, the version and the extensions.
+//! Reads what every A2A call has, on either binding: its caller, its protocol version and its extensions.
 
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ use serde_json::Value;
 
 use crate::failure::Failure;
 
-/// 1.0's name, and 0.3's.
+/// The header that lists extensions, as A2A 1.0 names it and as 0.3 does.
 const EXTENSION_HEADERS: [&str; 2] = ["a2a-extensions", "x-a2a-extensions"];
 
 pub struct Call {
@@ -32,12 +32,13 @@ pub struct Call {
     pub agent: AgentId,
     pub deadline: Deadline,
     pub extensions: Vec<String>,
-    /// From `A2A-Version`.
+    /// The version that the client asked for with `A2A-Version`, in a header or in the query.
     asked: Option<Version>,
 }
 
 impl Call {
-    /// `sent` is the parameters of a 1.0 send, if that is what the call is.
+    /// Admits the caller, and reads the version and the extensions. If the call sends a 1.0 message, `sent` is its
+    /// parameters, so that what the message needs can be prefetched while the key is checked.
     pub async fn admit(
         app: Arc<App>,
         agent: Option<AgentId>,
@@ -88,7 +89,7 @@ impl Call {
         Ok(task)
     }
 
-    /// `spoken` is the version that the method or path belongs to. With no header, it alone decides.
+    /// Refuses the call if `A2A-Version` was sent and differs from `spoken`, the version of its method or path.
     pub fn check_version(&self, spoken: Version) -> Result<(), Failure> {
         match self.asked.filter(|asked| *asked != spoken) {
             None => Ok(()),
@@ -106,7 +107,7 @@ fn listed<'a>(headers: &'a HeaderMap, name: &str) -> impl Iterator<Item = &'a st
     lines.flat_map(|line| line.split(',')).map(str::trim).filter(|uri| !uri.is_empty())
 }
 
-/// Names those of the requested extensions that Postern has. The rest are only passed to a backend.
+/// Lists in the response's headers the requested extensions that Postern supports. Others are only passed to a backend.
 pub fn with_extensions(request: &HeaderMap, mut response: Response) -> Response {
     for name in EXTENSION_HEADERS {
         let ours: Vec<_> =

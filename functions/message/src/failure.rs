@@ -10,9 +10,10 @@ use postern_http::error::status_of;
 use postern_service::Error;
 use serde_json::{Value, json};
 
-/// JSON-RPC leaves this code to the server, and A2A has none for the gates' refusals.
+/// The code for a caller who is refused, as for a bad key. A2A defines none, and JSON-RPC leaves this one to servers.
 const REFUSED: i32 = -32000;
 
+/// A service error with its A2A error code, which either binding can send.
 pub struct Failure {
     /// The JSON-RPC code.
     code: i32,
@@ -34,12 +35,12 @@ impl<E: Into<Error>> From<E> for Failure {
 }
 
 impl Failure {
-    /// An error that only A2A has.
+    /// Makes an error with one of A2A's own codes, for a fault that no service error maps to.
     pub fn new(code: i32, field: &str, problem: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { code, error: Invalid::new(field, problem, remedy).into() }
     }
 
-    /// Gives the code `new` to an error that had `old`.
+    /// Changes the code to `new` if it is `old`, and otherwise leaves it.
     pub fn recoded(self, old: i32, new: i32) -> Self {
         Self { code: if self.code == old { new } else { self.code }, ..self }
     }
@@ -48,14 +49,15 @@ impl Failure {
         matches!(self.code, REFUSED | INTERNAL_ERROR)
     }
 
-    /// What the protocol itself defines travels in a 200. The gates' refusals keep their HTTP status.
+    /// Returns the HTTP status and the JSON-RPC body. Errors that the protocol defines are sent with a 200, while
+    /// Postern's own refusals and outages keep their HTTP status.
     pub fn for_json_rpc(&self, id: &Value) -> (StatusCode, Value) {
         let status = if self.is_posterns_own() { status_of(&self.error) } else { StatusCode::OK };
         let error = json!({"code": self.code, "message": self.error.to_string(), "data": self.details()});
         (status, json!({"jsonrpc": "2.0", "id": id, "error": error}))
     }
 
-    /// As a `google.rpc.Status`.
+    /// Returns the HTTP status and the body for the HTTP+JSON binding, in the form of a `google.rpc.Status`.
     pub fn for_rest(&self) -> (StatusCode, Value) {
         let (status, name) = match (self.code, status_of(&self.error)) {
             (TASK_NOT_FOUND | METHOD_NOT_FOUND, _) => (StatusCode::NOT_FOUND, "NOT_FOUND"),

@@ -1,4 +1,4 @@
-//! The JSON-RPC binding, in 1.0 and 0.3.
+//! Serves A2A's JSON-RPC binding, in versions 1.0 and 0.3.
 
 use a2a::error_code::{CONTENT_TYPE_NOT_SUPPORTED, INVALID_PARAMS, INVALID_REQUEST, METHOD_NOT_FOUND, PARSE_ERROR};
 use axum::Json;
@@ -28,7 +28,8 @@ pub async fn call_a2a(
     request: Request,
 ) -> Answers {
     let (head, body) = request.into_parts();
-    // Read before the gates only so that a refusal can carry the request's id, and they can read ahead.
+    // The body is read before the caller is admitted only so that a refusal can carry the request's id, and so that the
+    // gates can prefetch what the message needs.
     let request = read_json(body).await;
     let id = request.as_ref().ok().map(|request| &request["id"]).filter(|id| id.is_string() || id.is_number());
     let id = id.cloned().unwrap_or_default();
@@ -37,7 +38,7 @@ pub async fn call_a2a(
             |request: &&Value| request["method"] == "SendMessage" || request["method"] == "SendStreamingMessage";
         let sent = request.as_ref().ok().filter(is_send).map(|request| &request["params"]);
         let call = Call::admit(app, agent, &head, sent).await?;
-        // JSON is read whatever it is called. A body that is text, and says so, is of the wrong type.
+        // Valid JSON is accepted under any `Content-Type`. If a `text/*` body does not parse, its type gets the blame.
         let is_text =
             head.headers.get(CONTENT_TYPE).is_some_and(|media_type| media_type.as_bytes().starts_with(b"text/"));
         let unreadable = if is_text { CONTENT_TYPE_NOT_SUPPORTED } else { PARSE_ERROR };
@@ -66,11 +67,11 @@ async fn answer(call: Call, mut request: Value, id: Value) -> Result<Response, F
     let params = Some(request["params"].take()).filter(|params| !params.is_null()).unwrap_or_else(|| json!({}));
     let params = if is_old { v03::up_params(operation, params) } else { params };
 
-    // `json!` would copy the result.
+    // The envelope is built by hand, because `json!` would copy the result.
     let envelope =
         |id: &Value, result| Value::from_iter([("jsonrpc", "2.0".into()), ("id", id.clone()), ("result", result)]);
     let answer = match call.perform(operation, version, params).await {
-        // A 0.3 client that asked for a stream reads nothing else.
+        // A 0.3 client that asked for a stream can read only a stream, so the error is sent as its one event.
         Err(failure) if is_old && operation.streams() && failure.for_json_rpc(&id).0.is_success() => {
             failure.error.log();
             return Ok(only_event(&failure.for_json_rpc(&id).1));

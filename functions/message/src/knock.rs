@@ -1,4 +1,4 @@
-//! A stranger asks to be let in, and gets a key that can do nothing until the owner approves.
+//! The knock route: a stranger asks to be let in, and gets a key that can do nothing until the owner approves.
 
 use a2a::Part;
 use axum::Json;

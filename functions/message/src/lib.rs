@@ -1,4 +1,4 @@
-//! The message function: A2A over JSON-RPC and HTTP+JSON, Amplifier's wire, and knocking.
+//! The message function: serves A2A over JSON-RPC and HTTP+JSON, Amplifier's dialect of it, and strangers' knocks.
 
 mod amplifier;
 mod call;

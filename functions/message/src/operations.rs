@@ -1,4 +1,4 @@
-//! The eleven A2A operations, apart from any binding or version.
+//! Performs the eleven A2A operations, in the same way for both bindings and both versions.
 
 use a2a::error_code::{CONTENT_TYPE_NOT_SUPPORTED, TASK_NOT_CANCELABLE, UNSUPPORTED_OPERATION};
 use a2a::{
@@ -35,7 +35,7 @@ pub enum Answer {
     Stream(Box<Stream>),
 }
 
-/// 0.3 lets a client leave out the id of a task's only config.
+/// Names one push config of a task. `id` is optional because 0.3 lets a client leave it out for a task's only config.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct WantedConfig {
@@ -82,7 +82,7 @@ impl Call {
         }))
     }
 
-    /// The URL names the agent, so a card declares no tenant. One that is sent must agree.
+    /// Refuses a `tenant` that is not this agent. Cards declare no tenant, because the URL already names the agent.
     fn check_tenant(&self, tenant: &Value) -> Result<(), Invalid> {
         if tenant.is_null()
             || tenant == ""
@@ -93,7 +93,8 @@ impl Call {
         Err(Invalid::new("tenant", "is not this agent", format!("leave it out, or use `{}`", self.agent)))
     }
 
-    /// Commits the turn. Returns it with how much of the task is wanted, and whether at once.
+    /// Commits the message as a turn. Returns the session's snapshot, how much of the task the client wants to see, and
+    /// whether to return at once instead of waiting for the answer.
     async fn take(
         &self,
         request: SendMessageRequest,
@@ -123,7 +124,7 @@ impl Call {
             push_config,
         };
         let snapshot = Box::pin(messages::send(&self.app, &self.caller, message, &options)).await?;
-        // A message sent again gets its first answer, but may bring a hook that the first did not.
+        // A replayed message gets its first answer, but may bring a push config that the first did not, so store that.
         if let Some(push_config) =
             options.push_config.filter(|push_config| snapshot.session.push_config(&push_config.id).is_none())
         {
@@ -242,7 +243,8 @@ fn page_size(wanted: Option<i32>) -> Result<u8, Invalid> {
     size.ok_or_else(|| Invalid::new("pageSize", "is out of range", format!("give 1 to {LARGEST_PAGE}")))
 }
 
-/// Postern keeps files that come beside a request, but only a backend can read one.
+/// Refuses a message whose parts the agent cannot take. Only a backend can read a file, so an agent with none keeps
+/// files that come with a request, but refuses a message that has only files.
 fn check_media_types(config: &AgentConfig, message: &Message) -> Result<(), Failure> {
     let refusal = |field: &str, problem: String| {
         Failure::new(CONTENT_TYPE_NOT_SUPPORTED, field, problem, format!("send {}", listed(config.input_modes())))

@@ -1,4 +1,4 @@
-//! The HTTP+JSON binding.
+//! Serves A2A's HTTP+JSON binding, in versions 1.0 and 0.3.
 
 use std::sync::Arc;
 
@@ -44,7 +44,7 @@ pub async fn serve(State(app): Shared, PathId(to): PathId<Addressed>, request: R
             respond(&failure.error, status, body)
         }
     };
-    // Clients from before that type was named look for plain JSON.
+    // Answer as `application/a2a+json` only if the client named that type. Older clients expect `application/json`.
     let names_it = |name| {
         head.headers.get(name).and_then(|value| value.to_str().ok()).is_some_and(|value| value.contains(MEDIA_TYPE))
     };
@@ -57,7 +57,7 @@ pub async fn serve(State(app): Shared, PathId(to): PathId<Addressed>, request: R
 }
 
 async fn answer(app: Arc<App>, agent: Option<AgentId>, head: &Parts, body: Body) -> Result<Response, Failure> {
-    // After `/a2a/p/{agent}/`.
+    // Only the segments after `/a2a/p/{agent}/` name the operation.
     let segments = head.uri.path().split('/').skip(4).filter(|segment| !segment.is_empty());
     let segments: Vec<_> = segments.map(|segment| percent_decode_str(segment).decode_utf8_lossy()).collect();
     let segments: Vec<&str> = segments.iter().map(AsRef::as_ref).collect();

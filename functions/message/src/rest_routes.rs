@@ -1,4 +1,4 @@
-//! The HTTP+JSON binding's paths. They are matched here, since axum's router cannot match `{id}:cancel`.
+//! Matches and documents the paths of the HTTP+JSON binding, since axum's router cannot match `{id}:cancel`.
 
 use postern_domain::a2a::{Operation, Version, schemas};
 use postern_http::openapi::{self, Scheme};
@@ -6,14 +6,14 @@ use postern_http::routes::Method::{self, Delete, Get, Post};
 use postern_http::routes::{Routes, Section};
 use serde_json::{Map, Value};
 
-/// Under the agent's URL. The first that matches is taken.
+/// The binding's routes, relative to the agent's URL. The first that matches is taken.
 const ROUTES: [(Method, &str, Operation, &str); 12] = [
     (Post, "/message:send", Operation::SendMessage, "Send a message"),
     (Post, "/message:stream", Operation::SendStreamingMessage, "Send a message, and stream its task"),
     (Get, "/extendedAgentCard", Operation::GetExtendedAgentCard, "The card, with the skills of the caller's tier"),
     (Get, "/tasks", Operation::ListTasks, "List the caller's tasks"),
     (Post, "/tasks/{id}:cancel", Operation::CancelTask, "Cancel a task"),
-    // The proto file says GET. The specification and the official clients say POST.
+    // Both methods are served: A2A's proto file says GET, but its specification and official clients say POST.
     (Post, "/tasks/{id}:subscribe", Operation::SubscribeToTask, "Stream a task until it ends"),
     (Get, "/tasks/{id}:subscribe", Operation::SubscribeToTask, "The same, as the proto file has it"),
     (Get, "/tasks/{id}", Operation::GetTask, "Read a task"),
@@ -33,14 +33,14 @@ const ROUTES: [(Method, &str, Operation, &str); 12] = [
     ),
 ];
 
-/// An operation, with the fields that its path gives.
+/// A matched route: its operation, its A2A version, and the parameters taken from its path.
 pub struct Route<'a> {
     pub operation: Operation,
     pub version: Version,
     pub fields: Vec<(&'static str, &'a str)>,
 }
 
-/// The path may begin with 0.3's `v1`, or with a tenant.
+/// Finds the route for a method and a path. The path may begin with a tenant, or with `v1`, which means A2A 0.3.
 pub fn route<'a>(method: &str, path: &[&'a str]) -> Option<Route<'a>> {
     plain_route(method, path).or_else(|| match path {
         ["v1", "card"] if method == "GET" => {

@@ -1,4 +1,5 @@
-//! A2A 0.3's HTTP+JSON shapes, which follow its proto file and so differ from its JSON-RPC ones.
+//! Converts A2A 0.3's HTTP+JSON bodies up to 1.0, and back down. They follow 0.3's proto file, and so differ from its
+//! JSON-RPC bodies.
 
 use postern_domain::a2a::Operation;
 use postern_domain::a2a::v03::{Fields, down_authentication, down_content, rename, up_authentication, up_file, walk};
@@ -18,14 +19,14 @@ pub fn up_params(params: Fields) -> Fields {
         }
         "configuration" => {
             rename(fields, "pushNotification", "taskPushNotificationConfig");
-            // ProtoJSON leaves out a `false`.
+            // ProtoJSON leaves out a field that is `false`, so a missing `blocking` means not blocking.
             let is_blocking = fields.remove("blocking") == Some(true.into());
             fields.insert("returnImmediately".to_owned(), (!is_blocking).into());
         }
         "authentication" => up_authentication(fields),
         _ => {}
     });
-    // The official client sends the whole request, where the proto file has only its `config`.
+    // The proto file makes the body just the request's `config`, but the official client sends the whole request.
     let config = params.get("config").unwrap_or(&params).get("pushNotificationConfig");
     config.unwrap_or(&params).as_object().cloned().unwrap_or_default()
 }
@@ -40,7 +41,7 @@ fn down(holder: &str, fields: &mut Fields) {
             if down_content(fields, FILE_CONTENTS) == "data" {
                 fields["data"] = json!({"data": fields["data"].take()});
             }
-            // Its readers refuse a field that they do not know.
+            // A 0.3 part has no `metadata` on this binding, and clients refuse a field that they do not know.
             fields.remove("metadata");
         }
         "status" if fields["state"] == "TASK_STATE_CANCELED" => fields["state"] = "TASK_STATE_CANCELLED".into(),

@@ -1,4 +1,4 @@
-//! A task's events as Server-Sent Events.
+//! Streams a task's events to the client as Server-Sent Events.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -22,19 +22,19 @@ use serde_json::{Value, json};
 
 use crate::failure::Failure;
 
-/// The official Python client's default time-out is five seconds of silence.
+/// How often a quiet stream sends a keep-alive. By default the official Python client times out after five seconds.
 const HEARTBEAT: Duration = Duration::from_secs(3);
 const EVENT_STREAM: [(HeaderName, &str); 1] = [(CONTENT_TYPE, "text/event-stream")];
 
 pub struct Stream {
     follower: Follower,
-    /// The task, until it has been sent.
+    /// The task that opens the stream. It is `None` once it has been sent.
     opening: Option<a2a::Task>,
-    /// A step that was read before the stream began.
+    /// A step that was read before the stream began, whose events come before any from `follower`.
     first: Option<Recorded>,
-    /// The states that end the stream.
+    /// Tells whether a task state ends the stream.
     ends_at: fn(&TaskState) -> bool,
-    /// A backend may yet answer with a message, and then there must be no task.
+    /// Whether to hold `opening` back, because a backend may still answer with a bare message instead of a task.
     may_be_direct: bool,
     has_ended: bool,
     deadline: Deadline,
@@ -42,14 +42,14 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// From `turn` on, until the task ends or waits for someone.
+    /// Makes the stream for a message just sent. It runs from `turn` until the task ends or waits for someone.
     pub fn of_turn(follower: Follower, submitted: a2a::Task, turn: Option<Recorded>, deadline: Deadline) -> Self {
-        // The opening task says as much.
+        // A turn that is still under way needs no event of its own, because the opening task already says so.
         let first = turn.filter(|turn| turn.status().is_some_and(|status| is_settled(&status.state())));
         Self { first, ends_at: is_settled, may_be_direct: true, ..Self::subscription(follower, submitted, deadline) }
     }
 
-    /// Until the task ends.
+    /// Makes the stream for `SubscribeToTask`, which runs until the task ends.
     pub fn subscription(follower: Follower, task: a2a::Task, deadline: Deadline) -> Self {
         let ends_at = TaskState::is_terminal;
         Self {
@@ -68,7 +68,7 @@ impl Stream {
         Self { controls, ..self }
     }
 
-    /// The events of the next step that has any. Empty once the stream has ended.
+    /// Waits for the next step that has events, and returns them. Returns no events once the stream has ended.
     async fn next(&mut self) -> Result<Vec<StreamResponse>, Error> {
         let mut events = Vec::new();
         while events.is_empty() && !self.has_ended {
@@ -101,7 +101,8 @@ impl Stream {
         Ok(self.opening.take().map(StreamResponse::Task).into_iter().chain(events).collect())
     }
 
-    /// `wrap` puts an event, and whether it is the last, or else a failure, into the binding's envelope.
+    /// Turns the stream into a response, with keep-alives. `wrap` puts each item into the binding's envelope: either an
+    /// event with whether it is the last, or a failure.
     pub fn into_response(
         self,
         wrap: impl Fn(Result<(Value, bool), Failure>) -> Value + Send + Sync + 'static,
@@ -133,7 +134,7 @@ impl Stream {
     }
 }
 
-/// Two events a second apart, by which `postern doctor` sees whether anything on the way holds a stream back.
+/// Sends two events a second apart, so that `postern doctor` can tell whether a proxy on the way buffers streams.
 pub async fn check_streaming(_: ReadingAdmin) -> Raw<(EventStream, Errors<ErrorBody>)> {
     let frames = stream::iter([0, 1]).then(async |second| {
         tokio::time::sleep(Duration::from_secs(second)).await;

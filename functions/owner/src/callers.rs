@@ -32,7 +32,7 @@ object_schemas! {
     CheckpointQuery { ; "since": u64 }
 }
 
-/// 0 if the query does not have it.
+/// Reads the query parameter `name` as a whole number, which is 0 if the parameter is absent.
 fn number(uri: &Uri, name: &str) -> Result<u64, Invalid> {
     let text = query(uri).find(|(other, _)| other == name);
     text.map_or(Ok(0), |(_, text)| text.parse())

@@ -1,4 +1,4 @@
-//! The files of the console and the hosted page, and the calendar feed.
+//! Serves the static files of the console and the hosted page, and the calendar feed.
 
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, ETAG, REFERRER_POLICY};
 use axum::http::{HeaderMap, StatusCode};

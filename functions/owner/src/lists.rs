@@ -1,11 +1,11 @@
-//! The queries of the owner API's lists.
+//! The query parameters of the owner API's list routes.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListQuery {
-    /// The `next` of the page before.
+    /// Where to continue the list: the `next` value of the previous page.
     after: Option<String>,
 }
 
@@ -13,7 +13,7 @@ pub struct ListQuery {
 pub struct InboxQuery {
     #[serde(flatten)]
     pub list: ListQuery,
-    /// Deferred items too.
+    /// Whether to include deferred items.
     #[serde(default)]
     pub all: bool,
 }
@@ -22,7 +22,7 @@ pub struct InboxQuery {
 pub struct SessionsQuery {
     #[serde(flatten)]
     pub list: ListQuery,
-    /// Only the runs of this flow.
+    /// Lists only the sessions that run this flow.
     pub flow: Option<String>,
 }
 

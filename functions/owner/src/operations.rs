@@ -24,7 +24,7 @@ pub fn routes(routes: &mut impl Routes) {
     routes.post("/checks", "Check the worker, the model, the cards and the stored data", run_checks);
 }
 
-/// `make api` generates it from every function's routes, so that this function need not link the others.
+/// The OpenAPI document. `make api` generates it from every function's routes, so that this one need not link them all.
 const REFERENCE: &str = include_str!("../../../docs/openapi.json");
 
 async fn get_health() -> Json<Health> {

@@ -74,7 +74,7 @@ async fn finish(app: Shared, uri: Uri, headers: HeaderMap) -> Result<impl IntoRe
     let attempt =
         Attempt { verifier: cookie(&headers, VERIFIER_COOKIE).ok_or_else(unbegun)?.to_owned(), ..attempt(&app)? };
     let code = query.get("code").filter(|_| query.get("state") == Some(&attempt.state())).ok_or_else(unbegun)?;
-    // An earlier person's refresh token must not outlast their session.
+    // Clear any old refresh token, so that an earlier person's cannot be used after this sign-in.
     let mut cookies = [VERIFIER_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0)).to_vec();
     cookies.extend(keep(&app, &sign_in::tokens(&app, attempt.exchanging(code)).await?));
     Ok((AppendHeaders(cookies), Redirect::to(&app.settings().public_url.console())))

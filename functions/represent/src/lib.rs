@@ -1,4 +1,4 @@
-//! The represent function: proposals as plain JSON.
+//! The represent function: takes proposals as plain JSON, without A2A.
 
 use axum::Json;
 use postern_domain::access::Scope;
@@ -20,7 +20,8 @@ pub fn routes(routes: &mut impl Routes) {
 }
 
 async fn propose(app: Shared, ContactKey(key): ContactKey, body: Unread<Proposal>) -> Reply<represent::Reply> {
-    // Read before the gates only so that they can read ahead for it. Their refusal still comes first.
+    // The body is read before the caller is admitted only so that the gates can prefetch what the proposal needs. A
+    // refusal of the caller still comes before any error in the body.
     let turn = body.json().await.and_then(|body| {
         let proposal = Proposal::read(&body)?;
         Ok((Incoming::request(body, proposal.request_id.as_deref()), proposal))

@@ -1,4 +1,4 @@
-/// A turn makes thousands of small allocations, which glibc scatters.
+/// Replaces glibc's allocator, which scatters the thousands of small allocations that a turn makes.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -1,4 +1,4 @@
-//! The worker function. The job queue wakes it for a lane of jobs, and schedules for the sweep and the metrics.
+//! The worker function. The job queue invokes it to run jobs, and schedules invoke it for the sweep and the metrics.
 
 use futures::FutureExt;
 use futures::future::join_all;
@@ -9,18 +9,19 @@ use postern_service::Error;
 use postern_service::worker::Worker;
 use serde_json::{Value, json};
 
-/// An SQS event has `Records`. Any other is a schedule's.
+/// Handles one invocation. An event with `Records` comes from SQS, and names the work that is due. Any other comes from
+/// a schedule, and runs the sweep or, if `measure` is true, reports the metrics.
 pub async fn handle(worker: &Worker, event: &Value, deadline: Deadline) -> Result<Value, Error> {
     if event["measure"] == true {
         return worker.measure().boxed().await.inspect_err(Error::log);
     }
     let Some(records) = event["Records"].as_array() else {
-        // Neither waits for the other, or fails with it.
+        // The sweep and the sealing run side by side, so that neither waits for the other or is stopped by its failure.
         let (queued, sealed) = futures::join!(worker.sweep().boxed(), worker.seal(deadline).boxed());
         sealed.inspect_err(Error::log)?;
         return Ok(json!({"queued": queued.inspect_err(Error::log)?}));
     };
-    // All at once, so that a slow backend holds up nobody else's push.
+    // The records run concurrently, so that one slow backend does not hold up another task's push.
     let failures = join_all(records.iter().map(async |record| {
         let failure = Some(json!({"itemIdentifier": record["messageId"]}));
         let Some(due) = record["body"].as_str().and_then(read) else {
