@@ -1,4 +1,4 @@
-//! Calls a deployment.
+//! The CLI's client for a deployment's API. It also works out which deployment and credential to use.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ impl Client {
         Self::find(|local| Ok(local.admin_key.clone())).await
     }
 
-    /// For the routes that take a signed-in person. On the local stack, that is its usual owner.
+    /// Makes a client for the routes that need a signed-in person. On the local stack, it signs in as `LOCAL_OWNER`.
     pub async fn for_person() -> Result<Self> {
         let token = |local: &DevFile| {
             let issuer = LocalIssuer::open(Path::new(DEFAULT_DATA_DIR), &local.url, Arc::new(SystemClock))?;
@@ -53,7 +53,8 @@ impl Client {
         if let (Some(url), Some(token)) = (&url, &token) {
             return Self::new(url.clone(), token.clone());
         }
-        // A token with no URL is never sent to wherever the last login happened to be.
+        // Use the saved login only if `POSTERN_TOKEN` is unset and `POSTERN_URL` is unset or matches it. A token with
+        // no URL must never go to wherever the last login happened to be.
         let is_meant = |login: &Login| token.is_none() && url.as_ref().is_none_or(|url| url.to_string() == login.url);
         if let Some(login) = Login::read()?.filter(is_meant) {
             return Self::new(login.url.parse()?, login.token().await?);
@@ -80,7 +81,7 @@ impl Client {
         self.authorized(self.http.request(method, format!("{}/api/owner/v1/{path}", self.url)))
     }
 
-    /// To `/api/a2a/`, where an answer may wait for a bidding window or a model.
+    /// Builds a request under `/api/a2a/`. Its time-out is long, as the answer may wait for bids or for a model.
     pub fn door(&self, method: Method, segments: &[&str]) -> Result<RequestBuilder> {
         let mut url: url::Url = format!("{}/api/a2a", self.url).parse()?;
         url.path_segments_mut().map_err(|()| anyhow!("not a web URL"))?.extend(segments);
@@ -91,7 +92,7 @@ impl Client {
         send(self.request(Method::GET, path)).await
     }
 
-    /// `None` where the server answers 404.
+    /// Like [`Self::get`], but returns `None` if the server answers 404.
     pub async fn get_if_any<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
         match self.get(path).await {
             Err(error) if error.downcast_ref().is_some_and(|Refused(_, status)| *status == 404) => Ok(None),
@@ -140,7 +141,7 @@ impl Client {
         Ok(items)
     }
 
-    /// One agent's `collection`, or every agent's. Each item says whose it is.
+    /// Lists `collection` for the agent `only`, or else for every agent. Each item gets an `agent` field.
     pub async fn list_by_agent(&self, only: Option<AgentId>, collection: &str) -> Result<Vec<Value>> {
         let agents = match only {
             Some(agent) => vec![agent],

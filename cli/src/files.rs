@@ -1,4 +1,4 @@
-//! Files on the user's machine.
+//! Reads and writes files on the user's machine.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -14,7 +14,7 @@ fn open_text(path: &Path) -> Result<impl BufRead + use<>> {
     Ok(BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(file)))
 }
 
-/// The lines of a ledger export.
+/// Reads a ledger export line by line, and fails on a line that is too long to belong to one.
 pub fn export_lines(path: &Path) -> Result<impl Iterator<Item = Result<String>> + use<>> {
     let mut file = open_text(path)?;
     let next = move |number: u64| {
@@ -38,7 +38,7 @@ pub fn read_text(path: &Path) -> Result<String> {
     Ok(text)
 }
 
-/// Writes all of `content` or none, for the user's eyes only.
+/// Writes `content` atomically, to a file that only the user can read.
 pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
     let write = || -> io::Result<()> {
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;

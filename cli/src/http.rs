@@ -9,19 +9,19 @@ use serde_json::Value;
 
 use crate::output::inert;
 
-/// The server's own words, and its status.
+/// A server's refusal: its error message and its HTTP status.
 #[derive(Debug, thiserror::Error)]
 #[error("{0} ({1})")]
 pub struct Refused(pub String, pub reqwest::StatusCode);
 
-/// It follows no redirect, so a key goes only where it was sent.
+/// Builds an HTTP client for `url`. It follows no redirects, so that a key is never passed on to another address.
 pub fn http_client(url: &str) -> Result<reqwest::Client> {
     let client = reqwest::Client::builder().redirect(redirect::Policy::none()).timeout(Duration::from_secs(40));
     // Plain HTTP is the local stack, which needs neither a proxy nor root certificates.
     Ok(if url.starts_with("http:") { client.no_proxy().tls_certs_only([]) } else { client }.build()?)
 }
 
-/// The JSON of a success, or else the server's own words as an error.
+/// Sends `request` and parses the JSON answer. A refusal becomes an error with the server's own message.
 pub async fn send<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
     let response = open(request).await?;
     let url = response.url().clone();

@@ -1,4 +1,4 @@
-//! The last `postern login`, kept in the user's config folder.
+//! Keeps the tokens of the last `postern login` in the user's config folder, and renews them.
 
 use std::path::PathBuf;
 
@@ -57,7 +57,7 @@ impl Login {
         login.map(Some).with_context(|| format!("cannot read `{}`; run `postern logout`", path.display()))
     }
 
-    /// Returns whether there was one.
+    /// Deletes the saved login, and returns whether there was one.
     pub fn forget() -> Result<bool> {
         Ok(path().filter(|path| path.exists()).map(std::fs::remove_file).transpose()?.is_some())
     }
@@ -68,12 +68,12 @@ impl Login {
         write_private(&path, &serde_json::to_vec_pretty(self)?)
     }
 
-    /// Unchecked: only the deployment relies on them.
+    /// Returns the ID token's claims without checking its signature. Only the deployment needs to trust them.
     pub fn claims(&self) -> Value {
         Jws::from_compact(self.tokens.id_token.reveal()).ok().and_then(|jws| decoded(&jws.payload)).unwrap_or_default()
     }
 
-    /// Renewed if it has under a minute left.
+    /// Returns the ID token, after renewing it if it has less than a minute left.
     pub async fn token(mut self) -> Result<Credential> {
         if self.claims()["exp"].as_i64() < Some(Timestamp::now().as_second() + 60) {
             let ended = format!("your sign-in has ended; run `postern login {}`, or `postern logout`", self.url);

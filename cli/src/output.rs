@@ -9,7 +9,7 @@ use postern_domain::base::text::excerpt;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-/// A heading, and a JSON pointer to the value under it.
+/// A column's heading, and the JSON pointer to its value in each row.
 pub type Column = (&'static str, &'static str);
 
 #[derive(Debug, Clone, Copy)]
@@ -18,7 +18,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// `data` as JSON, or else `text`.
+    /// Prints `data` as JSON if `--json` was given, and otherwise prints `text`.
     pub fn either(self, data: &impl Serialize, text: &str) -> io::Result<()> {
         if self.json { writeln!(io::stdout(), "{:#}", json!(data)) } else { writeln!(io::stdout(), "{text}") }
     }
@@ -41,7 +41,7 @@ impl Output {
     }
 }
 
-/// One field a line, leaving out those with no value.
+/// Formats `data` with one field on each line, leaving out the fields that have no value.
 pub fn record_text(data: &impl Serialize, fields: &[Column]) -> String {
     let data = json!(data);
     let cells = fields.iter().map(|(name, pointer)| (name, cell(&data, pointer))).filter(|(_, text)| !text.is_empty());
@@ -59,7 +59,7 @@ fn phrase(value: &Value) -> String {
         Value::Null => String::new(),
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(phrase).collect::<Vec<_>>().join(", "),
-        // Quoted, so that a caller's text cannot pass for another term.
+        // Values stay quoted as JSON, so that a caller's text cannot be mistaken for another term.
         Value::Object(fields) => {
             fields.iter().map(|(name, value)| format!("{name}={value}")).collect::<Vec<_>>().join(" ")
         }
@@ -67,13 +67,13 @@ fn phrase(value: &Value) -> String {
     }
 }
 
-/// A caller's text must not move the cursor, recolour the terminal or reverse a line.
+/// Escapes control characters, so that a caller's text cannot move the cursor, recolour the terminal or reverse a line.
 pub fn inert(text: &str) -> String {
     let is_active = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
-/// Drawn on a terminal only.
+/// Makes a progress bar, which is drawn only on a terminal.
 pub fn progress(label: String, length: usize) -> ProgressBar {
     let style =
         ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}").unwrap_or_else(|_| ProgressStyle::default_bar());

@@ -1,4 +1,4 @@
-//! `postern admin-key`.
+//! `postern admin-key`: makes, lists and revokes admin keys.
 
 use anyhow::Result;
 use postern_api::access::{AdminKeyView, IssuedAdminKey, NewAdminKey};

@@ -1,4 +1,4 @@
-//! `postern apply`.
+//! `postern apply`: compares a config folder with the deployment, and stores what has changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -43,7 +43,7 @@ enum Change {
     Create,
     Update,
     Remove,
-    /// It is not in the folder, and stays.
+    /// The agent or peer is deployed but not in the folder, and stays because `--prune` was not given.
     Keep,
 }
 
@@ -53,7 +53,7 @@ pub struct Planned {
     agent: String,
     change: Change,
     enabled: bool,
-    /// Names without values, so that a pipeline's log never shows a floor.
+    /// The names of the changed fields. Values are left out, so that a pipeline's log never shows a private floor.
     fields: Vec<String>,
     tools: Option<usize>,
     skipped: Vec<Skipped>,
@@ -179,7 +179,8 @@ async fn upload(
     client.put::<Value>(&format!("agents/{id}"), chunks).await.map(drop)
 }
 
-/// The applied config as plain JSON, which a later version may have written. `null` if a part of it is lost.
+/// Downloads the applied config as plain JSON, because a later version may have written it. Returns `null` if a chunk
+/// is missing or the config does not parse.
 async fn download(client: &Client, record: &AgentRecord) -> Result<Value> {
     let mut compiled = Vec::new();
     for digest in &record.config {

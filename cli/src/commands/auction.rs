@@ -1,4 +1,4 @@
-//! `postern auction`.
+//! `postern auction`: runs or shows an auction, or recounts one from a ledger export.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -111,7 +111,7 @@ impl Run {
     }
 }
 
-/// Reports each change on standard error, and returns the last state.
+/// Follows an auction's event stream, reports each change on standard error, and returns the last state.
 async fn watch(request: RequestBuilder) -> Result<Value> {
     let (mut response, mut unread) = (open(request).await?, Vec::new());
     let (mut last, mut reported) = (Value::Null, HashSet::new());

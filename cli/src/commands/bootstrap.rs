@@ -41,7 +41,7 @@ pub async fn run(Args { stack, region }: Args, output: Output) -> Result<()> {
     let url =
         url.with_context(|| format!("`{}` has no `{URL_TAG}` tag, so it is not a Postern table", tables.state))?;
 
-    // Making a key signs and seals nothing.
+    // Making an admin key needs neither the signing key nor the sealing key, so both are left empty.
     let settings = Settings::new(url.parse()?, tables, String::new(), String::new());
     let service = App::new(settings, &aws, Arc::new(SystemClock));
     let new = NewAdminKey { name: "bootstrap".to_owned(), read_only: false };

@@ -1,4 +1,4 @@
-//! `postern card`.
+//! `postern card`: verifies the signature of an Agent Card.
 
 use std::path::Path;
 
@@ -34,7 +34,7 @@ pub async fn run(Command::Verify { url, jwks, key }: Command, output: Output) ->
     let card: Value = read_json(&address, key.as_deref()).await?;
     ensure!(card["signatures"].get(0).is_some(), "this card is not signed");
 
-    // Never from the card itself: a forged card would name the forger's keys.
+    // The keys' URL never comes from the card itself, because a forged card would name the forger's keys.
     let deployment = address.split_once("/a2a/p/").or_else(|| address.split_once("/.well-known/"));
     let usual = deployment.and_then(|(base, _)| base.parse::<PublicUrl>().ok()).map(|base| base.jwks());
     let jwks = jwks.or(usual).context("say where the keys are, with `--jwks`")?;

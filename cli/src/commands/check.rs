@@ -1,4 +1,4 @@
-//! `postern check`.
+//! `postern check`: validates a config folder, without a deployment.
 
 use std::path::PathBuf;
 

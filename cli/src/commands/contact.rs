@@ -1,4 +1,4 @@
-//! `postern contact`.
+//! `postern contact`: lists contacts and sets their tiers.
 
 use anyhow::Result;
 use postern_api::access::{ContactView, NewTier};

@@ -1,4 +1,4 @@
-//! `postern dates`.
+//! `postern dates`: lists, blocks and releases an agent's dates.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! `postern dead-letter`.
+//! `postern dead-letter`: lists, retries and drops the jobs that the worker has given up.
 
 use anyhow::Result;
 use postern_domain::base::ids::{AgentId, LetterId};

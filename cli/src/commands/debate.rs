@@ -1,4 +1,4 @@
-//! `postern debate`.
+//! `postern debate`: holds a debate turn by turn, shows it, and records the person's decision.
 
 use std::io::{self, IsTerminal};
 
@@ -49,7 +49,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
             hold(&client, send(client.door(Method::POST, &["debates"])?.json(&body)).await?, output).await
         }
         Command::Next { session, remark } => {
-            // An id that nobody has would begin a new debate.
+            // Check that the debate exists, because a turn with an unknown id would begin a new one.
             read(&client, &session).await?;
             let turn = take_turn(&client, &session, remark.as_deref().unwrap_or_default()).await?;
             Ok(output.either(&turn, &spoken(&turn["turn"], &turn["sender"], &turn["reply"]))?)
@@ -116,7 +116,7 @@ fn text(value: &Value) -> String {
     inert(value.as_str().unwrap_or_default())
 }
 
-/// Indented, so that a participant's words cannot pass for another turn.
+/// Formats one turn. The words are indented, so that a participant cannot fake the heading of another turn.
 fn spoken(turn: &Value, speaker: &Value, reply: &Value) -> String {
     let lines: Vec<_> = reply.as_str().unwrap_or_default().lines().map(|line| format!("  {}", inert(line))).collect();
     format!("Turn {turn}, {}:\n{}\n", text(speaker), lines.join("\n"))

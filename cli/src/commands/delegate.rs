@@ -1,4 +1,4 @@
-//! `postern delegate`.
+//! `postern delegate`: gives a job straight to a peer, or reads an earlier delegation.
 
 use anyhow::{Result, ensure};
 use postern_domain::base::ids::SessionId;

@@ -1,4 +1,4 @@
-//! `postern dev`.
+//! `postern dev`: runs the whole stack on this machine.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -72,7 +72,7 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     let config = args.config.map(|folder| config::load(&folder, &vars)).transpose()?.unwrap_or_default();
     report_skipped(&config.agents);
     let mut cloud = LocalAws::start(&args.data, args.rotate_key).await?;
-    // Its presence means "ready", so one left by a killed run must go.
+    // `dev.json` tells other commands that the stack is ready, so remove one that a killed run left behind.
     _ = std::fs::remove_file(DevFile::path(&args.data));
 
     let public_url: PublicUrl = url.parse()?;
@@ -130,7 +130,7 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     Ok(std::fs::remove_file(DevFile::path(&args.data))?)
 }
 
-/// The same key from run to run, unless it has been revoked.
+/// Returns the admin key that an earlier run saved. Makes and saves a new one if there is none, or it was revoked.
 async fn admin_key(service: &App, data: &Path) -> Result<Credential> {
     let path = data.join("admin.key");
     if let Ok(saved) = read_text(&path).map(|text| Credential::presented(&text)) {

@@ -16,7 +16,7 @@ use crate::client::Client;
 use crate::http::{http_client, open, send};
 use crate::output::{Output, inert};
 
-/// Several sweeps.
+/// How far the worker may fall behind before that is a fault. It allows for several one-minute sweeps.
 const MAX_LAG_SECONDS: i64 = 300;
 
 #[derive(Serialize)]
@@ -30,7 +30,7 @@ struct Finding {
 
 struct Doctor {
     client: Client,
-    /// With no credentials.
+    /// A client that sends no credentials.
     stranger: reqwest::Client,
     findings: Vec<Finding>,
 }
@@ -52,7 +52,7 @@ pub async fn run(output: Output) -> Result<()> {
 }
 
 impl Doctor {
-    /// Returns whether it passed.
+    /// Records the result of one check, and returns whether it passed.
     fn note(&mut self, check: &str, result: Result<String>, remedy: &'static str) -> bool {
         let ok = result.is_ok();
         let detail = result.unwrap_or_else(|error| format!("{error:#}"));
@@ -236,7 +236,7 @@ impl Doctor {
         Ok(agent.card.clone())
     }
 
-    /// Both of an agent's doors, at the address that its card gives.
+    /// Checks that the agent's A2A and MCP endpoints, at the address on its card, answer 401 to a call with no key.
     async fn urls(&self, agent: &CheckedAgent) -> Result<String> {
         let url = agent.card["supportedInterfaces"][0]["url"].as_str().unwrap_or_default();
         for door in [url.to_owned(), url.replacen("/a2a/p/", "/mcp/p/", 1)] {

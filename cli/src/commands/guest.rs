@@ -36,7 +36,8 @@ pub async fn invitation(client: &Client, url: &PublicUrl, id: &AgentId, agents: 
     Ok(format!("A guest key for `{id}`, and something to send with it:\n\n  {key}\n\n  {command}\n"))
 }
 
-/// A peer that is one of this stack's own agents gets a trusted key, as the secret that it names.
+/// Makes a trusted key for each peer that is one of this stack's own agents, and stores it as the peer's secret. A
+/// secret that is already set is left alone.
 pub async fn introduce_peers(client: &Client, url: &PublicUrl, config: &Config) -> Result<()> {
     let unset = unset_secrets(client, config).await?;
     for peer in config.peers.iter().flat_map(|peers| &peers.peers) {
@@ -60,7 +61,7 @@ fn quoted(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }
 
-/// The card's example, with values that the bar allows, so that it gets as far as the price.
+/// Builds a sample proposal: the card's example, with values that the bar allows, so that only the price can fail.
 fn proposal(config: &AgentConfig) -> Option<Value> {
     let (kind, bar) = config.kinds().next()?;
     let mut proposal = schema::example(kind, bar)["arguments"].take();

@@ -1,4 +1,4 @@
-//! `postern inbox`.
+//! `postern inbox`: lists and answers the items that wait for the owner.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -135,7 +135,7 @@ fn decided(decision: Decision, terms: Vec<(String, String)>) -> Result<Answer> {
 
 fn moment(text: &str) -> Result<Timestamp, &'static str> {
     let after_delay = || Timestamp::now().to_zoned(TimeZone::UTC).checked_add(text.parse::<Span>().ok()?).ok();
-    // A time with no offset could be anywhere, and is refused.
+    // Accept only a bare date here. A time with no offset could be in any zone, so it is refused.
     let on_date = || read_date(text).filter(|_| !text.contains(':'))?.to_zoned(TimeZone::UTC).ok();
     let zoned = after_delay().or_else(on_date);
     text.parse()
@@ -152,7 +152,7 @@ async fn list(client: &Client, agent: Option<AgentId>, all: bool, watch: bool, o
     };
     let mut items = read().await?;
     if !watch {
-        // A block for each item: terms and reasons are too long for a row.
+        // Each item is printed as a block, because terms and reasons are too long for a table's row.
         let blocks: Vec<_> = items.iter().map(|item| record_text(item, ITEM)).collect();
         let text = if blocks.is_empty() { "Nothing is waiting.".to_owned() } else { blocks.join("\n\n") };
         return Ok(output.either(&items, &text)?);

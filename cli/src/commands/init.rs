@@ -1,4 +1,4 @@
-//! `postern init`.
+//! `postern init`: writes a starter config.
 
 use std::fs::{self, File};
 use std::io::Write;

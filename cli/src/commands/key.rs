@@ -1,4 +1,4 @@
-//! `postern key`.
+//! `postern key`: makes, lists and revokes contacts' keys.
 
 use anyhow::Result;
 use postern_api::access::{IssuedKey, KeyView, NewKey};

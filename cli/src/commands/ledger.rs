@@ -1,4 +1,4 @@
-//! `postern ledger`.
+//! `postern ledger`: exports, verifies and seals the ledger, and proves that a session is in it.
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -84,7 +84,8 @@ async fn export(redact: bool) -> Result<()> {
     Ok(lines.flush()?)
 }
 
-/// The last in a file: one from the archive, the output of `seal` or `prove`, or an export.
+/// Reads and verifies the last checkpoint in `file`, which may be an archived checkpoint, the output of `seal` or
+/// `prove`, or an export.
 fn read_checkpoint(file: &Path, jwks: &Jwks) -> Result<Checkpoint> {
     let mut last = None;
     for line in export_lines(file)? {
@@ -155,7 +156,8 @@ async fn prove(Prove { url, session, key, jwks, since }: Prove, output: Output) 
     )?)
 }
 
-/// One tree must extend them all. It may grow between two answers, and then all are asked about again.
+/// Checks that one and the same tree extends all of `checkpoints`. The tree may grow between two of the server's
+/// answers, so the whole check is tried up to three times.
 async fn check_one_history(
     checkpoints: &[Checkpoint],
     jwks: &Jwks,

@@ -1,4 +1,4 @@
-//! `postern link`.
+//! `postern link`: makes a link to a task's hosted page.
 
 use anyhow::Result;
 use postern_domain::access::NewLink;

@@ -1,4 +1,4 @@
-//! The command line. It exits with 0 for success, 1 for failure and 2 for wrong usage.
+//! Parses the command line and runs the command. The exit code is 0 for success, 1 for failure and 2 for wrong usage.
 
 mod admin_key;
 mod apply;
@@ -163,13 +163,13 @@ async fn run(command: Command, output: Output) -> Result<()> {
     }
 }
 
-/// A failure that the command's own output has shown.
+/// A failure that the command's output already shows, so that `--json` prints no second object for it.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct Reported(&'static str);
 
 fn report(error: &anyhow::Error, output: Output) -> ExitCode {
-    // The reader has seen enough, as `head` has.
+    // A broken pipe is not a failure: the reader, such as `head`, has seen enough.
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
@@ -185,7 +185,7 @@ fn report(error: &anyhow::Error, output: Output) -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// Lists an enum's names in the help and in errors.
+/// Makes a clap parser for an enum, which lists the enum's names in the help and in errors.
 fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
     T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,

@@ -1,4 +1,4 @@
-//! `postern schema`.
+//! `postern schema`: prints the JSON Schema of a config file.
 
 use anyhow::Result;
 use postern_domain::agent::config::AgentConfig;
@@ -23,7 +23,7 @@ enum File {
 }
 
 pub fn run(Args { file }: &Args) -> Result<()> {
-    // The draft that TOML editors read.
+    // Draft 7 is the version of JSON Schema that TOML editors read.
     let generator = SchemaSettings::draft07().with_transform(RecursiveTransform(take_variables)).into_generator();
     let schema = match file {
         File::Agent => generator.into_root_schema_for::<AgentConfig>(),
@@ -32,7 +32,7 @@ pub fn run(Args { file }: &Args) -> Result<()> {
     Ok(Output { json: true }.either(&schema, "")?)
 }
 
-/// A number or a switch may be written as `"${NAME}"`.
+/// Lets a number or a boolean also be a string with a variable in it, such as `"${NAME}"`.
 fn take_variables(schema: &mut Schema) {
     if let Some(kind @ ("integer" | "number" | "boolean")) = schema.get("type").and_then(|kind| kind.as_str()) {
         let kinds = json!([kind, "string"]);

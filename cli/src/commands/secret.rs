@@ -1,4 +1,4 @@
-//! `postern secret`.
+//! `postern secret`: sets and lists secrets. It also finds those that a config needs but that are not set.
 
 use std::collections::BTreeSet;
 use std::io::{self, IsTerminal};

@@ -44,7 +44,7 @@ pub async fn run(Args { url, text, key, task }: Args, output: Output) -> Result<
     if output.json {
         return Ok(output.either(task, "")?);
     }
-    // Another server may answer with a bare message.
+    // Another A2A server may answer with a bare message instead of a task.
     let said = task.get("message").unwrap_or(&task["status"]["message"])["parts"][0]["text"].clone();
     let parts = task["artifacts"]
         .as_array()

@@ -1,4 +1,4 @@
-//! `postern login`, `logout`, `token` and `owner invite`.
+//! The commands for signing people in: `postern login`, `logout`, `token` and `owner invite`.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -25,7 +25,7 @@ use crate::local::{self, DEFAULT_DATA_DIR, DevFile, LocalIssuer};
 use crate::login::Login;
 use crate::output::{Output, inert};
 
-/// An issuer sends the browser back only to an address that it has on file.
+/// The ports where `login` waits for the browser. They are fixed, as an issuer redirects only to registered URLs.
 const CALLBACK_PORTS: [u16; 3] = [7879, 7880, 7881];
 
 #[derive(clap::Args)]

@@ -1,4 +1,4 @@
-//! Reads the files that an agent's config names, into its tools and knowledge.
+//! Builds an agent's catalog of tools and knowledge from the files that its config names.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -16,7 +16,7 @@ use postern_domain::tools::{Api, Tool};
 use crate::files::read_text;
 use crate::output::progress;
 
-/// Paths are relative to `folder`. Also returns the operations left out, and why.
+/// Builds the catalog, and lists the operations that were left out and why. Paths are relative to `folder`.
 pub fn build(config: &AgentConfig, folder: &Path) -> Result<(Catalog, Vec<Skipped>), Invalid> {
     let (mut tools, mut skipped, mut ids) = (Vec::new(), Vec::new(), HashSet::new());
     for (index, api) in config.apis.iter().enumerate() {
@@ -40,7 +40,7 @@ pub fn build(config: &AgentConfig, folder: &Path) -> Result<(Catalog, Vec<Skippe
     let mut knowledge = Vec::new();
     for (index, name) in config.answers.iter().flat_map(|answers| &answers.knowledge).enumerate() {
         let text = read(&folder.join(name)).map_err(|fault| fault.under(&format!("answers.knowledge.{index}")))?;
-        // Callers are shown the source, and need not see the folders around it.
+        // Callers are shown a passage's source, so give only the file's name and not its folders.
         knowledge.extend(passages(&Path::new(name).file_name().unwrap_or_default().to_string_lossy(), &text));
     }
     Ok((Catalog::new(tools, knowledge), skipped))
@@ -54,7 +54,7 @@ fn import(api: &Api, index: usize, folder: &Path) -> Result<Vec<Result<Tool, Ski
 
     let ids: Vec<_> = operations.iter().flatten().map(|operation| operation.id.clone()).collect();
     let is_idle = |glob: &&String| is_idle(glob, ids.iter());
-    // A misspelt name in `act` would let a write run with no person.
+    // An unmatched name in `act` is an error, because a misspelling would let a write run unconfirmed.
     if let Some(at) = api.act.iter().position(|glob| is_idle(&glob) && !glob.contains('*')) {
         return Err(Invalid::new(
             format!("act.{at}"),
@@ -66,7 +66,8 @@ fn import(api: &Api, index: usize, folder: &Path) -> Result<Vec<Result<Tool, Ski
     let absent =
         absent.map(|id| Err(Skipped { operation: id.clone(), reason: "no included operation matches it".to_owned() }));
     let bar = progress(format!("importing {}", api.openapi), operations.len());
-    // Each tool repeats the schemas that it refers to. They wait as text, a tenth of the size, until all are known to fit.
+    // Tools can be large, since each repeats the schemas that it refers to. They are held as text, which takes a tenth
+    // of the memory, until all are known to fit the size limit.
     let (mut written, mut bytes) = (Vec::new(), 0);
     for operation in bar.wrap_iter(operations.into_iter()) {
         let tool = operation.and_then(|operation| document.tool(&operation, api, index)).map(|tool| json::write(&tool));

@@ -39,7 +39,8 @@ impl fmt::Display for Faults {
         writeln!(f, "the config has {} mistake{plural}", self.0.len())?;
         for fault in &self.0 {
             let field = if fault.field.is_empty() { String::new() } else { format!("`{}`: ", fault.field) };
-            // Drawing a line takes about a second for each megabyte.
+            // Drawing the source takes about a second for each megabyte of a line, so a file with a very long line gets
+            // a plain message.
             if fault.text.lines().any(|line| line.len() > 10_000) {
                 writeln!(f, "{}:{}: {field}{}; {}", fault.file, fault.line, fault.problem, fault.remedy)?;
                 continue;

@@ -25,18 +25,18 @@ pub type Agents = BTreeMap<AgentId, Agent>;
 #[derive(Default)]
 pub struct Config {
     pub agents: Agents,
-    /// None if there is no such file.
+    /// The contents of `peers.toml`, or `None` if the folder has no such file.
     pub peers: Option<Peers>,
 }
 
-/// An agent's file, with the files that it names.
+/// An agent's config, with the catalog that was built from the files that it names.
 pub struct Agent {
     pub config: AgentConfig,
     pub catalog: Catalog,
     pub skipped: Vec<Skipped>,
 }
 
-/// Fails with [`Faults`] if any file is wrong.
+/// Reads and checks every config file in `folder`. Fails with [`Faults`] if any of them has mistakes.
 pub fn load(folder: &Path, vars: &Vars) -> Result<Config> {
     let (mut agents, mut faults) = (BTreeMap::new(), Vec::new());
     let mut peers = None;
@@ -70,7 +70,7 @@ fn toml_files(folder: &Path) -> Result<Vec<PathBuf>> {
         let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
         let has =
             |path: &Path, wanted| !is_hidden && path.extension().is_some_and(|own| own.eq_ignore_ascii_case(wanted));
-        // Notepad adds it unseen, and `--prune` would then remove the agent.
+        // Notepad adds a hidden `.txt` to a name. If such a file were skipped, `--prune` would remove its agent.
         let is_misnamed = has(&path, "txt") && has(&path.with_extension(""), "toml");
         ensure!(!is_misnamed, "rename `{}`, so that it ends in `.toml`", path.display());
         if has(&path, "toml") {

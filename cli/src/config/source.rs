@@ -1,4 +1,4 @@
-//! One TOML file: its values with `${NAME}` filled in, and where each of them stands.
+//! Parses one TOML config file. It fills in each `${NAME}`, and keeps each field's position for error messages.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -25,7 +25,7 @@ pub struct Source {
 struct Reader<'a> {
     vars: &'a Vars,
     spans: HashMap<String, Range<usize>>,
-    /// Fields that hold a variable, and so may stand for a number or a boolean.
+    /// The paths of the fields that held a variable, whose text may therefore stand for a number or a boolean.
     filled: Vec<String>,
     faults: Vec<Invalid>,
 }
@@ -35,7 +35,7 @@ impl Source {
         Ok(Self { path: path.to_owned(), text: read_text(path)? })
     }
 
-    /// With no `peers`, those of the deployment are not known.
+    /// Parses and checks an agent's file. If `peers` is `None`, the peers that it names are not checked.
     pub fn agent(&self, vars: &Vars, peers: Option<&Peers>) -> Result<Agent, Vec<Fault>> {
         self.parse(vars, |config: AgentConfig| {
             none_of(config.faults())?;
@@ -96,7 +96,7 @@ fn none_of(faults: Vec<Invalid>) -> Result<(), Vec<Invalid>> {
     if faults.is_empty() { Ok(()) } else { Err(faults) }
 }
 
-/// Much of the world writes 3700 as `3.700`.
+/// Whether a float might be meant as thousands: much of the world writes 3700 as `3.700`.
 fn may_be_thousands(float: &str) -> bool {
     float.split_once('.').is_some_and(|(whole, rest)| {
         whole.parse().is_ok_and(|whole: u16| (1..1000).contains(&whole))
@@ -116,7 +116,8 @@ impl Reader<'_> {
         }
     }
 
-    /// A variable is always text. Where text was refused, `"true"` and `"30"` lose their quotes.
+    /// Turns a field that was filled from a variable, and so is text, into a number or a boolean: `"30"` becomes `30`.
+    /// Returns `None` if the field held no variable, or its text is neither.
     fn unquote(&self, fields: &mut Value, field: &str) -> Option<()> {
         self.filled.iter().find(|filled| *filled == field)?;
         let value = fields.pointer_mut(&format!("/{}", field.replace('.', "/")))?;

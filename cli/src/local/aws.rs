@@ -25,7 +25,7 @@ use super::messaging::{self, Messaging};
 use super::{JobQueue, STACK, listen, serve, tables};
 use crate::http::http_client;
 
-/// Stops when it is dropped.
+/// A running stand-in for AWS, which stops when it is dropped.
 pub struct LocalAws {
     pub endpoint: String,
     kms: Arc<Kms>,
@@ -36,7 +36,7 @@ pub struct LocalAws {
 }
 
 impl LocalAws {
-    /// Keeps its database and keys in `data`.
+    /// Starts the stand-in, with its database and keys in the folder `data`.
     pub async fn start(data: &Path, rotate_key: bool) -> Result<Self> {
         let lock = claim(data)?;
         if rotate_key {
@@ -107,7 +107,7 @@ impl LocalAws {
         messaging::settings(&self.endpoint)
     }
 
-    /// After [`Self::provision`], and only once.
+    /// Opens the job queue. Call it only once, and only after [`Self::provision`].
     pub fn job_queue(&mut self) -> Result<JobQueue> {
         let swept = self.swept.take().context("the job queue already has a reader")?;
         JobQueue::open(self.database.clone(), &Tables::of_stack(STACK).state, swept)
@@ -139,14 +139,14 @@ async fn relay(request: reqwest::RequestBuilder) -> Response {
 
 fn open_database(file: &Path) -> Result<Database> {
     let database = Database::new(&file.to_string_lossy())?;
-    // Without it, dynoxide 3.2 reads the whole stream to number each write, and grows slower with every one.
+    // Without this index, dynoxide 3.2 reads the whole stream to number each write, and grows slower with every one.
     rusqlite::Connection::open(file)?.execute_batch(
         "CREATE INDEX IF NOT EXISTS stream_order ON _stream_records (table_name, CAST(sequence_number AS INTEGER))",
     )?;
     Ok(database)
 }
 
-/// The embedded DynamoDB does not expire items by itself.
+/// Removes expired items every ten minutes, because the embedded DynamoDB does not do so by itself.
 async fn sweep_expired(database: Database) {
     loop {
         tokio::time::sleep(Duration::from_mins(10)).await;

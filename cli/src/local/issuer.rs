@@ -42,7 +42,7 @@ pub struct LocalIssuer {
     key: SigningKey,
     jwks: Jwks,
     clock: Arc<dyn Clock>,
-    /// A link or a code from before this may have been used in an earlier run.
+    /// The start time, in Unix seconds. Older links and codes are refused, as an earlier run may have used them.
     started: i64,
     used: Mutex<HashSet<String>>,
 }
@@ -59,13 +59,13 @@ impl LocalIssuer {
         Issuer::new(&self.url(), CLIENT)
     }
 
-    /// A `user` with an `@` is a verified address too.
+    /// Issues a sign-in token for `user`. A `user` that contains `@` also becomes the token's verified email address.
     pub fn token(&self, user: &str) -> Result<String> {
         let email = user.contains('@').then_some(user);
         self.sign(CLIENT, 12 * HOUR, json!({"sub": user, "email": email, "email_verified": email.is_some()}))
     }
 
-    /// Signs one browser in, once.
+    /// Makes a link that signs one browser in as `user`. It works only once.
     pub fn link(&self, user: &str) -> Result<String> {
         Ok(format!("{}/enter?ticket={}", self.url(), self.sign("link", 24 * HOUR, json!({"sub": user}))?))
     }
@@ -89,7 +89,8 @@ impl LocalIssuer {
         format!("{}{PATH}", self.stack_url)
     }
 
-    /// The audience keeps a link, a code, a cookie and a token from passing for each other.
+    /// Signs a JWT that lasts for `seconds`. Links, codes, cookies and tokens each have their own `audience`, so that
+    /// one cannot be used as another.
     fn sign(&self, audience: &str, seconds: i64, mut claims: Value) -> Result<String> {
         let now = self.clock.now().as_second();
         (claims["iss"], claims["aud"], claims["jti"]) =

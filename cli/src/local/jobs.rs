@@ -1,4 +1,4 @@
-//! The job path: the table's stream, the queue and the schedule, each of which ends at the worker's own handler.
+//! Stands in for the table's stream, the job queue and the schedule, which invoke the worker's real handler.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +18,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::JoinSet;
 
 const POLL: Duration = Duration::from_millis(50);
-/// A minute on AWS.
+/// The time between sweeps. On AWS it is a minute.
 const SWEEP: Duration = Duration::from_secs(1);
 
 pub struct JobQueue {
@@ -28,7 +28,7 @@ pub struct JobQueue {
 }
 
 impl JobQueue {
-    /// From now on. The sweep finds what an earlier run left.
+    /// Follows the table's stream from now on. Jobs that an earlier run left are found by the sweep.
     pub(super) fn open(database: Database, table: &str, swept: UnboundedReceiver<String>) -> Result<Self> {
         let listed =
             database.list_streams(ListStreamsRequest { table_name: Some(table.to_owned()), ..Default::default() })?;
@@ -52,7 +52,8 @@ impl JobQueue {
         Ok(Self { database, stream, swept })
     }
 
-    /// An SQS event for each message that has come: the sweep's, and the records that the template's pipe passes.
+    /// Returns an SQS event for each new message: those that the worker has queued, and the stream's records of new
+    /// jobs, which the template's pipe forwards on AWS.
     pub fn take(&mut self) -> Result<Vec<Value>> {
         let mut bodies: Vec<_> = std::iter::from_fn(|| self.swept.try_recv().ok()).collect();
         loop {
@@ -84,7 +85,7 @@ impl JobQueue {
             };
             for event in events {
                 let worker = worker.clone();
-                // The handler logs a failure, and the sweep brings the job back.
+                // The result is ignored: the handler logs a failure, and the sweep queues the job again.
                 running.spawn(async move { _ = postern_worker::handle(&worker, &event, Deadline::default()).await });
             }
         }

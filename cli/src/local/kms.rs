@@ -22,7 +22,7 @@ const MAX_RAW_BYTES: usize = 4096;
 const ALGORITHM: &str = "ECDSA_SHA_256";
 
 pub struct Kms {
-    /// The last one signs.
+    /// The signing keys, oldest first. The last is the current one, and the others are retired.
     signing_keys: Vec<Signing>,
     sealing_key: RandomizedNonceKey,
 }
@@ -36,7 +36,7 @@ struct Signing {
 /// KMS's name for the error, and its message.
 type Refusal = (&'static str, &'static str);
 
-/// The files of all the signing keys there are, and then that of the next.
+/// Returns the file names of the existing signing keys, and the name that the next key would get.
 fn signing_key_files(data: &Path) -> (Vec<String>, String) {
     let name = |number: usize| if number == 0 { "signing.key".to_owned() } else { format!("signing.{number}.key") };
     let present: Vec<_> = (0..=usize::MAX).map(name).take_while(|name| data.join(name).exists()).collect();
@@ -63,7 +63,7 @@ impl Kms {
         Ok(Self { signing_keys: signing_key_files(data).0.iter().map(read).collect::<Result<_>>()?, sealing_key })
     }
 
-    /// The one that signs comes last.
+    /// Returns the ARNs of the signing keys, with the current key last.
     pub fn signing_key_arns(&self) -> Vec<String> {
         self.signing_keys.iter().map(|signing| signing.arn.clone()).collect()
     }

@@ -41,7 +41,7 @@ impl Messaging {
         else {
             return StatusCode::BAD_REQUEST.into_response();
         };
-        // The local sweep comes every second, so a delayed message would bring nothing sooner.
+        // Delayed messages are dropped. The local sweep runs every second, so it finds their jobs just as soon.
         for body in entries
             .iter()
             .filter(|entry| entry["DelaySeconds"].as_u64().unwrap_or(0) == 0)
@@ -59,7 +59,7 @@ impl Messaging {
         ([(CONTENT_TYPE, "application/x-amz-json-1.0")], output.to_string()).into_response()
     }
 
-    /// Every address confirms its subscription at once.
+    /// Answers an SNS call. Subscriptions are confirmed at once, and published messages go to `mail.jsonl`.
     pub fn sns(&self, body: &[u8]) -> Response {
         let form: HashMap<_, _> = url::form_urlencoded::parse(body).collect();
         let field = |name: &str| form.get(name).map_or("", AsRef::as_ref);
@@ -81,7 +81,7 @@ impl Messaging {
         ([(CONTENT_TYPE, "text/xml")], xml).into_response()
     }
 
-    /// The local issuer has no accounts, so an invitation is only its mail.
+    /// Answers Cognito's `AdminCreateUser`. The local issuer has no accounts, so this only writes the mail.
     pub fn cognito(&self, action: &str, body: &[u8]) -> Response {
         let input: Value = serde_json::from_slice(body).unwrap_or_default();
         let Some(email) = input["Username"].as_str().filter(|_| action == "AdminCreateUser") else {

@@ -34,7 +34,7 @@ pub(crate) const DEFAULT_DATA_DIR: &str = ".postern";
 
 type StateRoutes<R> = fn(&mut R);
 
-/// Each function that serves HTTP, with the statement of its routes.
+/// Lists each function that serves HTTP: its name, and the `routes` function that declares its routes.
 fn statements<R: Routes>() -> [(&'static str, StateRoutes<R>); 7] {
     [
         ("auction", postern_auction::routes),
@@ -56,7 +56,7 @@ pub fn openapi() -> Value {
     Document::of(statements().map(|(_, routes)| routes))
 }
 
-/// On AWS, API Gateway does this merging.
+/// Merges all the functions' routes into one router. On AWS, API Gateway does this.
 pub fn routes() -> routes::Router {
     functions().into_iter().fold(Router::new(), |all, (_, routes)| all.merge(routes))
 }
@@ -75,7 +75,7 @@ pub async fn serve(listener: TcpListener, router: Router) -> std::io::Result<()>
     axum::serve(listener.tap_io(|connection| _ = connection.set_nodelay(true)), router).await
 }
 
-/// 32 bytes, made on first use.
+/// Reads the key file `name`, first creating it with 32 random bytes if it does not exist.
 fn key_file(data: &Path, name: &str) -> Result<Vec<u8>> {
     let path = data.join(name);
     if !path.exists() {
@@ -84,7 +84,7 @@ fn key_file(data: &Path, name: &str) -> Result<Vec<u8>> {
     Ok(std::fs::read(&path)?)
 }
 
-/// `dev.json`: how to reach a stack that is ready.
+/// The contents of `dev.json`, which `postern dev` writes once it is ready, to tell other commands how to reach it.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DevFile {

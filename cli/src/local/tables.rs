@@ -1,4 +1,4 @@
-//! The tables, as the template defines them.
+//! Creates the local stack's DynamoDB tables, as the template defines them on AWS.
 
 use std::collections::BTreeSet;
 
@@ -42,7 +42,7 @@ pub async fn create(dynamodb: &Client, tables: &Tables, url: &PublicUrl) -> Resu
     Ok(())
 }
 
-/// A data folder from an earlier release lacks the indexes that were added since. On AWS the template adds them.
+/// Adds the indexes that a data folder from an earlier release lacks. On AWS the template adds them.
 async fn add_missing_indexes(dynamodb: &Client, table: &str) -> Result<()> {
     let described = dynamodb.describe_table().table_name(table).send().await?.table;
     let existing = described.and_then(|table| table.global_secondary_indexes).unwrap_or_default();
