@@ -1,4 +1,4 @@
-//! The functions' routers in this process, with a clock that the test moves.
+//! Runs all the functions inside the test's process, with a clock that the test controls.
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Deref;
@@ -25,7 +25,7 @@ use tempfile::TempDir;
 
 use crate::{Caller, Cli, Lambda, Tap};
 
-/// Starts on Monday 4 January 2027.
+/// A clock that moves only when the test moves it. A new `App` starts it on Monday 4 January 2027.
 pub struct TestClock(Mutex<Timestamp>);
 
 impl Clock for TestClock {
@@ -48,10 +48,11 @@ impl TestClock {
     }
 }
 
+/// A whole deployment for one test. It derefs to a [`Cli`] that holds its admin key.
 pub struct App {
     cli: Cli,
     pub clock: Arc<TestClock>,
-    /// Sits between the functions and AWS.
+    /// The proxy between the functions and the local AWS, which records calls and injects faults.
     pub tap: Tap,
     pub settings: Settings,
     pub cloud: LocalAws,
@@ -60,7 +61,7 @@ pub struct App {
     queue: Mutex<JobQueue>,
 }
 
-/// Each with its own caches and its own role, as on AWS.
+/// Merges all the functions' routers. Each function gets its own caches and its own IAM role, as on AWS.
 fn functions(settings: &Settings, tap: &Tap, clock: &Arc<TestClock>) -> axum::Router {
     let service = |name: &str| postern_service::App::new(settings.clone(), &tap.as_function(name), clock.clone());
     let each = local::functions().map(|(name, routes)| routes.with_state(service(name)));
@@ -77,14 +78,14 @@ impl Deref for App {
 }
 
 impl App {
-    /// With one agent, `ada`, which is also the default agent.
+    /// Starts a deployment with one agent, `ada`, from the given TOML config. It is also the default agent.
     pub async fn with(ada: &str) -> Self {
         let app = Self::start(None).await;
         app.apply("ada", ada).await;
         app
     }
 
-    /// With no agent yet. Like `postern dev --offline`, it dials only loopback.
+    /// Starts a deployment with no agent. Like `postern dev --offline`, it dials only loopback.
     pub async fn start(model: Option<Model>) -> Self {
         Self::configured(|settings| settings.model = model.map(Arc::new)).await
     }
@@ -100,7 +101,7 @@ impl App {
         app
     }
 
-    /// On a copy of a data folder that a release left behind, with the admin key that it holds.
+    /// Starts on a copy of a data folder that an earlier release wrote, using the admin key in that folder.
     pub async fn reopened(data: &Path, port: u16, now: Timestamp) -> Self {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join("data")).unwrap();
@@ -134,12 +135,12 @@ impl App {
         Self { cli: Cli::new(folder, url, ""), clock, tap, settings, cloud, issuer, worker, queue }
     }
 
-    /// Signed in as of the test's clock.
+    /// Returns a caller who is signed in as `name`, with a token issued at the test clock's time.
     pub fn person(&self, name: &str) -> Caller {
         self.holder_of(&self.issuer.token(name).unwrap())
     }
 
-    /// Runs jobs as they come until `work` is done.
+    /// Awaits `work`, and meanwhile runs jobs as they are queued.
     pub async fn with_worker<T>(&self, work: impl Future<Output = T>) -> T {
         let (mut work, mut done) = (Box::pin(work), None);
         let is_done = std::cell::Cell::new(false);
@@ -156,14 +157,14 @@ impl App {
         done.unwrap()
     }
 
-    /// The URL of another instance on the same tables, with nothing cached.
+    /// Starts another instance of the functions on the same tables, with empty caches, and returns its URL.
     pub async fn second_instance(&self) -> String {
         let (listener, url) = local::listen(0).await.unwrap();
         tokio::spawn(local::serve(listener, functions(&self.settings, &self.tap, &self.clock)));
         url
     }
 
-    /// A value for every variable that a template may set.
+    /// Returns the environment for a function's binary, with a value for every variable that a template may set.
     pub fn environment(&self, function: &str) -> HashMap<&'static str, String> {
         let (own, worker) = (&self.settings, self.cloud.worker_settings());
         HashMap::from([
@@ -191,13 +192,13 @@ impl App {
         ])
     }
 
-    /// A function's binary on the same tables. It has the real time, so the test's clock is set to that.
+    /// Starts a function's real binary on the same tables. It reads the system clock, so the test's is set to match.
     pub async fn process(&self, function: &str) -> Lambda {
         self.clock.set(SystemClock.now());
         Lambda::start(function, &self.environment(function)).await
     }
 
-    /// The job queue's events since the last time this was asked. No job runs until a test delivers one.
+    /// Takes the job queue's new events. No job runs until the test passes an event to [`Self::deliver`].
     pub fn deliveries(&self) -> Vec<Value> {
         self.queue.lock().unwrap().take().unwrap()
     }
@@ -206,7 +207,7 @@ impl App {
         Box::pin(postern_worker::handle(&self.worker, event, Deadline::default())).await.unwrap()
     }
 
-    /// One sweep, and then every delivery until there are no more.
+    /// Runs one sweep, and then delivers the job queue's events until there are no more.
     pub async fn run_jobs(&self) {
         let mut events = vec![json!({})];
         while !events.is_empty() {
@@ -217,7 +218,7 @@ impl App {
         }
     }
 
-    /// Makes every job due, for a process that has the real time.
+    /// Makes the first job of every lane due now, for a worker process whose clock the test cannot move.
     pub async fn lapse_leases(&self) {
         let store = Store::new(&aws::at_endpoint(&self.cloud.endpoint), self.settings.tables.clone());
         for row in self.stored().await {
@@ -229,12 +230,12 @@ impl App {
         }
     }
 
-    /// How many are unfinished.
+    /// Counts the unfinished jobs.
     pub async fn jobs(&self) -> usize {
         self.stored().await.iter().filter(|row| row["pk"].as_s().unwrap().starts_with(JOB_PREFIX)).count()
     }
 
-    /// The lines of one of the local stack's files.
+    /// Reads a JSON Lines file that the local stack has written, such as `mail.jsonl`.
     pub fn written(&self, file: &str) -> Vec<Value> {
         let text = std::fs::read_to_string(self.folder.path().join("data").join(file)).unwrap();
         text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
@@ -244,12 +245,12 @@ impl App {
         aws_sdk_dynamodb::Client::new(&aws::at_endpoint(&self.cloud.endpoint))
     }
 
-    /// Behind Postern's back.
+    /// Writes a row straight to a table, without going through Postern.
     pub async fn put_row(&self, table: &str, row: BTreeMap<String, AttributeValue>) {
         self.dynamodb().put_item().table_name(table).set_item(Some(row.into_iter().collect())).send().await.unwrap();
     }
 
-    /// Both tables, less the request counters and the time of the last sweep.
+    /// Returns every row of both tables, except the request counters and the time of the last sweep.
     pub async fn stored(&self) -> Vec<BTreeMap<String, AttributeValue>> {
         let mut items = Vec::new();
         for table in [&self.settings.tables.state, &self.settings.tables.ledger] {

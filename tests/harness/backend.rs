@@ -1,4 +1,4 @@
-//! Another A2A agent, played by the test: it hears each call, and answers when and as it likes.
+//! A fake A2A agent that the test controls: the test receives each call, and chooses when and how to answer it.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -18,7 +18,7 @@ pub struct Backend {
     calls: Mutex<mpsc::UnboundedReceiver<BackendCall>>,
 }
 
-/// Its response ends when it is dropped.
+/// One call that the fake agent has received. A streamed response stays open until this is dropped.
 pub struct BackendCall {
     pub method: String,
     pub params: Value,
@@ -27,7 +27,7 @@ pub struct BackendCall {
 }
 
 impl Backend {
-    /// A 1.0 agent that streams.
+    /// Starts an agent whose card offers A2A 1.0 with streaming.
     pub async fn start() -> Self {
         let interface = json!({"url": "/rpc", "protocolBinding": "JSONRPC", "protocolVersion": "1.0"});
         Self::with_card(json!({"supportedInterfaces": [interface], "capabilities": {"streaming": true}})).await
@@ -77,7 +77,7 @@ impl BackendCall {
             .send(json!({"jsonrpc": "2.0", "id": 1, "error": {"code": code, "message": "a secret of the backend's"}}));
     }
 
-    /// Of the backend's task `b-1`.
+    /// Sends a status update for the backend's task `b-1`.
     pub fn status(&self, state: &str, words: Option<&str>) -> &Self {
         let message = words.map(
             |words| json!({"messageId": words, "role": "ROLE_AGENT", "taskId": "b-1", "parts": [{"text": words}]}),
@@ -86,7 +86,7 @@ impl BackendCall {
         self.answer(json!({"statusUpdate": {"taskId": "b-1", "contextId": "b-c", "status": status}}))
     }
 
-    /// One more part of its artifact `out`.
+    /// Sends an update that appends `part` to the task's artifact `out`.
     pub fn piece(&self, part: Value) -> &Self {
         let artifact = Value::from_iter([("artifactId", json!("out")), ("parts", Value::Array(vec![part]))]);
         self.answer(

@@ -1,4 +1,4 @@
-//! Someone outside, with a key.
+//! An HTTP client that calls Postern from outside, with a contact's key or another token.
 
 use std::ops::Index;
 
@@ -34,7 +34,7 @@ impl Answer {
         Self { status, headers, body: response.json().await.unwrap_or_default() }
     }
 
-    /// `countered counter_offer`, or `409 CONFLICT`.
+    /// Sums the answer up as its outcome and reason (`countered counter_offer`), or status and code (`409 CONFLICT`).
     pub fn gist(&self) -> String {
         let text = |field: &str| self[field].as_str().unwrap_or_else(|| panic!("no `{field}` in {}", self.body));
         match self.status {
@@ -86,12 +86,12 @@ impl Caller {
         self.send(json!({"represents": {"name": "Northwind Live"}, "kind": kind, "terms": terms})).await
     }
 
-    /// A booking in Lisbon.
+    /// Proposes a booking in Lisbon.
     pub async fn book(&self, fee: impl Into<Value>, date: &str) -> Answer {
         self.propose("booking", json!({"fee": fee.into(), "date": date, "city": "Lisbon"})).await
     }
 
-    /// The next turn in the session of `earlier`.
+    /// Sends `body` as the next turn in the session of `earlier`.
     pub async fn then(&self, earlier: &Answer, mut body: Value) -> Answer {
         body["sessionId"] = earlier.session().into();
         self.send(body).await
@@ -101,13 +101,13 @@ impl Caller {
         self.get(&format!("/api/a2a/v1/represent/{}", of.session())).await
     }
 
-    /// A JSON-RPC call to `ada`.
+    /// Makes a JSON-RPC call to the agent `ada`.
     pub async fn rpc(&self, method: &str, params: Value) -> Answer {
         self.post("/a2a/p/ada", json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params}).to_string())
             .await
     }
 
-    /// A JSON-RPC call that opens a stream.
+    /// Makes a JSON-RPC call to `ada` that opens a stream.
     pub async fn stream(&self, method: &str, params: Value) -> Events {
         let call = json!({"jsonrpc": "2.0", "id": 7, "method": method, "params": params});
         Events::of(

@@ -1,4 +1,4 @@
-//! The owner, at the real `postern` command.
+//! Runs the real `postern` command in a temporary folder, as an owner would.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -11,7 +11,7 @@ use tokio::process::{Child, Command};
 
 use crate::{Answer, Caller, http};
 
-/// One of the workspace's binaries, from beside the test's own.
+/// Returns the path of one of the workspace's binaries, in the build folder that the test runs from.
 pub fn binary(name: &str) -> PathBuf {
     let path = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);
     assert!(path.exists(), "`{name}` is not built; run `make test`");
@@ -45,7 +45,7 @@ impl Cli {
         Self { folder, url, token: token.to_owned() }
     }
 
-    /// In an empty folder, with no deployment.
+    /// Makes a CLI in an empty folder, with no deployment to talk to.
     pub fn alone() -> Self {
         Self::new(tempfile::tempdir().unwrap(), String::new(), "")
     }
@@ -56,7 +56,7 @@ impl Cli {
         std::fs::write(path, content).unwrap();
     }
 
-    /// `line` is split at spaces, and then a `~` stands for one.
+    /// Builds a `postern` command. `line` is split into arguments at spaces; write `~` for a space inside an argument.
     pub fn command(&self, line: &str) -> Command {
         let mut command = isolated(&binary("postern"));
         command.args(line.split(' ').map(|word| word.replace('~', " "))).current_dir(self.folder.path());
@@ -77,7 +77,7 @@ impl Cli {
         Run { code: output.status.code().unwrap(), stdout, stderr }
     }
 
-    /// Runs a command that must succeed.
+    /// Runs a command with `--json`, asserts that it succeeds, and returns its output.
     pub async fn json(&self, line: &str) -> Value {
         let run = self.run(&format!("{line} --json")).await;
         assert_eq!(run.code, 0, "{line}: {}", run.stderr);
@@ -102,7 +102,7 @@ impl Cli {
         assert!(self.command(&format!("secret set {name}")).stdin(input).output().await.unwrap().status.success());
     }
 
-    /// A known contact of `ada`.
+    /// Makes a `known` contact of `ada`, and returns a caller with its key.
     pub async fn caller(&self, name: &str) -> Caller {
         self.caller_with(&format!("--agent ada --name {name}")).await
     }
@@ -123,7 +123,7 @@ impl Cli {
         }
     }
 
-    /// A request with no key.
+    /// Sends a GET request with no key.
     pub async fn get(&self, path: &str) -> Answer {
         Answer::to(http().get(format!("{}{path}", self.url))).await
     }
@@ -136,7 +136,7 @@ impl Cli {
         self.inbox().await.into_iter().find(|item| item["sessionId"] == session).expect("the session is in the inbox")
     }
 
-    /// The command `inbox VERB ID REST` for a session's item, given `VERB REST`.
+    /// Builds the command line `inbox VERB ID REST` for the session's inbox item. `answer` is `VERB REST`.
     pub async fn answering(&self, session: &str, answer: &str) -> String {
         let (verb, rest) = answer.split_once(' ').unwrap_or((answer, ""));
         format!("inbox {verb} {} {rest}", self.item_for(session).await["id"].as_str().unwrap()).trim().to_owned()
@@ -146,7 +146,7 @@ impl Cli {
         self.json(&self.answering(session, answer).await).await
     }
 
-    /// The export's lines, with the keys saved in `jwks.json`.
+    /// Exports the ledger and returns its lines. It also saves the public keys in `jwks.json`, for [`Self::verify`].
     pub async fn export(&self) -> Vec<Value> {
         self.write("jwks.json", self.get("/a2a/.well-known/jwks.json").await.body.to_string());
         self.run("ledger export").await.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
@@ -157,7 +157,7 @@ impl Cli {
         self.run("ledger verify ledger.jsonl --jwks jwks.json").await
     }
 
-    /// One chain's entries, from an export that verifies.
+    /// Exports the ledger, asserts that it verifies, and returns the entries of one chain.
     pub async fn chain(&self, chain: &str) -> Vec<Value> {
         let lines = self.export().await;
         let verified = self.verify(&lines).await;
@@ -198,7 +198,7 @@ impl DevProcess {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
-    /// `kill -9`.
+    /// Kills the process as `kill -9` does, so that it cannot clean up.
     pub async fn kill(&mut self) {
         self.child.kill().await.unwrap();
     }

@@ -1,4 +1,4 @@
-//! Holds every JSON answer in every test to its schema in `/openapi.json`.
+//! Checks every JSON answer in every test against its schema in `/openapi.json`.
 
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
@@ -34,7 +34,7 @@ fn validator(method: &str, path: &str, status: u16) -> Option<Arc<Validator>> {
     Some(VALIDATORS.lock().unwrap().entry(schema.to_string()).or_insert_with(compile).clone())
 }
 
-/// Middleware. Its panic drops the connection, which fails the test.
+/// Middleware that panics if an answer does not match its schema. That drops the connection, which fails the test.
 pub(crate) async fn check(request: Request, next: Next) -> Response {
     let (method, path) = (request.method().to_string(), request.uri().path().to_owned());
     let (head, body) = next.run(request).await.into_parts();

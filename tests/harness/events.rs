@@ -23,7 +23,7 @@ impl Events {
         Self::new(futures::stream::unfold(response, next).boxed())
     }
 
-    /// Out of its JSON-RPC envelope, if it has one.
+    /// Returns the next event, without any JSON-RPC envelope, or `None` at the end of the stream.
     pub async fn next(&mut self) -> Option<Value> {
         loop {
             let Some(end) = self.unread.windows(2).position(|pair| pair == b"\n\n") else {
@@ -52,13 +52,13 @@ impl Events {
         events
     }
 
-    /// The gist of each event to the end.
+    /// Reads the stream to its end, and returns the [`gist`] of each event.
     pub async fn gists(&mut self) -> Vec<String> {
         self.rest().await.iter().map(gist).collect()
     }
 }
 
-/// `task SUBMITTED`, `WORKING`, `artifact result` or `message`.
+/// Sums an event up in a word or two, such as `task SUBMITTED`, `WORKING`, `artifact result` or `message`.
 pub fn gist(event: &Value) -> String {
     let (kind, content) = event.as_object().unwrap().iter().next().unwrap();
     let state = || content["status"]["state"].as_str().unwrap().trim_start_matches("TASK_STATE_");

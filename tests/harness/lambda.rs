@@ -19,18 +19,18 @@ use tokio::sync::{Mutex, mpsc};
 use crate::cli::isolated;
 use crate::{Caller, Events, binary};
 
-/// Whether it is streamed, and its chunks.
+/// The response to one invocation: whether it is streamed, and its chunks.
 type Output = (bool, mpsc::UnboundedReceiver<Vec<u8>>);
 
 pub struct Lambda {
-    /// For each invocation from now on.
+    /// The time limit of each later invocation.
     pub timeout: Duration,
     events: mpsc::UnboundedSender<(Value, SystemTime)>,
     outputs: mpsc::UnboundedReceiver<Output>,
     child: Child,
 }
 
-/// A response to API Gateway, in either of its forms.
+/// A function's response to API Gateway, either buffered or streamed.
 pub struct Proxied {
     pub status: u64,
     pub is_streamed: bool,
@@ -39,14 +39,14 @@ pub struct Proxied {
     body: futures::stream::BoxStream<'static, Vec<u8>>,
 }
 
-/// `make test-package` points this at the `bootstrap` files that go into the zips.
+/// Returns the path of a function's binary. Under `make test-package`, that is the `bootstrap` file for its zip.
 fn program(function: &str) -> PathBuf {
     let name = format!("postern-{function}");
     std::env::var_os("POSTERN_TEST_LAMBDA_DIR")
         .map_or_else(|| binary(&name), |dir| PathBuf::from(dir).join(&name).join("bootstrap"))
 }
 
-/// API Gateway's event. A stage is taken off `path`, but a custom domain's base path is not.
+/// Builds API Gateway's event for a request. As on AWS, its `path` has no stage, but keeps a custom domain's base path.
 pub fn proxy_event(method: &str, base_path: &str, path: &str, key: &str, body: Option<Value>) -> Value {
     let (path, query) = path.split_once('?').unwrap_or((path, ""));
     let query: HashMap<_, _> = query.split('&').filter_map(|pair| pair.split_once('=')).collect();
@@ -103,7 +103,7 @@ impl Lambda {
         Self { timeout: Duration::from_secs(290), events, outputs, child }
     }
 
-    /// Without waiting for the result.
+    /// Starts an invocation, without waiting for its result.
     pub fn begin(&self, event: Value) {
         self.events.send((event, SystemTime::now() + self.timeout)).unwrap();
     }
@@ -130,7 +130,7 @@ impl Lambda {
         self.response().await
     }
 
-    /// To the earliest event that has not been answered.
+    /// Waits for the response to the earliest event whose response has not been read yet.
     pub async fn response(&mut self) -> Proxied {
         let mut output = self.output().await;
         if !output.is_streamed {
@@ -139,7 +139,7 @@ impl Lambda {
             let body = futures::stream::iter([result["body"].as_str().unwrap().into()]).boxed();
             return Proxied { status: result["statusCode"].as_u64().unwrap(), is_streamed: false, head: result, body };
         }
-        // The status and headers come first, and then eight zero bytes.
+        // A streamed response begins with its status and headers as JSON. Eight zero bytes separate them from the body.
         let mut head = Vec::new();
         let end = loop {
             head.extend(output.body.next().await.unwrap());
@@ -156,7 +156,7 @@ impl Lambda {
         }
     }
 
-    /// An HTTP+JSON call to `ada`.
+    /// Posts to one of `ada`'s HTTP+JSON routes.
     pub async fn post(&mut self, caller: &Caller, path: &str, body: Value) -> Proxied {
         self.proxy(proxy_event("POST", "", &format!("/a2a/p/ada/{path}"), &caller.key, Some(body))).await
     }

@@ -1,4 +1,4 @@
-//! A whole Postern for one test: real HTTP, the real AWS SDK, the embedded DynamoDB and the real CLI.
+//! The harness that gives each test a whole Postern: real HTTP, the real CLI and AWS SDK, and an embedded DynamoDB.
 
 #![allow(
     clippy::unwrap_used,

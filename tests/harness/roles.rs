@@ -1,4 +1,4 @@
-//! The template's IAM roles, and what each AWS call needs of one. Every test's calls are held to them.
+//! Reads the template's IAM roles, and works out what each AWS call needs, so that every test's calls can be checked.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::LazyLock;
@@ -9,7 +9,7 @@ use serde_yaml_ng::Value as Yaml;
 pub static TEMPLATE: LazyLock<Yaml> =
     LazyLock::new(|| serde_yaml_ng::from_str(include_str!("../../infra/template.yaml")).unwrap());
 
-/// By function, as in `card`.
+/// The `Allow` statements of each function's role, keyed by the function's name, such as `card`.
 pub static ROLES: LazyLock<HashMap<String, Vec<Statement>>> = LazyLock::new(|| {
     let resources = &TEMPLATE["Resources"];
     let statements = |policy: &Yaml| {
@@ -27,7 +27,7 @@ pub static ROLES: LazyLock<HashMap<String, Vec<Statement>>> = LazyLock::new(|| {
     resources.as_mapping().unwrap().iter().filter_map(role).collect()
 });
 
-/// An action, and the template's name for its resource, as in `StateTable/index/by_due`.
+/// An IAM action with the template's name for its resource, such as `StateTable/index/by_due`.
 pub type Grant = (String, String);
 
 pub struct Statement {
@@ -36,7 +36,7 @@ pub struct Statement {
     keys: Option<Vec<String>>,
 }
 
-/// Through lists and both branches of an `!If`.
+/// Flattens nested YAML lists, including both branches of an `!If`.
 fn leaves(value: &Yaml) -> Vec<&Yaml> {
     value.as_sequence().map_or_else(|| vec![value], |items| items.iter().flat_map(leaves).collect())
 }
@@ -74,7 +74,8 @@ impl Statement {
     }
 }
 
-/// What a call needs, each with its keys. IAM has no action for a transaction, only those of its items.
+/// Returns the grants that a call needs, each with the keys that it touches. IAM has no action for a transaction, so
+/// one needs the actions of its items.
 pub(crate) fn needs(service: &str, action: &str, input: &Value) -> BTreeMap<Grant, Vec<String>> {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let table = |name: &str| if name.ends_with("-ledger") { "LedgerTable" } else { "StateTable" }.to_owned();

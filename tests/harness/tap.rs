@@ -1,4 +1,5 @@
-//! A proxy that records AWS calls, holds each to its function's role, and injects the faults that the embedded DynamoDB never has.
+//! A proxy in front of the local AWS. It records each call, checks it against its function's IAM role, and injects the
+//! faults that the embedded DynamoDB never has.
 
 use std::sync::{Arc, Mutex};
 
@@ -24,7 +25,7 @@ pub enum Fault {
     /// The call takes effect, and is reported as failed.
     StoredButFailed,
     TransactionConflict,
-    /// A batch read hands all its keys back.
+    /// A batch read returns all its keys as unprocessed.
     Unprocessed,
 }
 
@@ -67,7 +68,7 @@ impl Tap {
         Self { endpoint, state }
     }
 
-    /// Fails one call, through all of the SDK's attempts.
+    /// Makes the next call of `action` fail, including all of the SDK's retries.
     pub fn fail_one_call(&self, action: &'static str, fault: Fault) {
         self.fail(action, fault, postern_platform::aws::ATTEMPTS as usize);
     }
@@ -76,7 +77,7 @@ impl Tap {
         self.state.lock().unwrap().faults.extend(std::iter::repeat_n((action, fault), times));
     }
 
-    /// Each function's grants that a call has needed.
+    /// Returns the grants that calls have needed so far, each with the name of the function that called.
     pub fn used(&self) -> BTreeSet<(String, Grant)> {
         self.state.lock().unwrap().used.clone()
     }
@@ -85,7 +86,7 @@ impl Tap {
         std::mem::take(&mut self.state.lock().unwrap().denied)
     }
 
-    /// An AWS config whose calls count as that function's.
+    /// Returns an AWS config whose calls go through the tap, and are checked against the role of `function`.
     pub fn as_function(&self, function: &str) -> SdkConfig {
         let credentials = SharedCredentialsProvider::new(Credentials::new(function, "test", None, None, "test"));
         postern_platform::aws::at_endpoint(&self.endpoint).into_builder().credentials_provider(credentials).build()
@@ -113,7 +114,7 @@ fn action_of(method: &Method, headers: &HeaderMap, body: &[u8]) -> String {
     match headers.get("x-amz-target") {
         Some(target) => target.to_str().unwrap().rsplit('.').next().unwrap().to_owned(),
         None if method == Method::PUT => "PutObject".to_owned(),
-        // SNS names it in the body.
+        // SNS names the action in the form body instead of a header.
         None => {
             String::from_utf8_lossy(body).split('&').find_map(|field| field.strip_prefix("Action=")).unwrap().to_owned()
         }
@@ -121,7 +122,7 @@ fn action_of(method: &Method, headers: &HeaderMap, body: &[u8]) -> String {
 }
 
 impl State {
-    /// A function's access key id is its name.
+    /// Records the grants that a call needs, and any that its role lacks. The access key id names the calling function.
     fn authorize(&mut self, headers: &HeaderMap, action: &str, body: &[u8]) {
         let scope: Vec<_> =
             headers["authorization"].to_str().unwrap().split_once("Credential=").unwrap().1.split('/').collect();

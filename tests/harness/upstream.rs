@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 #[derive(Debug, Clone)]
 pub struct Call {
-    /// As in `GET /orders/7?verbose=true`, exactly as it was sent.
+    /// The method and the URI exactly as they were sent, such as `GET /orders/7?verbose=true`.
     pub line: String,
     pub headers: HeaderMap,
     pub body: String,
@@ -35,7 +35,7 @@ impl Call {
 }
 
 impl Upstream {
-    /// It answers `{"served": LINE}` until it is given a script.
+    /// Starts a server that answers `{"served": LINE}`, with each call's `line`, until it is given a script.
     pub async fn start() -> Self {
         Self::on_port(0).await
     }
