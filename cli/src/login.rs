@@ -78,8 +78,9 @@ impl Login {
         if self.claims()["exp"].as_i64() < Some(Timestamp::now().as_second() + 60) {
             let ended = format!("your sign-in has ended; run `postern login {}`, or `postern logout`", self.url);
             let refresh = self.tokens.refresh_token.context(ended.clone())?;
-            self.tokens =
-                ask_for_tokens(&self.token_endpoint, oidc::refreshing(&self.client, &refresh)).await.context(ended)?;
+            self.tokens = ask_for_tokens(&self.token_endpoint, oidc::refresh_body(&self.client, &refresh))
+                .await
+                .context(ended)?;
             self.tokens.refresh_token.get_or_insert(refresh);
             self.write()?;
         }

@@ -173,12 +173,16 @@ async fn a_config_from_a_later_command_is_refused_by_the_name_of_what_it_uses() 
     let mut unmarked = compiled(&app).await;
     unmarked["agent"]["colour"] = json!("teal");
 
-    for (config, name) in [(with_rules(&app).await, "`rules`"), (unmarked, "`colour`")] {
+    for (config, name, remedy) in [
+        (with_rules(&app).await, "`rules`", "upgrade the deployment"),
+        (unmarked, "`colour`", "upgrade the deployment"),
+        (json!({"agent": {}}), "an unknown format", "use the same version"),
+    ] {
         let chunk = admin.post_json("/api/owner/v1/chunks", json!(Chunk::of(config.to_string().as_bytes()))).await;
         let request = http().put(format!("{}/api/owner/v1/agents/ada", app.url)).bearer_auth(&app.token);
         let refused = Answer::to(request.json(&json!({"config": [chunk["digest"]], "library": []}))).await;
         let said = refused["error"].as_str().unwrap();
-        assert!(refused.status == 400 && said.contains(name) && said.contains("deploy"), "{said}");
+        assert!(refused.status == 400 && said.contains(name) && said.contains(remedy), "{said}");
     }
     assert_eq!(app.caller("N").await.book(5000, "2027-05-08").await.gist(), ACCEPTED);
 }
@@ -204,19 +208,38 @@ async fn a_contact_or_a_key_with_a_later_restriction_is_never_served_without_it(
 }
 
 #[tokio::test]
-async fn apply_replaces_peers_that_cannot_be_read() {
+async fn peers_and_secrets_are_replaced_whole_whatever_a_later_version_stored() {
     let app = App::with(ADA).await;
     app.write("config/peers.toml", "[[peers]]\nname = 'north'\nurl = 'http://127.0.0.1:9'");
-    app.json("apply config").await;
-    let applied = content(&rows(&app, "peers/peers").await[0])["peers"].take();
+    let replace = async || {
+        app.json("apply config").await;
+        app.set_secret("token", "x").await;
+        let [peers, secret] = [rows(&app, "peers/peers").await.remove(0), rows(&app, "secrets/token").await.remove(0)];
+        assert!([&peers, &secret].iter().all(|row| row["format"] == N("1".to_owned()) && !row.contains_key("needs")));
+        (content(&peers)["peers"].take(), content(&secret)["expires"].take())
+    };
+    let first = replace().await;
+
+    rewrite(&app, "peers/peers", |_, stored| stored["peers"]["peers"][0]["colour"] = json!("teal")).await;
+    rewrite(&app, "secrets/token", |_, secret| secret["expires"] = json!(7)).await;
+    assert_eq!(replace().await, first);
+
     restrict(&app, "peers/peers", "credential").await;
+    restrict(&app, "secrets/token", "expires").await;
     assert!(finding(&app, "config").await.contains("`credential`"));
+    assert_eq!(replace().await, first);
+    assert_eq!([app.chain("peers").await.len(), app.chain("secret:token").await.len()], [3, 3]);
+}
 
-    app.json("apply config").await;
+#[tokio::test]
+async fn a_date_that_cannot_be_read_never_looks_free() {
+    let app = App::with(ADA).await;
+    app.json("dates block --agent ada 2027-05-08").await;
+    let feed = app.holder_of(&app.token).post("/api/owner/v1/agents/ada/calendar-feed", "").await;
+    restrict(&app, "dates#ada", "hours").await;
 
-    let row = rows(&app, "peers/peers").await.remove(0);
-    assert_eq!((&row["format"], row.get("needs"), &content(&row)["peers"]), (&N("1".to_owned()), None, &applied));
-    assert_eq!(app.chain("peers").await.len(), 2);
+    assert_eq!(app.caller("N").await.book(5000, "2027-05-08").await.status, 503);
+    assert_eq!(Answer::to(http().get(feed["url"].as_str().unwrap())).await.status, 503);
 }
 
 #[tokio::test]

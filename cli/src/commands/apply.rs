@@ -86,9 +86,9 @@ pub async fn apply(client: &Client, Config { agents, peers }: &Config, options: 
     let mut changes = Vec::new();
     for (id, Agent { config, catalog, skipped }) in agents {
         let compiled = [config.compile(), catalog.compile()];
-        let [config_chunks, library_chunks] =
+        let [config_chunks, catalog_chunks] =
             compiled.each_ref().map(|bytes| bytes.chunks(MAX_CHUNK_BYTES).map(Digest::of).collect());
-        let chunks = Chunks { config: config_chunks, catalog: library_chunks };
+        let chunks = Chunks { config: config_chunks, catalog: catalog_chunks };
         let old = deployed.remove(id);
         let (change, fields) = match &old {
             None => (Change::Create, Vec::new()),

@@ -43,9 +43,9 @@ pub async fn run(Args { stack, region }: Args, output: Output) -> Result<()> {
 
     // Making an admin key needs neither the signing key nor the sealing key, so both are left empty.
     let settings = Settings::new(url.parse()?, tables, String::new(), String::new());
-    let service = App::new(settings, &aws, Arc::new(SystemClock));
+    let app = App::new(settings, &aws, Arc::new(SystemClock));
     let new = NewAdminKey { name: "bootstrap".to_owned(), read_only: false };
-    let issued = match admin_keys::create(&service, &Owner::bootstrapping(), &new).await {
+    let issued = match admin_keys::create(&app, &Owner::bootstrapping(), &new).await {
         Err(Error::Unavailable(outage)) => bail!("cannot write to the stack's tables: {outage}"),
         issued => issued?,
     };

@@ -90,11 +90,10 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
         ..provisioned
     };
     let aws = aws::at_endpoint(&cloud.endpoint);
-    let service = App::new(settings, &aws, Arc::new(SystemClock));
-    let worker = tokio::spawn(cloud.job_queue()?.feed(Worker::new(service.clone(), &aws, cloud.worker_settings())));
-    let admin_key = admin_key(&service, &args.data).await?;
-    let routes =
-        postern_http::serving(local::routes(), service).merge(local::sample_api()).merge(issuer.clone().routes());
+    let app = App::new(settings, &aws, Arc::new(SystemClock));
+    let worker = tokio::spawn(cloud.job_queue()?.feed(Worker::new(app.clone(), &aws, cloud.worker_settings())));
+    let admin_key = admin_key(&app, &args.data).await?;
+    let routes = postern_http::serving(local::routes(), app).merge(local::sample_api()).merge(issuer.clone().routes());
     let server = tokio::spawn(local::serve(listener, routes));
 
     let client = Client::new(public_url.clone(), admin_key.clone())?;
@@ -131,16 +130,16 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
 }
 
 /// Returns the admin key that an earlier run saved. Makes and saves a new one if there is none, or it was revoked.
-async fn admin_key(service: &App, data: &Path) -> Result<Credential> {
+async fn admin_key(app: &App, data: &Path) -> Result<Credential> {
     let path = data.join("admin.key");
     if let Ok(saved) = read_text(&path).map(|text| Credential::presented(&text)) {
-        match admins::admit(service, Some(&saved)).await {
+        match admins::admit(app, Some(&saved)).await {
             Err(Error::Unauthenticated(_)) => {}
             admitted => return Ok(admitted.map(|_| saved)?),
         }
     }
     let new = NewAdminKey { name: "postern dev".to_owned(), read_only: false };
-    let issued = admin_keys::create(service, &Owner::bootstrapping(), &new).await?;
+    let issued = admin_keys::create(app, &Owner::bootstrapping(), &new).await?;
     write_private(&path, issued.key.reveal().as_bytes())?;
     Ok(issued.key)
 }

@@ -106,7 +106,9 @@ impl Doctor {
             "set the route's transfer mode to STREAM, and turn off buffering in any proxy or CDN in front",
         );
         self.inside(&checks);
-        self.stored_data(&checks.unreadable);
+        if let Some(unreadable) = &checks.unreadable {
+            self.stored_data(unreadable);
+        }
         for agent in &checks.agents {
             self.agent(agent, &jwks).await;
         }
@@ -195,7 +197,10 @@ impl Doctor {
                     "deploy the later version again, or run `postern apply` with files that this version's `postern check` passes",
                 )
             } else {
-                ("stored data", "deploy the later version again; until then these are refused, and left out of lists")
+                (
+                    "stored data",
+                    "deploy the later version again; until then these are refused, left out of lists, and cannot be changed or revoked",
+                )
             };
             let check = agent.as_ref().map_or_else(|| what.to_owned(), |agent| format!("{agent}: {what}"));
             let more = Some(count - problems.len()).filter(|more| *more > 0).map(|more| format!("; and {more} more"));

@@ -81,7 +81,7 @@ pub async fn login(LoginArgs { url, no_browser }: LoginArgs, output: Output) -> 
     let code = code.await.context("nobody signed in for ten minutes; run it again")??;
 
     let claims =
-        Login::finish(url.to_string(), client, endpoints.token_endpoint, attempt.exchanging(&code)).await?.claims();
+        Login::finish(url.to_string(), client, endpoints.token_endpoint, attempt.exchange_body(&code)).await?.claims();
     let who = inert(claims["email"].as_str().or(claims["sub"].as_str()).unwrap_or_default());
     let data = json!({"url": url.to_string(), "subject": claims["sub"], "email": claims["email"]});
     Ok(output.either(&data, &format!("Signed in to {url} as {who}."))?)

@@ -32,8 +32,12 @@ pub fn build(config: &AgentConfig, folder: &Path) -> Result<(Catalog, Vec<Skippe
     let flows: Vec<_> = config.flows.iter().map(|flow| flow.as_tool(&tools)).collect();
     tools.extend(flows);
     for tier in [Tier::Known, Tier::Trusted] {
-        let idle =
-            config.tiers.of(tier).tools.into_iter().filter(|glob| is_idle(glob, tools.iter().map(|tool| &tool.id)));
+        let idle = config
+            .tiers
+            .of(tier)
+            .tools
+            .into_iter()
+            .filter(|glob| matches_nothing(glob, tools.iter().map(|tool| &tool.id)));
         let reason = format!("`tiers.{tier}.tools` names it, but no tool matches it");
         skipped.extend(idle.map(|operation| Skipped { operation, reason: reason.clone() }));
     }
@@ -53,16 +57,16 @@ fn import(api: &Api, index: usize, folder: &Path) -> Result<Vec<Result<Tool, Ski
     let operations = document.operations(api);
 
     let ids: Vec<_> = operations.iter().flatten().map(|operation| operation.id.clone()).collect();
-    let is_idle = |glob: &&String| is_idle(glob, ids.iter());
+    let matches_nothing = |glob: &&String| matches_nothing(glob, ids.iter());
     // An unmatched name in `act` is an error, because a misspelling would let a write run unconfirmed.
-    if let Some(at) = api.act.iter().position(|glob| is_idle(&glob) && !glob.contains('*')) {
+    if let Some(at) = api.act.iter().position(|glob| matches_nothing(&glob) && !glob.contains('*')) {
         return Err(Invalid::new(
             format!("act.{at}"),
             "names no included operation",
             "use an `operationId`, in its own case",
         ));
     }
-    let absent = api.include.iter().chain(&api.read).chain(&api.act).filter(is_idle);
+    let absent = api.include.iter().chain(&api.read).chain(&api.act).filter(matches_nothing);
     let absent =
         absent.map(|id| Err(Skipped { operation: id.clone(), reason: "no included operation matches it".to_owned() }));
     let bar = progress(format!("importing {}", api.openapi), operations.len());
@@ -85,7 +89,7 @@ fn import(api: &Api, index: usize, folder: &Path) -> Result<Vec<Result<Tool, Ski
     Ok(written.into_iter().map(|tool| read(tool?)).chain(absent).collect())
 }
 
-fn is_idle<'a>(glob: &String, mut ids: impl Iterator<Item = &'a String>) -> bool {
+fn matches_nothing<'a>(glob: &String, mut ids: impl Iterator<Item = &'a String>) -> bool {
     glob != "*" && !ids.any(|id| matches_any(std::slice::from_ref(glob), id))
 }
 

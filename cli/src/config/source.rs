@@ -39,7 +39,7 @@ impl Source {
     pub fn agent(&self, vars: &Vars, peers: Option<&Peers>) -> Result<Agent, Vec<Fault>> {
         self.parse(vars, |config: AgentConfig| {
             none_of(config.faults())?;
-            none_of(peers.map(|peers| config.faults_among(peers)).unwrap_or_default())?;
+            none_of(peers.map(|peers| config.peer_faults(peers)).unwrap_or_default())?;
             let (catalog, skipped) =
                 catalog::build(&config, self.path.parent().unwrap_or(&self.path)).map_err(|fault| vec![fault])?;
             let with_cause = |fault: Invalid| match skipped
@@ -49,7 +49,7 @@ impl Source {
                 Some(left) => Invalid { remedy: format!("it was not imported, as {}", left.reason), ..fault },
                 None => fault,
             };
-            none_of(config.faults_with(&catalog).into_iter().map(with_cause).collect())?;
+            none_of(config.catalog_faults(&catalog).into_iter().map(with_cause).collect())?;
             Ok(Agent { config, catalog, skipped })
         })
     }

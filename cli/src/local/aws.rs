@@ -30,7 +30,7 @@ pub struct LocalAws {
     pub endpoint: String,
     kms: Arc<Kms>,
     database: Database,
-    swept: Option<UnboundedReceiver<String>>,
+    sent_by_worker: Option<UnboundedReceiver<String>>,
     _tasks: JoinSet<()>,
     _lock: File,
 }
@@ -50,7 +50,7 @@ impl LocalAws {
         let server = dynoxide::server::serve_with_shutdown(listener, database.clone(), std::future::pending());
         tasks.spawn(async { _ = server.await });
         tasks.spawn(sweep_expired(database.clone()));
-        let (jobs, swept) = unbounded_channel();
+        let (jobs, sent_by_worker) = unbounded_channel();
         let messaging = Arc::new(Messaging::new(data, jobs));
 
         let (listener, endpoint) = listen(0).await?;
@@ -80,7 +80,7 @@ impl LocalAws {
             .route("/{bucket}/checkpoints/{name}", put(put_object))
             .layer(DefaultBodyLimit::disable());
         tasks.spawn(async { _ = serve(listener, router).await });
-        Ok(Self { endpoint, kms, database, swept: Some(swept), _tasks: tasks, _lock: lock })
+        Ok(Self { endpoint, kms, database, sent_by_worker: Some(sent_by_worker), _tasks: tasks, _lock: lock })
     }
 
     /// Does what the template does on AWS: makes the tables, and gives the functions' settings.
@@ -109,8 +109,8 @@ impl LocalAws {
 
     /// Opens the job queue. Call it only once, and only after [`Self::provision`].
     pub fn job_queue(&mut self) -> Result<JobQueue> {
-        let swept = self.swept.take().context("the job queue already has a reader")?;
-        JobQueue::open(self.database.clone(), &Tables::of_stack(STACK).state, swept)
+        let sent_by_worker = self.sent_by_worker.take().context("the job queue already has a reader")?;
+        JobQueue::open(self.database.clone(), &Tables::of_stack(STACK).state, sent_by_worker)
     }
 }
 

@@ -32,10 +32,10 @@ pub use tables::{STACK, URL_TAG};
 
 pub(crate) const DEFAULT_DATA_DIR: &str = ".postern";
 
-type StateRoutes<R> = fn(&mut R);
+type DeclareRoutes<R> = fn(&mut R);
 
 /// Lists each function that serves HTTP: its name, and the `routes` function that declares its routes.
-fn statements<R: Routes>() -> [(&'static str, StateRoutes<R>); 7] {
+fn declarations<R: Routes>() -> [(&'static str, DeclareRoutes<R>); 7] {
     [
         ("auction", postern_auction::routes),
         ("card", postern_card::routes),
@@ -48,12 +48,12 @@ fn statements<R: Routes>() -> [(&'static str, StateRoutes<R>); 7] {
 }
 
 pub fn functions() -> [(&'static str, routes::Router); 7] {
-    statements().map(|(name, routes)| (name, Served::router(routes)))
+    declarations().map(|(name, routes)| (name, Served::router(routes)))
 }
 
 /// The API of all the functions, as `docs/openapi.json` has it.
 pub fn openapi() -> Value {
-    Document::of(statements().map(|(_, routes)| routes))
+    Document::of(declarations().map(|(_, routes)| routes))
 }
 
 /// Merges all the functions' routes into one router. On AWS, API Gateway does this.

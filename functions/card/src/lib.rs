@@ -13,8 +13,8 @@ use postern_domain::agent::config::CardAccess;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
 use postern_http::error::ApiError;
-use postern_http::extract::{ContactKey, PathId, Shared};
-use postern_http::openapi::{NotModified, Raw};
+use postern_http::extract::{ContactKey, PathId, Reads, Shared};
+use postern_http::openapi::{KeyOptional, NotModified, Raw};
 use postern_http::request::is_current;
 use postern_http::routes::{Routes, Section};
 use postern_service::a2a::discovery;
@@ -57,6 +57,7 @@ async fn get_card(
     State(app): Shared,
     PathId(route): PathId<Addressed>,
     key: ContactKey,
+    _: Reads<KeyOptional>,
     headers: HeaderMap,
 ) -> Result<Cacheable<AgentCard>, ApiError> {
     let (card, access) = card_for(&app, route, key).await?;
@@ -67,6 +68,7 @@ async fn get_amplifier_card(
     State(app): Shared,
     PathId(route): PathId<Addressed>,
     key: ContactKey,
+    _: Reads<KeyOptional>,
     headers: HeaderMap,
 ) -> Result<Cacheable<AgentCard>, ApiError> {
     let (card, access) = card_for(&app, route, key).await?;
@@ -74,7 +76,7 @@ async fn get_amplifier_card(
 }
 
 async fn get_jwks(State(app): Shared, headers: HeaderMap) -> Result<Cacheable<SigningKeys>, ApiError> {
-    Ok(cacheable(&json!(discovery::jwks(&app,).await?), CardAccess::Public, &headers))
+    Ok(cacheable(&json!(discovery::jwks(&app).await?), CardAccess::Public, &headers))
 }
 
 async fn get_represent_card(

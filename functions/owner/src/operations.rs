@@ -2,7 +2,7 @@
 
 use axum::Json;
 use postern_api::Shaped;
-use postern_api::operations::{Checks, ExportLine, Health, Sealed};
+use postern_api::operations::{Checks, ExportLine, Health, Reference, Sealed};
 use postern_domain::base::page::Page;
 use postern_http::Reply;
 use postern_http::extract::{Query, ReadingAdmin, Shared, WritingAdmin};
@@ -31,11 +31,11 @@ async fn get_health() -> Json<Health> {
     Json(Health { status: "ok", version: env!("CARGO_PKG_VERSION") })
 }
 
-async fn get_reference(app: Shared) -> Reply<Value> {
+async fn get_reference(app: Shared) -> Reply<Shaped<Reference>> {
     let mut reference: Value =
         serde_json::from_str(REFERENCE).map_err(|error| Outage::new("reading the reference", error))?;
     reference["servers"] = json!([{"url": app.settings().public_url.to_string()}]);
-    Ok(Json(reference))
+    Ok(Json(reference.into()))
 }
 
 async fn export_ledger(

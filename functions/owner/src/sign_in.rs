@@ -7,7 +7,7 @@ use axum::http::{HeaderMap, HeaderName, StatusCode, Uri};
 use axum::response::{AppendHeaders, IntoResponse, Redirect};
 use axum::routing::{get, post};
 use postern_domain::access::Credential;
-use postern_domain::access::oidc::{Attempt, Tokens, refreshing};
+use postern_domain::access::oidc::{Attempt, Tokens, refresh_body};
 use postern_http::error::ApiError;
 use postern_http::extract::Shared;
 use postern_http::request::{SESSION_COOKIE, cookie, presented, query};
@@ -76,14 +76,14 @@ async fn finish(app: Shared, uri: Uri, headers: HeaderMap) -> Result<impl IntoRe
     let code = query.get("code").filter(|_| query.get("state") == Some(&attempt.state())).ok_or_else(unbegun)?;
     // Clear any old refresh token, so that an earlier person's cannot be used after this sign-in.
     let mut cookies = [VERIFIER_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0)).to_vec();
-    cookies.extend(keep(&app, &sign_in::tokens(&app, attempt.exchanging(code)).await?));
+    cookies.extend(keep(&app, &sign_in::tokens(&app, attempt.exchange_body(code)).await?));
     Ok((AppendHeaders(cookies), Redirect::to(&app.settings().public_url.console())))
 }
 
 async fn refresh(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
     check_origin(&app, &headers)?;
     let token = cookie(&headers, REFRESH_COOKIE).ok_or(Error::Unauthenticated("you are signed out; sign in"))?;
-    let tokens = sign_in::tokens(&app, refreshing(&attempt(&app)?.client, &Credential::presented(token))).await?;
+    let tokens = sign_in::tokens(&app, refresh_body(&attempt(&app)?.client, &Credential::presented(token))).await?;
     Ok((StatusCode::NO_CONTENT, AppendHeaders(keep(&app, &tokens))))
 }
 

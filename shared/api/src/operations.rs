@@ -7,7 +7,7 @@ use postern_domain::base::ids::AgentId;
 use postern_domain::object_schemas;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::sessions::EntryActor;
 
@@ -38,8 +38,8 @@ pub struct Checks {
     /// The enabled agents that this version can serve.
     pub agents: Vec<CheckedAgent>,
     /// The stored items that this version cannot use, as after a rollback.
-    #[serde(default)]
-    pub unreadable: Vec<UnreadableItems>,
+    /// Version 0.1.0 does not look for them.
+    pub unreadable: Option<Vec<UnreadableItems>>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -82,5 +82,13 @@ object_schemas! {
         ; "format": u32, "chain": String, "seq": u64, "at": Timestamp, "agent": Option<AgentId>, "actor": EntryActor,
         "event": String, "prev": Option<Digest>, "payloadDigest": Digest, "hash": Digest, "salt": String, "payload": Value,
         "leaves": Vec<TreeLeaf>, "checkpoint": String
+    }
+}
+
+object_schemas! {
+    /// An OpenAPI 3.1 document.
+    Reference {
+        "openapi": String, "info": Map<String, Value>, "servers": Vec<Value>, "paths": Map<String, Value>,
+        "components": Map<String, Value>;
     }
 }

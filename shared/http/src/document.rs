@@ -10,7 +10,7 @@ use schemars::SchemaGenerator;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
-use crate::openapi::{Described, Operation, Scheme};
+use crate::openapi::{Described, Operation, Scheme, simplify};
 use crate::routes::{Method, Router, Routes, Section};
 
 const SCHEMAS: &str = "#/components/schemas/";
@@ -31,7 +31,9 @@ pub struct Document {
 impl Document {
     pub fn of(functions: impl IntoIterator<Item = fn(&mut Self)>) -> Value {
         let at = |path: &'static str| {
-            SchemaSettings::draft2020_12().with(|settings| settings.definitions_path = path.into())
+            SchemaSettings::draft2020_12()
+                .with(|settings| settings.definitions_path = path.into())
+                .with_transform(simplify)
         };
         let mut document = Self {
             paths: json!({}),

@@ -111,7 +111,7 @@ impl HashedKey {
     }
 
     /// Whether `credential` is this key, and the key has not been revoked.
-    pub fn opens_to(&self, credential: &Credential) -> bool {
+    pub fn accepts(&self, credential: &Credential) -> bool {
         self.revoked_at.is_none() && self.hash == credential.hash()
     }
 }

@@ -40,7 +40,7 @@ pub fn challenge(verifier: &str) -> String {
 }
 
 /// The form body of a request that trades a refresh token for new tokens.
-pub fn refreshing(client: &str, token: &Credential) -> String {
+pub fn refresh_body(client: &str, token: &Credential) -> String {
     form(&[("grant_type", "refresh_token"), ("client_id", client), ("refresh_token", token.reveal())])
 }
 
@@ -76,7 +76,7 @@ impl Attempt {
     }
 
     /// The form body of the request that trades the authorization `code` for tokens.
-    pub fn exchanging(&self, code: &str) -> String {
+    pub fn exchange_body(&self, code: &str) -> String {
         form(&[
             ("grant_type", "authorization_code"),
             ("client_id", &self.client),

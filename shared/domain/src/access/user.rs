@@ -44,8 +44,8 @@ impl Issuer {
         self.parties.iter().any(|known| known.trim_end_matches('/') == party.trim_end_matches('/'))
     }
 
-    /// Checks a token's claims, and returns the person that they identify. The signature must already have been
-    /// verified. The error tells the person what to do.
+    /// Checks a token's claims, and returns the person that they identify. The caller must also verify the
+    /// signature. The error tells the person what to do.
     pub fn user(&self, claims: &Value, now: Timestamp) -> Result<User, &'static str> {
         let now = now.as_duration().as_secs_f64();
         let listed = claims["aud"].as_array().into_iter().flatten();

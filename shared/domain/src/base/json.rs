@@ -35,7 +35,7 @@ pub struct Excess {
 }
 
 pub fn parse(bytes: &[u8]) -> Result<Value, Invalid> {
-    let bytes = without_mark(bytes);
+    let bytes = without_bom(bytes);
     check_size(bytes, REQUEST)
         .map_err(|excess| Invalid::new("", format!("the JSON has {excess}"), "send less, or send it as a file"))?;
     serde_json::from_slice(bytes)
@@ -44,7 +44,7 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Invalid> {
 
 /// Parses an answer from an API or another agent. Returns `None` if it is not JSON.
 pub fn parse_answer(bytes: &[u8]) -> Result<Option<Value>, Excess> {
-    let bytes = without_mark(bytes);
+    let bytes = without_bom(bytes);
     match check_size(bytes, ANSWER) {
         Ok(()) => Ok(serde_json::from_slice(bytes).ok()),
         Err(excess) if serde_json::from_slice::<IgnoredAny>(bytes).is_ok() => Err(excess),
@@ -52,7 +52,7 @@ pub fn parse_answer(bytes: &[u8]) -> Result<Option<Value>, Excess> {
     }
 }
 
-fn without_mark(bytes: &[u8]) -> &[u8] {
+fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 

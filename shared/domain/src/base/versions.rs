@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::base::invalid::Invalid;
 use crate::base::json;
 use crate::base::text::{excerpt, listed};
 
@@ -33,6 +34,19 @@ pub enum Unreadable {
     Later,
     #[error("cannot be read by this version of Postern")]
     Unknown,
+}
+
+/// The advice given when a config was compiled by a `postern` command that is newer than the deployment.
+pub(crate) const UPGRADE_FIRST: &str = "upgrade the deployment first, or apply a config without it";
+
+impl Unreadable {
+    /// The refusal for an upload's `field`. `problem` is what to say if no version of Postern could have made it.
+    pub fn on_upload(&self, field: &str, problem: &str) -> Invalid {
+        match self {
+            Self::Unknown => Invalid::new(field, problem, "use the same version of the CLI and the stack"),
+            later => Invalid::new(field, later.to_string(), UPGRADE_FIRST),
+        }
+    }
 }
 
 impl Needs {

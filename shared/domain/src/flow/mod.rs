@@ -107,7 +107,7 @@ impl Flow {
     }
 
     /// Checks the flow's id, tools and arguments against `tools`: all of the agent's tools, including this flow.
-    pub(crate) fn faults_with(&self, tools: &[Tool]) -> Vec<Invalid> {
+    pub(crate) fn catalog_faults(&self, tools: &[Tool]) -> Vec<Invalid> {
         let mut faults = Vec::new();
         if self.id == represent::SKILL || tools.iter().filter(|tool| tool.id == self.id).count() > 1 {
             faults.push(Invalid::new("id", "is another skill's too", "choose another"));

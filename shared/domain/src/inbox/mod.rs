@@ -46,16 +46,25 @@ pub struct Question {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "action", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Answer {
-    Approve { tier: Option<Tier> },
+    Approve {
+        tier: Option<Tier>,
+    },
     Block,
-    Respond { text: String },
+    Respond {
+        text: String,
+    },
     Dismiss,
-    Defer { until: Option<Timestamp> },
+    Defer {
+        until: Option<Timestamp>,
+    },
     // The braces make serde refuse extra fields. Without them, terms sent with these two would be silently ignored.
     Confirm {},
     Accept {},
     Decline,
-    Counter { terms: Map<String, Value> },
+    Counter {
+        #[schemars(with = "CounterTerms")]
+        terms: Map<String, Value>,
+    },
 }
 
 impl Answer {
@@ -75,3 +84,8 @@ impl Answer {
         }
     }
 }
+
+/// The terms to change, by name. A `null` takes a term out.
+#[derive(JsonSchema)]
+#[expect(dead_code, reason = "it only gives the schema a name, which generated clients need")]
+struct CounterTerms(Map<String, Value>);

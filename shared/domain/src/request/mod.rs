@@ -268,7 +268,7 @@ impl Request {
     }
 
     /// Returns `why`, adding a warning that nothing is undone if a flow has stopped after a confirmed write.
-    fn with_what_stands(&self, why: &str) -> String {
+    fn with_write_warning(&self, why: &str) -> String {
         match self.run.as_ref().filter(|_| self.confirmed.is_some()) {
             Some(run) => format!("{why} {} They made a change, which is not undone.", run.progress()),
             None => why.to_owned(),

@@ -223,7 +223,7 @@ impl Transition<'_> {
             (Answer::Approve { .. }, _) => return conflict("this item has no draft to send; `respond` to it"),
             (Answer::Respond { text }, _) => self.respond(text, by)?,
             (Answer::Dismiss | Answer::Block, _) => {
-                let why = self.request.with_what_stands("The owner has dismissed this request.");
+                let why = self.request.with_write_warning("The owner has dismissed this request.");
                 (self.request.state, self.request.decision) = (State::Rejected(why, Attribution::Dismissed), None);
             }
             _ => return conflict("this item is not a proposal; `respond` to it, `confirm` it or `dismiss` it"),
@@ -252,7 +252,7 @@ impl Transition<'_> {
         match &self.request.run {
             Some(run) if run.choices_for(Person::Owner).is_some() => self.finish_step(Some(run.read_answer(text)?)),
             Some(run) if run.step().is_some() => {
-                self.request.state = State::Rejected(self.request.with_what_stands(text), by);
+                self.request.state = State::Rejected(self.request.with_write_warning(text), by);
             }
             _ => self.request.state = State::Completed(Content::text(text), by),
         }
@@ -310,7 +310,7 @@ impl Transition<'_> {
             }
             StepOutcome::Found(finding) => self.settle(finding),
             StepOutcome::Failed(why) => {
-                let why = self.request.with_what_stands(&why);
+                let why = self.request.with_write_warning(&why);
                 if self.request.confirmed.is_some() {
                     self.ask_owner(ItemKind::Review, Advice::Review, why.clone());
                 }

@@ -17,7 +17,7 @@ use crate::tools::{ArgumentType, Arguments, Tool};
 const REQUIRED_CUE: f64 = 1.0;
 const OPTIONAL_CUE: f64 = 1.5;
 /// By how much a cue score must beat every rival for the same argument or value.
-const LEAD: f64 = 0.5;
+const WINNING_MARGIN: f64 = 0.5;
 
 /// A value, and the runs of tokens that state it.
 type Found = (Value, Vec<Range<usize>>);
@@ -275,7 +275,7 @@ impl<'a> Binding<'a> {
         pairs.sort_by(|one, other| other.0.total_cmp(&one.0));
         let clear = pairs.iter().position(|(cue, index, mention, _)| {
             let rivals = pairs.iter().filter(|other| (other.1 == *index) != (other.2.tokens == mention.tokens));
-            *cue >= REQUIRED_CUE && rivals.into_iter().all(|other| other.0 + LEAD <= *cue)
+            *cue >= REQUIRED_CUE && rivals.into_iter().all(|other| other.0 + WINNING_MARGIN <= *cue)
         });
         clear
             .map(|at| pairs.swap_remove(at))
@@ -368,7 +368,7 @@ impl<'a> Binding<'a> {
             .then(|| (self.sentence.text_of(&(start..end)).into(), std::iter::once(start..end).collect()))
     }
 
-    pub fn lacks_required(&self) -> usize {
+    pub fn count_missing(&self) -> usize {
         self.open.iter().filter(|slot| slot.is_required).count()
     }
 
@@ -412,7 +412,7 @@ impl<'a> Binding<'a> {
         self.open.iter().filter(is_hinted).map(|slot| slot.name).collect()
     }
 
-    pub fn has_open_text(&self) -> bool {
+    pub fn has_unfilled_non_number(&self) -> bool {
         self.open.iter().any(|slot| !slot.is_numeric())
     }
 }

@@ -143,7 +143,7 @@ impl<'a: 's, 's> Finalist<'a, 's> {
             return None;
         }
         let binding = Binding::new(tool, profile, sentence, |name| tool.requires(name));
-        let unmatched = binding.lacks_required() + binding.ignored().len() + binding.unexplained().len();
+        let unmatched = binding.count_missing() + binding.ignored().len() + binding.unexplained().len();
         let fit = rank::share(binding.arguments.len() + 1, binding.arguments.len() + 1 + unmatched);
         Some(Self { tool, score: score * (0.5 + fit) * profile.wording(&sentence.tokens), coverage, binding })
     }
@@ -157,7 +157,7 @@ impl<'a: 's, 's> Finalist<'a, 's> {
             return Route::NoFit;
         }
         // Tolerate fewer unexplained words if a non-numeric argument is unfilled, since one might be its value.
-        let tolerated = if self.binding.has_open_text() { 0.15 } else { 0.3 };
+        let tolerated = if self.binding.has_unfilled_non_number() { 0.15 } else { 0.3 };
         let doubt = if !ignored.is_empty() {
             Some(format!("I found no place for {}.", listed(ignored.iter().take(5).map(|value| excerpt(value, 60)))))
         } else if !hinted.is_empty() {

@@ -25,7 +25,11 @@ pub struct PushConfig {
 
 impl PushConfig {
     /// Checks `config` and converts it. The token and credentials are left unset, for the service to encrypt and add.
-    pub fn unsealed(config: &TaskPushNotificationConfig, version: Version, egress: &Egress) -> Result<Self, Invalid> {
+    pub fn without_secrets(
+        config: &TaskPushNotificationConfig,
+        version: Version,
+        egress: &Egress,
+    ) -> Result<Self, Invalid> {
         egress.check(&config.url).map_err(|fault| fault.under("url"))?;
         config.id.as_deref().map_or(Ok(()), |id| filled(MAX_ID_CHARS, "id", id))?;
         let scheme = config.authentication.as_ref().map(|authentication| authentication.scheme.trim());

@@ -110,3 +110,12 @@ impl<T: JsonSchema> Describe for Errors<T> {
         operation.fails_with::<T>();
     }
 }
+
+/// The route may also be called with no key. It must come after the key's extractor.
+pub struct KeyOptional;
+
+impl Describe for KeyOptional {
+    fn describe(operation: &mut Operation<'_>) {
+        operation.anonymous();
+    }
+}

@@ -2,6 +2,8 @@
 
 mod describe;
 mod operation;
+mod simplify;
 
-pub use describe::{Describe, Described, Errors, EventStream, NotModified, Raw};
+pub use describe::{Describe, Described, Errors, EventStream, KeyOptional, NotModified, Raw};
 pub use operation::{Operation, Scheme};
+pub(crate) use simplify::simplify;

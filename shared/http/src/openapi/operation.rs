@@ -40,6 +40,13 @@ impl Operation<'_> {
         self.json["security"] = schemes.iter().map(|scheme| json!({scheme.described().0: []})).collect();
     }
 
+    /// Allows a call with no credential, beside those already named.
+    pub fn anonymous(&mut self) {
+        if let Value::Array(schemes) = &mut self.json["security"] {
+            schemes.push(json!({}));
+        }
+    }
+
     pub fn header(&mut self, name: &str) {
         self.parameter(json!({"name": name, "in": "header", "schema": {"type": "string"}}));
     }

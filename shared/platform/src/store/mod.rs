@@ -18,7 +18,7 @@ use aws_types::SdkConfig;
 
 pub use commit::{Commit, Committed};
 pub use index::{INDEXES, Index, Listed, TaskFilter};
-pub use read::{Ahead, Batch};
+pub use read::{Batch, PrefetchedItems};
 pub use record::Record;
 pub use row::{EXPIRES, Etag, PARTITION_KEY, SORT_KEY, Stored};
 pub use tree::MAX_LEAVES;

@@ -70,9 +70,9 @@ pub struct Batch<'a> {
 /// Prefetched items, including a note of those that were absent. Each is handed out only once,
 /// so a second attempt reads the table afresh.
 #[derive(Debug, Default)]
-pub struct Ahead(Mutex<HashMap<Address, Option<Row>>>);
+pub struct PrefetchedItems(Mutex<HashMap<Address, Option<Row>>>);
 
-impl Ahead {
+impl PrefetchedItems {
     pub fn clear(&self) {
         locked(&self.0).clear();
     }
@@ -80,9 +80,9 @@ impl Ahead {
 
 impl Batch<'_> {
     /// Keeps the results for `addresses` as prefetched items, for [`Store::get_from`] to use later.
-    pub fn keep(mut self, addresses: Vec<Address>) -> Ahead {
+    pub fn keep(mut self, addresses: Vec<Address>) -> PrefetchedItems {
         let with_row = |address: Address| (self.rows.remove(&address), address);
-        Ahead(Mutex::new(addresses.into_iter().map(with_row).map(|(row, address)| (address, row)).collect()))
+        PrefetchedItems(Mutex::new(addresses.into_iter().map(with_row).map(|(row, address)| (address, row)).collect()))
     }
 
     pub async fn take<T: Record>(&mut self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
@@ -107,7 +107,11 @@ impl Store {
     }
 
     /// Takes the item from `ahead` if it was prefetched, and otherwise reads it from the table.
-    pub async fn get_from<T: Record>(&self, ahead: &Ahead, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
+    pub async fn get_from<T: Record>(
+        &self,
+        ahead: &PrefetchedItems,
+        place: &Place<T>,
+    ) -> Result<Option<Stored<T>>, Outage> {
         let read = locked(&ahead.0).remove(place.address());
         match read {
             Some(Some(row)) => self.decode(&self.tables.state, row).await.map(Some),
@@ -147,6 +151,10 @@ impl Store {
 
     /// Reads up to 100 items. Returns those that exist and can be read, in the order of `places`.
     pub async fn get_all<T: Record>(&self, places: &[Place<T>]) -> Result<Page<T>, Outage> {
+        Ok(self.rows_at(places).await?.listed())
+    }
+
+    pub(super) async fn rows_at<T: Record>(&self, places: &[Place<T>]) -> Result<Rows<T>, Outage> {
         let mut batch = self.batch(&places.iter().map(Place::address).collect::<Vec<_>>()).await?;
         let mut found = Rows::new();
         for place in places {
@@ -154,7 +162,7 @@ impl Store {
                 found.push(place.address(), read.map(|stored| stored.value))?;
             }
         }
-        Ok(found.listed())
+        Ok(found)
     }
 
     pub async fn page<T: Record>(&self, range: &KeyRange<T>, after: Option<&str>) -> Result<Page<T>, Outage> {

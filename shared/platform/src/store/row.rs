@@ -43,6 +43,11 @@ pub struct Etag {
 }
 
 impl Etag {
+    /// Whether the item holds fields that a later version stored.
+    pub fn has_unknown_fields(&self) -> bool {
+        self.unknown.is_some()
+    }
+
     /// Returns the tag that an item has after a write, given the tag that it had before (`None` for a new item).
     pub fn after(read: Option<&Self>) -> Self {
         Self { writes: read.map_or(1, |read| read.writes + 1), unknown: read.and_then(|read| read.unknown.clone()) }
@@ -171,8 +176,8 @@ impl Store {
         Ok(Stored { value, etag: Etag { writes, unknown } })
     }
 
-    /// Reads only an item's tag and the head of its ledger chain, which every version stores alike. That is enough to
-    /// replace an item that cannot otherwise be read.
+    /// Reads only an item's tag and the head of its ledger chain, which every version stores alike. A write with this
+    /// tag replaces the whole item, even one that this version cannot read, and keeps none of its unknown fields.
     pub async fn head_of<T>(&self, place: &Place<T>) -> Result<Option<Stored<Head>>, Outage> {
         let Some(mut row) = self.get_row(&self.tables.state, &place.address).await? else { return Ok(None) };
         let json = self.json_of(&self.tables.state, &mut row).await?.unwrap_or_default();

@@ -121,8 +121,8 @@ impl Store {
 
     /// Returns the `seq` and the tree index of each entry in `seqs` that has been sealed.
     pub async fn indexes(&self, chain: &Chain, seqs: std::ops::RangeInclusive<u64>) -> Result<Vec<(u64, u64)>, Outage> {
-        let sealed = self.get_all(&seqs.map(|seq| index_of(chain, seq)).collect::<Vec<_>>()).await?;
-        Ok(sealed.items.into_iter().map(|LeafIndex(seq, index)| (seq, index)).collect())
+        let sealed = self.rows_at(&seqs.map(|seq| index_of(chain, seq)).collect::<Vec<_>>()).await?;
+        Ok(sealed.whole()?.into_iter().map(|LeafIndex(seq, index)| (seq, index)).collect())
     }
 
     /// Returns the `seq` of the chain's last entry within the first `size` leaves, or 0 if it has none there.

@@ -33,7 +33,8 @@ impl Unknown {
 }
 
 /// Copies into `new` the fields that are in `stored` but not in `known`. A field is kept only while the object that
-/// holds it is kept, and an object with a different `id` counts as a different object.
+/// holds it is kept. An object with another `id` is another object, and so is a list's item that has changed at all:
+/// a webhook with a new URL must not inherit what a later version sealed for the old one.
 fn restore(stored: &Value, known: &Value, new: &mut Value) {
     match (stored, known, new) {
         (Value::Object(stored), Value::Object(known), Value::Object(new)) if known.get("id") == new.get("id") => {
@@ -47,8 +48,7 @@ fn restore(stored: &Value, known: &Value, new: &mut Value) {
         }
         (Value::Array(stored), Value::Array(known), Value::Array(new)) => {
             for (item, known) in stored.iter().zip(known).filter(|(item, known)| item != known) {
-                let is_same = |new: &&mut Value| *new == known || (!known["id"].is_null() && known["id"] == new["id"]);
-                if let Some(new) = new.iter_mut().find(is_same) {
+                if let Some(new) = new.iter_mut().find(|new| *new == known) {
                     restore(item, known, new);
                 }
             }
@@ -73,7 +73,7 @@ mod tests {
         });
         let mut new = json!({"n": 2, "item": {"id": "b"}, "list": [{"n": 3}, {"id": "z"}, {"id": "x", "n": 2}]});
         restore(&stored, &known, &mut new);
-        let list = json!([{"n": 3, "later": 5}, {"id": "z"}, {"id": "x", "n": 2, "later": 3}]);
+        let list = json!([{"n": 3, "later": 5}, {"id": "z"}, {"id": "x", "n": 2}]);
         assert_eq!(new, json!({"n": 2, "later": 1, "item": {"id": "b"}, "list": list}));
     }
 }

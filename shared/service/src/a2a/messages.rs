@@ -100,14 +100,14 @@ pub(crate) async fn act(
     if let Some(snapshot) = turns::replayed(app, caller, &incoming).await? {
         return Ok(snapshot);
     }
-    check_stands(&session, *seq)?;
+    check_controls_are_current(&session, *seq)?;
     let offered = controls::of(&session, &session.status(), &agent::catalog(app, &caller.agent).await?.tools);
     let message = Message { task_id: Some(id.to_string()), parts: vec![action.says(&offered)?], ..sent };
     let ask = &read(&caller.agent.config, &message)?;
     (incoming.cause, incoming.push_config) = (Cause::Message(message), options.push_config.clone());
     let turn = &Sent { ask, incoming: &incoming, options };
     turns::take_turn(app, caller, Some(id), &incoming, |earlier| async move {
-        earlier.iter().try_for_each(|edit| check_stands(&edit.session, *seq))?;
+        earlier.iter().try_for_each(|edit| check_controls_are_current(&edit.session, *seq))?;
         Box::pin(try_message(app, caller, earlier, turn)).await
     })
     .await
@@ -179,7 +179,7 @@ pub(crate) async fn enquiry_in(app: &App, caller: &Caller, ask: &Ask) -> Result<
 }
 
 /// Fails unless the controls that were shown at step `seq` are still current.
-pub(crate) fn check_stands(session: &Session, seq: u64) -> Result<(), Error> {
+pub(crate) fn check_controls_are_current(session: &Session, seq: u64) -> Result<(), Error> {
     let spent = || Error::conflict("the task has moved on since these controls were shown; read it again");
     (session.replied_in == seq && !session.has_ended()).then_some(()).ok_or_else(spent)
 }

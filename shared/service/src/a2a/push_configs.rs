@@ -15,7 +15,7 @@ pub async fn seal(
     config: &TaskPushNotificationConfig,
     version: Version,
 ) -> Result<PushConfig, Error> {
-    let push_config = PushConfig::unsealed(config, version, &app.settings.egress)?;
+    let push_config = PushConfig::without_secrets(config, version, &app.settings.egress)?;
     let credentials = config.authentication.as_ref().and_then(|authentication| authentication.credentials.as_deref());
     let seal = |secret| app.sealer.seal_for(&caller.contact.id, secret);
     let (sealed_token, sealed_credentials) = futures::try_join!(seal(config.token.as_deref()), seal(credentials))?;

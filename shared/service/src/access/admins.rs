@@ -48,7 +48,7 @@ pub async fn admit(app: &App, credential: Option<&Credential>) -> Result<Admin, 
     let refusal = || Error::Unauthenticated("this needs a valid admin key; `postern bootstrap` makes the first");
     let (credential, id) = credential.and_then(|key| Some((key, key.admin_key_id()?))).ok_or_else(refusal)?;
     let stored = app.store.get(&layout::admin_key(&id)).await?;
-    let key = stored.map(|stored| stored.value).filter(|key| key.hashed.opens_to(credential)).ok_or_else(refusal)?;
+    let key = stored.map(|stored| stored.value).filter(|key| key.hashed.accepts(credential)).ok_or_else(refusal)?;
     tracing::Span::current().record("caller", format!("admin:{id}"));
     Ok(Admin { actor: Actor::Admin(id), read_only: key.read_only })
 }

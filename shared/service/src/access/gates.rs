@@ -100,7 +100,7 @@ pub async fn admit_with_prefetch(
     );
     let mut batch = batch?;
     // Check the key first: only its holder may learn that the agent or the contact is unreadable.
-    let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.hashed.opens_to(credential));
+    let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.hashed.accepts(credential));
     let Some(key) = key else {
         app.known_keys.note(credential, None);
         return Err(refusal(app, addressed).await);

@@ -8,7 +8,7 @@ use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{ContactId, SessionId};
 use postern_domain::represent::{Calendar, Proposal};
 use postern_platform::locked;
-use postern_platform::store::Ahead;
+use postern_platform::store::PrefetchedItems;
 use postern_platform::store::layout::{self, Address};
 
 use crate::app::known_keys::KnownKey;
@@ -23,7 +23,7 @@ pub struct Prefetch {
 /// The prefetched data, which serves only a request's first attempt.
 #[derive(Debug, Default)]
 pub(crate) struct Prefetched {
-    pub items: Ahead,
+    pub items: PrefetchedItems,
     calendar: Mutex<Option<Calendar>>,
 }
 
@@ -40,7 +40,7 @@ impl Prefetch {
 }
 
 impl Prefetched {
-    pub fn new(items: Ahead, calendar: Option<Calendar>) -> Self {
+    pub fn new(items: PrefetchedItems, calendar: Option<Calendar>) -> Self {
         Self { items, calendar: Mutex::new(calendar) }
     }
 

@@ -39,7 +39,7 @@ pub struct App {
     pub(crate) configs: Cache<AgentId, AgentConfig>,
     pub(crate) catalogs: Cache<AgentId, Catalog>,
     pub(crate) cards: Cache<(AgentId, Tier), Value>,
-    pub(crate) peer_cards: Cache<(String, Option<SecretName>), Remote>,
+    pub(crate) remote_cards: Cache<(String, Option<SecretName>), Remote>,
     pub(crate) key_sets: KeySets,
     pub(crate) known_keys: KnownKeys,
     pub(crate) user_pool: Option<UserPool>,
@@ -62,7 +62,7 @@ impl App {
             configs: Cache::new(),
             catalogs: Cache::new(),
             cards: Cache::new(),
-            peer_cards: Cache::new(),
+            remote_cards: Cache::new(),
             changes: broadcast::Sender::new(64),
         })
     }

@@ -6,7 +6,7 @@ pub(crate) mod subscribe;
 
 use postern_api::agents::Chunk;
 use postern_domain::access::Tier;
-use postern_domain::agent::config::{AgentConfig, UPGRADE_FIRST};
+use postern_domain::agent::config::AgentConfig;
 use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CONFIG_CHUNKS};
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
@@ -36,7 +36,7 @@ pub async fn apply(app: &App, owner: &Owner, id: &AgentId, chunks: &Chunks) -> R
     let config = &AgentConfig::from_uploaded(&uploaded(app, "config", &chunks.config).await?)?;
     config.faults().into_iter().next().map_or(Ok(()), Err)?;
     let catalog = Catalog::from_stored(&uploaded(app, "library", &chunks.catalog).await?)
-        .map_err(|why| Invalid::new("library", why.to_string(), UPGRADE_FIRST))?;
+        .map_err(|why| why.on_upload("library", "is not in a known format"))?;
     for tier in [Tier::Unknown, Tier::Known, Tier::Trusted].into_iter().filter(|_| config.enabled) {
         cards::signed(app, id, config, &catalog, tier).await?;
     }

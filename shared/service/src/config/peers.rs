@@ -4,20 +4,28 @@ use postern_api::agents::AppliedPeers;
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
 use postern_domain::peer_tasks::{Peers, PeersRecord};
-use postern_platform::store::{Commit, layout};
+use postern_platform::store::{Commit, Stored, layout};
 use serde_json::json;
 
 use crate::access::admins::{self, Admin, Owner};
 use crate::app::retry::{Attempt, until_committed};
-use crate::upstream::a2a_client;
 use crate::{App, Error};
 
-/// Returns the peers. An unreadable list is returned as empty, with a warning, so that `postern apply` can replace it.
+/// Returns the peers. If a later version stored more than this one reads, a warning says so, and `postern apply` then
+/// replaces the list.
 pub async fn get(app: &App, _: &Admin) -> Result<AppliedPeers, Error> {
-    match a2a_client::peers(app).await {
-        Ok(Peers { peers }) => Ok(AppliedPeers { peers, warnings: Vec::new() }),
+    let (Peers { peers }, problem) = stored(app).await?;
+    Ok(AppliedPeers { peers, warnings: problem.into_iter().collect() })
+}
+
+/// Returns as much of the list as this version can read, and a sentence if that is not all of it.
+async fn stored(app: &App) -> Result<(Peers, Option<String>), Error> {
+    const HAS_MORE: &str = "the stored list of peers has settings from a later version of Postern";
+    match app.store.get(&layout::peers()).await {
+        Ok(Some(Stored { value, etag })) => Ok((value.peers, etag.has_unknown_fields().then(|| HAS_MORE.to_owned()))),
+        Ok(None) => Ok((Peers::default(), None)),
         Err(outage) => match outage.why_unreadable() {
-            Some(why) => Ok(AppliedPeers { peers: Vec::new(), warnings: vec![format!("the stored {why}")] }),
+            Some(why) => Ok((Peers::default(), Some(format!("the stored {why}")))),
             None => Err(outage.into()),
         },
     }
@@ -26,15 +34,10 @@ pub async fn get(app: &App, _: &Admin) -> Result<AppliedPeers, Error> {
 pub async fn apply(app: &App, owner: &Owner, peers: &Peers) -> Result<Peers, Error> {
     peers.faults().into_iter().next().map_or(Ok(()), Err)?;
     until_committed(move || async move {
-        let (read, head) = match app.store.get(&layout::peers()).await {
-            Err(outage) if outage.why_unreadable().is_some() => {
-                app.store.head_of(&layout::peers()).await?.map(|old| (old.etag, old.value))
-            }
-            Ok(Some(old)) if old.value.peers == *peers => return Ok(Attempt::Done(peers.clone())),
-            Ok(None) if peers.peers.is_empty() => return Ok(Attempt::Done(peers.clone())),
-            old => old?.map(|old| (old.etag, old.value.head)),
+        let (read, head) = app.store.head_of(&layout::peers()).await?.map(|old| (old.etag, old.value)).unzip();
+        if matches!(stored(app).await?, (old, None) if old == *peers) {
+            return Ok(Attempt::Done(peers.clone()));
         }
-        .unzip();
         let mut head = head.unwrap_or_default();
         let entry = admins::append(app, &mut head, chains::peers(), None, owner, Event::PeersApplied, json!(peers));
         let mut commit = Commit::new(&entry);

@@ -30,8 +30,8 @@ pub async fn set(app: &App, owner: &Owner, name: &SecretName, new: &NewSecret) -
     }
     let sealed = &app.sealer.seal(name, &secret).await?;
     until_committed(move || async move {
-        let (read, old) = app.store.get_to_replace(&layout::secret(name)).await?;
-        let mut head = old.map(|old| old.head).unwrap_or_default();
+        let (read, head) = app.store.head_of(&layout::secret(name)).await?.map(|old| (old.etag, old.value)).unzip();
+        let mut head = head.unwrap_or_default();
         let entry = admins::append(app, &mut head, chains::secret(name), None, owner, Event::SecretSet, json!({}));
         let secret = SealedSecret { name: name.clone(), sealed: sealed.clone(), updated_at: entry.header.at, head };
         let mut commit = Commit::new(&entry);

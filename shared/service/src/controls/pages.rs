@@ -15,7 +15,7 @@ use postern_platform::random;
 use postern_platform::store::{Commit, layout};
 use serde_json::json;
 
-use crate::a2a::messages::{self, Options, check_stands};
+use crate::a2a::messages::{self, Options, check_controls_are_current};
 use crate::access::admins::Owner;
 use crate::access::gates::{self, Caller};
 use crate::access::{self};
@@ -144,7 +144,7 @@ pub async fn act(app: &App, Visitor { link, caller }: &Visitor, action: &Action)
         .as_ref()
         .ok_or_else(|| Error::Forbidden("this link cannot confirm; ask the owner for one that can".to_owned()))?;
     let session = session::get(app, caller, &link.session).await?;
-    check_stands(&session, action.surface.seq)?;
+    check_controls_are_current(&session, action.surface.seq)?;
     match session.request().map(|request| &request.state) {
         Some(State::Unconfirmed(write)) => {
             writes::confirm(app, caller, &link.session, write.confirmation, person).await.map(drop)

@@ -26,17 +26,17 @@ use crate::upstream::{self};
 use crate::{App, Error};
 
 /// How often one call may ask a speaker. An overtaken call must ask the next speaker afresh, which costs a model call.
-const MAX_HEARINGS: u8 = 3;
+const MAX_TRIES: u8 = 3;
 const PEER_TIMEOUT: Duration = Duration::from_mins(1);
 
 /// A loaded debate, with the version of the stored item that a commit of it will replace.
-struct Held {
+struct Loaded {
     debate: Debate,
     read: Option<Etag>,
 }
 
 enum Found {
-    Held(Box<Held>),
+    Loaded(Box<Loaded>),
     /// No live debate has this id. Holds the version of the expired one that is still stored there, if any.
     Free(Option<Etag>),
 }
@@ -59,7 +59,7 @@ pub async fn open(
     if app.settings.model.is_none() && debate.participants.iter().any(|participant| participant.peer.is_none()) {
         return Err(Error::NoModel);
     }
-    Ok(until_committed(|| commit_opening(app, user, Held { debate: debate.clone(), read: None })).await?.debate)
+    Ok(until_committed(|| commit_opening(app, user, Loaded { debate: debate.clone(), read: None })).await?.debate)
 }
 
 pub async fn get(app: &App, user: &User, id: &str) -> Result<(Debate, Option<Decision>), Error> {
@@ -70,20 +70,20 @@ pub async fn get(app: &App, user: &User, id: &str) -> Result<(Debate, Option<Dec
 
 /// Has the next participant speak, and returns the debate with this call's turn at the end of its transcript.
 pub async fn take_turn(app: &App, user: &User, call: &Call, key: Option<&str>) -> Result<Debate, Error> {
-    let (key, hearings) = (key.map(Digest::of), AtomicU8::new(0));
+    let (key, tries) = (key.map(Digest::of), AtomicU8::new(0));
     let turn = || async {
-        let Attempt::Done(mut held) = found_or_claimed(app, user, call).await? else {
+        let Attempt::Done(mut loaded) = found_or_claimed(app, user, call).await? else {
             return Ok(Attempt::Overtaken);
         };
-        let debate = &mut held.debate;
+        let debate = &mut loaded.debate;
         if let Some(earlier) = debate.transcript.iter().find(|turn| key.is_some() && turn.key == key).cloned() {
             if earlier.remark != call.remark {
                 return Err(Error::reused("Idempotency-Key"));
             }
             debate.transcript.truncate(earlier.turn);
-            return Ok(Attempt::Done(held));
+            return Ok(Attempt::Done(loaded));
         }
-        if hearings.fetch_add(1, Ordering::Relaxed) == MAX_HEARINGS {
+        if tries.fetch_add(1, Ordering::Relaxed) == MAX_TRIES {
             return Err(Error::conflict(
                 "other calls kept taking this turn; wait for each answer before you call again",
             ));
@@ -101,7 +101,7 @@ pub async fn take_turn(app: &App, user: &User, call: &Call, key: Option<&str>) -
             Turn { turn: debate.transcript.len() + 1, remark: call.remark.clone(), speaker, reply, key, timestamp };
         let payload = json!(turn);
         debate.transcript.push(turn);
-        commit_debate(app, user, held, (Event::DebateTurn, payload), None).await
+        commit_debate(app, user, loaded, (Event::DebateTurn, payload), None).await
     };
     Ok(until_committed(|| Box::pin(turn())).await?.debate)
 }
@@ -116,19 +116,20 @@ pub async fn decide(
     filled(MAX_CONTENT_CHARS, "decision", &decision)?;
     at_most(MAX_CONTENT_CHARS, "reason", reason.as_deref().unwrap_or_default())?;
     until_committed(|| async {
-        let held = own_debate(app, user, id).await?;
-        let (after_turn, timestamp) = (held.debate.transcript.len(), app.clock.now());
+        let loaded = own_debate(app, user, id).await?;
+        let (after_turn, timestamp) = (loaded.debate.transcript.len(), app.clock.now());
         let decision = Decision { decision: decision.clone(), reason: reason.clone(), after_turn, timestamp };
         let committed =
-            commit_debate(app, user, held, (Event::DecisionRecorded, json!(decision)), Some(decision.clone())).await?;
+            commit_debate(app, user, loaded, (Event::DecisionRecorded, json!(decision)), Some(decision.clone()))
+                .await?;
         Ok(committed.map(|_| decision))
     })
     .await
 }
 
-async fn own_debate(app: &App, user: &User, id: &str) -> Result<Held, Error> {
+async fn own_debate(app: &App, user: &User, id: &str) -> Result<Loaded, Error> {
     match look_up(app, user, id).await? {
-        Found::Held(held) => Ok(*held),
+        Found::Loaded(loaded) => Ok(*loaded),
         Found::Free(_) => Err(Error::NoSession),
     }
 }
@@ -139,7 +140,7 @@ async fn look_up(app: &App, user: &User, id: &str) -> Result<Found, Error> {
             if debate.user != user.id {
                 return Err(Error::Forbidden("this session is another person's; choose another id".to_owned()));
             }
-            Ok(Found::Held(Box::new(Held { debate, read: Some(etag) })))
+            Ok(Found::Loaded(Box::new(Loaded { debate, read: Some(etag) })))
         }
         expired => Ok(Found::Free(expired.map(|stored| stored.etag))),
     }
@@ -147,13 +148,13 @@ async fn look_up(app: &App, user: &User, id: &str) -> Result<Found, Error> {
 
 /// Loads the debate, or opens it if its id is new. The id is claimed before anyone speaks, so that if two people race
 /// for it, the loser is refused and gets no turn.
-async fn found_or_claimed(app: &App, user: &User, call: &Call) -> Result<Attempt<Held>, Error> {
+async fn found_or_claimed(app: &App, user: &User, call: &Call) -> Result<Attempt<Loaded>, Error> {
     let found = match &call.session_id {
         Some(id) => look_up(app, user, id).await?,
         None => Found::Free(None),
     };
     match found {
-        Found::Held(held) => Ok(Attempt::Done(*held)),
+        Found::Loaded(loaded) => Ok(Attempt::Done(*loaded)),
         Found::Free(_) if app.settings.model.is_none() => Err(Error::NoModel),
         Found::Free(read) => {
             let debate = Debate::open(
@@ -163,7 +164,7 @@ async fn found_or_claimed(app: &App, user: &User, call: &Call) -> Result<Attempt
                 call.topic.clone(),
                 app.clock.now(),
             );
-            commit_opening(app, user, Held { debate, read }).await
+            commit_opening(app, user, Loaded { debate, read }).await
         }
     }
 }
@@ -209,19 +210,19 @@ async fn hear_peer(
     }
 }
 
-async fn commit_opening(app: &App, user: &User, held: Held) -> Result<Attempt<Held>, Error> {
-    let Debate { session_id, topic, turn_limit, participants, .. } = &held.debate;
+async fn commit_opening(app: &App, user: &User, loaded: Loaded) -> Result<Attempt<Loaded>, Error> {
+    let Debate { session_id, topic, turn_limit, participants, .. } = &loaded.debate;
     let payload = json!({"sessionId": session_id, "topic": topic, "turns": turn_limit, "participants": participants});
-    commit_debate(app, user, held, (Event::DebateOpened, payload), None).await
+    commit_debate(app, user, loaded, (Event::DebateOpened, payload), None).await
 }
 
 async fn commit_debate(
     app: &App,
     user: &User,
-    Held { mut debate, read }: Held,
+    Loaded { mut debate, read }: Loaded,
     (event, payload): (Event, Value),
     decision: Option<Decision>,
-) -> Result<Attempt<Held>, Error> {
+) -> Result<Attempt<Loaded>, Error> {
     debate.updated_at = app.clock.now();
     let draft = Draft {
         chain: chains::session(&debate.chain),
@@ -245,5 +246,8 @@ async fn commit_debate(
             commit.put(layout::decision(&debate.chain).until(expires), &decision, read.as_ref());
         }
     }
-    Ok(Attempt::of(Box::pin(app.store.commit(commit)).await?, Held { debate, read: Some(Etag::after(read.as_ref())) }))
+    Ok(Attempt::of(
+        Box::pin(app.store.commit(commit)).await?,
+        Loaded { debate, read: Some(Etag::after(read.as_ref())) },
+    ))
 }

@@ -144,7 +144,7 @@ impl LeasedSession<'_> {
                 self.apply(Event::PeerAsked(false), cause(run)).await?;
                 return self.peer_not_asked(&error.into());
             }
-            Err(error) if error.is_passing() => return Err(Stop::Failed(format!("the peer {error}"))),
+            Err(error) if error.is_transient() => return Err(Stop::Failed(format!("the peer {error}"))),
             Err(error) => return Ok(failed(format!("This flow's peer {error}."))),
         };
         let task = task_in(&answer);
@@ -160,7 +160,7 @@ impl LeasedSession<'_> {
     }
 
     fn peer_not_asked(&self, why: &Unready) -> Result<Option<StepOutcome>, Stop> {
-        lease::try_later_if(self.app, why.is_passing(), self.lease, RESENDING)?;
+        lease::try_later_if(self.app, why.is_transient(), self.lease, RESENDING)?;
         Ok(failed(format!("This flow's peer {why}.")))
     }
 }

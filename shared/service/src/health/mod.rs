@@ -47,7 +47,7 @@ pub async fn checks(app: &App, _: &Admin) -> Result<Checks, Error> {
     };
     let (backlog, has_model) = (backlog(app).await?, app.settings.model.is_some());
     let (worker, model, agents, unreadable) = futures::join!(
-        probe::worker_answers(app,),
+        probe::worker_answers(app),
         upstream::consult(app, &prompt),
         Box::pin(check_agents(app)),
         Box::pin(unreadable::find(app))
@@ -62,7 +62,7 @@ pub async fn checks(app: &App, _: &Admin) -> Result<Checks, Error> {
         has_model,
         model_fault,
         agents: agents?,
-        unreadable: unreadable?,
+        unreadable: Some(unreadable?),
     })
 }
 

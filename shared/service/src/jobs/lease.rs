@@ -79,9 +79,9 @@ pub(crate) async fn renew_if_due(app: &App, lease: &mut Lease) -> Result<(), Sto
 }
 
 /// Postpones the job, by returning `Stop::Until`, if the fault is transient and the job is younger than `patience`.
-pub(crate) fn try_later_if(app: &App, is_passing: bool, lease: &Lease, patience: SignedDuration) -> Result<(), Stop> {
+pub(crate) fn try_later_if(app: &App, is_transient: bool, lease: &Lease, patience: SignedDuration) -> Result<(), Stop> {
     let (job, now) = (&lease.job, app.clock.now());
-    if is_passing && now < after(job.created_at, patience) { Err(Stop::Until(job.next_look(now))) } else { Ok(()) }
+    if is_transient && now < after(job.created_at, patience) { Err(Stop::Until(job.next_look(now))) } else { Ok(()) }
 }
 
 /// Awaits `call`, renewing the lease for as long as that takes.

@@ -22,7 +22,7 @@ use crate::{App, Error, peer_tasks};
 /// How long the first run keeps polling, since the person may still be waiting. After that, the job reschedules itself.
 const CLOSE_WATCH: Duration = Duration::from_secs(20);
 /// How long a peer has to finish. It is long because the peer's owner may have to approve the work.
-const PATIENCE: SignedDuration = SignedDuration::from_hours(14 * 24);
+const TIME_TO_FINISH: SignedDuration = SignedDuration::from_hours(14 * 24);
 
 /// The job that has a peer do the work of an auction or a delegation.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -71,7 +71,7 @@ impl Job for Execute {
             let (now, age) = (app.clock.now(), app.clock.now().duration_since(lease.job.created_at));
             if !stored.value.is_executing() {
                 break;
-            } else if age > PATIENCE {
+            } else if age > TIME_TO_FINISH {
                 fail_execution(app, &mut stored, "The peer did not finish in 14 days.").await?;
             } else if !is_first_run || started.elapsed() > CLOSE_WATCH || deadline.left() < CLOSE_WATCH {
                 return Err(Stop::Until(lease.job.next_look(now)));
@@ -84,7 +84,7 @@ impl Job for Execute {
 }
 
 async fn not_sent(app: &App, lease: &Lease, stored: &mut Stored<PeerTask>, why: &Unready) -> Result<(), Stop> {
-    lease::try_later_if(app, why.is_passing(), lease, RESENDING)?;
+    lease::try_later_if(app, why.is_transient(), lease, RESENDING)?;
     Ok(fail_execution(app, stored, &format!("The peer {why}. Nothing was sent to it.")).await?)
 }
 
@@ -128,7 +128,7 @@ async fn poll(app: &App, lease: &mut Lease, stored: &mut Stored<PeerTask>, clien
             let why = "The peer's answer was lost, so it is not known whether it did the job. It is not asked again.";
             Ok(fail_execution(app, stored, why).await?)
         }
-        Err(error) if error.is_passing() => Err(Stop::Failed(format!("the peer {error}"))),
+        Err(error) if error.is_transient() => Err(Stop::Failed(format!("the peer {error}"))),
         Err(error) => Ok(fail_execution(app, stored, &format!("The peer {error}.")).await?),
     }
 }

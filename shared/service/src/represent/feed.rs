@@ -48,6 +48,6 @@ pub async fn render(app: &App, file: &str) -> Result<String, Error> {
     let feed = app.store.get(&layout::feed(&agent)).await?;
     feed.filter(|feed| feed.value.hash == Some(Credential::presented(token).hash())).ok_or_else(unknown)?;
     let now = app.clock.now();
-    let holds = app.store.list(&layout::holds(&agent, &(today(now).saturating_sub(1.year())..=Date::MAX))).await?.items;
+    let holds = app.store.all(&layout::holds(&agent, &(today(now).saturating_sub(1.year())..=Date::MAX))).await?;
     Ok(calendar(&agent::applied(app, &agent).await?.value, &holds, &app.settings.public_url, now))
 }

@@ -34,7 +34,7 @@ impl Job for WatchBackend {
             Ok(client) => client
                 .get(&task)
                 .await
-                .map_or_else(|error| !error.is_passing(), |task| task.status.state != TaskState::AuthRequired),
+                .map_or_else(|error| !error.is_transient(), |task| task.status.state != TaskState::AuthRequired),
             Err(_) => false,
         };
         let now = app.clock.now();

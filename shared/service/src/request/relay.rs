@@ -35,7 +35,7 @@ const TICK: Duration = Duration::from_secs(1);
 /// so that no function sits waiting.
 const CLOSE_WATCH: SignedDuration = SignedDuration::from_secs(60);
 /// How long to keep trying to send a message that has not reached the backend.
-const PATIENCE: SignedDuration = SignedDuration::from_secs(30);
+const RESEND_LIMIT: SignedDuration = SignedDuration::from_secs(30);
 const EVENTS_A_COMMIT: usize = 64;
 const MAX_REFERENCES: usize = 10;
 
@@ -50,7 +50,7 @@ impl LeasedSession<'_> {
         let mut client = match backend::backend(self.app, self.agent.as_ref(), deadline.left() + CALL_TIMEOUT).await {
             Ok(client) => client,
             Err(Unready::Outage(outage)) => return Err(outage.into()),
-            Err(Unready::Remote(error)) if must_send && error.is_passing() => return self.not_sent(error).await,
+            Err(Unready::Remote(error)) if must_send && error.is_transient() => return self.not_sent(error).await,
             Err(unready) if must_send => return self.fail_because(&unready, " Nothing was sent to it.").await,
             Err(unready) => return Err(Stop::Failed(format!("the backend {unready}"))),
         };
@@ -66,7 +66,7 @@ impl LeasedSession<'_> {
     }
 
     async fn not_sent(&mut self, error: RemoteError) -> Result<(), Stop> {
-        lease::try_later_if(self.app, error.is_passing(), self.lease, PATIENCE)?;
+        lease::try_later_if(self.app, error.is_transient(), self.lease, RESEND_LIMIT)?;
         self.fail_because(&error, " Nothing was sent to it.").await
     }
 
@@ -168,12 +168,12 @@ impl LeasedSession<'_> {
                 client.get(&task).await.map(StreamResponse::Task)
             };
             match (self.follow(stream::once(read).boxed(), deadline).await?.1, self.relay_state().task) {
-                (Some(error), Some(_)) if error.is_passing() => {
+                (Some(error), Some(_)) if error.is_transient() => {
                     return Err(Stop::Failed(format!("the backend {error}")));
                 }
                 (Some(error), Some(_)) => return self.fail_because(&error, "").await,
                 (Some(error), None) => {
-                    lease::try_later_if(self.app, error.is_passing(), self.lease, PATIENCE)?;
+                    lease::try_later_if(self.app, error.is_transient(), self.lease, RESEND_LIMIT)?;
                     return self.outcome_unknown().await;
                 }
                 (None, Some(task)) if client.remote.resumes_streams() && !self.relay_state().is_unacknowledged => {

@@ -39,8 +39,8 @@ pub(crate) enum Unready {
 }
 
 impl Unready {
-    pub fn is_passing(&self) -> bool {
-        matches!(self, Self::NoKeys | Self::Outage(_)) || matches!(self, Self::Remote(error) if error.is_passing())
+    pub fn is_transient(&self) -> bool {
+        matches!(self, Self::NoKeys | Self::Outage(_)) || matches!(self, Self::Remote(error) if error.is_transient())
     }
 }
 
@@ -64,7 +64,7 @@ pub(crate) async fn remote<'a>(
     let period = app.clock.now().as_second().unsigned_abs() / CARD_SECONDS;
     let discover = Remote::discover(&app.outbound, url, auth.as_ref());
     // The secret is part of the cache key, because a card can differ by who asks for it.
-    let remote = app.peer_cards.get_or_load((url.to_owned(), secret.cloned()), period, discover).await?;
+    let remote = app.remote_cards.get_or_load((url.to_owned(), secret.cloned()), period, discover).await?;
     Ok(Client { outbound: &app.outbound, remote, auth, headers: Vec::new(), timeout })
 }
 
@@ -112,7 +112,7 @@ pub(crate) async fn ask(client: &Client<'_>, id: String, parts: Vec<Part>) -> Re
     {
         tokio::time::sleep(Duration::from_millis(200)).await;
         match client.get(&task.id).await {
-            Err(error) if error.is_passing() => {}
+            Err(error) if error.is_transient() => {}
             read => answer = StreamResponse::Task(read?),
         }
     }
@@ -128,7 +128,7 @@ pub(crate) async fn read_again(
 ) -> Result<Option<StreamResponse>, RemoteError> {
     let task = match task {
         None => match client.find(id, id).await {
-            Err(error) if error.is_passing() => return Err(error),
+            Err(error) if error.is_transient() => return Err(error),
             // Not every agent can list its tasks, so any other error counts as not found.
             found => found.ok().flatten(),
         },

@@ -38,7 +38,7 @@ pub struct Worker {
 
 /// How one run of a job ended.
 #[derive(PartialEq, Eq)]
-enum Turn {
+enum Progress {
     /// The job has left its lane, so the next job there can run.
     Over,
     PutOff,
@@ -83,7 +83,7 @@ impl Worker {
     }
 
     pub async fn measure(&self) -> Result<Value, Error> {
-        let backlog = json!(health::backlog(&self.app,).await?);
+        let backlog = json!(health::backlog(&self.app).await?);
         metrics::emit("Seconds", backlog.clone());
         Ok(backlog)
     }
@@ -98,7 +98,7 @@ impl Worker {
             && let Some(mut lease) = lease::take(&self.app, lane, u8::MAX).await?
         {
             let context = Context { app: &self.app, mailer: &self.mailer, deadline };
-            if registry::perform(self, context, &mut lease).await? == Turn::PutOff {
+            if registry::perform(self, context, &mut lease).await? == Progress::PutOff {
                 return self.wake_for(&lease).await;
             }
         }
@@ -112,7 +112,7 @@ impl Worker {
     }
 
     /// Runs a leased job, and then finishes it, puts it off or gives it up.
-    async fn perform<J: Job>(&self, work: &J, context: Context<'_>, lease: &mut Lease) -> Result<Turn, Error> {
+    async fn perform<J: Job>(&self, work: &J, context: Context<'_>, lease: &mut Lease) -> Result<Progress, Error> {
         let outcome = if lease.job.attempts > J::RETRY.max_attempts {
             Err(Stop::Hopeless("stopped its worker each time".to_owned()))
         } else {
@@ -120,7 +120,7 @@ impl Worker {
         };
         let is_put_off = matches!(outcome, Err(Stop::Until(_) | Stop::Failed(_) | Stop::Unreadable));
         let Some(why) = lease::release(&self.app, lease, outcome, J::RETRY).await? else {
-            return Ok(if is_put_off { Turn::PutOff } else { Turn::Over });
+            return Ok(if is_put_off { Progress::PutOff } else { Progress::Over });
         };
 
         let job = &lease.job;
@@ -133,10 +133,15 @@ impl Worker {
         match (Box::pin(work.give_up(context, lease)).await, id) {
             (Err(Stop::Failed(why)), _) => return Err(Outage::new("giving up a job", why).into()),
             (Err(Stop::Finished | Stop::Lost), _) => {}
+            // Its task could not be failed, so the job must stay for the version that can read the task.
+            (Err(Stop::Unreadable), _) => {
+                lease::release(&self.app, lease, Err(Stop::Unreadable), J::RETRY).await?;
+                return Ok(Progress::PutOff);
+            }
             (_, Some(id)) => Box::pin(dead_letters::leave(&self.app, lease, id, why, report)).await?,
             (_, None) => self.app.store.delete_job(&lease.lane, &lease.job, &lease.etag).await?,
         }
-        Ok(Turn::Over)
+        Ok(Progress::Over)
     }
 
     /// Sends a delayed wake-up for a job that is due soon, so that it need not wait for the sweep.

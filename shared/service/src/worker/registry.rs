@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use postern_domain::jobs::{Advance, CancelBackend, NewJob, Push, QueuedJob, Retry, SendNotice, WatchBackend};
 
-use super::{Turn, Worker};
+use super::{Progress, Worker};
 use crate::Error;
 use crate::jobs::Context;
 use crate::jobs::lease::{self, Lease, Stop};
@@ -12,11 +12,11 @@ use crate::jobs::lease::{self, Lease, Stop};
 // again, does not link the code that runs them.
 macro_rules! register {
     ($($kind:ty),+ $(,)?) => {
-        pub(super) async fn perform(worker: &Worker, context: Context<'_>, lease: &mut Lease) -> Result<Turn, Error> {
+        pub(super) async fn perform(worker: &Worker, context: Context<'_>, lease: &mut Lease) -> Result<Progress, Error> {
             $(if let Some(work) = lease.job.work.read::<$kind>() {
                 return worker.perform(&work, context, lease).await;
             })+
-            lease::release(context.app, lease, Err(Stop::Unreadable), Retry::USUAL).await.map(|_| Turn::PutOff)
+            lease::release(context.app, lease, Err(Stop::Unreadable), Retry::USUAL).await.map(|_| Progress::PutOff)
         }
 
         /// Returns a fresh copy of `job` to queue again, or `None` if this version does not know its kind.

@@ -8,7 +8,7 @@ use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
 use crate::access::Tiers;
@@ -17,7 +17,7 @@ use crate::auction::RateCard;
 use crate::base::ids::SecretName;
 use crate::base::invalid::{Invalid, filled};
 use crate::base::json;
-use crate::base::versions::{self, Needs, Unreadable, Upgrade};
+use crate::base::versions::{self, Needs, UPGRADE_FIRST, Unreadable, Upgrade};
 use crate::flow::{Flow, Step};
 use crate::peer_tasks::Peers;
 use crate::represent::{Bar, Kind, KindBar};
@@ -27,8 +27,6 @@ pub use answers::Answers;
 pub use brand::Brand;
 pub use notify::{Channel, Notify, Webhook};
 
-/// The advice given when a config was compiled by a `postern` command that is newer than the deployment.
-pub const UPGRADE_FIRST: &str = "upgrade the deployment first, or apply a config without it";
 /// The upgrades between versions of the compiled config. There are none while the format is at version 1.
 const UPGRADES: &[Upgrade] = &[];
 
@@ -144,19 +142,19 @@ impl AgentConfig {
     }
 
     /// Finds the faults in how bids and flows refer to the catalog's tools, such as naming one that does not exist.
-    pub fn faults_with(&self, catalog: &Catalog) -> Vec<Invalid> {
+    pub fn catalog_faults(&self, catalog: &Catalog) -> Vec<Invalid> {
         let skills = self.bids.iter().enumerate().filter_map(|(index, card)| Some((index, card.skill.as_ref()?)));
         let unknown = skills.filter(|(_, skill)| catalog.tools.iter().all(|tool| tool.id != **skill));
         unknown
             .map(|(index, _)| {
                 Invalid::new(format!("bids.{index}.skill"), "names no tool", "use an `operationId` from `[[apis]]`")
             })
-            .chain(self.in_flows(|flow| flow.faults_with(&catalog.tools)))
+            .chain(self.in_flows(|flow| flow.catalog_faults(&catalog.tools)))
             .collect()
     }
 
     /// Finds the flow steps that name a peer which is not in `peers`.
-    pub fn faults_among(&self, peers: &Peers) -> Vec<Invalid> {
+    pub fn peer_faults(&self, peers: &Peers) -> Vec<Invalid> {
         let unknown =
             |(index, step): (usize, &Step)| peers.named(&format!("steps.{index}.peer"), step.peer.as_ref()?).err();
         self.in_flows(|flow| flow.steps.iter().enumerate().filter_map(unknown).collect()).collect()
@@ -181,8 +179,11 @@ impl AgentConfig {
     /// Reads a config that is being applied. Unknown fields are refused, so that no setting is silently dropped.
     pub fn from_uploaded(bytes: &[u8]) -> Result<Self, Invalid> {
         let not_compiled = || Invalid::new("config", "is not a compiled config", "upload it with `postern apply`");
-        let needs: Needs = serde_json::from_slice(bytes).map_err(|_| not_compiled())?;
-        let pending = needs.pending(UPGRADES).map_err(|why| Invalid::new("config", why.to_string(), UPGRADE_FIRST))?;
+        let compiled: Value = serde_json::from_slice(bytes).map_err(|_| not_compiled())?;
+        let needs = Needs::deserialize(&compiled).map_err(|_| Unreadable::Unknown);
+        let pending = needs
+            .and_then(|needs| needs.pending(UPGRADES))
+            .map_err(|why| why.on_upload("config", "has an unknown format"))?;
         json::read(&versions::upgraded(bytes, pending).map_err(|_| not_compiled())?["agent"]).map_err(|fault| {
             if fault.problem.starts_with("unknown field") {
                 return Invalid::new(fault.field, "is not a setting in this deployment's version", UPGRADE_FIRST);

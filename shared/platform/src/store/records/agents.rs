@@ -16,6 +16,7 @@ use serde_with::As;
 
 use crate::store::record::{Record, shapes};
 
+/// A restriction belongs in the compiled config, and never here: `apply` must be able to read this to replace that.
 impl Record for AgentRecord {
     const NAME: &'static str = "agent";
     type Shape = StoredAgentRecord;

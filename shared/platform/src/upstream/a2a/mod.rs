@@ -53,7 +53,7 @@ impl RemoteError {
     }
 
     /// Whether the failure is transient, so that the same call may well work later.
-    pub fn is_passing(self) -> bool {
+    pub fn is_transient(self) -> bool {
         matches!(
             self,
             Self::Unanswered(Unanswered::NotSent | Unanswered::TimedOut | Unanswered::BrokeOff)
