@@ -31,7 +31,7 @@ lint-pipeline: $(ACTIONLINT)
 	PATH="$(dir $(ACTIONLINT)):$$PATH" actionlint ../examples/pipeline.yml
 
 test: $(CHECKS)/ready
-	$(CHECKS)/bin/pytest tests/test_parity.py tests/test_transform.py
+	$(CHECKS)/bin/pytest tests/test_parity.py tests/test_settings.py tests/test_transform.py
 
 deny: $(CARGO_DENY)
 	cd .. && $(CARGO_DENY) --locked check licenses bans sources

@@ -44,6 +44,16 @@ Parameters:
     Type: String
     Default: ""
     Description: For an openai model, the name of the stored secret that holds its API key.
+  ModelMaxTokens:
+    Type: String
+    AllowedPattern: ^(0|[1-9][0-9]{0,5})?$
+    Default: ""
+    Description: The most tokens in any reply of the model. Empty or 0 for 1,024, and 512 in a debate.
+  ModelTimeoutMs:
+    Type: String
+    AllowedPattern: ^([1-9][0-9]{0,5})?$
+    Default: ""
+    Description: How long any question to the model may take. Empty for 10000, and 60000 in a debate.
   EgressAllow:
     Type: String
     Default: ""
@@ -57,6 +67,11 @@ Parameters:
     Type: String
     Default: ""
     Description: For your own issuer, the client ids or origins whose tokens are taken. Sign-in uses the first.
+  RequireMfa:
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "false"
+    Description: Make everyone in the Cognito user pool set up an authenticator app, and use it to sign in.
   SigningKeyArn:
     Type: String
     Default: ""
@@ -85,6 +100,17 @@ Parameters:
     AllowedPattern: ^([2-9]|[1-9][0-9]{1,2}|1000)?$
     Default: ""
     Description: Instances reserved for each function, which is also the most that it gets. 2 to 1000, or empty.
+  WorkerConcurrency:
+    Type: Number
+    MinValue: 2
+    MaxValue: 1000
+    Default: 5
+    Description: The most instances of the worker that the job queue runs. ReservedConcurrency replaces it, if set.
+  MaxStreams:
+    Type: String
+    AllowedPattern: ^[1-9][0-9]{0,5}$
+    Default: "100"
+    Description: The most SSE streams open in the whole deployment. Each holds a Lambda invocation.
   WebAclArn:
     Type: String
     Default: ""
@@ -149,6 +175,7 @@ Conditions:
   HasOtherSigningKeys: !Not [!Equals [!Ref OtherSigningKeyArns, ""]]
   HasArchive: !Not [!Equals [!Ref ArchiveDays, "0"]]
   UsesCognito: !Equals [!Ref Issuer, ""]
+  RequiresMfa: !Equals [!Ref RequireMfa, "true"]
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
   UsesBedrock: !Equals [!Select [0, !Split [":", !Ref Model]], bedrock]
   HasDomain: !Not [!Equals [!Ref DomainName, ""]]
@@ -190,6 +217,8 @@ Globals:
         POSTERN_MODEL: !Ref Model
         POSTERN_MODEL_URL: !Ref ModelUrl
         POSTERN_MODEL_SECRET: !Ref ModelSecret
+        POSTERN_MODEL_MAX_TOKENS: !Ref ModelMaxTokens
+        POSTERN_MODEL_TIMEOUT_MS: !Ref ModelTimeoutMs
         POSTERN_EGRESS_ALLOW: !Ref EgressAllow
         POSTERN_ISSUER: !If [UsesCognito, !GetAtt UserPool.ProviderURL, !Ref Issuer]
         POSTERN_AUDIENCE: !If [UsesCognito, !Ref UserPoolClient, !Ref Audience]
@@ -745,6 +774,9 @@ Resources:
       Timeout: 290
       LoggingConfig: { LogGroup: !Ref MessageLogs }
       VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
+      Environment:
+        Variables:
+          POSTERN_MAX_STREAMS: !Ref MaxStreams
       Policies:
         - !Ref GatesPolicy
         - !Ref SessionsPolicy
@@ -952,7 +984,10 @@ Resources:
       AutoVerifiedAttributes: [email]
       # An agent's `owners` goes by address, so a new one counts only once it is proved.
       UserAttributeUpdateSettings: { AttributesRequireVerificationBeforeUpdate: [email] }
-      MfaConfiguration: OPTIONAL
+      # The other type has another URL. Postern knows a person by issuer and subject, so the URL must never change.
+      IssuerConfiguration: { Type: ORIGINAL }
+      # Cognito's sign-in page offers to set up TOTP only when MFA is required.
+      MfaConfiguration: !If [RequiresMfa, "ON", OPTIONAL]
       EnabledMfas: [SOFTWARE_TOKEN_MFA]
       Policies:
         PasswordPolicy: { MinimumLength: 12 }
@@ -976,6 +1011,16 @@ Resources:
       AllowedOAuthScopes: [openid, email]
       ExplicitAuthFlows: [ALLOW_USER_SRP_AUTH, ALLOW_REFRESH_TOKEN_AUTH]
       PreventUserExistenceErrors: ENABLED
+      # Signing out revokes the refresh token, and comes back to the console through Cognito's `/logout`.
+      EnableTokenRevocation: true
+      LogoutURLs:
+        - !If
+          - HasPublicUrl
+          - !Sub ${PublicUrl}/dashboard/a2a
+          - !If
+            - HasDomain
+            - !Sub https://${DomainName}/dashboard/a2a
+            - !Sub https://${Api}.execute-api.${AWS::Region}.${AWS::URLSuffix}/live/dashboard/a2a
       CallbackURLs:
         - http://localhost:7879/callback
         - http://localhost:7880/callback
@@ -1151,8 +1196,10 @@ Resources:
             Queue: !GetAtt JobQueue.Arn
             BatchSize: 5
             FunctionResponseTypes: [ReportBatchItemFailures]
-            # Or a throttled batch would count towards the dead-letter queue.
-            ScalingConfig: !If [ReservesConcurrency, { MaximumConcurrency: !Ref ReservedConcurrency }, !Ref AWS::NoValue]
+            # This reserves nothing, so it fits a new account's quota. It follows a reservation, because a throttled
+            # batch would count towards the dead-letter queue.
+            ScalingConfig:
+              MaximumConcurrency: !If [ReservesConcurrency, !Ref ReservedConcurrency, !Ref WorkerConcurrency]
         Sweep:
           Type: Schedule
           Properties:

@@ -60,6 +60,8 @@ locals {
     POSTERN_MODEL              = var.model
     POSTERN_MODEL_URL          = var.model_url
     POSTERN_MODEL_SECRET       = var.model_secret
+    POSTERN_MODEL_MAX_TOKENS   = var.model_max_tokens
+    POSTERN_MODEL_TIMEOUT_MS   = var.model_timeout_ms
     POSTERN_EGRESS_ALLOW       = var.egress_allow
     POSTERN_ISSUER             = local.issuer
     POSTERN_AUDIENCE           = local.audience
@@ -67,6 +69,9 @@ locals {
   }
 
   own_environment = {
+    message = {
+      POSTERN_MAX_STREAMS = var.max_streams
+    }
     worker = {
       POSTERN_JOB_QUEUE         = aws_sqs_queue.jobs.url
       POSTERN_DEAD_LETTER_QUEUE = aws_sqs_queue.dead_letters.url

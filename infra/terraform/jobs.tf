@@ -77,13 +77,10 @@ resource "aws_lambda_event_source_mapping" "jobs" {
   batch_size              = 5
   function_response_types = ["ReportBatchItemFailures"]
 
-  # Or a throttled batch would count towards the dead-letter queue.
-  dynamic "scaling_config" {
-    for_each = var.reserved_concurrency[*]
-
-    content {
-      maximum_concurrency = scaling_config.value
-    }
+  # This reserves nothing, so it fits a new account's quota. It follows a reservation, because a throttled batch would
+  # count towards the dead-letter queue.
+  scaling_config {
+    maximum_concurrency = coalesce(var.reserved_concurrency, var.worker_concurrency)
   }
 }
 

@@ -5,12 +5,12 @@ locals {
   user_pool_arn = join("", aws_cognito_user_pool.this[*].arn)
 }
 
+# The template pins the pool's issuer type to ORIGINAL, whose URL is `endpoint`. The provider has no argument for that.
 resource "aws_cognito_user_pool" "this" {
   count                    = local.uses_cognito ? 1 : 0
   name                     = var.name
   username_attributes      = ["email"]
   auto_verified_attributes = ["email"]
-  mfa_configuration        = "OPTIONAL"
   deletion_protection      = var.deletion_protection ? "ACTIVE" : "INACTIVE"
 
   admin_create_user_config {
@@ -25,6 +25,9 @@ resource "aws_cognito_user_pool" "this" {
   user_attribute_update_settings {
     attributes_require_verification_before_update = ["email"]
   }
+
+  # Cognito's sign-in page offers to set up TOTP only when MFA is required.
+  mfa_configuration = var.require_mfa ? "ON" : "OPTIONAL"
 
   software_token_mfa_configuration {
     enabled = true
@@ -58,4 +61,8 @@ resource "aws_cognito_user_pool_client" "this" {
     "http://localhost:7881/callback",
     "${local.url}/dashboard/a2a/callback",
   ]
+
+  # Signing out revokes the refresh token, and comes back to the console through Cognito's `/logout`.
+  enable_token_revocation = true
+  logout_urls             = ["${local.url}/dashboard/a2a"]
 }

@@ -107,6 +107,28 @@ variable "model_secret" {
   default     = ""
 }
 
+variable "model_max_tokens" {
+  description = "The most tokens in any reply of the model. Empty or 0 for 1,024, and 512 in a debate."
+  type        = string
+  default     = ""
+
+  validation {
+    condition     = can(regex("^(0|[1-9][0-9]{0,5})?$", var.model_max_tokens))
+    error_message = "Use a whole number up to 999999, or leave it empty."
+  }
+}
+
+variable "model_timeout_ms" {
+  description = "How long any question to the model may take. Empty for 10000, and 60000 in a debate."
+  type        = string
+  default     = ""
+
+  validation {
+    condition     = can(regex("^([1-9][0-9]{0,5})?$", var.model_timeout_ms))
+    error_message = "Use a whole number from 1 to 999999, or leave it empty."
+  }
+}
+
 variable "egress_allow" {
   description = "Private ranges that callers' webhooks may be in, as in 10.0.0.0/16. Empty for none."
   type        = string
@@ -128,6 +150,12 @@ variable "audience" {
   description = "For your own issuer, the client ids or origins whose tokens are taken. Sign-in uses the first."
   type        = string
   default     = ""
+}
+
+variable "require_mfa" {
+  description = "Make everyone in the Cognito user pool set up an authenticator app, and use it to sign in."
+  type        = bool
+  default     = false
 }
 
 variable "signing_key_arn" {
@@ -168,6 +196,28 @@ variable "reserved_concurrency" {
   validation {
     condition     = coalesce(var.reserved_concurrency, 2) >= 2 && coalesce(var.reserved_concurrency, 2) <= 1000
     error_message = "Use 2 to 1000."
+  }
+}
+
+variable "worker_concurrency" {
+  description = "The most instances of the worker that the job queue runs. reserved_concurrency replaces it, if set."
+  type        = number
+  default     = 5
+
+  validation {
+    condition     = var.worker_concurrency >= 2 && var.worker_concurrency <= 1000
+    error_message = "Use 2 to 1000."
+  }
+}
+
+variable "max_streams" {
+  description = "The most SSE streams open in the whole deployment. Each holds a Lambda invocation."
+  type        = number
+  default     = 100
+
+  validation {
+    condition     = can(regex("^[1-9][0-9]{0,5}$", var.max_streams))
+    error_message = "Use a whole number from 1 to 999999."
   }
 }
 

@@ -74,6 +74,14 @@ class Alarm(NamedTuple):
     missing: str
 
 
+class SignIn(NamedTuple):
+    mfa: str
+    has_totp: bool
+    revokes: bool
+    callback_urls: frozenset[str]
+    logout_urls: frozenset[str]
+
+
 class Deployment(NamedTuple):
     routes: dict[str, Route]
     functions: dict[str, Function]
@@ -83,6 +91,21 @@ class Deployment(NamedTuple):
     schedules: set[tuple[str, str | None]]
     alarms: dict[str, Alarm]
     dashboard: Json
+    # None with an issuer of one's own.
+    sign_in: SignIn | None
+    # The most instances of the worker that the job queue runs.
+    worker_concurrency: int
+
+
+def sign_in(pool: Json, client: Json) -> SignIn:
+    """Reads a user pool and its client, whose arguments are named alike in the module's source and in its state."""
+    return SignIn(
+        mfa=pool["mfa_configuration"],
+        has_totp=pool["software_token_mfa_configuration"][0]["enabled"],
+        revokes=client["enable_token_revocation"],
+        callback_urls=frozenset(client["callback_urls"]),
+        logout_urls=frozenset(client["logout_urls"]),
+    )
 
 
 def listed(value: Any) -> list[Any]:

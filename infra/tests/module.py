@@ -1,7 +1,8 @@
 """Reads the Terraform module's source, with no provider.
 
-It follows references, and no other expression. So it takes the module's loops on trust, and is told what its computed
-locals come to. test_moto.py checks both against what the module really makes.
+It follows references, `coalesce` and a choice between two strings, and no other expression. So it takes the module's
+loops on trust, and is told what its computed locals come to. test_moto.py checks both against what the module really
+makes.
 """
 
 import json
@@ -23,6 +24,7 @@ from deployment import (
     Route,
     Table,
     grants,
+    sign_in,
 )
 
 MODULE = INFRA / "terraform"
@@ -44,6 +46,9 @@ GIVEN: Json = {
     "name": "acme",
     "domain_name": "agents.example.com",
     "model": "bedrock:a-model",
+    "model_max_tokens": "8000",
+    "model_timeout_ms": "20000",
+    "max_streams": "7",
     "archive_days": 1,
     "signing_key_arn": "<own key>",
     "other_signing_key_arns": ["<old key>"],
@@ -67,6 +72,10 @@ COMPUTED = {
 
 
 def _lookup(reference: str) -> Any:
+    if choice := re.fullmatch(r'(\S+) \? "(\w+)" : "(\w+)"', reference):
+        return choice[2] if _lookup(choice[1]) else choice[3]
+    if call := re.fullmatch(r"coalesce\((.+)\)", reference):
+        return next(value for value in map(_lookup, call[1].split(", ")) if value is not None)
     match reference.split("."):
         case ["var", name]:
             return GIVEN[name] if name in GIVEN else VARIABLES[name]["default"]
@@ -93,6 +102,10 @@ def deployment() -> Deployment:
     functions, statements = _lookup("local.functions"), _lookup("local.statements")
     shared = RESOURCES["aws_lambda_function.this"]
     tables = [body for address, body in RESOURCES.items() if address.startswith("aws_dynamodb_table.")]
+    # The arguments that are blanked cannot be followed, and are not compared.
+    pool = RESOURCES["aws_cognito_user_pool.this"] | {"count": None}
+    client = RESOURCES["aws_cognito_user_pool_client.this"] | {"count": None, "user_pool_id": None}
+    scaling = RESOURCES["aws_lambda_event_source_mapping.jobs"]["scaling_config"][0]
     return Deployment(
         routes={route: Route(name, functions[name].get("stream_ms")) for route, name in LOCALS["routes"].items()},
         functions={
@@ -113,6 +126,8 @@ def deployment() -> Deployment:
             for name, alarm in _lookup("local.alarms").items()
         },
         dashboard=_dashboard(),
+        sign_in=sign_in(_evaluate(pool), _evaluate(client)),
+        worker_concurrency=_evaluate(scaling["maximum_concurrency"]),
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from cfnlint.decode import cfn_yaml
 
-from deployment import ACCOUNT, INFRA, REGION, Alarm, Deployment, Function, Index, Json, Route, Table, grants
+from deployment import ACCOUNT, INFRA, REGION, Alarm, Deployment, Function, Index, Json, Route, SignIn, Table, grants
 
 # Through JSON, to shed the parser's own types.
 TEMPLATE: Json = json.loads(json.dumps(cfn_yaml.load(str(INFRA / "template.yaml"))))
@@ -87,6 +87,7 @@ class Stack:
         }
         events = [event for function in functions.values() for event in function.get("Events", {}).values()]
         schedules = [event["Properties"] for event in events if event["Type"] == "Schedule"]
+        jobs = functions["worker"]["Events"]["Jobs"]["Properties"]
         alarms = self.resources("CloudWatch::Alarm").values()
         return Deployment(
             routes=self._routes(),
@@ -103,6 +104,21 @@ class Stack:
             schedules={(each["Schedule"], each.get("Input")) for each in schedules},
             alarms={alarm["AlarmName"]: _alarm(alarm) for alarm in alarms if "MetricName" in alarm},
             dashboard=json.loads(self.resources("CloudWatch::Dashboard")["Dashboard"]["DashboardBody"]),
+            sign_in=self._sign_in(),
+            worker_concurrency=int(jobs["ScalingConfig"]["MaximumConcurrency"]),
+        )
+
+    def _sign_in(self) -> SignIn | None:
+        if not self.evaluate({"Condition": "UsesCognito"}):
+            return None
+        pool = self.resources("Cognito::UserPool")["UserPool"]
+        client = self.resources("Cognito::UserPoolClient")["UserPoolClient"]
+        return SignIn(
+            mfa=pool["MfaConfiguration"],
+            has_totp="SOFTWARE_TOKEN_MFA" in pool["EnabledMfas"],
+            revokes=client["EnableTokenRevocation"],
+            callback_urls=frozenset(client["CallbackURLs"]),
+            logout_urls=frozenset(client["LogoutURLs"]),
         )
 
     def _routes(self) -> dict[str, Route]:

@@ -14,7 +14,7 @@ from typing import Any
 import pytest
 
 import sam
-from deployment import INFRA, REFERENCES, REGION, Alarm, Deployment, Function, Index, Json, Table, grants
+from deployment import INFRA, REFERENCES, REGION, Alarm, Deployment, Function, Index, Json, Table, grants, sign_in
 
 ROOT = "tests/moto"
 INTEGRATIONS = "aws_api_gateway_integration"
@@ -146,6 +146,8 @@ class Resources:
         functions = self.each("aws_lambda_function")
         paths = {each["values"]["id"]: each["values"]["path"] for each in self.resources if "depth" in each["name"]}
         targets = self.each("aws_cloudwatch_event_target")
+        pool, client = self.each("aws_cognito_user_pool"), self.each("aws_cognito_user_pool_client")
+        scaling = self.each("aws_lambda_event_source_mapping")["jobs"]["scaling_config"][0]
         return Deployment(
             routes={
                 f"{each['http_method']} {paths[each['resource_id']]}": sam.route(
@@ -171,6 +173,8 @@ class Resources:
                 each["alarm_name"]: _alarm(each) for each in self.each("aws_cloudwatch_metric_alarm.this").values()
             },
             dashboard=json.loads(self.each("aws_cloudwatch_dashboard")["this"]["dashboard_body"]),
+            sign_in=sign_in(pool[0], client[0]) if pool else None,
+            worker_concurrency=scaling["maximum_concurrency"],
         )
 
 

@@ -36,10 +36,10 @@ def test_every_crate_under_functions_is_deployed() -> None:
 
 
 def test_the_variables_are_those_that_the_code_reads() -> None:
-    read = set(re.findall(r'"(POSTERN_\w+)"', (INFRA.parent / "shared/platform/src/settings.rs").read_text()))
+    code = "".join(path.read_text() for path in INFRA.parent.glob("shared/platform/src/**/*.rs"))
+    read = set(re.findall(r'"(POSTERN_\w+)"', code))
     given = {name for environment in TEMPLATE.environments.values() for name in environment}
-    # The code has a default for it.
-    assert given | {"POSTERN_MODEL_TIMEOUT_MS"} == read
+    assert given == read
 
 
 def test_a_function_ends_before_the_gateway_gives_up_on_it() -> None:

@@ -189,6 +189,9 @@ impl App {
             (settings::MODEL, String::new()),
             (settings::MODEL_URL, String::new()),
             (settings::MODEL_SECRET, String::new()),
+            (settings::MODEL_TIMEOUT_MS, String::new()),
+            ("POSTERN_MODEL_MAX_TOKENS", String::new()),
+            ("POSTERN_MAX_STREAMS", "100".to_owned()),
         ])
     }
 
