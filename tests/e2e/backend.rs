@@ -3,6 +3,7 @@
 use postern_tests::{App, Backend, BackendCall, Caller, Script, Upstream, gist};
 use serde_json::{Value, json};
 
+use crate::auctions::set_peers;
 use crate::shop::{Shop, id, result, said};
 use crate::{saying, standing};
 
@@ -355,4 +356,70 @@ async fn a_message_with_no_parts_is_not_relayed() {
     let (_app, caller) = relaying_to(&backend.url, "").await;
     assert_eq!(caller.mcp("ask", json!({})).await["field"], "message.parts");
     assert!(backend.is_idle().await);
+}
+
+#[tokio::test]
+async fn a_flaw_in_a_field_that_postern_does_not_need_loses_no_answer() {
+    let backend = Backend::start().await;
+    let (_app, caller) = relaying_to(&backend.url, "").await;
+    for (field, flaw) in [
+        ("timestamp", json!("2030-01-02T03:04:05.123456")),
+        ("timestamp", json!("yesterday")),
+        ("timestamp", json!(1_893_553_445)),
+        ("message", json!({"parts": [{"text": "Done."}]})),
+    ] {
+        let mut task = snapshot("COMPLETED", &["Day 1"]);
+        (task["status"][field], task["history"]) = (flaw, json!([{"parts": [{}]}]));
+        let (done, _) = exchange(&caller, None, "Plan", &backend, |call| _ = call.answer(json!({"task": task}))).await;
+        assert_eq!(
+            (standing(&done).as_str(), &result(&done)["text"]),
+            ("COMPLETED autonomous", &json!("Day 1")),
+            "{task}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_secret_follows_a_card_only_to_an_origin_that_the_config_names() {
+    let elsewhere = Upstream::start().await;
+    elsewhere.script(|_| Script::Reply(200, json!({"result": {"task": snapshot("COMPLETED", &["Fine"])}}).to_string()));
+    let interface = json!({"url": format!("{}/rpc", elsewhere.url), "protocolBinding": "JSONRPC"});
+    let card = Backend::with_card(json!({"supportedInterfaces": [interface]})).await;
+    let (app, caller) = relaying_to(&card.url, "").await;
+    app.set_secret("token", "t0ken").await;
+    let config = |answers: &str| {
+        let flow = "[[flows]]\nid = 'f'\ndescription = 'Consult'\nsteps = [{ id = 'a', peer = 'p', prompt = 'Well?' }]";
+        format!("name = 'Door'\nenabled = true\n{flow}\n[answers]\nbackend = '{}'\n{answers}", card.url)
+    };
+    let origins = format!("origins = ['{}/']", elsewhere.url);
+
+    for (peer, answers) in [
+        ("secret = 'token'".to_owned(), "backend_secret = 'token'".to_owned()),
+        (format!("secret = 'token'\n{origins}"), format!("backend_secret = 'token'\nbackend_{origins}")),
+    ] {
+        app.write("config/agents/ada.toml", config(&answers));
+        set_peers(&app, &[("p", &card.url, &peer)]).await;
+        let tasks = [caller.call("f", json!({})).await, caller.say(None, "Hello").await];
+        let sent: Vec<_> = elsewhere.take_calls().iter().map(|call| call.headers["authorization"].clone()).collect();
+        if peer.contains("origins") {
+            assert_eq!(tasks.each_ref().map(standing), ["COMPLETED autonomous"; 2]);
+            assert_eq!(sent, ["Bearer t0ken"; 2]);
+        } else {
+            assert!(
+                said(&tasks[0]).contains("`origins`") && said(&tasks[1]).contains("`backend_origins`"),
+                "{tasks:?}"
+            );
+            assert!(sent.is_empty());
+        }
+    }
+
+    for (answers, field) in [
+        ("backend_secret = 'token'\nbackend_origins = ['https://a.example/rpc']", "`answers.backend_origins.0`"),
+        ("backend_secret = 'token'\nbackend_origins = ['https://*.example.com']", "`answers.backend_origins.0`"),
+        ("backend_secret = 'token'\nbackend_origins = ['a.example']", "`answers.backend_origins.0`"),
+        ("backend_origins = ['https://a.example']", "`answers.backend_origins`"),
+    ] {
+        app.write("config/agents/ada.toml", config(answers));
+        assert!(app.refusal("check config").await.contains(field), "{answers}");
+    }
 }

@@ -101,7 +101,8 @@ async fn limits_count_characters_and_the_transcript_keeps_to_its_budget() {
         assert_eq!(say(&person, &id, &emoji).await["turn"], turn);
     }
     assert_eq!(say(&person, &id, "More").await.gist(), "409 CONFLICT");
-    assert!(model.take_calls().iter().all(|call| call.body.len() < emoji.len() + 13_000));
+    let calls = model.take_calls();
+    assert!(calls.len() == 20 && calls.iter().all(|call| call.body.len() < emoji.len() + 13_000));
     assert_eq!(person.get(&format!("/api/a2a/debates/{id}")).await["transcript"][19]["remark"]["content"], emoji);
 
     let alone = person.post_json(MESSAGES, json!({"sender": "Ada", "content": "Move?"})).await;
@@ -141,7 +142,9 @@ async fn peers_can_debate_with_no_model_and_a_persona_says_what_to_set() {
         run.stdout.contains("Turn 2, con:\n  Against: no") && run.stdout.contains("Unjudged: pro (for, turn 1)"),
         "{run:?}"
     );
-    assert!(!run.stdout.contains('\u{1b}') && con.take_calls().iter().all(|call| !call.body.contains(" yes")));
+    let briefings: Vec<_> = con.take_calls().into_iter().filter(|call| call.line.starts_with("POST")).collect();
+    assert!(!briefings.is_empty() && briefings.iter().all(|call| !call.body.contains(" yes")));
+    assert!(!run.stdout.contains('\u{1b}'));
 }
 
 #[tokio::test]

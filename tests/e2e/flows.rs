@@ -105,14 +105,17 @@ async fn tiers_hold_at_every_step() {
     let tiers = "tiers.known.tools = ['goodwill', 'get*']";
     let shop = Shop::open(&format!("{tiers}\n{GOODWILL}"), None).await;
     let known = shop.caller("Known").await;
-    for (why, expected) in [("Broken", "FAILED autonomous"), ("Late", "INPUT_REQUIRED owner")] {
+    for (why, expected, calls) in [
+        ("Broken", "FAILED autonomous", &["GET /orders/7"][..]),
+        ("Late", "INPUT_REQUIRED owner", &["GET /orders/7", "GET /stock/report"]),
+    ] {
         let task = known.call("goodwill", json!({"id": 7})).await;
         shop.run_jobs().await;
         assert_eq!((standing(&task).as_str(), shop.api.take_lines().len()), ("INPUT_REQUIRED owner", 0));
         shop.answer(id(&task), "approve").await;
         shop.run_jobs().await;
         assert_eq!(standing(&known.say(Some(&task), why).await), expected);
-        assert!(shop.api.take_lines().iter().all(|line| line.starts_with("GET")));
+        assert_eq!(shop.api.take_lines(), calls);
     }
     assert_eq!(shop.inbox().await[0]["draft"]["text"], "Done, as you said Late.");
 }
@@ -237,11 +240,90 @@ async fn a_typed_answer_is_checked_and_a_run_that_stops_after_a_write_says_so() 
         shop.answer(id(&task), answer).await;
         shop.run_jobs().await;
     }
-    let told = "This flow needs `pay.misspelt`, which has no value. 2 of 3 steps are done. They made a change, which is not undone.";
+    let told = "This flow needs `pay.misspelt`, which has no value. 2 of 3 steps are done. They made a change, which is not undone. These writes stand: `pay`.";
     assert_eq!((said(&caller.reread(&task).await), &shop.item_for(id(&task)).await["kind"]), (told, &json!("review")));
 
     let private = caller.call("f", json!({})).await;
     shop.answer(id(&private), "respond 987654321").await;
     let done = after_jobs(&shop, &caller, &private).await;
     assert!(standing(&done) == "COMPLETED autonomous" && !done.to_string().contains("987654321"));
+}
+
+#[tokio::test]
+async fn however_a_run_stops_after_a_write_the_caller_and_the_owner_learn_that_it_stands() {
+    let steps = "{ id = 'charge', tools = ['refundOrder'], arguments = { id = 7, amount = 5 } },
+        { id = 'why', ask = 'caller', prompt = 'Why?' },
+        { id = 'ship', tools = ['refundOrder'], arguments = { id = 8, amount = 5 } }";
+    let shop = Shop::open(&flow(steps), None).await;
+    shop.api.script(|call| Script::Reply(if call.line.contains("/8/") { 409 } else { 200 }, "{}".to_owned()));
+    let caller = shop.trusted().await;
+    for (way, state) in [
+        ("confirm", "FAILED"),
+        ("dismiss", "REJECTED"),
+        ("lapse", "CANCELED"),
+        ("CancelTask", "CANCELED"),
+        (" Cancel. ", "CANCELED"),
+    ] {
+        let task = caller.call("f", json!({})).await;
+        shop.answer(id(&task), "confirm").await;
+        shop.run_jobs().await;
+        caller.say(Some(&task), if way == " Cancel. " { way } else { "I cancel too often" }).await;
+        match way {
+            "confirm" | "dismiss" => _ = shop.run(&shop.answering(id(&task), way).await).await,
+            "CancelTask" => _ = caller.rpc(way, json!({"id": task["id"]})).await,
+            "lapse" => shop.clock.advance_days(2),
+            _ => {}
+        }
+
+        let ended = after_jobs(&shop, &caller, &task).await;
+        assert!(standing(&ended).starts_with(state), "{way}: {ended}");
+        assert!(said(&ended).ends_with("which is not undone. These writes stand: `charge`."), "{way}: {ended}");
+        let item = shop.item_for(id(&task)).await;
+        assert_eq!((&item["kind"], &item["recommendation"]["why"]), (&json!("review"), &json!(said(&ended))), "{way}");
+    }
+}
+
+#[tokio::test]
+async fn a_condition_that_can_never_match_is_refused() {
+    let shop = Shop::open("", None).await;
+    shop.write("config/peers.toml", "[[peers]]\nname = 'p'\nurl = 'http://127.0.0.1:9'");
+    let never = [
+        "'input.amount' = '>= 50'",
+        "'input.amount' = 'fifty'",
+        "'input.count' = 1.5",
+        "'input.rush' = 'yes'",
+        "'input.note' = '!= x'",
+        "'order.total' = ' > 50'",
+        "'order.total' = '{{input.amount}}'",
+        "sum = 'ten'",
+        "view = 'yes'",
+        "'view.answer' = 'yes'",
+        "input = 1",
+    ];
+    let sometimes = [
+        "'input.amount' = '50'",
+        "'input.count' = 2.0",
+        "'input.rush' = 'True'",
+        "'order.status' = 'open'",
+        "sum = ''",
+        "age = '<18'",
+        "'view.data.ok' = true",
+    ];
+    for when in never.iter().chain(&sometimes) {
+        let steps = format!(
+            "{{ id = 'order', tools = ['getSalesReport'] }}, {{ id = 'sum', ask = 'caller', prompt = 'Sum?', type = 'number' }},
+            {{ id = 'age', ask = 'caller', prompt = 'Age?', choices = ['<18', '18+'] }}, {{ id = 'view', peer = 'p', prompt = 'Well?' }},
+            {{ id = 'ok', ask = 'owner', prompt = 'May I?', when = {{ {when} }} }}"
+        );
+        let inputs = "inputs = { amount = 'number', count = 'integer', rush = 'boolean', note = 'string' }";
+        shop.write("config/agents/ada.toml", shop.config(&format!("{}\n{inputs}", flow(&steps))));
+        let run = shop.run("check config").await;
+        let is_refused = run.stderr.contains("`flows.0.steps.4.when`");
+        assert_eq!(
+            (run.code == 0, is_refused),
+            (sometimes.contains(when), never.contains(when)),
+            "{when}: {}",
+            run.stderr
+        );
+    }
 }

@@ -1,5 +1,6 @@
 //! The MCP gateway.
 
+use postern_tests::{Answer, http};
 use serde_json::json;
 
 use crate::shop::{NO_CALLS, Shop};
@@ -45,4 +46,25 @@ async fn the_gateway_has_the_same_gates_and_replay() {
     assert_eq!(caller.mcp("ask", json!({"mesage": "Hello"})).await["field"], "mesage");
     assert_eq!(caller.mcp("ask", ask.clone()).await, caller.mcp("ask", ask).await);
     assert_eq!(shop.api.take_lines(), ["GET /orders/7"]);
+}
+
+#[tokio::test]
+async fn any_client_that_reads_json_is_served_unless_another_site_sent_it() {
+    let shop = Shop::open("", None).await;
+    let key = shop.trusted().await.key;
+    let both = ("accept", "application/json, text/event-stream");
+    for (headers, status) in [
+        (vec![("accept", "application/json")], 200),
+        (vec![("accept", "*/*"), ("content-type", "application/x-www-form-urlencoded")], 200),
+        (vec![("accept", "Application/JSON; charset=utf-8")], 200),
+        (vec![("accept", "text/html")], 406),
+        (vec![both, ("origin", &shop.url)], 200),
+        (vec![both, ("origin", "https://elsewhere.example")], 403),
+        (vec![both, ("origin", "null")], 403),
+    ] {
+        let request = http().post(format!("{}/mcp/p/ada", shop.url)).bearer_auth(&key);
+        let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
+        let answer = Answer::to(request.json(&json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}))).await;
+        assert_eq!((answer.status, answer["result"]["tools"].is_array()), (status, status == 200), "{headers:?}");
+    }
 }

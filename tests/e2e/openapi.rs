@@ -201,3 +201,54 @@ async fn include_picks_operations_and_act_overrides_read() {
     api.app.write("config/agents/ada.toml", config("getfile"));
     assert!(api.app.refusal("check config").await.contains("names no included operation"));
 }
+
+const OPTIONAL_VALUES: &str = r##"
+openapi: 3.0.3
+paths:
+  /notes:
+    patch:
+      operationId: editNote
+      parameters: [{ name: limit, in: query, schema: { anyOf: [{ type: integer }, { type: "null" }] } }]
+      requestBody:
+        content:
+          application/json:
+            schema:
+              properties:
+                note: { anyOf: [{ type: string }, { type: "null" }] }
+                either: { nullable: true, oneOf: [{ type: string }, { type: integer }] }
+                tag: { nullable: true, allOf: [{ $ref: "#/components/schemas/Tag" }] }
+                anything: {}
+                title: { type: string }
+  /ping: { post: { operationId: ping }, put: { operationId: putPing }, get: { operationId: getPing } }
+components:
+  schemas:
+    Tag: { type: object, properties: { rank: { anyOf: [{ type: integer }, { type: "null" }] } } }
+"##;
+
+#[tokio::test]
+async fn a_null_is_sent_wherever_the_api_allows_one_and_an_optional_value_is_cleaned_like_any_other() {
+    let api = Api::from(OPTIONAL_VALUES).await;
+    let nulls = json!({"note": null, "either": null, "tag": null, "anything": null});
+    let mut given = nulls.clone();
+    (given["title"], given["limit"]) = (Value::Null, Value::Null);
+    let call = api.sends("editNote", given).await;
+    assert_eq!((call.line.as_str(), call.json()), ("PATCH /v1/notes", nulls));
+
+    let call = api.sends("editNote", json!({"limit": "7", "note": 5, "tag": {"rank": "2"}})).await;
+    assert_eq!(
+        (call.line.as_str(), call.json()),
+        ("PATCH /v1/notes?limit=7", json!({"note": "5", "tag": {"rank": 2}}))
+    );
+    api.refuses("editNote", json!({"tag": "red"}), "tag").await;
+    api.caller.say(None, "Edit note with limit 5").await;
+    assert_eq!(api.upstream.take_lines(), ["PATCH /v1/notes?limit=5"]);
+}
+
+#[tokio::test]
+async fn a_write_with_no_body_states_its_length() {
+    let api = Api::from(OPTIONAL_VALUES).await;
+    for (skill, length) in [("ping", Some("0")), ("putPing", Some("0")), ("editNote", Some("0")), ("getPing", None)] {
+        let call = api.sends(skill, json!({})).await;
+        assert_eq!(call.headers.get("content-length").map(|length| length.to_str().unwrap()), length, "{skill}");
+    }
+}

@@ -164,3 +164,13 @@ async fn if_the_outcome_is_never_recorded_the_owner_is_still_told() {
     assert!(said(&caller.reread(&task).await).contains("not known whether"));
     assert_eq!(shop.api.take_lines(), [REFUND]);
 }
+
+#[tokio::test]
+async fn an_amount_with_a_comma_before_its_multiplier_is_asked_for_again() {
+    let shop = Shop::open("", None).await;
+    let caller = shop.trusted().await;
+    for amount in ["$9,500k", "$1,5k"] {
+        let task = caller.say(None, &format!("Refund order 7, amount {amount}")).await;
+        assert_eq!(standing(&task), "INPUT_REQUIRED caller", "{task}");
+    }
+}

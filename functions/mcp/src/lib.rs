@@ -6,6 +6,8 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
+use axum::http::header::{ACCEPT, CONTENT_TYPE};
+use axum::http::{HeaderMap, HeaderValue};
 use postern_api::json_rpc::{JsonRpcRequest, JsonRpcResponse};
 use postern_domain::access::Scope;
 use postern_domain::base::ids::AgentId;
@@ -48,19 +50,35 @@ async fn call_mcp(
     ContactKey(key): ContactKey,
     request: Request,
 ) -> Result<Raw<StreamableHttp>, ApiError> {
-    let (head, body) = request.into_parts();
+    let (mut head, body) = request.into_parts();
     let caller =
         gates::admit(&app, Some(&agent.ok_or(Error::NoAgent)?), key.as_ref(), &[Scope::Mcp, Scope::Confirm]).await?;
     let body = read_bytes(body).await?;
     json::parse(&body)?;
+    as_the_transport_expects(&mut head.headers);
 
+    let origin = app.settings().public_url.origin().to_owned();
     let gateway = Gateway { app, caller: Arc::new(caller), deadline };
     // The `Host` check against DNS rebinding is off: every request needs a key, so it has nothing to protect.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
+        .with_allowed_origins([origin])
         .disable_allowed_hosts();
     let server =
         StreamableHttpService::new(move || Ok(gateway.clone()), Arc::new(NeverSessionManager::default()), config);
     Ok(Raw::new(server.handle(Request::from_parts(head, Body::from(body))).await))
+}
+
+/// The transport wants a client to accept streams too, and to label its body. Postern only ever answers in JSON, and
+/// has just read the body as JSON, so it takes any client that can read the answer.
+fn as_the_transport_expects(headers: &mut HeaderMap) {
+    let takes_json = |line: &HeaderValue| {
+        let line = line.to_str().unwrap_or_default().to_ascii_lowercase();
+        ["application/json", "application/*", "*/*"].iter().any(|range| line.contains(range))
+    };
+    if !headers.contains_key(ACCEPT) || headers.get_all(ACCEPT).iter().any(takes_json) {
+        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    }
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
 }

@@ -5,6 +5,7 @@
 
 use a2a::{Role, SendMessageRequest, StreamResponse, TaskState};
 use heck::ToLowerCamelCase;
+use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -45,12 +46,22 @@ pub fn send_message(params: Value) -> Result<SendMessageRequest, Invalid> {
     Ok(request)
 }
 
-/// Reads an event that another agent sent. Postern does not use that agent's `contextId`, so it may be missing.
+/// Reads an event that another agent sent. A flaw in a field that Postern can do without must not lose the answer.
 pub fn event(mut event: Value) -> Result<StreamResponse, Invalid> {
+    // Postern keeps a task's history itself.
+    event.get_mut("task").and_then(Value::as_object_mut).map(|task| task.remove("history"));
     normalise(&mut event)?;
     for payload in event.as_object_mut().into_iter().flat_map(|event| event.values_mut()) {
         if let Some(fields) = payload.as_object_mut() {
             fields.entry("contextId").or_insert_with(|| json!(""));
+            if let Some(Value::Object(status)) = fields.get_mut("status") {
+                let time = status.remove("timestamp").and_then(|time| read_time(time.as_str()?));
+                status.extend(time.map(|time| ("timestamp".to_owned(), json!(time))));
+                if let Some(Value::Object(message)) = status.get_mut("message") {
+                    message.entry("messageId").or_insert_with(|| json!(""));
+                    message.entry("role").or_insert_with(|| json!(Role::Agent));
+                }
+            }
             // An artifact's last piece may be empty, and ProtoJSON then omits `parts`.
             if let Some(Value::Object(artifact)) = fields.get_mut("artifact") {
                 artifact.entry("parts").or_insert_with(|| json!([]));
@@ -58,6 +69,11 @@ pub fn event(mut event: Value) -> Result<StreamResponse, Invalid> {
         }
     }
     json::read(&event)
+}
+
+/// A time with no zone is taken as UTC, which is what A2A asks for.
+fn read_time(text: &str) -> Option<Timestamp> {
+    text.parse().or_else(|_| format!("{text}Z").parse()).ok().filter(|time| *time >= Timestamp::UNIX_EPOCH)
 }
 
 fn normalise(value: &mut Value) -> Result<(), Invalid> {

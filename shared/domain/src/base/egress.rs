@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use std::str::FromStr;
 
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
-use url::{Host, Url};
+use url::{Host, Position, Url};
 
 use crate::base::invalid::{Invalid, filled};
 
@@ -94,6 +94,24 @@ pub fn web_url(text: &str) -> Result<Url, Invalid> {
         return Err(Invalid::new("", "holds a login", "give the credential apart from the URL"));
     }
     Ok(url)
+}
+
+/// Checks the list `field` of further origins that may be sent the secret which `secret_field` names.
+pub(crate) fn origin_faults(field: &str, origins: &[String], (secret_field, has_secret): (&str, bool)) -> Vec<Invalid> {
+    if !origins.is_empty() && !has_secret {
+        return vec![Invalid::new(
+            field,
+            "says where a secret may go, but there is none",
+            format!("add `{secret_field}`, or remove it"),
+        )];
+    }
+    let fault = |(index, origin): (usize, &String)| {
+        let is_origin = |url: Url| url[Position::BeforePath..] == *"/" && !url.as_str().contains('*');
+        let remedy = "give a scheme, a host and any port, as in `https://rpc.example.com`";
+        (!web_url(origin).is_ok_and(is_origin))
+            .then(|| Invalid::new(format!("{field}.{index}"), "is not an origin", remedy))
+    };
+    origins.iter().enumerate().filter_map(fault).collect()
 }
 
 impl FromStr for Egress {

@@ -84,6 +84,10 @@ impl Money {
         let (Some(currency), Some(number)) = (Currency::beside(&marks), without_separators(digits)) else {
             return Ok(None);
         };
+        // `9,500k` is nine and a half thousand to some, and nine and a half million to others.
+        if scale > 1 && digits.contains(',') && !number.contains('.') {
+            return Ok(None);
+        }
         let value = exact(&number).and_then(|value| value.checked_mul(scale.into())).ok_or_else(out_of_range)?;
         let amount = Amount::new(if negative { -value } else { value })?;
         Ok(Some(Self { amount, currency: currency.into_iter().next() }))
@@ -261,6 +265,8 @@ mod tests {
     fn doubtful_amounts_are_unclear() {
         for text in [
             "4.000",
+            "9,500k",
+            "1,250 million",
             "4,0000",
             "40,00,0",
             "4000-5000",

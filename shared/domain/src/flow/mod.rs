@@ -1,5 +1,6 @@
 //! Flows: steps that an agent's config joins into one skill. [`Flow`] is the plan, and [`Run`] one use of it.
 
+mod conditions;
 mod run;
 mod template;
 mod view;
@@ -99,7 +100,15 @@ impl Flow {
                 .mentions()
                 .into_iter()
                 .find_map(|(field, path)| Some(self.check_path(&path, earlier).err()?.under(field)));
-            faults.extend(step.check(earlier).err().or(unknown).map(|fault| fault.under(&format!("steps.{index}"))));
+            let hopeless =
+                || step.when.iter().find_map(|(path, wanted)| self.check_condition(path, wanted, earlier).err());
+            faults.extend(
+                step.check(earlier)
+                    .err()
+                    .or(unknown)
+                    .or_else(hopeless)
+                    .map(|fault| fault.under(&format!("steps.{index}"))),
+            );
         }
         let in_reply = self.reply.iter().flat_map(|reply| template::paths(&json!(reply)));
         faults.extend(in_reply.filter_map(|path| Some(self.check_path(&path, &self.steps).err()?.under("reply"))));
@@ -154,10 +163,6 @@ impl Flow {
 }
 
 impl Step {
-    fn rules_out(&self, answer: &Value) -> bool {
-        !self.choices.is_empty() && !self.choices.iter().any(|choice| is_same(&json!(choice), answer))
-    }
-
     fn writes(&self, tools: &[Tool]) -> bool {
         tools.iter().any(|tool| tool.effect == Effect::Act && self.tools.contains(&tool.id))
     }
@@ -193,8 +198,6 @@ impl Step {
             .is_some_and(|prompt| prompt.rsplit_once("{{").is_some_and(|(_, rest)| !rest.contains("}}")))
         {
             ("prompt", "has a `{{` that is not closed", "add `}}`")
-        } else if earlier.iter().any(|step| self.when.get(&step.id).is_some_and(|wanted| step.rules_out(wanted))) {
-            ("when", "waits for an answer that is not among the `choices`", "use one of them")
         } else if self.when.values().any(|value| value.is_object() || value.is_array()) {
             ("when", "holds more than a plain value", r#"quote a dotted path, as in { "order.status" = "open" }"#)
         } else {

@@ -6,11 +6,14 @@ use serde_json::{Value, json};
 use super::{Flow, INPUT, Person, Step, is_same, template};
 use crate::base::invalid::Invalid;
 use crate::base::json::{self, MAX_BODY_BYTES};
-use crate::base::text::{fold, listed};
+use crate::base::text::{fold, identifier, listed};
 use crate::tools::Arguments;
 
 /// The limit on all of a run's results together, because they are written again with the session at every step.
 const MAX_RESULT_BYTES: usize = 2 * MAX_BODY_BYTES;
+/// Only a whole answer counts, since "cancel" may well be part of a real one.
+const GIVING_UP: [&str; 8] =
+    ["cancel", "cancel_it", "cancel_that", "stop", "abort", "never_mind", "nevermind", "forget_it"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Run {
@@ -28,6 +31,8 @@ pub struct Run {
 pub struct FinishedStep {
     pub result: Value,
     pub is_skipped: bool,
+    /// Whether the step made a change at the API. Version 0.1.0 did not record this.
+    pub is_write: bool,
     pub at: Timestamp,
 }
 
@@ -107,8 +112,27 @@ impl Run {
 
     /// Records the current step's result, and moves to the next step. A `result` of `None` marks the step as skipped.
     pub fn finish_step(&mut self, result: Option<Value>, now: Timestamp) {
-        self.done.push(FinishedStep { is_skipped: result.is_none(), result: result.unwrap_or_default(), at: now });
+        let is_skipped = result.is_none();
+        self.done.push(FinishedStep { is_skipped, is_write: false, result: result.unwrap_or_default(), at: now });
         (self.has_asked, self.peer_task) = (false, None);
+    }
+
+    /// Marks the step that has just finished as one that made a change.
+    pub fn mark_write(&mut self) {
+        self.done.last_mut().into_iter().for_each(|done| done.is_write = true);
+    }
+
+    /// The ids of the steps that have made a change.
+    pub fn writes(&self) -> Vec<&str> {
+        let finished = self.flow.steps.iter().zip(&self.done);
+        finished.filter(|(_, done)| done.is_write).map(|(step, _)| step.id.as_str()).collect()
+    }
+
+    /// Whether `words` give up the run. A word that is one of the step's choices is an answer instead.
+    pub fn is_given_up_by(&self, words: &str) -> bool {
+        let is_choice = self.step().is_some_and(|step| !step.choices.is_empty()) && self.read_answer(words).is_ok();
+        let said = identifier(words);
+        !is_choice && GIVING_UP.contains(&said.trim_start_matches("please_").trim_end_matches("_please"))
     }
 
     /// The choices in the question that waits for `person`, or `None` if none waits. An empty list allows any answer.

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::base::egress::web_url;
+use crate::base::egress::{origin_faults, web_url};
 use crate::base::ids::SecretName;
 use crate::base::invalid::{Invalid, filled};
 use crate::base::text::{excerpt, fold, identifier, listed};
@@ -21,6 +21,9 @@ pub struct Peer {
     pub url: String,
     /// The name of the secret that is sent to the peer as a bearer token.
     pub secret: Option<SecretName>,
+    /// Origins besides that of `url` which may be sent the secret, if the peer's card names an endpoint on one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub origins: Vec<String>,
     /// The URL of a JSON Web Key Set. If this is set, the peer's card must be signed by one of its keys.
     pub jwks: Option<String>,
 }
@@ -68,7 +71,10 @@ impl Peers {
                 web_url(&peer.url).err().map(|fault| fault.under("url")),
                 peer.jwks.as_deref().and_then(|jwks| web_url(jwks).err()).map(|fault| fault.under("jwks")),
             ];
-            faults.extend(found.into_iter().flatten().map(|fault| fault.under(&format!("peers.{index}"))));
+            let of_origins = origin_faults("origins", &peer.origins, ("secret", peer.secret.is_some()));
+            faults.extend(
+                found.into_iter().flatten().chain(of_origins).map(|fault| fault.under(&format!("peers.{index}"))),
+            );
         }
         faults
     }

@@ -100,6 +100,8 @@ pub enum StepOutcome {
     /// The flow has reached a write or its final answer. The tier's mode decides what happens to it.
     Found(Finding),
     Failed(String),
+    /// The caller has answered a question with "cancel", or the like.
+    GivenUp,
 }
 
 #[derive(Debug, Clone)]

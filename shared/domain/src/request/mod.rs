@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::a2a::is_settled;
 use crate::base::dates::{after, days_after};
 use crate::base::digest::Digest;
-use crate::base::text::excerpt;
+use crate::base::text::{excerpt, listed};
 use crate::flow::Run;
 use crate::router::{Decision, FollowUp, Route, Toolbox};
 use crate::tools::{Arguments, Tool};
@@ -35,6 +35,8 @@ const WORKING_DAYS: u16 = 1;
 /// How long a confirmed write may run. This is well past the longest timeout of an API call, so a write that has no
 /// outcome by then has lost the function that ran it.
 const RUNNING: SignedDuration = SignedDuration::from_secs(60);
+const OUTCOME_UNKNOWN: &str =
+    "It is not known whether the write took effect. It will not be tried again, and the owner has been told.";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Request {
@@ -187,9 +189,7 @@ impl State {
     }
 
     fn outcome_unknown() -> Self {
-        let text =
-            "It is not known whether the write took effect. It will not be tried again, and the owner has been told.";
-        Self::Failed(text.to_owned(), Attribution::UserResponse)
+        Self::Failed(OUTCOME_UNKNOWN.to_owned(), Attribution::UserResponse)
     }
 
     pub fn has_ended(&self) -> bool {
@@ -209,7 +209,10 @@ impl State {
 
     /// Whether a write's outcome may be applied. One that arrives late replaces the "outcome unknown" failure.
     fn awaits_write_outcome(&self) -> bool {
-        matches!(self, Self::Running { .. }) || *self == Self::outcome_unknown()
+        match self {
+            Self::Failed(why, Attribution::UserResponse) => why.starts_with(OUTCOME_UNKNOWN),
+            other => matches!(other, Self::Running { .. }),
+        }
     }
 
     pub fn has_draft(&self) -> bool {
@@ -267,11 +270,14 @@ impl Request {
         }
     }
 
-    /// Returns `why`, adding a warning that nothing is undone if a flow has stopped after a confirmed write.
-    fn with_write_warning(&self, why: &str) -> String {
-        match self.run.as_ref().filter(|_| self.confirmed.is_some()) {
-            Some(run) => format!("{why} {} They made a change, which is not undone.", run.progress()),
-            None => why.to_owned(),
+    /// Says which of a flow's writes stand, if it has made any. `before` is the state that the request stopped in.
+    fn what_stands(&self, before: &State) -> Option<String> {
+        let run = self.run.as_ref()?;
+        let made = format!("{} They made a change, which is not undone.", run.progress());
+        match run.writes() {
+            steps if !steps.is_empty() => Some(format!("{made} These writes stand: {}.", listed(steps))),
+            // A run that began under 0.1.0 has no marks. Its confirmed write succeeded, unless that is where it stopped.
+            _ => (self.confirmed.is_some() && !before.awaits_write_outcome()).then_some(made),
         }
     }
 }

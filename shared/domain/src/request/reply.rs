@@ -60,6 +60,10 @@ impl Request {
             relayed: None,
         };
         let waiting = |text: &str| reply(TaskState::InputRequired, text, Attribution::Autonomous);
+        let canceled = |why: &str| {
+            let text = self.what_stands(&self.state).map_or_else(|| why.to_owned(), |stands| format!("{why} {stands}"));
+            reply(TaskState::Canceled, &text, Attribution::Autonomous)
+        };
         match &self.state {
             State::Held | State::WithOwner { .. } => {
                 RequestReply { decision: None, ..waiting("The owner will answer. Read this task again later.") }
@@ -73,7 +77,7 @@ impl Request {
             State::Relayed { status, by, .. } => {
                 RequestReply { relayed: Some(status.clone()), ..reply(status.state.clone(), "", *by) }
             }
-            State::Canceled => reply(TaskState::Canceled, "This task was canceled.", Attribution::Autonomous),
+            State::Canceled => canceled("This task was canceled."),
             State::Asked { question, .. } => waiting(question),
             State::Unconfirmed(write) => {
                 let text = format!(
@@ -92,9 +96,7 @@ impl Request {
             }
             State::Rejected(why, by) => reply(TaskState::Rejected, why, *by),
             State::Failed(why, by) => reply(TaskState::Failed, why, *by),
-            State::Expired => {
-                reply(TaskState::Canceled, "This task waited too long, and has expired.", Attribution::Autonomous)
-            }
+            State::Expired => canceled("This task waited too long, and has expired."),
         }
     }
 }

@@ -64,6 +64,9 @@ impl Request {
             Event::Expired if state.deadline().is_some() => next.expire(),
             _ => return Err(MOVED_ON),
         }
+        if next.request.state != *state {
+            next.report_writes(state);
+        }
         Ok((next.request, next.effects))
     }
 }
@@ -223,7 +226,7 @@ impl Transition<'_> {
             (Answer::Approve { .. }, _) => return conflict("this item has no draft to send; `respond` to it"),
             (Answer::Respond { text }, _) => self.respond(text, by)?,
             (Answer::Dismiss | Answer::Block, _) => {
-                let why = self.request.with_write_warning("The owner has dismissed this request.");
+                let why = "The owner has dismissed this request.".to_owned();
                 (self.request.state, self.request.decision) = (State::Rejected(why, Attribution::Dismissed), None);
             }
             _ => return conflict("this item is not a proposal; `respond` to it, `confirm` it or `dismiss` it"),
@@ -252,7 +255,7 @@ impl Transition<'_> {
         match &self.request.run {
             Some(run) if run.choices_for(Person::Owner).is_some() => self.finish_step(Some(run.read_answer(text)?)),
             Some(run) if run.step().is_some() => {
-                self.request.state = State::Rejected(self.request.with_write_warning(text), by);
+                self.request.state = State::Rejected(text.to_owned(), by);
             }
             _ => self.request.state = State::Completed(Content::text(text), by),
         }
@@ -272,7 +275,8 @@ impl Transition<'_> {
         let why = format!(
             "`{skill}` was confirmed and sent, but its outcome is not known. Check the API; it is not retried."
         );
-        self.ask_owner(ItemKind::Review, Advice::Review, why);
+        let stands = self.request.what_stands(&self.request.state).map(|stands| format!(" {stands}"));
+        self.ask_owner(ItemKind::Review, Advice::Review, why + &stands.unwrap_or_default());
         self.effects.extend([Effect::HideItem(self.request.state.deadline()), Effect::RunWrite(write)]);
         Ok(())
     }
@@ -283,6 +287,7 @@ impl Transition<'_> {
         match outcome {
             WriteOutcome::Done(content) if self.request.run.is_some() => {
                 self.finish_step(Some(content.result.unwrap_or_default()));
+                self.change_run(Run::mark_write);
             }
             WriteOutcome::Done(content) => self.request.state = State::Completed(content, Attribution::UserResponse),
             WriteOutcome::Failed(why) => self.request.state = State::Failed(why, Attribution::UserResponse),
@@ -309,13 +314,23 @@ impl Transition<'_> {
                 self.ask_owner(ItemKind::Message, Advice::Respond, words);
             }
             StepOutcome::Found(finding) => self.settle(finding),
-            StepOutcome::Failed(why) => {
-                let why = self.request.with_write_warning(&why);
-                if self.request.confirmed.is_some() {
-                    self.ask_owner(ItemKind::Review, Advice::Review, why.clone());
-                }
-                self.request.state = State::Failed(why, Attribution::Autonomous);
-            }
+            StepOutcome::Failed(why) => self.request.state = State::Failed(why, Attribution::Autonomous),
+            StepOutcome::GivenUp => self.request.state = State::Canceled,
+        }
+    }
+
+    /// The one way out of a run. However it has just stopped short, the caller and the owner learn which writes stand.
+    fn report_writes(&mut self, before: &State) {
+        let Some(stands) = self.request.what_stands(before) else { return };
+        match &mut self.request.state {
+            State::Failed(why, _) | State::Rejected(why, _) => *why = format!("{why} {stands}"),
+            // These have no words of their own, so the reply adds what stands.
+            State::Canceled | State::Expired => {}
+            _ => return,
+        }
+        // If a write's outcome is unknown, the item that `confirm` made already says all of this.
+        if !self.request.state.awaits_write_outcome() {
+            self.ask_owner(ItemKind::Review, Advice::Review, self.request.reply().text);
         }
     }
 

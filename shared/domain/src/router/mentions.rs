@@ -121,6 +121,10 @@ fn number(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
         }
         _ => return None,
     };
+    // Before a multiplier, a comma is as likely to be a decimal mark as a separator: `1,5k`, `9,500k`.
+    if scale > 1 && token.lower.contains(',') {
+        return None;
+    }
     let unit = if unit.is_empty() { tokens.get(at + length).map_or("", |next| next.lower.as_str()) } else { unit };
     let is_percent = is_in("% percent", unit);
     Some((

@@ -1,9 +1,10 @@
 //! Normalises arguments and checks them against a tool's schema. Every call passes through here, however it was routed.
 
+use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Arguments, Tool};
+use super::{Arguments, Encoding, Place, Tool};
 use crate::base::dates::read_date;
 use crate::base::text::{excerpt, fold};
 
@@ -45,12 +46,17 @@ impl ArgumentType {
 }
 
 impl Tool {
-    /// Follows `$ref`s, and the first member of an `allOf`, to the schema that gives the type.
+    /// Finds the schema that gives the type. It follows `$ref`s, the first member of an `allOf`, and an `anyOf` whose only
+    /// other choice is `null`.
     pub fn resolve<'a>(&'a self, mut schema: &'a Value) -> &'a Value {
         // The loop is bounded because references may form a cycle.
         for _ in 0..8 {
             let referred = schema["$ref"].as_str().and_then(|to| self.schema.pointer(to.strip_prefix('#')?));
-            match referred.or_else(|| schema["allOf"].get(0)).filter(|_| schema["type"].is_null()) {
+            match referred
+                .or_else(|| schema["allOf"].get(0))
+                .or_else(|| unless_null(schema))
+                .filter(|_| schema["type"].is_null())
+            {
                 Some(next) => schema = next,
                 None => break,
             }
@@ -73,12 +79,14 @@ impl Tool {
             {
                 faults.push(Fault::new(name, "is too large to have kept its digits; send it as a string"));
             }
-            // `null` takes an argument out, unless the API gives it a meaning.
-            !value.is_null()
-                || self.resolve(schema)["type"].as_array().is_some_and(|types| types.contains(&"null".into()))
+            true
         });
         faults.truncate(10);
-        match jsonschema::draft202012::new(&self.schema) {
+        let validator = jsonschema::draft202012::new(&self.schema);
+        if let Ok(validator) = &validator {
+            arguments.retain(|name, value| !value.is_null() || self.takes_null(validator, name));
+        }
+        match validator {
             Ok(validator) => faults.extend(validator.iter_errors(&arguments.clone().into()).take(20).map(|error| {
                 let path = error.instance_path().as_str().trim_start_matches('/').to_owned();
                 let (argument, within) = path.split_once('/').unwrap_or((&path, ""));
@@ -99,6 +107,26 @@ impl Tool {
             faults.extend(self.http_call(arguments).and_then(Result::err));
         }
         faults
+    }
+
+    /// Whether `null` means something to the API for this argument. If not, a `null` takes the argument out.
+    fn takes_null(&self, validator: &Validator, name: &str) -> bool {
+        let is_in_json = self
+            .inputs
+            .iter()
+            .any(|input| input.argument == name && matches!(input.place, Place::Body | Place::WholeBody))
+            && self
+                .target
+                .as_http()
+                .and_then(|operation| operation.body.as_ref())
+                .is_some_and(|body| body.encoding == Encoding::Json);
+        if is_in_json {
+            // An error about the object itself is for the other arguments, which are left out here.
+            return validator.iter_errors(&json!({name: null})).all(|error| error.instance_path().as_str().is_empty());
+        }
+        self.resolve(&self.schema["properties"][name])["type"]
+            .as_array()
+            .is_some_and(|types| types.contains(&"null".into()))
     }
 
     /// Normalises `value` to fit `schema`: `7.0` and `"7"` become the integer 7, and `"Shipped"` the enum's `shipped`.
@@ -148,6 +176,12 @@ impl Tool {
         self.clean(&self.schema["properties"][argument], &mut value);
         value
     }
+}
+
+/// The `X` of `anyOf: [X, null]`, which is how FastAPI and others write an optional value.
+fn unless_null(schema: &Value) -> Option<&Value> {
+    let mut choices = schema["anyOf"].as_array()?.iter().filter(|choice| choice["type"] != "null");
+    choices.next().filter(|_| choices.next().is_none())
 }
 
 /// Whether `number` may have lost digits. From 2^53 on, a double no longer holds every integer.

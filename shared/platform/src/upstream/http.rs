@@ -8,6 +8,7 @@ use postern_domain::base::egress::Egress;
 use postern_domain::base::json::Excess;
 use postern_domain::tools::HttpCall;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
+use reqwest::header::CONTENT_LENGTH;
 use reqwest::{Client, Method, redirect};
 use url::{Host, Url};
 
@@ -133,7 +134,11 @@ impl Outbound {
         }
         let client = self.client(source, url.scheme() != "http");
         let (client, method) = client.zip(call.method.parse::<Method>().ok()).ok_or(Unanswered::NotSent)?;
+        let needs_length = call.body.as_ref().is_none_or(String::is_empty)
+            && [Method::POST, Method::PUT, Method::PATCH].contains(&method);
         let request = client.request(method, url).timeout(timeout);
+        // Many servers answer 411 to one of these with no length, and the HTTP library states none for an empty body.
+        let request = if needs_length { request.header(CONTENT_LENGTH, 0) } else { request };
         let request = call.headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
         Ok(call.body.into_iter().fold(request, reqwest::RequestBuilder::body).send().await?)
     }

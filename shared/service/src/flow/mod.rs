@@ -175,8 +175,11 @@ fn cause(run: &Run) -> Cause {
 }
 
 /// Reads the caller's answer to a step's question, or else asks it. An owner's answer comes through the inbox instead.
-fn ask_person(run: &Run, incoming: &Ask, who: Person, prompt: String) -> StepOutcome {
-    let said = incoming.arguments.get("answer").map_or_else(|| incoming.words.clone(), as_words);
+fn ask_person(run: &Run, ask: &Ask, who: Person, prompt: String) -> StepOutcome {
+    if run.has_asked && who == Person::Caller && ask.arguments.is_empty() && run.is_given_up_by(&ask.words) {
+        return StepOutcome::GivenUp;
+    }
+    let said = ask.arguments.get("answer").map_or_else(|| ask.words.clone(), as_words);
     match run.read_answer(&said) {
         Ok(answer) if run.has_asked && who == Person::Caller => StepOutcome::Done(Some(answer)),
         Err(fault) if run.has_asked && run.step().is_some_and(|step| step.choices.is_empty()) => {

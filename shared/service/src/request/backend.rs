@@ -18,8 +18,7 @@ pub(crate) const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 
 pub(crate) async fn backend<'a>(app: &'a App, agent: Option<&Agent>, timeout: Duration) -> Result<Client<'a>, Unready> {
     let answers = agent.and_then(|agent| agent.config.answers.as_ref());
-    let (answers, url) = answers.and_then(|answers| Some((answers, answers.backend.as_ref()?))).ok_or(Unready::Gone)?;
-    a2a_client::remote(app, url, answers.backend_secret.as_ref(), timeout).await
+    a2a_client::backend(app, answers.ok_or(Unready::Gone)?, timeout).await
 }
 
 impl Job for WatchBackend {

@@ -7,6 +7,7 @@ use std::time::Duration;
 use a2a::{Part, Role, SendMessageConfiguration, SendMessageRequest, StreamResponse};
 use postern_domain::a2a::is_settled;
 use postern_domain::agent::card::signing::signed_text;
+use postern_domain::agent::config::Answers;
 use postern_domain::base::ids::SecretName;
 use postern_domain::base::jws::Jws;
 use postern_domain::peer_tasks::{Peer, Peers};
@@ -30,6 +31,8 @@ pub(crate) enum Unready {
     /// No signature on the agent's card could be verified. This holds the card, which must not be trusted.
     #[error("has no card that its keys have signed")]
     Unsigned(Arc<Remote>),
+    #[error("has a card that would send its secret to another origin, which the owner must first allow in `{0}`")]
+    ForeignOrigin(&'static str),
     #[error("has keys that could not be fetched")]
     NoKeys,
     #[error(transparent)]
@@ -53,7 +56,30 @@ pub(crate) async fn peers(app: &App) -> Result<Peers, Outage> {
     Ok(app.store.get(&layout::peers()).await?.map(|stored| stored.value.peers).unwrap_or_default())
 }
 
-pub(crate) async fn remote<'a>(
+/// Fails if the card has sent the client to an origin that may not have its secret. `setting` is where the owner lists
+/// those that are `allowed`.
+fn guarded<'a>(client: Client<'a>, allowed: &[String], setting: &'static str) -> Result<Client<'a>, Unready> {
+    let Some(origin) = client.auth.as_ref().and_then(|_| client.remote.foreign_origin(allowed)) else {
+        return Ok(client);
+    };
+    tracing::warn!(
+        origin,
+        setting,
+        "a card names an origin that may not be sent the secret; add it to the setting if you trust it"
+    );
+    Err(Unready::ForeignOrigin(setting))
+}
+
+pub(crate) async fn backend<'a>(app: &'a App, answers: &Answers, timeout: Duration) -> Result<Client<'a>, Unready> {
+    let url = answers.backend.as_ref().ok_or(Unready::Gone)?;
+    guarded(
+        remote(app, url, answers.backend_secret.as_ref(), timeout).await?,
+        &answers.backend_origins,
+        "backend_origins",
+    )
+}
+
+async fn remote<'a>(
     app: &'a App,
     url: &str,
     secret: Option<&SecretName>,
@@ -73,6 +99,11 @@ pub(crate) async fn peer_named<'a>(app: &'a App, name: &str, timeout: Duration) 
 }
 
 pub(crate) async fn peer<'a>(app: &'a App, peer: &Peer, timeout: Duration) -> Result<Client<'a>, Unready> {
+    guarded(verified(app, peer, timeout).await?, &peer.origins, "origins")
+}
+
+/// A client for the peer, once its card's signature has been checked if the config asks for that.
+async fn verified<'a>(app: &'a App, peer: &Peer, timeout: Duration) -> Result<Client<'a>, Unready> {
     let client = remote(app, &peer.url, peer.secret.as_ref(), timeout).await?;
     let Some(jwks) = &peer.jwks else { return Ok(client) };
     let (text, now) = (signed_text(&client.remote.card), app.clock.now());

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::base::advice::Confidence;
-use crate::base::egress::web_url;
+use crate::base::egress::{origin_faults, web_url};
 use crate::base::ids::SecretName;
 use crate::base::invalid::Invalid;
 
@@ -19,6 +19,9 @@ pub struct Answers {
     pub backend: Option<String>,
     /// The name of the secret that is sent to the backend as a bearer token.
     pub backend_secret: Option<SecretName>,
+    /// Origins besides that of `backend` which may be sent the secret, if its card names an endpoint on one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub backend_origins: Vec<String>,
     /// The media types that the backend accepts, such as `image/*`. By default it is sent any type.
     pub input_modes: Option<Vec<String>>,
 }
@@ -58,6 +61,7 @@ impl Answers {
             )),
             None => None,
         };
-        fault.into_iter().collect()
+        let secret = ("backend_secret", self.backend_secret.is_some());
+        fault.into_iter().chain(origin_faults("backend_origins", &self.backend_origins, secret)).collect()
     }
 }

@@ -25,6 +25,7 @@ const KEPT: [&str; 16] = [
     "maxProperties",
     "dependentRequired",
 ];
+const COMPOSING: [&str; 4] = ["$ref", "allOf", "anyOf", "oneOf"];
 const MAX_DEFINITIONS: usize = 500;
 /// The deepest schema that is imported. Each level can take two levels of JSON, and the stored result must stay within
 /// the depth that the JSON parser can read back.
@@ -58,6 +59,9 @@ impl<'a, 'd> Converter<'a, 'd> {
     }
 
     fn nested(&mut self, schema: &'a Value, depth: usize) -> Result<Value, String> {
+        // `allow_null` may put this schema's members one level deeper.
+        let depth =
+            depth + usize::from(is_nullable(schema) && COMPOSING.iter().any(|keyword| schema.get(keyword).is_some()));
         let Value::Object(fields) = schema else {
             return Ok(if schema.is_boolean() { schema.clone() } else { json!({}) });
         };
@@ -130,8 +134,23 @@ fn modernise(old: &Value, new: &mut Value) {
     {
         new.insert("anyOf".to_owned(), choices);
     }
-    if let (true, Value::String(name)) = (old["nullable"] == true || old["x-nullable"] == true, &old["type"]) {
-        new.insert("type".to_owned(), json!([name, "null"]));
-        new.get_mut("enum").and_then(Value::as_array_mut).into_iter().for_each(|values| values.push(Value::Null));
+    if is_nullable(old) {
+        allow_null(new);
+    }
+}
+
+fn is_nullable(schema: &Value) -> bool {
+    schema["nullable"] == true || schema["x-nullable"] == true
+}
+
+fn allow_null(schema: &mut Map<String, Value>) {
+    if let Some(Value::String(name)) = schema.get("type") {
+        schema.insert("type".to_owned(), json!([name, "null"]));
+    }
+    schema.get_mut("enum").and_then(Value::as_array_mut).into_iter().for_each(|values| values.push(Value::Null));
+    // Each member of a composition would still refuse `null`, so the whole composition becomes one of two choices.
+    let composed: Map<_, _> = COMPOSING.into_iter().filter_map(|keyword| schema.remove_entry(keyword)).collect();
+    if !composed.is_empty() {
+        schema.insert("anyOf".to_owned(), json!([composed, {"type": "null"}]));
     }
 }

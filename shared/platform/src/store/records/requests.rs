@@ -149,6 +149,8 @@ pub struct StoredRun {
 pub struct StoredFinishedStep {
     result: Value,
     is_skipped: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_write: bool,
     at: Timestamp,
 }
 

@@ -87,6 +87,14 @@ impl Remote {
         })
     }
 
+    /// The origin of the endpoint, if it is neither the configured URL's nor one of `allowed`.
+    pub fn foreign_origin(&self, allowed: &[String]) -> Option<String> {
+        let origin =
+            |url: &str| Url::parse(url.trim()).map(|url| url.origin().ascii_serialization()).unwrap_or_default();
+        let own = origin(&self.endpoint);
+        (self.source == Source::Outsider && allowed.iter().all(|other| origin(other) != own)).then_some(own)
+    }
+
     pub fn streams(&self) -> bool {
         self.card["capabilities"]["streaming"] == true
     }
