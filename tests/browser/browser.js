@@ -24,8 +24,8 @@ export function launch() {
  * A phone with no cookies. The test `t` fails if the page throws, breaks the CSP or logs an error.
  * `refusals` matches the failed requests that the test means to cause.
  */
-export async function openPage(t, browser, { refusals, viewport = PHONE } = {}) {
-  const context = await browser.newContext({ viewport, locale: "en-GB", timezoneId: "UTC" });
+export async function openPage(t, browser, { refusals, viewport = PHONE, hasTouch = false } = {}) {
+  const context = await browser.newContext({ viewport, hasTouch, locale: "en-GB", timezoneId: "UTC" });
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));

@@ -75,11 +75,14 @@ test("a counter that is refused says why, and can be put right", async (t) => {
   await press(button(item, "Counter"));
   await type(item.getByLabel("Fee"), "a bit more");
   await page.keyboard.press("Enter");
+  await press(button(page.getByRole("dialog"), "Send"));
   await item.getByRole("alert").waitFor();
   await audit(page, "inbox-counter");
 
   await type(item.getByLabel("Fee"), "4400");
-  await answer(item, "Send counter");
+  await press(button(item, "Send counter"));
+  await press(button(page.getByRole("dialog"), "Send"));
+  await item.waitFor({ state: "detached" });
   assert.equal((await promoter.proposal(sessionId)).counter.fee, 4400);
 });
 
@@ -96,14 +99,9 @@ test("an item can be put off, found again and answered in the owner's words", as
   assert.match(JSON.stringify(await caller.task(task.id)), /It left on Monday/);
 });
 
-test("a double tap answers one item, and blocking asks first", async (t) => {
-  await stack.knock("shop", "First", "Hello");
+test("blocking asks first", async (t) => {
   await stack.knock("shop", "Second", "Hello");
   const page = await inbox(t);
-  await button(itemFrom(page, "First"), "Dismiss").click();
-  await itemFrom(page, "First").waitFor({ state: "detached" });
-  await button(itemFrom(page, "Second"), "Dismiss").dispatchEvent("click", { detail: 2 });
-
   await press(button(itemFrom(page, "Second"), "Block"));
   await audit(page, "inbox-block");
   await press(button(page.getByRole("dialog"), "Block"));

@@ -9,6 +9,7 @@ import { base, hasStatus, send } from "./http.js";
 import { byId, fill, focus, h } from "./ui/dom.js";
 import { button } from "./ui/forms.js";
 import { explain, notice } from "./ui/states.js";
+import { guardTaps } from "./ui/taps.js";
 
 /** @type {Map<string, (id: string) => Promise<{render: (context: Context) => Promise<Child>}>>} */
 const PAGES = new Map(
@@ -104,6 +105,7 @@ byId("sign-out").addEventListener("click", async () => {
     toast(`You are still signed in. ${explain(error)}`);
   }
 });
+guardTaps();
 addEventListener("signed-out", showSignedOut);
 addEventListener("hashchange", route);
 

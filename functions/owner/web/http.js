@@ -13,6 +13,11 @@ export class Failure extends Error {
   }
 }
 
+/** Reports a connection that failed, before the answer or in the middle of it. @returns {never} */
+export function unreachable() {
+  throw new Failure(0, { error: "Postern cannot be reached. Check your connection, and try again." });
+}
+
 /** @param {unknown} error @param {number} status */
 export const hasStatus = (error, status) => error instanceof Failure && error.status === status;
 
@@ -37,16 +42,14 @@ export async function send(method, path, body, headers = {}) {
     cache: "no-store",
     headers: body === undefined ? headers : { "Content-Type": "application/json", ...headers },
     body: JSON.stringify(body),
-  }).catch(() => {
-    throw new Failure(0, { error: "Postern cannot be reached. Check your connection, and try again." });
-  });
+  }).catch(unreachable);
   if (response.ok) return response;
   throw new Failure(response.status, await response.json().catch(() => ({})));
 }
 
 /** @param {Response} response */
 export async function read(response) {
-  const text = await response.text();
+  const text = await response.text().catch(unreachable);
   return text ? parse(text) : null;
 }
 

@@ -1,11 +1,12 @@
 // The answers that an inbox item takes.
 
 /** @import { Child } from "../ui/dom.js" */
-/** @import { Fields, Item, Told } from "../wire.js" */
+/** @import { Agent, Fields, Item, Told } from "../wire.js" */
+import { Failure } from "../http.js";
 import { fill, h } from "../ui/dom.js";
 import { button, field, form, input, submit, textarea } from "../ui/forms.js";
 import { label } from "../ui/text.js";
-import { asText } from "../ui/values.js";
+import { asText, data, facts } from "../ui/values.js";
 import { owner, path } from "./api.js";
 import { isSure, toast } from "./page.js";
 
@@ -22,27 +23,65 @@ const replyForm = (give) =>
     h("div", "actions", submit("Send reply")),
   );
 
-/** A changed term keeps the type that it had, where it can. @param {string} text @param {unknown} before */
-function retyped(text, before) {
+/** The terms that make up a price. A counter keeps them even if the agent's config does not require them. */
+const PRICE_TERMS = ["fee", "amount", "compensation", "currency"];
+
+/**
+ * What to send for a changed term. It is the text as typed, so that the server alone reads amounts and dates.
+ * Only a list, an object or a boolean keeps its type, where it can.
+ * @param {string} text @param {unknown} before
+ */
+function typedTerm(text, before) {
+  if (typeof before !== "object" && typeof before !== "boolean") return text;
   try {
-    return typeof before === "string" ? text : JSON.parse(text);
+    const value = JSON.parse(text);
+    return typeof value === typeof before ? value : text;
   } catch {
     return text;
   }
 }
 
-/** @param {Fields} offered @param {Give} give */
-function counterForm(offered, give) {
+/** Whether the server takes a term with this value out of the deal. @param {unknown} value */
+const isBlank = (value) =>
+  typeof value === "string" ? /^[\s\p{C}]*$/u.test(value) : ["null", "[]", "{}"].includes(asText(value));
+
+/** @param {string} agent @param {string} kind @param {Fields} changes */
+async function refuseEmptiedTerms(agent, kind, changes) {
+  const emptied = Object.keys(changes).filter((name) => isBlank(changes[name]));
+  if (emptied.length === 0) return;
+  /** @type {Agent} */
+  const { kinds } = await owner("GET", path`agents/${agent}`);
+  const required = [...PRICE_TERMS, ...(kinds[kind]?.terms.required ?? [])];
+  const name = emptied.find((one) => required.includes(one));
+  if (name)
+    throw new Failure(0, { error: `${label(name)} is required, so it cannot be empty.`, field: `terms.${name}` });
+}
+
+/** The whole deal that a counter offers, with its changes marked. @param {Fields} offered @param {Fields} changes */
+const counterSummary = (offered, changes) =>
+  facts(
+    Object.entries(offered).map(([name, before]) => {
+      if (!Object.hasOwn(changes, name)) return [label(name), data(before)];
+      const after = isBlank(changes[name]) ? "Removed" : asText(changes[name]);
+      return [label(name), [h("b", {}, after), ` (was ${asText(before)})`]];
+    }),
+  );
+
+/** @param {Item} item @param {NonNullable<Item["proposal"]>} proposal @param {Give} give */
+function counterForm({ agent, contactName }, { kind, terms: offered }, give) {
   const boxes = Object.entries(offered).map(([name, before]) => {
     const box = input(`terms.${name}`, { value: asText(before), inputmode: typeof before === "number" && "decimal" });
     // Read back, because an input drops line breaks.
     return { name, before, box, shown: box.value };
   });
-  const send = () => {
+  const send = async () => {
     const changed = boxes.filter(({ box, shown }) => box.value !== shown);
     if (changed.length === 0) throw new Error("Change at least one term, or accept the offer as it is.");
-    const terms = Object.fromEntries(changed.map(({ name, before, box }) => [name, retyped(box.value, before)]));
-    return give({ action: "counter", terms }, "Counter sent");
+    const terms = Object.fromEntries(changed.map(({ name, before, box }) => [name, typedTerm(box.value, before)]));
+    await refuseEmptiedTerms(agent, kind, terms);
+    const summary = [counterSummary(offered, terms), h("p", {}, "If they accept, these terms are signed.")];
+    if (await isSure(`Send this counter to ${contactName}?`, summary, "Send"))
+      await give({ action: "counter", terms }, "Counter sent");
   };
   const fields = boxes.map(({ name, box }) => field(label(name), box));
   return form(send, h("div", "columns", fields), h("div", "actions", submit("Send counter")));
@@ -58,7 +97,9 @@ export function answers(item, onAnswered) {
     /** @type {Told} */
     const told = await owner("POST", path`inbox/${item.id}`, answer);
     const hasFailed = told.state === "TASK_STATE_FAILED" && answer.action !== "dismiss" && answer.action !== "defer";
-    toast(hasFailed ? `${done}, but the task failed. ${told.text}` : `${done}: ${contactName}`);
+    const countered = answer.action === "counter" ? Object.entries(told.counter ?? {}) : [];
+    const asRead = countered.map(([name, value]) => ` · ${label(name)} ${asText(value ?? "removed")}`).join("");
+    toast(hasFailed ? `${done}, but the task failed. ${told.text}` : `${done}: ${contactName}${asRead}`);
     await onAnswered();
   }
 
@@ -92,7 +133,7 @@ export function answers(item, onAnswered) {
       return [direct("Approve", { action: "approve" }, "Approved"), trust, proposal ? decline : reply];
     }
     if (proposal) {
-      const counter = opening("Counter", "counter", counterForm(proposal.terms, give));
+      const counter = opening("Counter", "counter", counterForm(item, proposal, give));
       return [direct("Accept", { action: "accept" }, "Accepted"), counter, decline];
     }
     if (choices.length > 0) return choices.map((text) => button(text, () => give({ action: "respond", text }, "Sent")));
@@ -107,9 +148,5 @@ export function answers(item, onAnswered) {
     direct("Tomorrow", { action: "defer" }, "Put off for a day"),
     !isOutcomeUnknown && [direct("Dismiss", { action: "dismiss" }, "Dismissed"), button("Block", block)],
   ];
-  const element = h("div", "stack tight", h("div", "actions even", offered), panel, h("div", "actions lesser", lesser));
-  // The next item slides under the finger, so the second half of a double tap must not answer it.
-  const ignoreSecondTap = (/** @type {MouseEvent} */ event) => event.detail > 1 && event.stopPropagation();
-  element.addEventListener("click", ignoreSecondTap, { capture: true });
-  return element;
+  return h("div", "stack tight", h("div", "actions even", offered), panel, h("div", "actions lesser", lesser));
 }

@@ -29,6 +29,22 @@ export const call = async (method, route, body) => read(await signedIn(method, r
 /** @param {string} method @param {string} route @param {unknown} [body] */
 export const owner = (method, route, body) => call(method, `/api/owner/v1/${route}`, body);
 
+/** Gives a request the same `Idempotency-Key` until it has been answered, so that a retry cannot run it twice. */
+export function retryKeys() {
+  let pending = { body: "", key: "" };
+  return {
+    /** @param {unknown} request */
+    headerFor(request) {
+      const body = JSON.stringify(request);
+      if (body !== pending.body) pending = { body, key: crypto.randomUUID() };
+      return { "Idempotency-Key": pending.key };
+    },
+    answered() {
+      pending.body = "";
+    },
+  };
+}
+
 /** A template tag that escapes each value. @param {TemplateStringsArray} fixed @param {string[]} values */
 export const path = (fixed, ...values) => String.raw(fixed, ...values.map(encodeURIComponent));
 

@@ -42,6 +42,7 @@ function keyForm(agent, reload) {
   const making = form(
     async ({ name, tier, ...ticked }, element) => {
       const wanted = { name, tier: tier || undefined, scopes: Object.keys(ticked) };
+      if (wanted.scopes.length === 0) throw new Error("Tick at least one thing that the key may do.");
       /** @type {IssuedKey} */
       const { key } = await owner("POST", path`agents/${agent}/keys`, wanted);
       element.reset();

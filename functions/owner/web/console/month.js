@@ -75,7 +75,7 @@ export function monthGrid(onPick) {
   });
   const turners = h("div", "row", turner("‹", "Previous month", -1), turner("›", "Next month", 1));
   return {
-    element: h("div", "stack", h("div", "spread middle", title, turners), grid),
+    element: h("div", { class: "stack", "data-repeatable": true }, h("div", "spread middle", title, turners), grid),
     /** @param {typeof marks} wanted @param {string} [date] A day to bring into view. */
     mark(wanted, date) {
       marks = wanted;

@@ -63,12 +63,12 @@ export function toast(text) {
 
 /**
  * Asks before something that cannot be taken back.
- * @param {string} question @param {string} consequence @param {string} verb @returns {Promise<boolean>}
+ * @param {string} question @param {Child} consequence @param {string} verb @returns {Promise<boolean>}
  */
 export function isSure(question, consequence, verb) {
   const id = newId();
   const answers = [h("button", { value: "" }, "Cancel"), h("button", { value: "yes", class: "danger" }, verb)];
-  const body = [h("h2", { id }, question), h("p", "quiet", consequence), h("div", "actions", answers)];
+  const body = [h("h2", { id }, question), h("div", "quiet stack tight", consequence), h("div", "actions", answers)];
   const dialog = h("dialog", { "aria-labelledby": id }, h("form", { method: "dialog", class: "stack" }, body));
   document.body.appendChild(dialog).showModal();
   return new Promise((resolve) => {

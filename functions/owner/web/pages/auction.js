@@ -1,10 +1,10 @@
 /** @import { Context } from "../console/page.js" */
 /** @import { Auction } from "../wire.js" */
-import { call, path, signedIn } from "../console/api.js";
+import { call, path, retryKeys, signedIn } from "../console/api.js";
 import { bids, isOpen } from "../console/bids.js";
 import { heading } from "../console/page.js";
 import { recent } from "../console/recent.js";
-import { Failure, parse, poll } from "../http.js";
+import { Failure, parse, poll, unreachable } from "../http.js";
 import { focus, h, redrawing } from "../ui/dom.js";
 import { check, field, form, input, select, submit, textarea, toggle } from "../ui/forms.js";
 import { empty } from "../ui/states.js";
@@ -17,7 +17,8 @@ const PRIORITIES = ["low", "normal", "high", "urgent"].map((priority) => [priori
 async function* states(response) {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";
-  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
+  const next = () => reader?.read().catch(unreachable);
+  for (let chunk = await next(); chunk && !chunk.done; chunk = await next()) {
     const lines = (unread + chunk.value).split("\n");
     unread = lines.pop() ?? "";
     for (const line of lines.filter((line) => line.startsWith("data:"))) {
@@ -33,7 +34,7 @@ function tender({ title, description, requiredCapability, priority, seconds, max
   const job = { title, description, priority, requiredCapability: requiredCapability || undefined };
   const terms = {
     biddingWindowMs: Math.round(Number(seconds) * 1000),
-    maxPrice: maxPrice ? Number(maxPrice) : undefined,
+    maxPrice: maxPrice.trim() || undefined,
   };
   try {
     return {
@@ -61,7 +62,7 @@ const fields = () => [
     "columns",
     field("Priority", select("priority", PRIORITIES, "normal")),
     field("Window (seconds)", input("seconds", { type: "number", min: 1, max: 60, value: 15, required: true })),
-    field("Top price (optional)", input("maxPrice", { type: "number", min: 0, step: "any" })),
+    field("Top price (optional)", input("maxPrice", { inputmode: "decimal" })),
   ),
   check("Run the winner", toggle("executeWinner", true)),
   h("div", "actions", submit("Ask for bids")),
@@ -98,24 +99,22 @@ export async function render({ me, id, signal }) {
     return true;
   });
 
-  /** Kept until an auction has opened, so that trying again after a lost answer cannot open two. */
-  let attempt = { body: "", key: "" };
+  const keys = retryKeys();
 
   /** @param {Record<string, string>} values */
   async function run(values) {
     const job = tender(values);
-    const body = JSON.stringify(job);
-    if (body !== attempt.body) attempt = { body, key: crypto.randomUUID() };
-    const headers = { Accept: "text/event-stream", "Idempotency-Key": attempt.key };
+    const headers = { Accept: "text/event-stream", ...keys.headerFor(job) };
     for await (const auction of states(await signedIn("POST", "/api/a2a/auction", job, headers))) {
       const isNew = auction.taskId !== current?.taskId;
       show(auction);
-      attempt.body = "";
       if (!isNew) continue;
       earlier.add(auction.taskId, auction.taskTitle);
       if (!signal.aborted) history.replaceState(null, "", path`#/auction/${auction.taskId}`);
       focus(result);
     }
+    // The key is kept until here, because a stream that breaks part-way invites a retry.
+    keys.answered();
   }
 
   show(id ? await load(id) : null);

@@ -9,13 +9,24 @@ import { badge, empty } from "../ui/states.js";
 import { count, label } from "../ui/text.js";
 
 /** The most that the server blocks in one call. */
-const MAX_DATES = 98;
+const MAX_DATES = 97;
 
 /** @param {string} from @param {string} to */
 function datesBetween(from, to) {
   if (to < from) throw new Error("The last day is before the first.");
   if (to >= daysAfter(from, MAX_DATES)) throw new Error(`Block at most ${MAX_DATES} days at a time.`);
   return Array.from({ length: MAX_DATES }, (_, at) => daysAfter(from, at)).filter((date) => date <= to);
+}
+
+/** @param {string} date */
+const dayName = (date) => spoken(date, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
+
+/** Asks before booked days are blocked, since a block cancels nothing. @param {Hold[]} holds @param {string[]} dates */
+async function mayBlock(holds, dates) {
+  const booked = dates.filter((date) => holds.some((hold) => hold.date === date && hold.status === "accepted"));
+  if (booked.length === 0) return true;
+  const consequence = `Already booked: ${booked.map(dayName).join("; ")}. A block cancels nothing, and nobody is told.`;
+  return isSure(`Block ${count(booked.length, "booked day")}?`, consequence, "Block anyway");
 }
 
 /** @param {string} agent */
@@ -45,6 +56,8 @@ function feed(agent) {
 async function calendar(agent) {
   /** @type {Hold[]} */
   let holds = [];
+  /** @returns {Promise<Hold[]>} */
+  const currentHolds = () => all(path`agents/${agent}/dates`);
   const from = input("from", { type: "date", required: true, min: today(), max: "9999-01-01" });
   const to = input("to", { type: "date", min: today(), max: "9999-01-01" });
   const list = h("div");
@@ -60,12 +73,15 @@ async function calendar(agent) {
   function row(hold) {
     const { date, status } = hold;
     const sessionId = hold.status === "accepted" ? hold.sessionId : undefined;
-    const day = spoken(date, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
+    const day = dayName(date);
+    const what = `the ${hold.status === "accepted" ? label(hold.kind).toLowerCase() : "block"} on ${day}`;
     const release = async () => {
       const consequence = "Others can then book it. The caller is not told, and their receipt stays valid.";
-      if (sessionId && !(await isSure(`Release ${day}?`, consequence, "Release"))) return;
-      await owner("POST", path`agents/${agent}/dates/release`, { dates: [date], sessionId });
-      toast(`Released ${day}.`);
+      if (sessionId && !(await isSure(`Release ${what}?`, consequence, "Release"))) return;
+      // A release that names no session lifts the day's bookings if its block has gone, so the block is checked first.
+      const stands = sessionId || (await currentHolds()).some((one) => one.date === date && one.status === "blocked");
+      if (stands) await owner("POST", path`agents/${agent}/dates/release`, { dates: [date], sessionId });
+      toast(stands ? `Released ${what}.` : `Nothing changed: ${what} was already released.`);
       await load();
       focus(list);
     };
@@ -73,11 +89,11 @@ async function calendar(agent) {
       hold.status === "accepted" ? h("a", { href: path`#/sessions/${hold.sessionId}` }, label(hold.kind)) : hold.note;
     const state = badge(label(status), status === "accepted" ? "good" : "plain");
     const text = h("div", "stack tight", h("b", {}, day), h("p", "row hint", state, about));
-    return h("li", "spread middle", text, button("Release", release, { "aria-label": `Release ${day}` }));
+    return h("li", "spread middle", text, button("Release", release, { "aria-label": `Release ${what}` }));
   }
 
   async function load() {
-    holds = await all(path`agents/${agent}/dates`);
+    holds = await currentHolds();
     const none = empty(
       "No dates are held",
       "A proposal that is accepted takes its date. Block the days that you want kept free.",
@@ -89,6 +105,7 @@ async function calendar(agent) {
   const block = form(
     async ({ note }, element) => {
       const dates = datesBetween(from.value, to.value || from.value);
+      if (!(await mayBlock(await currentHolds(), dates))) return;
       await owner("POST", path`agents/${agent}/dates/block`, { dates, note: note || undefined });
       element.reset();
       toast(`Blocked ${count(dates.length, "day")}.`);

@@ -1,10 +1,11 @@
 /** @import { Context } from "../console/page.js" */
 /** @import { Debate, Statement, Turn } from "../wire.js" */
 /** @import { Tone } from "../ui/states.js" */
-import { call, path } from "../console/api.js";
+import { call, path, retryKeys, signedIn } from "../console/api.js";
 import { inset } from "../console/item.js";
 import { back, card, heading, toast } from "../console/page.js";
 import { recent } from "../console/recent.js";
+import { hasStatus } from "../http.js";
 import { fill, focus, h } from "../ui/dom.js";
 import { field, form, submit, textarea } from "../ui/forms.js";
 import { badge, empty } from "../ui/states.js";
@@ -59,12 +60,20 @@ export async function render({ me, id }) {
   const route = path`/api/a2a/debates/${id}`;
   const [lead, transcript, summary, decision] = [h("span"), h("div"), h("div", "panel"), h("div", "panel")];
   const next = submit("");
+  const keys = retryKeys();
 
   const turning = form(
     async ({ content }, element) => {
       const remark = { sessionId: id, sender: me.email ?? me.subject, content: content.trim() || GO_ON };
-      // A turn whose answer was lost may still have been taken, so the debate is read either way.
-      await call("POST", "/api/a2a/messages", remark).finally(load);
+      try {
+        await signedIn("POST", "/api/a2a/messages", remark, keys.headerFor(remark));
+      } catch (error) {
+        // A conflict means that the debate has moved on. After any other failure, the button retries this same turn.
+        if (hasStatus(error, 409)) await load();
+        throw error;
+      }
+      await load();
+      keys.answered();
       element.reset();
       focus(transcript.querySelector("li:last-child"));
     },

@@ -15,10 +15,11 @@ const listed = (all) => facts(all.map((one) => [one.label, one.value]));
 /** @param {FormField} asked */
 function asking({ name, label: text, type, options = [] }) {
   const pairs = options.map((one) => [one, one]);
+  // A number box would read "6,000" by the browser's language, so a number is typed as text for the server to read.
   const control =
     pairs.length > 0
       ? select(name, [["", "Choose…"], ...pairs])
-      : input(name, { type, step: type === "number" && "any" });
+      : input(name, { type: type === "number" ? "text" : type });
   control.required = true;
   return field(text, control);
 }

@@ -6,6 +6,7 @@ import { hasStatus, poll, read, send } from "../http.js";
 import { byId, fill, focus, h, redrawing } from "../ui/dom.js";
 import { button } from "../ui/forms.js";
 import { explain, hasEnded, notice } from "../ui/states.js";
+import { guardTaps } from "../ui/taps.js";
 import { label, moment, prose } from "../ui/text.js";
 import { branded } from "./brand.js";
 import { drawControl } from "./controls.js";
@@ -134,6 +135,7 @@ async function look() {
   }
 }
 
+guardTaps();
 addEventListener("hashchange", () => location.reload());
 try {
   if (show(await ask())) poll(POLL_MS, null, look);
