@@ -214,7 +214,8 @@ async fn another_postern_can_be_the_backend_on_either_binding() {
     let streaming =
         Backend::with_card(json!({"supportedInterfaces": [interface], "capabilities": {"streaming": true}})).await;
     for url in [format!("{}/a2a/p/ada", shop.url), streaming.url.clone(), rest_only.url.clone()] {
-        let (app, caller) = relaying_to(&url, "backend_secret = 'shop'").await;
+        let (app, caller) =
+            relaying_to(&url, &format!("backend_secret = 'shop'\nbackend_origins = ['{}']", shop.url)).await;
         app.set_secret("shop", &key).await;
         let conversation = async { caller.say(Some(&caller.say(None, "Get an order").await), "7").await };
         let done = shop.with_worker(conversation).await;

@@ -27,6 +27,7 @@ mod openapi;
 mod operations;
 mod pushes;
 mod races;
+mod real_apis;
 mod reference;
 mod releases;
 mod represent;

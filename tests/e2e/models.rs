@@ -237,3 +237,17 @@ async fn bedrock_is_asked_through_converse_and_retried_when_it_throttles() {
     let sent = calls[1].json();
     assert!(sent["messages"].to_string().contains("parcel") && !sent["system"].to_string().contains("parcel"));
 }
+
+#[tokio::test]
+async fn a_reply_that_is_cut_or_empty_is_a_failure_and_the_limit_is_a_setting() {
+    let endpoint = Upstream::start().await;
+    let provider = Provider::OpenAi { model: "m".to_owned(), url: endpoint.url.parse().unwrap(), secret: None };
+    let shop = Shop::open("", Some(Model::new(provider, TIMEOUT).with_max_tokens(Some(8000)))).await;
+    for (content, finish_reason, fault) in [(" ", "stop", "was empty"), ("O", "length", "POSTERN_MODEL_MAX_TOKENS")] {
+        let reply = json!({"choices": [{"message": {"content": content}, "finish_reason": finish_reason}]});
+        endpoint.script(move |_| Script::Reply(200, reply.to_string()));
+        let checked = shop.with_worker(shop.run("doctor")).await;
+        assert!(checked.code != 0 && checked.stdout.contains(fault), "{}", checked.stdout);
+        assert_eq!(endpoint.take_calls()[0].json()["max_completion_tokens"], 8000);
+    }
+}

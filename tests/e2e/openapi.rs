@@ -6,16 +6,16 @@ use serde_json::{Value, json};
 use crate::shop::said;
 use crate::standing;
 
-struct Api {
-    app: App,
-    upstream: Upstream,
-    caller: Caller,
+pub struct Api {
+    pub app: App,
+    pub upstream: Upstream,
+    pub caller: Caller,
     applied: Value,
 }
 
 impl Api {
     /// Every operation counts as a read, so that it runs at once.
-    async fn from(document: &str) -> Self {
+    pub async fn from(document: &str) -> Self {
         let (app, upstream) = (App::start(None).await, Upstream::start().await);
         app.write("config/agents/api.txt", document);
         let config = format!(
@@ -26,13 +26,13 @@ impl Api {
         Self { caller: app.caller_with("--agent ada --name T --tier trusted").await, app, upstream, applied }
     }
 
-    async fn sends(&self, skill: &str, arguments: Value) -> Call {
+    pub async fn sends(&self, skill: &str, arguments: Value) -> Call {
         let task = self.caller.call(skill, arguments).await;
         assert_eq!(standing(&task), "COMPLETED autonomous", "{skill}: {}", said(&task));
         self.upstream.take_calls().remove(0)
     }
 
-    async fn refuses(&self, skill: &str, arguments: Value, argument: &str) {
+    pub async fn refuses(&self, skill: &str, arguments: Value, argument: &str) {
         let task = self.caller.call(skill, arguments).await;
         assert_eq!(task["metadata"]["decision"]["missing"], json!([argument]), "{task}");
         assert_eq!(self.upstream.take_calls().len(), 0);

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::response::IntoResponse;
 use postern::local;
 use serde_json::{Value, json};
 
@@ -17,6 +18,8 @@ pub struct Call {
 
 pub enum Script {
     Reply(u16, String),
+    /// A 200 with these headers and bytes.
+    Bytes(Vec<(&'static str, &'static str)>, Vec<u8>),
     Hang,
 }
 
@@ -51,7 +54,12 @@ impl Upstream {
             let script = responder.lock().unwrap()(&call);
             match script {
                 Script::Reply(status, body) => {
-                    (StatusCode::from_u16(status).unwrap(), [("location", "/elsewhere")], body)
+                    (StatusCode::from_u16(status).unwrap(), [("location", "/elsewhere")], body).into_response()
+                }
+                Script::Bytes(headers, body) => {
+                    let headers =
+                        headers.into_iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
+                    (headers.collect::<HeaderMap>(), body).into_response()
                 }
                 Script::Hang => std::future::pending().await,
             }

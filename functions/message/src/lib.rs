@@ -9,6 +9,7 @@ mod operations;
 mod rest;
 mod rest_routes;
 mod rest_v03;
+mod schema;
 mod stream;
 
 use axum::routing::{any, post};
@@ -17,6 +18,7 @@ use postern_http::routes::{Router, Routes, Section};
 pub fn routes(routes: &mut impl Routes) {
     routes.section(Section { tag: "contacts", prefix: "", warns: false });
     routes.post("/a2a/p/{agent}", "A2A over JSON-RPC, in 1.0 and 0.3", jsonrpc::call_a2a);
+    routes.get("/a2a/p/{agent}/schema", "One skill's arguments, as a JSON Schema", schema::get_schema);
     routes.post("/a2a/p/{agent}/knock", "Ask to be let in", knock::knock);
     routes.post("/a2a/p/{agent}/a2a/v1/message:send", "Send on Amplifier's wire", amplifier::send_from_amplifier);
     routes.get("/a2a/p/{agent}/a2a/v1/tasks/{task}", "Read on Amplifier's wire", amplifier::get_for_amplifier);

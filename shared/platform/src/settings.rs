@@ -23,6 +23,8 @@ pub const MODEL: &str = "POSTERN_MODEL";
 pub const MODEL_URL: &str = "POSTERN_MODEL_URL";
 pub const MODEL_SECRET: &str = "POSTERN_MODEL_SECRET";
 pub const MODEL_TIMEOUT_MS: &str = "POSTERN_MODEL_TIMEOUT_MS";
+pub const MODEL_MAX_TOKENS: &str = "POSTERN_MODEL_MAX_TOKENS";
+pub const MAX_STREAMS: &str = "POSTERN_MAX_STREAMS";
 pub const DEFAULT_AGENT: &str = "POSTERN_DEFAULT_AGENT";
 pub const EGRESS_ALLOW: &str = "POSTERN_EGRESS_ALLOW";
 pub const ISSUER: &str = "POSTERN_ISSUER";
@@ -32,6 +34,8 @@ pub const ARCHIVE_BUCKET: &str = "POSTERN_ARCHIVE_BUCKET";
 pub const JOB_QUEUE: &str = "POSTERN_JOB_QUEUE";
 pub const DEAD_LETTER_QUEUE: &str = "POSTERN_DEAD_LETTER_QUEUE";
 pub const NOTICE_TOPIC: &str = "POSTERN_NOTICE_TOPIC";
+
+const USUAL_MAX_STREAMS: u32 = 100;
 
 /// What only the worker needs: two queues' URLs, a topic's ARN and a bucket's name.
 #[derive(Clone)]
@@ -71,6 +75,8 @@ pub struct Settings {
     pub issuer: Option<Issuer>,
     /// The id of the Cognito user pool, if that is the issuer.
     pub user_pool: Option<String>,
+    /// The most event streams that all callers together may hold open.
+    pub max_streams: u32,
 }
 
 impl Settings {
@@ -88,6 +94,7 @@ impl Settings {
             egress: Egress::default(),
             issuer: None,
             user_pool: None,
+            max_streams: USUAL_MAX_STREAMS,
         }
     }
 
@@ -104,6 +111,7 @@ impl Settings {
             default_agent: parsed(DEFAULT_AGENT)?,
             issuer: issuer_from_env()?,
             user_pool: optional(USER_POOL),
+            max_streams: parsed(MAX_STREAMS)?.unwrap_or(USUAL_MAX_STREAMS),
             egress: parsed(EGRESS_ALLOW)?.unwrap_or_default(),
             model: model_from_env()?.map(Arc::new),
             ..Self::new(public_url, tables, required(SIGNING_KEY)?, required(SEALING_KEY)?)
@@ -130,5 +138,6 @@ pub fn model_from_env() -> Result<Option<Model>, Outage> {
     };
     let set = parsed(MODEL_TIMEOUT_MS)?;
     let [timeout, debate_timeout] = [10_000, 60_000].map(|usual| Duration::from_millis(set.unwrap_or(usual)));
-    Ok(Some(Model::new(provider, timeout).with_debate_timeout(debate_timeout)))
+    let max_tokens = parsed(MODEL_MAX_TOKENS)?.filter(|tokens| *tokens > 0);
+    Ok(Some(Model::new(provider, timeout).with_debate_timeout(debate_timeout).with_max_tokens(max_tokens)))
 }

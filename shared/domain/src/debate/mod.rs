@@ -131,11 +131,16 @@ impl Call {
     }
 }
 
-/// The side that a statement takes in its first word, if it takes one.
+/// The side that a statement opens with, as in `For: …` or `**Verdict:** For. …`. "For example" takes no side.
 fn stance(statement: &str) -> Option<&'static str> {
-    let (word, _) = statement.split_once(':')?;
-    let word = word.trim_matches(|c: char| !c.is_alphabetic());
-    ["for", "against", "unsure"].into_iter().find(|stance| word.eq_ignore_ascii_case(stance))
+    const LABELS: [&str; 5] = ["verdict", "stance", "position", "decision", "vote"];
+    let phrases = statement.split([':', '.', ',', ';', '!', '\n', '—', '–']).flat_map(|phrase| phrase.split(" - "));
+    let mut phrases = phrases.map(|phrase| phrase.trim_matches(|c: char| !c.is_alphabetic()).to_lowercase());
+    let is_label = |phrase: &str| phrase.split(' ').count() <= 3 && LABELS.iter().any(|label| phrase.ends_with(label));
+    let opening = phrases.find(|phrase| !phrase.is_empty() && !is_label(phrase))?;
+    let opening =
+        opening.strip_suffix(" the motion").or_else(|| opening.strip_suffix(" the proposal")).unwrap_or(&opening);
+    ["for", "against", "unsure"].into_iter().find(|stance| opening == *stance)
 }
 
 impl Debate {
@@ -181,3 +186,22 @@ impl Debate {
 }
 
 inline_schema!(Call => |generator| json_schema!({"allOf": [generator.subschema_for::<Remark>(), generator.subschema_for::<Addressing>()]}));
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stance_is_read_as_models_write_it() {
+        for (statement, stance) in [
+            ("For: it pays.", Some("for")),
+            ("Verdict: For. The proposer is right.", Some("for")),
+            ("## Final verdict\n\n**AGAINST** — it costs too much.", Some("against")),
+            ("Unsure, on balance.", Some("unsure")),
+            ("Against the motion. It costs too much.", Some("against")),
+            ("For example, costs rise.", None),
+            ("Verdict: not for.", None),
+            ("The critic is against: I am not.", None),
+        ] {
+            assert_eq!(super::stance(statement), stance, "{statement}");
+        }
+    }
+}

@@ -1,12 +1,12 @@
-//! Normalises arguments and checks them against a tool's schema. Every call passes through here, however it was routed.
+//! Checks arguments against a tool's schema. Every call passes through here, however it was routed.
 
 use jsonschema::Validator;
 use jsonschema::error::ValidationErrorKind;
 use serde_json::{Value, json};
 
+use super::cleaning::is_rounded;
 use super::{Arguments, Encoding, Place, Tool};
-use crate::base::dates::read_date;
-use crate::base::text::{excerpt, fold};
+use crate::base::text::excerpt;
 
 /// What is wrong with one argument.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -46,8 +46,8 @@ impl ArgumentType {
 }
 
 impl Tool {
-    /// Finds the schema that gives the type. It follows `$ref`s, the first member of an `allOf`, and an `anyOf` whose only
-    /// other choice is `null`.
+    /// Finds the schema that gives the type. It follows `$ref`s and an `anyOf` whose only other choice is `null`. In a
+    /// catalog from 0.1.0, where inheritance was not resolved at import, it also follows an `allOf`'s first member.
     pub fn resolve<'a>(&'a self, mut schema: &'a Value) -> &'a Value {
         // The loop is bounded because references may form a cycle.
         for _ in 0..8 {
@@ -55,7 +55,7 @@ impl Tool {
             match referred
                 .or_else(|| schema["allOf"].get(0))
                 .or_else(|| unless_null(schema))
-                .filter(|_| schema["type"].is_null())
+                .filter(|_| ["type", "properties", "enum"].iter().all(|keyword| schema[keyword].is_null()))
             {
                 Some(next) => schema = next,
                 None => break,
@@ -128,63 +128,10 @@ impl Tool {
             .as_array()
             .is_some_and(|types| types.contains(&"null".into()))
     }
-
-    /// Normalises `value` to fit `schema`: `7.0` and `"7"` become the integer 7, and `"Shipped"` the enum's `shipped`.
-    fn clean(&self, schema: &Value, value: &mut Value) {
-        let schema = self.resolve(schema);
-        // ProtoJSON clients send every number as a double.
-        if let Some(whole) = value
-            .as_f64()
-            .filter(|number| value.is_f64() && !is_rounded(*number))
-            .and_then(|n| n.to_string().parse::<i64>().ok())
-        {
-            *value = whole.into();
-        }
-        let parsed = || value.as_str().and_then(|text| text.trim().to_lowercase().parse::<Value>().ok());
-        let cleaner = match ArgumentType::of(schema) {
-            ArgumentType::Integer | ArgumentType::Number => parsed().filter(Value::is_number),
-            ArgumentType::Boolean => parsed().filter(Value::is_boolean),
-            ArgumentType::Text if value.is_i64() || value.is_u64() => Some(value.to_string().into()),
-            ArgumentType::Text if schema["format"] == "date" => {
-                value.as_str().and_then(read_date).map(|date| date.to_string().into())
-            }
-            _ => None,
-        };
-        if let Some(cleaner) = cleaner {
-            let was_text = value.is_string() && cleaner.is_number();
-            *value = cleaner;
-            if was_text {
-                return self.clean(schema, value);
-            }
-        }
-        match value {
-            Value::String(text) => {
-                let allowed = schema["enum"].as_array().into_iter().flatten().filter_map(Value::as_str);
-                if let [only] = allowed.filter(|allowed| fold(allowed) == fold(text)).collect::<Vec<_>>()[..] {
-                    only.clone_into(text);
-                }
-            }
-            Value::Array(items) => items.iter_mut().for_each(|item| self.clean(&schema["items"], item)),
-            Value::Object(fields) => {
-                fields.iter_mut().for_each(|(name, field)| self.clean(&schema["properties"][name], field));
-            }
-            _ => {}
-        }
-    }
-
-    pub(super) fn cleaned(&self, argument: &str, mut value: Value) -> Value {
-        self.clean(&self.schema["properties"][argument], &mut value);
-        value
-    }
 }
 
 /// The `X` of `anyOf: [X, null]`, which is how FastAPI and others write an optional value.
 fn unless_null(schema: &Value) -> Option<&Value> {
     let mut choices = schema["anyOf"].as_array()?.iter().filter(|choice| choice["type"] != "null");
     choices.next().filter(|_| choices.next().is_none())
-}
-
-/// Whether `number` may have lost digits. From 2^53 on, a double no longer holds every integer.
-fn is_rounded(number: f64) -> bool {
-    number.abs() >= 9_007_199_254_740_992.0
 }

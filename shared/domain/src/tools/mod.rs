@@ -2,6 +2,7 @@
 
 mod api;
 mod arguments;
+mod cleaning;
 mod credential;
 pub mod openapi;
 mod target;
@@ -48,6 +49,9 @@ pub struct Input {
     pub explode: bool,
     /// The argument to use if this one is not given.
     pub defaults_to: Option<String>,
+    /// Whether characters such as `/` are sent as they are.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub allows_reserved: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -90,6 +94,7 @@ impl Tool {
             style: Style::Json,
             explode: false,
             defaults_to: None,
+            allows_reserved: false,
         };
         let inputs = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(input).collect();
         Self {
@@ -125,6 +130,11 @@ impl Tool {
             .flatten()
             .find(|text| !text.is_empty())
             .unwrap_or(&self.id)
+    }
+
+    /// Whether the body has required fields, and yet may be left out as a whole.
+    fn may_omit_body(&self) -> bool {
+        self.schema.get("if").is_some()
     }
 
     pub fn requires(&self, argument: &str) -> bool {

@@ -8,7 +8,7 @@ use postern_domain::base::egress::Egress;
 use postern_domain::base::json::Excess;
 use postern_domain::tools::HttpCall;
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::header::CONTENT_LENGTH;
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::{Client, Method, redirect};
 use url::{Host, Url};
 
@@ -34,6 +34,7 @@ pub enum Source {
 pub struct Response {
     pub status: u16,
     pub body: Vec<u8>,
+    pub media_type: Option<mime::Mime>,
 }
 
 /// Why an HTTP call got no usable answer. No variant holds the URL, or anything that the other side said.
@@ -158,7 +159,16 @@ impl Response {
             }
             body.extend(chunk);
         }
-        Ok(Self { status, body })
+        let media_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.parse().ok());
+        Ok(Self { status, body, media_type })
+    }
+
+    /// The body in the character set that it states, or else UTF-8. `None` if it is not text.
+    pub fn text(&self) -> Option<String> {
+        let charset = self.media_type.as_ref().and_then(|media_type| media_type.get_param(mime::CHARSET));
+        let encoding = charset.and_then(|name| encoding_rs::Encoding::for_label(name.as_str().as_bytes()));
+        let (text, _, is_malformed) = encoding.unwrap_or(encoding_rs::UTF_8).decode(&self.body);
+        (!is_malformed).then(|| text.into_owned())
     }
 }
 

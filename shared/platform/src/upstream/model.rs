@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use aws_sdk_bedrockruntime::types::{
-    ContentBlock, ConversationRole, InferenceConfiguration, Message, SystemContentBlock,
+    ContentBlock, ConversationRole, InferenceConfiguration, Message, StopReason, SystemContentBlock,
 };
 use aws_types::SdkConfig;
 use postern_domain::base::advice::{Length, Prompt, Unsure};
@@ -24,6 +24,8 @@ pub struct Model {
     timeout: Duration,
     /// The time limit for a debate turn. It is separate because speeches are slow and the debate's function streams.
     debate_timeout: Duration,
+    /// The most tokens that the model may write, where the deployment sets it. Reasoning counts towards them.
+    max_tokens: Option<i32>,
 }
 
 pub enum Provider {
@@ -33,6 +35,8 @@ pub enum Provider {
 
 struct Completion {
     text: String,
+    /// Whether the model stopped because it reached the limit on tokens.
+    is_cut: bool,
     input_tokens: Option<i64>,
     output_tokens: Option<i64>,
 }
@@ -45,7 +49,11 @@ impl Provider {
 
 impl Model {
     pub fn new(provider: Provider, timeout: Duration) -> Self {
-        Self { provider, timeout, debate_timeout: timeout }
+        Self { provider, timeout, debate_timeout: timeout, max_tokens: None }
+    }
+
+    pub fn with_max_tokens(self, max_tokens: Option<i32>) -> Self {
+        Self { max_tokens, ..self }
     }
 
     pub fn with_debate_timeout(self, debate_timeout: Duration) -> Self {
@@ -69,29 +77,29 @@ impl Model {
 
     pub async fn ask(&self, prompt: &Prompt, outbound: &Outbound, auth: Option<&Auth>) -> Result<String, Unsure> {
         let timeout = if prompt.length == Length::Speech { self.debate_timeout } else { self.timeout };
+        let tokens = self.max_tokens.unwrap_or(if prompt.length == Length::Speech { 512 } else { 1024 });
         let asked = async {
             match &self.provider {
                 Provider::Bedrock { model, aws, client } => {
-                    converse(client.get_or_init(|| bedrock_client(aws)), model, prompt).await
+                    converse(client.get_or_init(|| bedrock_client(aws)), model, prompt, tokens).await
                 }
                 Provider::OpenAi { model, url, .. } => {
-                    Self::chat(outbound, &chat_call(model, url, auth, prompt), timeout).await
+                    Self::chat(outbound, &chat_call(model, url, auth, prompt, tokens), timeout).await
                 }
             }
         };
-        match tokio::time::timeout(timeout, asked)
+        tokio::time::timeout(timeout, asked)
             .await
             .unwrap_or(Err(Unsure("the model did not answer in time (POSTERN_MODEL_TIMEOUT_MS)")))
-        {
-            Ok(Completion { text, input_tokens, output_tokens }) => {
+            .and_then(|Completion { text, is_cut, input_tokens, output_tokens }| {
                 tracing::info!(purpose = prompt.purpose, input_tokens, output_tokens, "asked the model");
-                Ok(text)
-            }
-            Err(unsure) => {
-                tracing::warn!(purpose = prompt.purpose, %unsure, "the model failed");
-                Err(unsure)
-            }
-        }
+                match text {
+                    _ if is_cut => Err(Unsure("the model ran out of tokens (POSTERN_MODEL_MAX_TOKENS)")),
+                    text if text.trim().is_empty() => Err(Unsure("the model's reply was empty")),
+                    text => Ok(text),
+                }
+            })
+            .inspect_err(|unsure| tracing::warn!(purpose = prompt.purpose, %unsure, "the model failed"))
     }
 
     async fn chat(outbound: &Outbound, call: &HttpCall, timeout: Duration) -> Result<Completion, Unsure> {
@@ -102,6 +110,7 @@ impl Model {
                     let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
                     return Ok(Completion {
                         text: body["choices"][0]["message"]["content"].as_str().unwrap_or_default().to_owned(),
+                        is_cut: body["choices"][0]["finish_reason"] == "length",
                         input_tokens: body["usage"]["prompt_tokens"].as_i64(),
                         output_tokens: body["usage"]["completion_tokens"].as_i64(),
                     });
@@ -120,24 +129,16 @@ impl Model {
     }
 }
 
-fn chat_call(model: &str, url: &PublicUrl, auth: Option<&Auth>, prompt: &Prompt) -> HttpCall {
+fn chat_call(model: &str, url: &PublicUrl, auth: Option<&Auth>, prompt: &Prompt, tokens: i32) -> HttpCall {
     let messages = json!([{"role": "system", "content": prompt.system}, {"role": "user", "content": prompt.user}]);
     let Prompt { purpose, schema, .. } = prompt;
     let format = |schema| {
         format!(r#","response_format":{{"type":"json_schema","json_schema":{{"name":"{purpose}","schema":{schema}}}}}"#)
     };
     let format = schema.as_ref().map(format).unwrap_or_default();
-    let (model, tokens) = (json!(model), max_tokens(prompt));
+    let model = json!(model);
     let body = format!(r#"{{"model":{model},"messages":{messages},"max_completion_tokens":{tokens}{format}}}"#);
     post(&format!("{url}/chat/completions"), "application/json", body).with_auth(auth)
-}
-
-/// The most tokens that the model may write. An answer gets more, as truncated JSON is useless and a cut speech is not.
-fn max_tokens(prompt: &Prompt) -> i32 {
-    match prompt.length {
-        Length::Answer => 1024,
-        Length::Speech => 512,
-    }
 }
 
 /// Builds a Bedrock client without the shared time limit per attempt, which is sized for DynamoDB.
@@ -150,7 +151,12 @@ fn bedrock_client(aws: &SdkConfig) -> aws_sdk_bedrockruntime::Client {
 }
 
 /// Asks Bedrock. Support for structured output varies by model, so any schema is given only in the system prompt.
-async fn converse(client: &aws_sdk_bedrockruntime::Client, model: &str, prompt: &Prompt) -> Result<Completion, Unsure> {
+async fn converse(
+    client: &aws_sdk_bedrockruntime::Client,
+    model: &str,
+    prompt: &Prompt,
+    tokens: i32,
+) -> Result<Completion, Unsure> {
     use aws_sdk_bedrockruntime::error::ProvideErrorMetadata;
     let message = Message::builder().role(ConversationRole::User).content(ContentBlock::Text(prompt.user.clone()));
     let request = client
@@ -158,7 +164,7 @@ async fn converse(client: &aws_sdk_bedrockruntime::Client, model: &str, prompt: 
         .model_id(model)
         .system(SystemContentBlock::Text(prompt.system.clone()))
         .messages(message.build().map_err(|_| FAILED)?)
-        .inference_config(InferenceConfiguration::builder().max_tokens(max_tokens(prompt)).build());
+        .inference_config(InferenceConfiguration::builder().max_tokens(tokens).build());
     // Log only the error code: Bedrock's message can quote the prompt, which can hold the owner's private bar.
     let output = request
         .send()
@@ -168,6 +174,7 @@ async fn converse(client: &aws_sdk_bedrockruntime::Client, model: &str, prompt: 
     let blocks = output.output().and_then(|output| output.as_message().ok()).map(Message::content).unwrap_or_default();
     Ok(Completion {
         text: blocks.iter().filter_map(|block| block.as_text().ok()).cloned().collect(),
+        is_cut: *output.stop_reason() == StopReason::MaxTokens,
         input_tokens: output.usage().map(|usage| usage.input_tokens.into()),
         output_tokens: output.usage().map(|usage| usage.output_tokens.into()),
     })

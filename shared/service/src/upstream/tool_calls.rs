@@ -46,9 +46,12 @@ pub(crate) async fn prepare(
         Target::Flow => return Err(Outage::new(DOING, "a flow has no upstream").into()),
     };
     let api = agent.config.apis.get(operation.api).ok_or_else(|| Outage::new(DOING, "its API is not in the config"))?;
+    let mut call = operation.call(tool, arguments).map_err(|fault| Outage::new(DOING, fault.argument))?;
+    // Added here, so that it is no part of what a person confirms.
+    call.headers.push(("accept".to_owned(), operation.accept_header()));
     Ok(PreparedCall {
         skill: tool.id.clone(),
-        call: operation.call(tool, arguments).map_err(|fault| Outage::new(DOING, fault.argument))?,
+        call,
         auth: upstream::open(app, api.credential.as_ref()).await?,
         timeout: Duration::from_millis(api.timeout_ms.into()),
     })
@@ -64,9 +67,9 @@ pub(crate) async fn call(
     };
     let auth = auth.map_err(|_| failure("is not set up yet".to_owned(), false))?;
     match app.outbound.send(call.with_auth(auth.as_ref()), timeout).await {
-        Ok(Response { status: 200..300, body }) => {
-            let text = String::from_utf8(body)
-                .map_err(|_| failure("answered with something that is not text".to_owned(), true))?;
+        Ok(response @ Response { status: 200..300, .. }) => {
+            let text =
+                response.text().ok_or_else(|| failure("answered with something that is not text".to_owned(), true))?;
             let parsed =
                 json::parse_answer(text.as_bytes()).map_err(|excess| failure(format!("sent {excess}"), true))?;
             let mut result = parsed.unwrap_or_else(|| text.into());

@@ -5,7 +5,7 @@ pub mod signing;
 
 use serde_json::{Map, Value, json};
 
-use crate::a2a::extensions::{A2UI_CATALOG, A2UI_EXTENSION, SCHEMAS_EXTENSION};
+use crate::a2a::extensions::{A2UI_CATALOG, A2UI_EXTENSION, SCHEMA_URL_EXTENSION, SCHEMAS_EXTENSION};
 use crate::agent::config::AgentConfig;
 use crate::auction::RateCard;
 use crate::base::ids::AgentId;
@@ -14,8 +14,8 @@ use crate::base::text::listed;
 use crate::represent::{self, Bar, TURN_CAP, schema};
 use crate::tools::Tool;
 
-/// The most that a card carries in argument schemas. Above this they are all left out, because a large API's card would
-/// exceed what a Lambda function can send.
+/// The most that a card carries in argument schemas. Above this it says where to fetch each, because a large API's card
+/// would exceed what a Lambda function can send.
 const MAX_SCHEMA_BYTES: usize = 512 * 1024;
 
 /// The A2A 1.0 Agent Card, before it is signed. `tools` are those that its reader may use.
@@ -54,7 +54,11 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
     let mut extensions = vec![json!({
         "uri": A2UI_EXTENSION, "description": "Results and questions as controls.", "params": {"supportedCatalogIds": [A2UI_CATALOG]},
     })];
-    if !schemas.is_empty() && json!(schemas).to_string().len() <= MAX_SCHEMA_BYTES {
+    if json!(schemas).to_string().len() > MAX_SCHEMA_BYTES {
+        let description = "Where to fetch one skill's arguments, as a JSON Schema.";
+        let params = json!({"url": format!("{}/schema?skill={{skill}}", url.agent(id))});
+        extensions.insert(0, json!({"uri": SCHEMA_URL_EXTENSION, "description": description, "params": params}));
+    } else if !schemas.is_empty() {
         let description = "Each skill's arguments, as the text of a JSON Schema.";
         extensions.insert(0, json!({"uri": SCHEMAS_EXTENSION, "description": description, "params": schemas}));
     }

@@ -3,8 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::parts::Parts;
 use super::schema::Converter;
-use super::{Document, Operation};
+use super::{Document, Operation, body};
 use crate::base::text::excerpt;
 use crate::tools::{Api, Body, Encoding, FORM, Input, Place, Style};
 
@@ -19,12 +20,16 @@ struct Gathered<'a, 'd> {
     body: Option<Body>,
     properties: Map<String, Value>,
     required: Vec<String>,
+    /// If the body may be left out: the arguments that it needs once it has any.
+    required_in_body: Option<Vec<String>>,
+    /// The text of each `{…}` in the path.
+    placeholders: Vec<&'d str>,
 }
 
 pub(super) fn read<'a>(
     document: &Document<'a>,
     operation: &Operation<'a>,
-    path: &str,
+    path: &'a str,
     api: &Api,
 ) -> Result<(Vec<Input>, Option<Body>, Value), String> {
     let mut parameters: Vec<&Value> = Vec::new();
@@ -39,22 +44,35 @@ pub(super) fn read<'a>(
     parameters.sort_by_key(|parameter| (parameter["in"] != "path", parameter["in"] == "body"));
 
     let schemas = Converter::new(document);
-    let mut all =
-        Gathered { document, schemas, inputs: Vec::new(), body: None, properties: Map::new(), required: Vec::new() };
+    let placeholders = path.split('{').skip(1).filter_map(|rest| rest.split('}').next()).collect();
+    let mut all = Gathered {
+        document,
+        schemas,
+        inputs: Vec::new(),
+        body: None,
+        properties: Map::new(),
+        required: Vec::new(),
+        required_in_body: None,
+        placeholders,
+    };
     for parameter in parameters {
         all.parameter(parameter, operation, api)?;
     }
     if let Some(body) = operation.fields.get("requestBody") {
         all.request_body(document.follow(body)?)?;
     }
-    let in_path = path.split('{').skip(1).filter_map(|rest| rest.split('}').next());
-    for name in in_path {
+    for name in all.placeholders {
         if !all.inputs.iter().any(|input| input.place == Place::Path && input.name == name) {
             return Err(format!("its path has `{{{name}}}`, which no parameter describes"));
         }
     }
 
     let mut schema = json!({"type": "object", "properties": all.properties, "required": all.required});
+    if let Some(required) = all.required_in_body {
+        let fields = all.inputs.iter().filter(|input| input.place == Place::Body);
+        schema["if"]["anyOf"] = fields.map(|input| json!({"required": [input.argument]})).collect();
+        schema["then"]["required"] = required.into();
+    }
     let definitions = all.schemas.definitions()?;
     if !definitions.is_empty() {
         schema["$defs"] = definitions.into();
@@ -62,28 +80,9 @@ pub(super) fn read<'a>(
     Ok((all.inputs, all.body, schema))
 }
 
-fn encoding(media_type: &str) -> Option<Encoding> {
-    match media_type.split(';').next()?.trim() {
-        "application/json" | "*/*" => Some(Encoding::Json),
-        json if json.ends_with("+json") => Some(Encoding::Json),
-        FORM => Some(Encoding::Form),
-        text if text.starts_with("text/") && !text.ends_with("xml") => Some(Encoding::Text),
-        _ => None,
-    }
-}
-
-/// The offered media type that Postern writes best.
-fn best_body<'m>(offered: impl Iterator<Item = &'m str> + Clone, required: bool) -> Result<(&'m str, Body), String> {
-    let usable = offered.clone().filter_map(|name| Some((encoding(name)?, name != "application/json", name)));
-    let (encoding, _, name) = usable.min().ok_or_else(|| {
-        format!(
-            "its body is {}, and only JSON, forms and plain text can be sent",
-            offered.collect::<Vec<_>>().join(" or ")
-        )
-    })?;
-    let in_place_of_a_range = if encoding == Encoding::Text { "text/plain" } else { "application/json" };
-    let media_type = if name.contains('*') { in_place_of_a_range } else { name }.to_owned();
-    Ok((name, Body { media_type, encoding, required }))
+/// The parameter's name in a path's placeholder. `{+name}`, `{name+}` and `{name=projects/*}` may span path steps.
+fn name_in(placeholder: &str) -> &str {
+    placeholder.split('=').next().unwrap_or(placeholder).trim_matches('+')
 }
 
 /// The style in which a parameter or a form's field is written, and its OpenAPI `explode` flag.
@@ -122,12 +121,12 @@ impl<'a> Gathered<'a, '_> {
             Some("formData") => {
                 let offered = consumes(FORM);
                 let forms = offered.iter().copied().filter(|name| name.contains("form"));
-                self.body = Some(best_body(forms.clone().chain(forms.count().eq(&0).then_some(FORM)), false)?.1);
+                self.body = Some(body::best(forms.clone().chain(forms.count().eq(&0).then_some(FORM)), false)?.1);
                 Place::Body
             }
             Some("body") => {
-                let (_, body) = best_body(consumes("application/json").into_iter(), parameter["required"] == true)?;
-                return self.add_body(body, &parameter["schema"], &Value::Null);
+                let (_, body) = body::best(consumes("application/json").into_iter(), parameter["required"] == true)?;
+                return self.add_body(body, parameter, parameter);
             }
             _ => return Err(format!("its parameter `{name}` is in no known place")),
         };
@@ -141,11 +140,15 @@ impl<'a> Gathered<'a, '_> {
             // Swagger writes the schema's keywords on the parameter itself.
             (None, schema) => (schema.unwrap_or(parameter), style(parameter, place, self.document.is_swagger())),
         };
-        let mut schema = self.schemas.convert(schema)?;
+        let mut schema = self.schemas.convert(&[schema])?;
         if let (Value::Object(schema), Some(description)) = (&mut schema, parameter["description"].as_str()) {
             schema.insert("description".to_owned(), excerpt(description.trim(), 300).into());
         }
-        self.add(name, place, style, schema, place == Place::Path || parameter["required"] == true);
+        let placeholder =
+            self.placeholders.iter().copied().find(|it| place == Place::Path && name_in(it) == name_in(name));
+        let input = self.add(name, place, style, schema, place == Place::Path || parameter["required"] == true);
+        input.allows_reserved = parameter["allowReserved"] == true || placeholder.is_some_and(|it| it != name_in(it));
+        placeholder.unwrap_or(name).clone_into(&mut input.name);
         Ok(())
     }
 
@@ -153,74 +156,63 @@ impl<'a> Gathered<'a, '_> {
         let Some(content) = request["content"].as_object().filter(|content| !content.is_empty()) else {
             return Ok(());
         };
-        let (name, body) = best_body(content.keys().map(String::as_str), request["required"] == true)?;
-        self.add_body(body, &content[name]["schema"], &content[name]["encoding"])
+        let (name, body) = body::best(content.keys().map(String::as_str), request["required"] == true)?;
+        self.add_body(body, request, &content[name])
     }
 
     /// Adds the body's arguments: one for each field of an object, or a single one named `body` for anything else.
-    fn add_body(&mut self, body: Body, schema: &'a Value, encodings: &Value) -> Result<(), String> {
-        let (mut fields, mut required) = (Vec::new(), Vec::new());
-        if body.encoding != Encoding::Text
-            && self.gather_fields(schema, &mut fields, &mut required, 0)?
-            && !fields.is_empty()
-        {
-            for (name, field) in fields {
-                if !self.schemas.is_read_only(field) {
-                    let schema = self.schemas.convert(field)?;
-                    self.add(
-                        name,
-                        Place::Body,
-                        style(&encodings[name], Place::Body, false),
-                        schema,
-                        required.contains(&name),
-                    );
+    fn add_body(&mut self, mut body: Body, request: &Value, media: &'a Value) -> Result<(), String> {
+        let (schema, encodings) = (&media["schema"], &media["encoding"]);
+        match body::fields(self.document, schema)?.filter(|_| body.encoding != Encoding::Text) {
+            Some(fields) => {
+                if self.document.is_optional(request) && fields.iter().any(|field| field.is_required) {
+                    self.required_in_body = Some(Vec::new());
+                }
+                for body::Field { name, choices, is_required } in fields {
+                    let style = self.style_in_form(&body, &encodings[name], &choices[0])?;
+                    let mut each =
+                        choices.iter().map(|all| self.schemas.convert(all)).collect::<Result<Vec<_>, _>>()?;
+                    let schema = if each.len() == 1 { each.remove(0) } else { json!({"anyOf": each}) };
+                    self.add(name, Place::Body, style, schema, is_required).allows_reserved =
+                        encodings[name]["allowReserved"] == true;
                 }
             }
-        } else {
-            let schema = self.schemas.convert(schema)?;
-            self.add("body", Place::WholeBody, (Style::Form, true), schema, body.required);
+            None => {
+                for (name, encoding) in
+                    encodings.as_object().into_iter().flatten().filter(|_| body.encoding == Encoding::Form)
+                {
+                    let fields = Parts::of(self.document, &[schema])?.fields();
+                    let schemas = fields.into_iter().find(|(field, _)| field == name).unwrap_or_default().1;
+                    body.styles.insert(name.clone(), self.style_in_form(&body, encoding, &schemas)?);
+                }
+                let schema = self.schemas.convert(&[schema])?;
+                self.add("body", Place::WholeBody, (Style::Form, true), schema, body.required);
+            }
         }
         self.body = Some(body);
         Ok(())
     }
 
-    /// Collects the fields of `schema` and of any `allOf`. Returns `false` if the schema may allow other fields too.
-    fn gather_fields(
-        &self,
-        schema: &'a Value,
-        fields: &mut Vec<(&'a str, &'a Value)>,
-        required: &mut Vec<&'a str>,
-        depth: usize,
-    ) -> Result<bool, String> {
-        let schema = self.document.follow(schema)?;
-        let choices = || ["oneOf", "anyOf"].into_iter().filter_map(|keyword| schema[keyword].as_array()).flatten();
-        let adds_fields = |choice: &Value| {
-            ["properties", "$ref", "type", "allOf"].iter().any(|keyword| choice.get(keyword).is_some())
+    /// How a form writes one field. With no style stated it goes by its content type, which for an object is JSON.
+    fn style_in_form(&self, body: &Body, encoding: &Value, schemas: &[&'a Value]) -> Result<(Style, bool), String> {
+        let parts = Parts::of(self.document, schemas)?;
+        let is_json = match encoding["contentType"].as_str() {
+            Some(media_type) => media_type.contains("json"),
+            None => parts.each("type").any(|name| name == "object") || parts.each("properties").next().is_some(),
         };
-        if depth > 4
-            || schema["additionalProperties"].is_object()
-            || schema["additionalProperties"] == true
-            || choices().any(adds_fields)
-        {
-            return Ok(false);
-        }
-        for (name, field) in schema["properties"].as_object().into_iter().flatten() {
-            if !fields.iter().any(|(earlier, _)| earlier == name) {
-                fields.push((name, field));
-            }
-        }
-        required.extend(schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str));
-        for part in schema["allOf"].as_array().into_iter().flatten().take(16) {
-            if !self.gather_fields(part, fields, required, depth + 1)? {
-                return Ok(false);
-            }
-        }
-        // JSON objects have no order, but the `required` list keeps the author's, so sort the fields by that.
-        fields.sort_by_key(|(name, _)| required.iter().position(|first| first == name).unwrap_or(usize::MAX));
-        Ok(true)
+        let has_style = ["style", "explode", "allowReserved"].iter().any(|keyword| encoding.get(keyword).is_some());
+        let goes_as_json = body.encoding == Encoding::Form && is_json && !has_style;
+        Ok(if goes_as_json { (Style::Json, false) } else { style(encoding, Place::Body, false) })
     }
 
-    fn add(&mut self, name: &str, place: Place, (style, explode): (Style, bool), schema: Value, is_required: bool) {
+    fn add(
+        &mut self,
+        name: &str,
+        place: Place,
+        (style, explode): (Style, bool),
+        schema: Value,
+        is_required: bool,
+    ) -> &mut Input {
         let mut argument = name.to_owned();
         while self.properties.contains_key(&argument) {
             argument = format!("{place}_{argument}");
@@ -229,9 +221,20 @@ impl<'a> Gathered<'a, '_> {
         let defaults_to = (is_required && argument != name && self.required.iter().any(|other| other == name))
             .then(|| name.to_owned());
         if is_required && defaults_to.is_none() {
-            self.required.push(argument.clone());
+            let in_body = self.required_in_body.as_mut().filter(|_| place == Place::Body);
+            in_body.unwrap_or(&mut self.required).push(argument.clone());
         }
         self.properties.insert(argument.clone(), schema);
-        self.inputs.push(Input { argument, name: name.to_owned(), place, style, explode, defaults_to });
+        let at = self.inputs.len();
+        self.inputs.push(Input {
+            argument,
+            name: name.to_owned(),
+            place,
+            style,
+            explode,
+            defaults_to,
+            allows_reserved: false,
+        });
+        &mut self.inputs[at]
     }
 }

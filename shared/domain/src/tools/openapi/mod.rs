@@ -3,8 +3,10 @@
 //! The document is read as plain JSON, because real ones break the specification in small ways, and one bad operation
 //! must not keep the others out.
 
+mod body;
 mod inputs;
 mod parse;
+mod parts;
 mod schema;
 
 use serde::Serialize;
@@ -29,6 +31,8 @@ pub struct Skipped {
 
 pub struct Document<'a> {
     root: &'a Value,
+    /// Whether the author marks any body as required, and so knows that the others are optional.
+    marks_required_bodies: bool,
 }
 
 pub struct Operation<'a> {
@@ -44,7 +48,7 @@ impl<'a> Document<'a> {
         // YAML reads an unquoted `2.0` as a number.
         let version = |field: &str| root[field].to_string().trim_matches('"').to_owned();
         if version("openapi").starts_with('3') || version("swagger").starts_with('2') {
-            Ok(Self { root })
+            Ok(Self { root, marks_required_bodies: marks_required_bodies(root) })
         } else {
             Err(Invalid::new("", "is not an OpenAPI document", "give OpenAPI 3.0 or 3.1, or Swagger 2.0"))
         }
@@ -52,6 +56,30 @@ impl<'a> Document<'a> {
 
     fn is_swagger(&self) -> bool {
         self.root.get("swagger").is_some()
+    }
+
+    /// Whether a body may be left out. Many authors never write `required`, and mean no such thing by its absence.
+    fn is_optional(&self, body: &Value) -> bool {
+        body["required"].as_bool().map_or(self.marks_required_bodies, |required| !required)
+    }
+
+    /// The media type to ask an operation for, if it offers some and plain JSON is not among them.
+    fn accept(&self, operation: &Operation<'a>) -> Option<String> {
+        let successes = operation.fields["responses"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(status, _)| status.starts_with('2'));
+        let contents = successes.filter_map(|(_, response)| self.follow(response).ok()?["content"].as_object());
+        let produces = operation.fields["produces"].as_array().or(self.root["produces"].as_array());
+        let offered = contents
+            .flat_map(|content| content.keys().map(String::as_str))
+            .chain(produces.into_iter().flatten().filter_map(Value::as_str));
+        let best = offered
+            .filter(|name| name.chars().all(|c| c == ' ' || c.is_ascii_graphic()))
+            .map(|name| if name == "*/*" { "application/json" } else { name })
+            .min_by_key(|name| (*name != "application/json", !name.contains("json"), !name.starts_with("text/")))?;
+        (best != "application/json").then(|| best.to_owned())
     }
 
     /// Follows `$ref`s within the document.
@@ -139,11 +167,25 @@ impl<'a> Document<'a> {
                 method: method.to_uppercase(),
                 url: format!("{}{path}", api.base_url.trim().trim_end_matches('/')),
                 body,
+                accept: self.accept(operation),
             }),
             inputs,
             schema,
         })
     }
+}
+
+fn marks_required_bodies(root: &Value) -> bool {
+    fn members(object: &Value) -> impl Iterator<Item = &Value> {
+        object.as_object().into_iter().flat_map(|object| object.values())
+    }
+    let operations = || members(&root["paths"]).flat_map(members);
+    let parameters = operations().filter_map(|operation| operation["parameters"].as_array()).flatten();
+    let mut bodies = operations()
+        .map(|operation| &operation["requestBody"])
+        .chain(members(&root["components"]["requestBodies"]))
+        .chain(parameters.filter(|parameter| parameter["in"] == "body"));
+    bodies.any(|body| body["required"] == true)
 }
 
 /// Reports a key that matches one of `names` except for its case. Ignoring it would silently change the operation.

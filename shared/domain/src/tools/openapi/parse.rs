@@ -9,6 +9,8 @@ use crate::base::invalid::Invalid;
 pub const MAX_DOCUMENT_BYTES: u64 = 32 * 1024 * 1024;
 /// The most values in a document. For scale, GitHub's API description has under half a million.
 const MAX_VALUES: usize = 1_500_000;
+/// The most objects in a JSON document. A parsed object takes twenty times the memory of a plain value.
+const MAX_OBJECTS: usize = 500_000;
 /// The most values that YAML aliases may expand to, since aliases can make a short file stand for a vast one.
 const MAX_ALIASED_VALUES: usize = 200_000;
 
@@ -16,7 +18,9 @@ const MAX_ALIASED_VALUES: usize = 200_000;
 pub fn parse(text: &str) -> Result<Value, Invalid> {
     let parsed = if !text.trim_start().starts_with('{') {
         from_yaml(text).map_err(|error| error.render_with_formatter(&UserMessageFormatter))
-    } else if count_marks(b',', text) > MAX_VALUES {
+    } else if count_marks(b'{', text) > MAX_OBJECTS {
+        return Err(Invalid::new("", format!("has more than {MAX_OBJECTS} objects"), "cut it down"));
+    } else if count_marks(b',', text) + count_marks(b'[', text) > MAX_VALUES {
         return Err(Invalid::new("", format!("has more than {MAX_VALUES} values"), "cut it down"));
     } else {
         serde_json::from_str(text).map_err(|error| error.to_string())

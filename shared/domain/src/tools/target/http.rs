@@ -1,5 +1,7 @@
 //! Writes checked arguments as an HTTP request. A caller's value can never change the request's shape.
 
+use std::collections::BTreeMap;
+
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -11,6 +13,19 @@ use crate::tools::{Arguments, Fault, Input, Place, Style, Tool};
 pub const FORM: &str = "application/x-www-form-urlencoded";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
+/// What a query value with `allowReserved` still escapes: whatever would end it, or be decoded as something else.
+const RESERVED_IN_QUERY: &AsciiSet = &RESERVED
+    .remove(b':')
+    .remove(b'/')
+    .remove(b'?')
+    .remove(b'@')
+    .remove(b'!')
+    .remove(b'$')
+    .remove(b'(')
+    .remove(b')')
+    .remove(b'*')
+    .remove(b',');
+
 /// An operation of an HTTP API.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Operation {
@@ -20,6 +35,9 @@ pub struct Operation {
     /// The URL template, with `{name}` for each path parameter.
     pub url: String,
     pub body: Option<Body>,
+    /// The media type to ask for, where it is not `application/json`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub accept: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +45,9 @@ pub struct Body {
     pub media_type: String,
     pub encoding: Encoding,
     pub required: bool,
+    /// For a form that is one argument: the style and `explode` flag of each field that the document gives one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub styles: BTreeMap<String, (Style, bool)>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -46,13 +67,21 @@ pub struct HttpCall {
 }
 
 impl Operation {
+    /// The `Accept` header. Anything is taken as a last resort, since a 406 could follow a write that was made.
+    pub fn accept_header(&self) -> String {
+        format!("{}, */*;q=0.1", self.accept.as_deref().unwrap_or("application/json"))
+    }
+
     /// Builds the HTTP request for a call of `tool`, which must be the tool that this operation belongs to.
     pub fn call(&self, tool: &Tool, arguments: &Arguments) -> Result<HttpCall, Fault> {
         let mut call = HttpCall { method: self.method.clone(), url: self.url.clone(), headers: Vec::new(), body: None };
         let (mut query, mut cookies, mut form) = (Vec::new(), Vec::new(), Vec::new());
         let (mut fields, mut whole) = (Map::new(), None);
-        let is_form = self.body.as_ref().is_some_and(|body| body.encoding == Encoding::Form);
-        for input in &tool.inputs {
+        let form_styles = self.body.as_ref().filter(|body| body.encoding == Encoding::Form).map(|body| &body.styles);
+        let is_form = form_styles.is_some();
+        let is_given = |input: &Input| input.place == Place::Body && arguments.contains_key(&input.argument);
+        let omits_body = tool.may_omit_body() && !tool.inputs.iter().any(is_given);
+        for input in tool.inputs.iter().filter(|input| !(omits_body && input.place == Place::Body)) {
             let shared = || Some(tool.cleaned(&input.argument, arguments.get(input.defaults_to.as_ref()?)?.clone()));
             let Some(value) = arguments.get(&input.argument).cloned().or_else(shared) else { continue };
             let is_json = matches!(input.place, Place::Body | Place::WholeBody) && !is_form;
@@ -65,8 +94,12 @@ impl Operation {
                 Place::Cookie => cookies.extend(pairs(input, &value)),
                 Place::Header => call.headers.push((input.name.clone(), header(input, &value)?)),
                 Place::Body | Place::WholeBody => {
-                    if is_form {
-                        form.extend(pairs(input, &value));
+                    match (form_styles, &value) {
+                        (Some(styles), Value::Object(fields)) if input.place == Place::WholeBody => {
+                            form.extend(form_pairs(input, fields, styles))
+                        }
+                        (Some(_), _) => form.extend(pairs(input, &value)),
+                        (None, _) => {}
                     }
                     if input.place == Place::Body {
                         fields.insert(input.name.clone(), value);
@@ -134,8 +167,9 @@ fn segment(input: &Input, value: &Value) -> Result<String, Fault> {
     // Some servers decode `%2F` before they resolve dots, so escaping is not enough.
     let climbs =
         joined.replace("%5C", "%2F").split("%2F").any(|part| matches!(part.split("%3B").next(), Some("." | "..")));
-    if joined.is_empty() || climbs {
-        return Err(Fault::new(&input.argument, "cannot be empty or hold a `.` or `..` path step"));
+    let joined = if input.allows_reserved { joined.replace("%2F", "/") } else { joined };
+    if climbs || joined.split('/').any(str::is_empty) {
+        return Err(Fault::new(&input.argument, "cannot be empty or hold a `.`, `..` or empty path step"));
     }
     Ok(joined)
 }
@@ -151,7 +185,8 @@ fn header(input: &Input, value: &Value) -> Result<String, Fault> {
 /// `name=value` pairs, for a query, a form or cookies.
 fn pairs(input: &Input, value: &Value) -> Vec<String> {
     let name = escape(&input.name);
-    let pieces = pieces(input, value, escape);
+    let escaped = if input.allows_reserved && input.place != Place::Path { RESERVED_IN_QUERY } else { RESERVED };
+    let pieces = pieces(input, value, |text| utf8_percent_encode(text, escaped).to_string());
     match (input.style, value) {
         (_, Value::Null) => Vec::new(),
         (Style::DeepObject, Value::Object(_) | Value::Array(_)) => nested(&name, value),
@@ -164,9 +199,24 @@ fn pairs(input: &Input, value: &Value) -> Vec<String> {
                 Style::TabDelimited => "%09",
                 _ => ",",
             };
-            vec![format!("{name}={}", pieces.join(",").replace(',', between))]
+            let pieces: Vec<_> = if value.is_object() {
+                pieces.iter().map(|pair| pair.replacen(',', between, 1)).collect()
+            } else {
+                pieces
+            };
+            vec![format!("{name}={}", pieces.join(between))]
         }
     }
+}
+
+/// The pairs of a form that is one argument. Each field is written as if it were an argument of its own.
+fn form_pairs(whole: &Input, fields: &Map<String, Value>, styles: &BTreeMap<String, (Style, bool)>) -> Vec<String> {
+    let each = fields.iter().flat_map(|(name, field)| {
+        let usual = if field.is_object() { (Style::Json, false) } else { (Style::Form, true) };
+        let (style, explode) = styles.get(name).copied().unwrap_or(usual);
+        pairs(&Input { name: name.clone(), style, explode, ..whole.clone() }, field)
+    });
+    each.collect()
 }
 
 fn nested(name: &str, value: &Value) -> Vec<String> {

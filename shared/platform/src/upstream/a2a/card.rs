@@ -40,7 +40,7 @@ impl Remote {
             at.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
             let call = get(at.as_str()).with_auth(auth);
             match Response::read(outbound.open(call, Source::Config, TIMEOUT).await?, MAX_ANSWER_BYTES).await? {
-                Response { status: 200, body } => {
+                Response { status: 200, body, .. } => {
                     return Self::from_card(json::parse(&body).map_err(|_| RemoteError::NoCard)?, url.as_str());
                 }
                 Response { status: 404 | 405, .. } => {}

@@ -119,7 +119,7 @@ impl Client<'_> {
     }
 
     async fn whole(&self, response: reqwest::Response) -> Result<Value, RemoteError> {
-        let Response { status, body } = Response::read(response, MAX_ANSWER_BYTES).await?;
+        let Response { status, body, .. } = Response::read(response, MAX_ANSWER_BYTES).await?;
         match result(self.remote.binding, &body) {
             Ok(_) | Err(RemoteError::Malformed) if status != 200 => Err(RemoteError::Status(status)),
             answer => answer,
@@ -175,7 +175,8 @@ impl Client<'_> {
                 post(&remote.endpoint, "application/json", body.to_string())
             }
         };
-        let own = [("accept", accept), ("a2a-version", remote.version().as_str())];
+        // A server that compresses a stream holds its events back.
+        let own = [("accept", accept), ("accept-encoding", "identity"), ("a2a-version", remote.version().as_str())];
         call.headers.extend(own.map(|(name, value)| (name.to_owned(), value.to_owned())));
         call.headers.extend(self.headers.iter().cloned());
         let call = call.with_auth(self.auth.as_ref());
