@@ -7,10 +7,16 @@ WITH_STACK := $(VENV)/bin/python ../interop/with_stack.py $(POSTERN)
 GITHUB_VERSION := 24.0.0
 GITHUB := ../../target/tools/github-openapi-$(GITHUB_VERSION)
 
-.PHONY: test bench lint
+.PHONY: test test-examples test-differential bench lint
 
-test: $(VENV)/ready node_modules/.ready
+test: test-examples test-differential
+
+test-examples: $(VENV)/ready node_modules/.ready
 	$(WITH_STACK) node --test --test-reporter=spec examples.test.js
+
+# SEED picks the values, and COUNT is how many are drawn for each operation.
+test-differential: $(VENV)/ready node_modules/.ready
+	$(WITH_STACK) node --test --test-reporter=spec differential.test.js
 
 bench: $(VENV)/ready $(GITHUB)/ready
 	$(WITH_STACK) node bench.js $(GITHUB)/node_modules/@octokit/openapi/generated/api.github.com.json

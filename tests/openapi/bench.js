@@ -49,8 +49,8 @@ const times = [];
 const misrouted = [];
 for (const [words, expected] of REQUESTS) {
   const [{ status, metadata }, ms] = await timed(() => say(key, words));
-  const outcome =
-    upstream.takeCalls().join(", ") || `${metadata.waitingFor ?? status.state} ${metadata.decision?.skill}`;
+  const calls = upstream.takeCalls().map(({ method, url }) => `${method} ${url}`);
+  const outcome = calls.join(", ") || `${metadata.waitingFor ?? status.state} ${metadata.decision?.skill}`;
   times.push(ms);
   if (outcome !== expected) misrouted.push(words);
   console.log(`${outcome === expected ? "ok " : "BAD"} ${words} -> ${outcome} (${ms} ms)`);

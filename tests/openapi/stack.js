@@ -7,6 +7,7 @@ import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 
 export const agentUrl = (agent) => `${process.env.POSTERN_URL}/a2a/p/${agent}`;
@@ -17,11 +18,12 @@ export async function postern(...args) {
   return JSON.parse(stdout);
 }
 
-/** A loopback server that notes each request line and answers `{}`. */
+/** A loopback server that records each request and answers `{}`. */
 export async function startUpstream() {
   const calls = [];
-  const server = createServer((request, response) => {
-    calls.push(`${request.method} ${request.url}`);
+  const server = createServer(async (request, response) => {
+    const { method, url, headers } = request;
+    calls.push({ method, url, mediaType: headers["content-type"], body: await text(request) });
     response.writeHead(200, { "content-type": "application/json" }).end("{}");
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
@@ -34,6 +36,7 @@ export async function withConfig(agent, document, upstream, use) {
   const config = `
 name = "${agent}"
 enabled = true
+rate_per_minute = 1000000
 
 [tiers.trusted]
 mode = "auto"
@@ -57,15 +60,36 @@ export async function apply(agent, folder) {
   return (await postern("apply", folder)).find((change) => change.agent === agent);
 }
 
-export async function trustedKey(agent) {
-  return (await postern("key", "create", "--agent", agent, "--name", "Tester", "--tier", "trusted")).key;
+export async function trustedKey(agent, ...scopes) {
+  const flags = scopes.map((scope) => `--scope=${scope}`);
+  return (await postern("key", "create", "--agent", agent, "--name", "Tester", "--tier", "trusted", ...flags)).key;
 }
 
 /** The card's text, once its signature has verified. */
 export async function verifiedCard(agent, key) {
   await postern("card", "verify", agentUrl(agent), `--key=${key}`);
+  return cardText(agent, key);
+}
+
+export async function cardText(agent, key) {
   const headers = { authorization: `Bearer ${key}` };
   const response = await fetch(`${agentUrl(agent)}/.well-known/agent-card.json`, { headers });
   assert.equal(response.status, 200);
   return response.text();
+}
+
+/** Calls one of the MCP gateway's tools, and returns its structured result. */
+export async function callGateway(agent, key, name, input) {
+  const response = await fetch(`${process.env.POSTERN_URL}/mcp/p/${agent}`, {
+    method: "POST",
+    headers: {
+      accept: "application/json, text/event-stream",
+      authorization: `Bearer ${key}`,
+      "content-type": "application/json",
+    },
+    body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name, arguments: input } }),
+  });
+  const body = await response.json();
+  assert.ok(body.result, JSON.stringify(body));
+  return body.result.structuredContent;
 }

@@ -1,0 +1,105 @@
+// What an operation's body is, and whether a recorded request holds a given value in it.
+
+import { isDeepStrictEqual } from "node:util";
+import { follow, operationsOf } from "./corpus.js";
+import { isObject } from "./dialect.js";
+
+const FORM = "application/x-www-form-urlencoded";
+const DELIMITERS = { form: ",", spaceDelimited: " ", pipeDelimited: "|", csv: ",", ssv: " ", pipes: "|", tsv: "\t" };
+/** The kinds of body that Postern sends, in the order that it prefers them. */
+const KINDS = [
+  ["json", /^application\/json/],
+  ["json", /\+json|^\*\/\*/],
+  ["form", /^application\/x-www-form-urlencoded/],
+  ["text", /^text\/(?!.*xml)/],
+];
+
+/** Swagger 2.0 describes a body with parameters. This gives the same in OpenAPI 3's shape. */
+function swaggerBody(document, { parameters, consumes = document.consumes ?? ["application/json"] }) {
+  const whole = parameters.find((parameter) => parameter.in === "body");
+  if (whole) return { required: whole.required, content: Object.fromEntries(consumes.map((type) => [type, whole])) };
+  const fields = parameters.filter((parameter) => parameter.in === "formData");
+  if (fields.length === 0 || fields.some(({ type }) => type === "file")) return undefined;
+  const byName = (describe) => Object.fromEntries(fields.map((field) => [field.name, describe(field)]));
+  const required = fields.filter((field) => field.required).map(({ name }) => name);
+  const schema = { type: "object", properties: byName((field) => field), required };
+  const encoding = byName(({ collectionFormat: style = "csv" }) => ({ style, explode: style === "multi" }));
+  return { required: required.length > 0, content: { [FORM]: { schema, encoding } } };
+}
+
+function marksRequiredBodies(document) {
+  const bodies = operationsOf(document).flatMap(({ requestBody, parameters }) => [
+    follow(document, requestBody),
+    ...parameters.filter((parameter) => parameter.in === "body"),
+  ]);
+  return [...bodies, ...Object.values(document.components?.requestBodies ?? {})].some((body) => body?.required);
+}
+
+/** Whether a call may leave the body out. With no `required` flag, only a document that marks another body means so. */
+export const isOptional = (document, { required }) =>
+  required === undefined ? marksRequiredBodies(document) : !required;
+
+/** The body that Postern should send for `operation`, or `undefined` if it has none that can be sent. */
+export function bodyOf(document, operation) {
+  const request = document.swagger ? swaggerBody(document, operation) : follow(document, operation.requestBody);
+  for (const [kind, pattern] of KINDS) {
+    const mediaType = Object.keys(request?.content ?? {}).find((name) => pattern.test(name));
+    if (mediaType) {
+      const { schema = {}, encoding = {} } = request.content[mediaType];
+      return { kind, mediaType, schema, encoding, required: request.required };
+    }
+  }
+  return undefined;
+}
+
+const isScalar = (value) => typeof value !== "object";
+const hasStyle = (encoding) => ["style", "explode", "allowReserved"].some((keyword) => keyword in encoding);
+
+/**
+ * One field of a form as `[name, value]` pairs, by the Encoding Object of OpenAPI 3.0.4 and 3.1.1, or `undefined` if
+ * they give it no spelling. A value that is not a string stands for its JSON.
+ */
+function formPairs(name, value, encoding = {}) {
+  if (value === null) return [];
+  if (!hasStyle(encoding)) {
+    if (encoding.contentType?.includes("json")) return [[name, isScalar(value) ? JSON.stringify(value) : value]];
+    const items = Array.isArray(value) ? value : [value];
+    return items.every((item) => isScalar(item) || isObject(item)) ? items.map((item) => [name, item]) : undefined;
+  }
+  const { style = "form", explode = style === "form" } = encoding;
+  if (isScalar(value)) return [[name, value]];
+  const entries = Object.entries(value);
+  if (!entries.every(([, item]) => isScalar(item))) return undefined;
+  if (style === "deepObject") return entries.map(([key, item]) => [`${name}[${key}]`, item]);
+  if (explode) return entries.map(([key, item]) => [isObject(value) ? key : name, item]);
+  // The order of an object's fields is open, and so is the spelling of an empty list.
+  return Array.isArray(value) && value.length > 0 ? [[name, value.join(DELIMITERS[style])]] : undefined;
+}
+
+const fieldsAsPairs = (body, value) =>
+  Object.entries(value).map(([name, field]) => formPairs(name, field, body.encoding[name]));
+
+/** Whether the body's media type has a way to write `value`. */
+export function canCarry(body, value) {
+  if (body.kind === "form") return isObject(value) && !fieldsAsPairs(body, value).includes(undefined);
+  return body.kind === "json" || typeof value === "string";
+}
+
+function isJsonOf(value, text) {
+  try {
+    return isDeepStrictEqual(JSON.parse(text), value);
+  } catch {
+    return false;
+  }
+}
+
+/** Whether `text` is `value`, written as `body` says. The order of fields does not count, and that of items does. */
+export function holds(body, value, text) {
+  if (body.kind !== "form") return body.kind === "json" ? isJsonOf(value, text) : text === value;
+  const byName = ([a], [b]) => Number(a > b) - Number(a < b);
+  const wanted = fieldsAsPairs(body, value).flat().sort(byName);
+  const sent = [...new URLSearchParams(text)].sort(byName);
+  const isSame = ([name, item], [sentName, sentText]) =>
+    name === sentName && (typeof item === "string" ? item === sentText : isJsonOf(item, sentText));
+  return wanted.length === sent.length && wanted.every((pair, index) => isSame(pair, sent[index]));
+}
