@@ -954,7 +954,7 @@ Resources:
               Resource: !GetAtt StateTable.Arn
               Condition:
                 ForAllValues:StringLike:
-                  dynamodb:LeadingKeys: ["debate#*", "decision#*", "chunk#*", "unsealed#*"]
+                  dynamodb:LeadingKeys: ["debate#*", "decision#*", "job#*", "chunk#*", "unsealed#*"]
 
   DebateLogs:
     Type: AWS::Logs::LogGroup
@@ -1217,15 +1217,27 @@ Resources:
               Resource: !GetAtt StateTable.Arn
             - Effect: Allow
               Action: dynamodb:Query
-              Resource: [!GetAtt StateTable.Arn, !Sub "${StateTable.Arn}/index/by_due"]
+              Resource:
+                - !GetAtt StateTable.Arn
+                - !Sub ${StateTable.Arn}/index/by_agent
+                - !Sub ${StateTable.Arn}/index/by_due
+            # Counts the notices about a contact.
             - Effect: Allow
-              Action: [dynamodb:PutItem, dynamodb:DeleteItem]
+              Action: dynamodb:UpdateItem
+              Resource: !GetAtt StateTable.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys: ["contact#*"]
+            - Effect: Allow
+              Action: [dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
               Resource: !GetAtt StateTable.Arn
               Condition:
                 ForAllValues:StringLike:
                   dynamodb:LeadingKeys:
                     - session#*
                     - inbox#*
+                    - contact#*
+                    - dates#*
                     - knocks#*
                     - chunk#*
                     - waiting#*

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use postern_domain::access::Credential;
-use postern_domain::access::oidc::{self, Tokens};
+use postern_domain::access::oidc::{self, Endpoints, Tokens};
 use postern_domain::base::jws::Jws;
 use postern_platform::runtime::env::optional;
 use postern_platform::upstream::key_sets::decoded;
@@ -14,7 +14,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::files::{read_text, write_private};
-use crate::http::{http_client, send};
+use crate::http::{http_client, open, send};
 
 const FORMAT: u32 = 1;
 
@@ -25,6 +25,7 @@ pub struct Login {
     pub url: String,
     client: String,
     token_endpoint: Url,
+    revocation_endpoint: Option<Url>,
     tokens: Tokens,
 }
 
@@ -45,9 +46,10 @@ async fn ask_for_tokens(endpoint: &Url, form: String) -> Result<Tokens> {
 
 impl Login {
     /// Exchanges a code for tokens, and keeps them.
-    pub async fn finish(url: String, client: String, token_endpoint: Url, exchange: String) -> Result<Self> {
+    pub async fn finish(url: String, client: String, endpoints: Endpoints, exchange: String) -> Result<Self> {
+        let Endpoints { token_endpoint, revocation_endpoint, .. } = endpoints;
         let tokens = ask_for_tokens(&token_endpoint, exchange).await.context("the issuer gave no token")?;
-        let login = Self { format: FORMAT, url, client, token_endpoint, tokens };
+        let login = Self { format: FORMAT, url, client, token_endpoint, revocation_endpoint, tokens };
         login.write().map(|()| login)
     }
 
@@ -55,6 +57,13 @@ impl Login {
         let Some(path) = path().filter(|path| path.exists()) else { return Ok(None) };
         let login = serde_json::from_str(&read_text(&path)?).ok().filter(|login: &Self| login.format == FORMAT);
         login.map(Some).with_context(|| format!("cannot read `{}`; run `postern logout`", path.display()))
+    }
+
+    /// Revokes the refresh token at its issuer, if the issuer offers that.
+    pub async fn revoke(self) -> Result<()> {
+        let Some((url, token)) = self.revocation_endpoint.zip(self.tokens.refresh_token) else { return Ok(()) };
+        let request = http_client(url.as_str())?.post(url).header("content-type", postern_domain::tools::FORM);
+        open(request.body(oidc::revocation_body(&self.client, &token))).await.map(drop)
     }
 
     /// Deletes the saved login, and returns whether there was one.

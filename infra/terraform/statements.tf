@@ -124,7 +124,7 @@ locals {
         Resource = aws_dynamodb_table.state.arn
         Condition = {
           "ForAllValues:StringLike" = {
-            "dynamodb:LeadingKeys" = ["debate#*", "decision#*", "chunk#*", "unsealed#*"]
+            "dynamodb:LeadingKeys" = ["debate#*", "decision#*", "job#*", "chunk#*", "unsealed#*"]
           }
         }
       },
@@ -160,17 +160,25 @@ locals {
     worker = [
       { Action = "dynamodb:GetItem", Resource = aws_dynamodb_table.state.arn },
       {
-        Action   = "dynamodb:Query"
-        Resource = [aws_dynamodb_table.state.arn, "${aws_dynamodb_table.state.arn}/index/by_due"]
+        Action = "dynamodb:Query"
+        Resource = [
+          aws_dynamodb_table.state.arn, "${aws_dynamodb_table.state.arn}/index/by_agent",
+          "${aws_dynamodb_table.state.arn}/index/by_due",
+        ]
       },
       {
-        Action   = ["dynamodb:PutItem", "dynamodb:DeleteItem"]
+        Action    = "dynamodb:UpdateItem"
+        Resource  = aws_dynamodb_table.state.arn
+        Condition = { "ForAllValues:StringLike" = { "dynamodb:LeadingKeys" = ["contact#*"] } }
+      },
+      {
+        Action   = ["dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
         Resource = aws_dynamodb_table.state.arn
         Condition = {
           "ForAllValues:StringLike" = {
             "dynamodb:LeadingKeys" = [
-              "session#*", "inbox#*", "knocks#*", "chunk#*", "waiting#*", "job#*", "dead#*", "assignment#*",
-              "unsealed#*", "leaf#*", "worker",
+              "session#*", "inbox#*", "contact#*", "dates#*", "knocks#*", "chunk#*", "waiting#*", "job#*",
+              "dead#*", "assignment#*", "unsealed#*", "leaf#*", "worker",
             ]
           }
         }

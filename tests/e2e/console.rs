@@ -94,3 +94,19 @@ async fn another_site_cannot_use_the_cookie_or_finish_a_sign_in() {
     );
     assert_eq!(app.get("/dashboard/a2a/assets/..%2FCargo.toml").await.status, 404);
 }
+
+#[tokio::test]
+async fn the_pages_files_are_kept_by_browsers_only_under_their_own_digest() {
+    let app = App::start(None).await;
+    let page = http().get(format!("{}/dashboard/a2a", app.url)).send().await.unwrap().text().await.unwrap();
+    let script = page.split('"').find(|text| text.ends_with("/console.js")).unwrap();
+    let edition = script.split('/').nth(4).unwrap();
+    for (path, caching) in [
+        (script.to_owned(), "public, max-age=31536000, immutable"),
+        (script.replace(edition, "0123456789ab"), "no-cache"),
+        (script.replace(&format!("{edition}/"), ""), "no-cache"),
+    ] {
+        let file = app.get(&path).await;
+        assert_eq!((file.status, file.headers["cache-control"].to_str().unwrap()), (200, caching));
+    }
+}

@@ -96,7 +96,7 @@ async fn a_counter_can_be_taken_from_its_page_until_the_link_ends() {
     let (brief, lasting) = (visitor(&app, &link(1).await), visitor(&app, &link(2).await));
     assert_eq!(link(0).await["field"], "hours");
     let page = brief.get(PAGE).await;
-    assert_eq!(page["controls"][0], json!({"type": "details", "fields": [{"label": "fee", "value": "5000"}]}));
+    assert_eq!(page["controls"][0]["fields"][3], json!({"label": "fee", "value": "5000 (was 3000)"}));
 
     app.clock.advance_seconds(3600);
     let accept = event("choose", &page["surfaceId"], &json!({"value": "accept"}));

@@ -84,3 +84,11 @@ async fn bootstrap_makes_an_admin_key_from_aws_credentials_alone() {
     assert_eq!(cli.run_with("admin-key create", &[("POSTERN_TOKEN", made["key"].as_str().unwrap())]).await.code, 0);
     assert!(cli.run_with("bootstrap --stack other", &aws).await.stderr.contains("cannot find the table `other-state`"));
 }
+
+#[tokio::test]
+async fn the_challenge_header_can_be_renamed_as_api_gateway_does() {
+    let mut cli = Cli::alone();
+    let _dev = cli.dev("--offline --remap-headers").await;
+    let headers = cli.get("/api/owner/v1/agents").await.headers;
+    assert!(headers["x-amzn-remapped-www-authenticate"] == "Bearer" && !headers.contains_key("www-authenticate"));
+}

@@ -95,7 +95,7 @@ paths:
       requestBody:
         content:
           application/x-www-form-urlencoded:
-            schema: { properties: { id: {}, meta: {}, plain: { type: object }, deep: { type: object } } }
+            schema: { properties: { id: {}, meta: {}, plain: { anyOf: [{ type: object }, { type: "null" }] }, deep: { type: object } } }
             encoding: &encoding { meta: { contentType: application/json }, deep: { style: deepObject } }
     put:
       operationId: putForm

@@ -83,7 +83,8 @@ async fn an_unknown_query_parameter_on_the_owner_api_is_named_in_the_warnings() 
     let listed = get("/inbox?all=true&kind=message").await;
 
     assert_eq!(listed["items"].as_array().unwrap().len(), 1);
-    let warning = "`kind` is not a query parameter of this route, and was ignored; it takes `after`, `all`";
+    let warning =
+        "`kind` is not a query parameter of this route, and was ignored; it takes `after`, `all`, `limit`, `view`";
     assert_eq!(listed["warnings"], json!([warning]));
     assert!(get("?x=1").await["warnings"][0].as_str().unwrap().ends_with("it takes none"));
     assert_eq!(get("/inbox?all=true").await.body.get("warnings"), None);

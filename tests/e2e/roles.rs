@@ -14,7 +14,7 @@ use crate::{ACCEPTED, ADA, saying};
 
 /// A commit that is overtaken reads the ledger, to see whether it was stored after all.
 fn overtake(app: &App) {
-    app.tap.fail("TransactWriteItems", Fault::TransactionConflict, 1);
+    app.tap.fail("TransactWriteItems", Fault::Overtaken, 1);
 }
 
 fn offer(day: u8, fee: u16) -> Value {
@@ -59,6 +59,18 @@ async fn through_every_door(shop: &Shop) {
     assert_eq!(caller.get("/a2a/p/ada/.well-known/agent-card.json").await.status, 200);
 }
 
+/// Has the worker settle many proposals, count their notices and measure the backlog.
+async fn as_the_worker(shop: &Shop) {
+    shop.apply("bo", &crate::ada_with("notify.email = 'bo@example.com'")).await;
+    let caller = shop.caller_with("--agent bo --name U --tier unknown").await;
+    for day in 10..22 {
+        caller.send(offer(day, 5000)).await;
+    }
+    shop.json(&format!("contact trust {} known", caller.contact)).await;
+    shop.run_jobs().await;
+    shop.deliver(&json!({"measure": true})).await;
+}
+
 async fn as_a_person_and_an_admin(shop: &Shop) {
     let bidder = peer("", Some(json!({"text": "No"}))).await;
     set_peers(shop, &[("p", &bidder.url, "secret = 'model-key'")]).await;
@@ -91,6 +103,7 @@ async fn no_role_grants_a_dynamodb_or_kms_action_that_its_function_never_uses() 
     model.script(|_| completion(r#"{"verdict": "fits", "confidence": 1}"#));
     shop.api.script(|_| Script::Reply(200, "{}".to_owned()));
     Box::pin(through_every_door(&shop)).await;
+    Box::pin(as_the_worker(&shop)).await;
     Box::pin(as_a_person_and_an_admin(&shop)).await;
 
     let granted = ROLES.iter().flat_map(|(function, role)| {

@@ -174,3 +174,14 @@ async fn an_amount_with_a_comma_before_its_multiplier_is_asked_for_again() {
         assert_eq!(standing(&task), "INPUT_REQUIRED caller", "{task}");
     }
 }
+
+#[tokio::test]
+async fn a_write_that_is_put_off_comes_back_before_it_lapses() {
+    let shop = Shop::open("", None).await;
+    let task = shop.trusted().await.say(None, "Refund order 7, amount 5").await;
+    assert_eq!(shop.answer(id(&task), "defer").await["item"]["deferredUntil"], "2027-01-05T07:00:00Z");
+    shop.clock.advance_seconds(23 * 3600);
+    assert_eq!(shop.answer(id(&task), "defer").await["item"]["deferredUntil"], "2027-01-05T08:30:00Z");
+    shop.clock.advance_seconds(1800);
+    assert_eq!(shop.answer(id(&task), "confirm").await["state"], "TASK_STATE_COMPLETED");
+}

@@ -190,8 +190,8 @@ impl App {
             (settings::MODEL_URL, String::new()),
             (settings::MODEL_SECRET, String::new()),
             (settings::MODEL_TIMEOUT_MS, String::new()),
-            ("POSTERN_MODEL_MAX_TOKENS", String::new()),
-            ("POSTERN_MAX_STREAMS", "100".to_owned()),
+            (settings::MODEL_MAX_TOKENS, String::new()),
+            (settings::MAX_STREAMS, "100".to_owned()),
         ])
     }
 

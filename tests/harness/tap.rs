@@ -25,6 +25,13 @@ pub enum Fault {
     /// The call takes effect, and is reported as failed.
     StoredButFailed,
     TransactionConflict,
+    Throttled,
+    /// A transaction's condition fails, as if it had lost a race.
+    Overtaken,
+    /// A write of one item meets a transaction that has that item.
+    InATransaction,
+    /// The call goes through, so that a later one can be made to fail.
+    None,
     /// A batch read returns all its keys as unprocessed.
     Unprocessed,
 }
@@ -138,24 +145,29 @@ impl State {
     fn take_fault(&mut self, action: String) -> Option<Fault> {
         let index = self.faults.iter().position(|(failing, _)| *failing == action);
         self.calls.push(action);
-        index.map(|index| self.faults.remove(index).1)
+        index.map(|index| self.faults.remove(index).1).filter(|fault| !matches!(fault, Fault::None))
     }
 }
 
 fn instead_of_the_call(fault: Fault, request: &[u8]) -> Option<Response> {
     let (status, body) = match fault {
-        Fault::StoredButFailed => return None,
+        Fault::StoredButFailed | Fault::None => return None,
+        Fault::InATransaction => (StatusCode::BAD_REQUEST, json!({"__type": "TransactionConflictException"})),
+        Fault::Throttled => cancelled("ThrottlingError"),
         Fault::Down => (StatusCode::INTERNAL_SERVER_ERROR, json!({})),
-        Fault::TransactionConflict => {
-            let reasons = json!([{"Code": "None"}, {"Code": "TransactionConflict"}]);
-            (StatusCode::BAD_REQUEST, json!({"__type": "TransactionCanceledException", "CancellationReasons": reasons}))
-        }
+        Fault::TransactionConflict => cancelled("TransactionConflict"),
+        Fault::Overtaken => cancelled("ConditionalCheckFailed"),
         Fault::Unprocessed => {
             let request: Value = serde_json::from_slice(request).unwrap();
             (StatusCode::OK, json!({"Responses": {}, "UnprocessedKeys": request["RequestItems"]}))
         }
     };
     Some((status, body.to_string()).into_response())
+}
+
+fn cancelled(reason: &str) -> (StatusCode, Value) {
+    let reasons = json!([{"Code": "None"}, {"Code": reason}]);
+    (StatusCode::BAD_REQUEST, json!({"__type": "TransactionCanceledException", "CancellationReasons": reasons}))
 }
 
 fn items_read(output: &Value) -> u64 {

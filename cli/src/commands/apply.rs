@@ -80,7 +80,7 @@ pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
     Ok(())
 }
 
-pub async fn apply(client: &Client, Config { agents, peers }: &Config, options: Options) -> Result<Vec<Planned>> {
+pub async fn apply(client: &Client, Config { agents, peers, .. }: &Config, options: Options) -> Result<Vec<Planned>> {
     let deployed = client.list::<AgentRecord>("agents").await?;
     let mut deployed: BTreeMap<_, _> = deployed.into_iter().map(|record| (record.id.clone(), record)).collect();
     let mut changes = Vec::new();

@@ -9,7 +9,7 @@ use postern_domain::tools::openapi::Skipped;
 use serde_json::json;
 
 use super::assignment;
-use crate::config::{self, Agent, Agents, Config};
+use crate::config::{self, Agent, Config};
 use crate::output::{Output, inert};
 
 #[derive(clap::Args)]
@@ -24,16 +24,22 @@ pub struct Folder {
 impl Folder {
     pub fn load(&self) -> Result<Config> {
         let config = config::load(&self.dir, &self.vars.iter().cloned().collect())?;
-        report_skipped(&config.agents);
+        report_warnings(&config, &self.vars);
         Ok(config)
     }
 }
 
-pub fn report_skipped(agents: &Agents) {
-    for (id, agent) in agents {
+/// Prints what is valid and yet has no effect. `given` are the values of `--var`.
+pub fn report_warnings(config: &Config, given: &[(String, String)]) {
+    let warn = |warning: String| eprintln!("warning: {}", inert(&warning));
+    for (name, _) in given.iter().filter(|(name, _)| !config.variables.contains(name)) {
+        warn(format!("`--var {name}` has no effect: no file has `${{{name}}}`"));
+    }
+    for (id, agent) in &config.agents {
         for Skipped { operation, reason } in &agent.skipped {
-            eprintln!("{}", inert(&format!("warning: {id}: `{operation}` is not imported: {reason}")));
+            warn(format!("{id}: `{operation}` is not imported: {reason}"));
         }
+        config::idle_settings(agent).for_each(|warning| warn(format!("{id}: {warning}")));
     }
 }
 
@@ -42,7 +48,7 @@ pub fn run(folder: &Folder, output: Output) -> Result<()> {
         let kinds: Vec<_> = config.kinds().map(|(kind, _)| kind).collect();
         json!({"agent": id, "name": config.name, "enabled": config.enabled, "kinds": kinds, "tools": catalog.tools.len(), "skipped": skipped})
     };
-    let Config { agents, peers } = folder.load()?;
+    let Config { agents, peers, .. } = folder.load()?;
     let rows: Vec<_> = agents.into_iter().map(summary).collect();
     if let Some(Peers { peers }) = peers {
         eprintln!("`peers.toml` lists {}.", peers.len());

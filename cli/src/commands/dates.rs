@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use jiff::ToSpan;
-use postern_api::agents::{Block, MAX_DATES, Release};
+use postern_api::agents::{Block, BlockedDate, HoldSort, MAX_DATES, Release};
 use postern_domain::base::dates::{WrittenDate, require_date};
 use postern_domain::base::ids::{AgentId, SessionId};
 use postern_domain::base::invalid::Invalid;
 use postern_domain::represent::Hold;
 
 use crate::client::Client;
-use crate::output::{Column, Output};
+use crate::output::{Column, Output, inert};
 
 const COLUMNS: [Column; 6] = [
     ("agent", "/agent"),
@@ -44,6 +44,9 @@ pub enum Command {
         /// Release only this session's acceptance
         #[arg(long)]
         session: Option<SessionId>,
+        /// Lift blocks only, and never a booking
+        #[arg(long, conflicts_with = "session")]
+        only_blocks: bool,
     },
 }
 
@@ -75,11 +78,18 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         }
         Command::Block { which: Which { agent, dates }, note } => {
             let block = Block { dates: dates.into_iter().flatten().collect(), note };
-            let blocked: Vec<Hold> = client.post(&format!("agents/{agent}/dates/block"), &block).await?;
+            let blocked: Vec<BlockedDate> = client.post(&format!("agents/{agent}/dates/block"), &block).await?;
+            for warning in blocked.iter().filter_map(|date| date.warning.as_ref()) {
+                eprintln!("warning: {}", inert(warning));
+            }
             output.table(&blocked, &[("blocked", "/date"), ("note", "/note")], "Those dates were blocked already.")?;
         }
-        Command::Release { which: Which { agent, dates }, session } => {
-            let release = Release { dates: dates.into_iter().flatten().collect(), session_id: session };
+        Command::Release { which: Which { agent, dates }, session, only_blocks } => {
+            let release = Release {
+                dates: dates.into_iter().flatten().collect(),
+                session_id: session,
+                only: only_blocks.then_some(HoldSort::Blocks),
+            };
             let released: Vec<Hold> = client.post(&format!("agents/{agent}/dates/release"), &release).await?;
             let columns = [("released", "/date"), ("was", "/status"), ("kind", "/kind"), ("session", "/sessionId")];
             output.table(&released, &columns, "Nothing was held on those dates.")?;

@@ -20,7 +20,7 @@ use postern_service::worker::Worker;
 use postern_service::{App, Error};
 
 use super::apply::{Options, apply};
-use super::check::report_skipped;
+use super::check::report_warnings;
 use super::secret::report_unset_secrets;
 use super::{assignment, guest};
 use crate::client::Client;
@@ -55,6 +55,9 @@ pub struct Args {
     /// Resolve and dial nothing outside loopback
     #[arg(long)]
     offline: bool,
+    /// Rename `WWW-Authenticate` in answers, as API Gateway does
+    #[arg(long)]
+    remap_headers: bool,
     /// Sign with a new key from now on. The old ones stay in the JWKS
     #[arg(long)]
     rotate_key: bool,
@@ -68,9 +71,9 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
         "`--offline` cannot reach the model; unset POSTERN_MODEL"
     );
     let (listener, url) = local::listen(args.port).await?;
-    let vars = std::iter::once(("LOCAL_URL".to_owned(), url.clone())).chain(args.vars).collect();
+    let vars = std::iter::once(("LOCAL_URL".to_owned(), url.clone())).chain(args.vars.clone()).collect();
     let config = args.config.map(|folder| config::load(&folder, &vars)).transpose()?.unwrap_or_default();
-    report_skipped(&config.agents);
+    report_warnings(&config, &args.vars);
     let mut cloud = LocalAws::start(&args.data, args.rotate_key).await?;
     // `dev.json` tells other commands that the stack is ready, so remove one that a killed run left behind.
     _ = std::fs::remove_file(DevFile::path(&args.data));
@@ -86,6 +89,7 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
         default_agent: args.default_agent,
         model,
         offline: args.offline,
+        max_streams: settings::max_streams_from_env()?,
         egress: args.egress_allow.unwrap_or(provisioned.egress.clone()),
         ..provisioned
     };
@@ -94,6 +98,8 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     let worker = tokio::spawn(cloud.job_queue()?.feed(Worker::new(app.clone(), &aws, cloud.worker_settings())));
     let admin_key = admin_key(&app, &args.data).await?;
     let routes = postern_http::serving(local::routes(), app).merge(local::sample_api()).merge(issuer.clone().routes());
+    let routes =
+        if args.remap_headers { routes.layer(axum::middleware::map_response(local::remap_headers)) } else { routes };
     let server = tokio::spawn(local::serve(listener, routes));
 
     let client = Client::new(public_url.clone(), admin_key.clone())?;

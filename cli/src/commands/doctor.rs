@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use postern_api::operations::{CheckedAgent, Checks, UnreadableItems};
+use postern_api::operations::{CheckedAgent, CheckedUpstream, Checks, UnreadableItems, UpstreamKind};
 use postern_domain::access::oidc::{Endpoints, discovery_url};
 use postern_domain::agent::card::signing;
 use postern_domain::base::jws::Jwks;
@@ -111,6 +111,26 @@ impl Doctor {
         }
         for agent in &checks.agents {
             self.agent(agent, &jwks).await;
+            self.upstreams(&format!("{}: ", agent.id), &agent.upstreams);
+        }
+        self.upstreams("", &checks.peers);
+    }
+
+    fn upstreams(&mut self, prefix: &str, upstreams: &[CheckedUpstream]) {
+        for CheckedUpstream { kind, name, ok, detail } in upstreams {
+            let remedy = match kind {
+                UpstreamKind::Api => {
+                    "check its `base_url` and `include`, and renew its secret with `postern secret set`"
+                }
+                UpstreamKind::Agent => "check that its URL serves an Agent Card, and its secret",
+                UpstreamKind::Notices => "mend `[notify]` or its receiver, then see `postern dead-letter list`",
+                UpstreamKind::Other => "see the detail",
+            };
+            self.note(
+                &format!("{prefix}{name}"),
+                if *ok { Ok(detail.clone()) } else { Err(anyhow::anyhow!("{detail}")) },
+                remedy,
+            );
         }
     }
 

@@ -20,6 +20,7 @@ const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 const ITEM: &[Column] = &[
     ("id", "/id"),
     ("kind", "/kind"),
+    ("WARNING", "/warning"),
     ("from", "/contactName"),
     ("contact", "/contact"),
     ("deferred to", "/deferredUntil"),
@@ -67,6 +68,8 @@ pub enum Command {
         #[arg(long)]
         watch: bool,
     },
+    /// Show one item, whole
+    Show { id: InboxId },
     /// Let an unknown contact in, so that what they sent is handled; or send a message's draft
     Approve {
         id: InboxId,
@@ -79,7 +82,12 @@ pub enum Command {
     /// Answer a message in your own words
     Respond { id: InboxId, text: String },
     /// Run a write, once, with exactly the arguments shown
-    Confirm { id: InboxId },
+    Confirm {
+        id: InboxId,
+        /// Run it although its item has a warning, such as that its key was revoked
+        #[arg(long)]
+        despite_warning: bool,
+    },
     /// Hide an item for a while. The caller is told nothing
     Defer {
         id: InboxId,
@@ -112,7 +120,8 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
     let (id, answer) = match command {
         Command::List { agent, all, watch } => return list(&client, agent, all, watch, output).await,
         Command::Respond { id, text } => (id, Answer::Respond { text }),
-        Command::Confirm { id } => (id, Answer::Confirm {}),
+        Command::Show { id } => return Ok(output.record(&client.get::<Value>(&format!("inbox/{id}")).await?, ITEM)?),
+        Command::Confirm { id, despite_warning } => (id, Answer::Confirm { despite_warning }),
         Command::Defer { id, until } => (id, Answer::Defer { until }),
         Command::Approve { id, tier } => (id, Answer::Approve { tier }),
         Command::Block { id } => (id, Answer::Block),
@@ -144,23 +153,29 @@ fn moment(text: &str) -> Result<Timestamp, &'static str> {
         .ok_or("write it as in 2h, 3d, 2027-05-08 or 2027-05-08T09:00Z")
 }
 
+fn block(item: &Value) -> String {
+    let cut = if item["isCut"] == true { "\nThis is cut short. `postern inbox show ID` prints it whole." } else { "" };
+    record_text(item, ITEM) + cut
+}
+
 async fn list(client: &Client, agent: Option<AgentId>, all: bool, watch: bool, output: Output) -> Result<()> {
+    let query = format!("inbox?all={all}{}", if output.json { "" } else { "&view=summary" });
     let read = async || {
-        let mut items = client.list_by_agent(agent.clone(), &format!("inbox?all={all}")).await?;
+        let mut items = client.list_by_agent(agent.clone(), &query).await?;
         items.sort_by_key(|item| item["createdAt"].as_str().and_then(|at| at.parse::<Timestamp>().ok()));
         anyhow::Ok(items)
     };
     let mut items = read().await?;
     if !watch {
         // Each item is printed as a block, because terms and reasons are too long for a table's row.
-        let blocks: Vec<_> = items.iter().map(|item| record_text(item, ITEM)).collect();
+        let blocks: Vec<_> = items.iter().map(block).collect();
         let text = if blocks.is_empty() { "Nothing is waiting.".to_owned() } else { blocks.join("\n\n") };
         return Ok(output.either(&items, &text)?);
     }
     let mut shown = Vec::new();
     loop {
         for item in items.iter().filter(|item| !shown.contains(*item)) {
-            writeln!(io::stdout(), "{}", if output.json { item.to_string() } else { record_text(item, ITEM) + "\n" })?;
+            writeln!(io::stdout(), "{}", if output.json { item.to_string() } else { block(item) + "\n" })?;
         }
         shown.clone_from(&items);
         tokio::time::sleep(WATCH_INTERVAL).await;

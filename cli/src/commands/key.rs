@@ -41,7 +41,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
     let client = Client::from_env().await?;
     match command {
         Command::Create { agent, name, tier, scopes } => {
-            let new = NewKey { name, tier, scopes: Some(scopes.into_iter().collect()) };
+            let new = NewKey { name, tier, scopes: (!scopes.is_empty()).then(|| scopes.into_iter().collect()) };
             let issued: IssuedKey = client.post(&format!("agents/{agent}/keys"), &new).await?;
             output.record(
                 &issued,

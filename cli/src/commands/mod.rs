@@ -149,7 +149,7 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Delegate(args) => delegate::run(args, output).await,
         Command::Debate(command) => debate::run(command, output).await,
         Command::Login(args) => sign_in::login(args, output).await,
-        Command::Logout => sign_in::logout(output),
+        Command::Logout => sign_in::logout(output).await,
         Command::Token(args) => sign_in::token(&args, output),
         Command::Owner(command) => sign_in::owner(command, output).await,
         Command::Doctor => doctor::run(output).await,

@@ -38,7 +38,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
     Ok(())
 }
 
-pub async fn unset_secrets(client: &Client, Config { agents, peers }: &Config) -> Result<BTreeSet<SecretName>> {
+pub async fn unset_secrets(client: &Client, Config { agents, peers, .. }: &Config) -> Result<BTreeSet<SecretName>> {
     let of_peers = peers.iter().flat_map(|peers| &peers.peers).filter_map(|peer| peer.secret.as_ref());
     let mut unset: BTreeSet<_> =
         agents.values().flat_map(|agent| agent.config.secrets()).chain(of_peers).cloned().collect();

@@ -80,8 +80,7 @@ pub async fn login(LoginArgs { url, no_browser }: LoginArgs, output: Output) -> 
     let code = tokio::time::timeout(Duration::from_mins(10), receive_code(listener, attempt.state()));
     let code = code.await.context("nobody signed in for ten minutes; run it again")??;
 
-    let claims =
-        Login::finish(url.to_string(), client, endpoints.token_endpoint, attempt.exchange_body(&code)).await?.claims();
+    let claims = Login::finish(url.to_string(), client, endpoints, attempt.exchange_body(&code)).await?.claims();
     let who = inert(claims["email"].as_str().or(claims["sub"].as_str()).unwrap_or_default());
     let data = json!({"url": url.to_string(), "subject": claims["sub"], "email": claims["email"]});
     Ok(output.either(&data, &format!("Signed in to {url} as {who}."))?)
@@ -111,7 +110,12 @@ async fn receive_code(listener: TcpListener, state: String) -> Result<String> {
     answer.remove("code").with_context(|| format!("the issuer refused: {}", inert(&why)))
 }
 
-pub fn logout(output: Output) -> Result<()> {
+pub async fn logout(output: Output) -> Result<()> {
+    if let Ok(Some(login)) = Login::read()
+        && let Err(error) = login.revoke().await
+    {
+        eprintln!("warning: the issuer did not revoke the sign-in: {error:#}");
+    }
     let text = if Login::forget()? { "Signed out." } else { "Nobody was signed in." };
     Ok(output.either(&json!({"success": true}), text)?)
 }

@@ -2,9 +2,10 @@
 
 mod catalog;
 mod fault;
+mod idle;
 mod source;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,6 +17,7 @@ use postern_domain::tools::openapi::Skipped;
 use source::Source;
 
 pub use fault::Faults;
+pub use idle::idle_settings;
 
 /// Values for `${NAME}`.
 pub type Vars = BTreeMap<String, String>;
@@ -27,6 +29,8 @@ pub struct Config {
     pub agents: Agents,
     /// The contents of `peers.toml`, or `None` if the folder has no such file.
     pub peers: Option<Peers>,
+    /// The name of each `${NAME}` in the files.
+    pub variables: BTreeSet<String>,
 }
 
 /// An agent's config, with the catalog that was built from the files that it names.
@@ -39,10 +43,15 @@ pub struct Agent {
 /// Reads and checks every config file in `folder`. Fails with [`Faults`] if any of them has mistakes.
 pub fn load(folder: &Path, vars: &Vars) -> Result<Config> {
     let (mut agents, mut faults) = (BTreeMap::new(), Vec::new());
-    let mut peers = None;
+    let (mut peers, mut variables) = (None, BTreeSet::new());
     let peers_file = folder.join("peers.toml");
     if peers_file.exists() {
-        peers = Some(Source::read(&peers_file)?.peers(vars).map_err(|found| faults.extend(found)).unwrap_or_default());
+        peers = Some(
+            Source::read(&peers_file)?
+                .peers(vars, &mut variables)
+                .map_err(|found| faults.extend(found))
+                .unwrap_or_default(),
+        );
     }
     let agents_folder = folder.join("agents");
     let files = if agents_folder.is_dir() { toml_files(&agents_folder)? } else { Vec::new() };
@@ -54,13 +63,13 @@ pub fn load(folder: &Path, vars: &Vars) -> Result<Config> {
     for path in files {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let id: AgentId = name.parse().with_context(|| format!("rename `{}`", path.display()))?;
-        match Source::read(&path)?.agent(vars, peers.as_ref().filter(|_| faults.is_empty())) {
+        match Source::read(&path)?.agent(vars, &mut variables, peers.as_ref().filter(|_| faults.is_empty())) {
             Ok(_) if agents.contains_key(&id) => bail!("two files name the agent `{id}`; rename `{}`", path.display()),
             Ok(agent) => drop(agents.insert(id, agent)),
             Err(found) => faults.extend(found),
         }
     }
-    if faults.is_empty() { Ok(Config { agents, peers }) } else { Err(Faults(faults).into()) }
+    if faults.is_empty() { Ok(Config { agents, peers, variables }) } else { Err(Faults(faults).into()) }
 }
 
 fn toml_files(folder: &Path) -> Result<Vec<PathBuf>> {

@@ -1,6 +1,6 @@
 //! Parses one TOML config file. It fills in each `${NAME}`, and keeps each field's position for error messages.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -27,6 +27,8 @@ struct Reader<'a> {
     spans: HashMap<String, Range<usize>>,
     /// The paths of the fields that held a variable, whose text may therefore stand for a number or a boolean.
     filled: Vec<String>,
+    /// The names of the variables that were met.
+    used: &'a mut BTreeSet<String>,
     faults: Vec<Invalid>,
 }
 
@@ -36,8 +38,8 @@ impl Source {
     }
 
     /// Parses and checks an agent's file. If `peers` is `None`, the peers that it names are not checked.
-    pub fn agent(&self, vars: &Vars, peers: Option<&Peers>) -> Result<Agent, Vec<Fault>> {
-        self.parse(vars, |config: AgentConfig| {
+    pub fn agent(&self, vars: &Vars, used: &mut BTreeSet<String>, peers: Option<&Peers>) -> Result<Agent, Vec<Fault>> {
+        self.parse(vars, used, |config: AgentConfig| {
             none_of(config.faults())?;
             none_of(peers.map(|peers| config.peer_faults(peers)).unwrap_or_default())?;
             let (catalog, skipped) =
@@ -54,17 +56,18 @@ impl Source {
         })
     }
 
-    pub fn peers(&self, vars: &Vars) -> Result<Peers, Vec<Fault>> {
-        self.parse(vars, |peers: Peers| none_of(peers.faults()).map(|()| peers))
+    pub fn peers(&self, vars: &Vars, used: &mut BTreeSet<String>) -> Result<Peers, Vec<Fault>> {
+        self.parse(vars, used, |peers: Peers| none_of(peers.faults()).map(|()| peers))
     }
 
     fn parse<T: DeserializeOwned, U>(
         &self,
         vars: &Vars,
+        used: &mut BTreeSet<String>,
         check: impl FnOnce(T) -> Result<U, Vec<Invalid>>,
     ) -> Result<U, Vec<Fault>> {
         let table = DeTable::parse(&self.text).map_err(|error| vec![self.syntax_fault(&error)])?;
-        let mut reader = Reader { vars, spans: HashMap::new(), filled: Vec::new(), faults: Vec::new() };
+        let mut reader = Reader { vars, used, spans: HashMap::new(), filled: Vec::new(), faults: Vec::new() };
         let fields = reader.table("", table.get_ref());
         reader.typed(fields).and_then(check).map_err(|faults| {
             faults
@@ -177,6 +180,7 @@ impl Reader<'_> {
             filled.push_str(before);
             let (name, fallback) =
                 name.split_once(":-").map_or((name, None), |(name, fallback)| (name, Some(fallback)));
+            self.used.insert(name.to_owned());
             match self.vars.get(name).map(String::as_str).or(fallback) {
                 Some(value) => filled.push_str(value),
                 None => self.faults.push(Invalid::new(

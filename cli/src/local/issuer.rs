@@ -44,6 +44,7 @@ pub struct LocalIssuer {
     clock: Arc<dyn Clock>,
     /// The start time, in Unix seconds. Older links and codes are refused, as an earlier run may have used them.
     started: i64,
+    /// The links and codes that have been used, and the sign-ins that have been revoked.
     used: Mutex<HashSet<String>>,
 }
 
@@ -75,13 +76,16 @@ impl LocalIssuer {
         let discovery = json!({
             "issuer": url, "jwks_uri": format!("{url}/jwks.json"),
             "authorization_endpoint": format!("{url}/authorize"), "token_endpoint": format!("{url}/token"),
+            "revocation_endpoint": format!("{url}/revoke"), "end_session_endpoint": format!("{url}/leave"),
         });
         let routes = Router::new()
             .route("/.well-known/openid-configuration", get(Json(discovery)))
             .route("/jwks.json", get(Json(self.jwks.clone())))
             .route("/enter", get(enter))
             .route("/authorize", get(authorize))
-            .route("/token", post(exchange));
+            .route("/token", post(exchange))
+            .route("/revoke", post(revoke))
+            .route("/leave", get(leave));
         Router::new().nest(PATH, routes.with_state(self))
     }
 
@@ -149,10 +153,26 @@ async fn authorize(
     Ok(Redirect::to(back.as_str()))
 }
 
+/// Names the sign-in that a code or a refresh token belongs to. Every token that is renewed from it has the same name.
+fn sign_in_of(claims: &Value) -> String {
+    claims["sid"].as_str().map_or_else(|| format!("sign-in {}", claims["jti"]), str::to_owned)
+}
+
+async fn revoke(State(issuer): State<Arc<LocalIssuer>>, body: String) {
+    let form: Fields = url::form_urlencoded::parse(body.as_bytes()).into_owned().collect();
+    locked(&issuer.used).extend(issuer.read("refresh", field(&form, "token")).as_ref().map(sign_in_of));
+}
+
+async fn leave() -> impl IntoResponse {
+    ([(SET_COOKIE, format!("{COOKIE}=; Path={PATH}; Max-Age=0"))], Redirect::to("/dashboard/a2a"))
+}
+
 async fn exchange(State(issuer): State<Arc<LocalIssuer>>, body: String) -> Result<Json<Value>, Refusal> {
     let form: Fields = url::form_urlencoded::parse(body.as_bytes()).into_owned().collect();
     let grant = match field(&form, "grant_type") {
-        "refresh_token" => issuer.read("refresh", field(&form, "refresh_token")),
+        "refresh_token" => issuer
+            .read("refresh", field(&form, "refresh_token"))
+            .filter(|token| !locked(&issuer.used).contains(&sign_in_of(token))),
         _ => issuer.spend("code", field(&form, "code")).filter(|code| {
             code["challenge"] == challenge(field(&form, "code_verifier"))
                 && code["redirect"] == field(&form, "redirect_uri")
@@ -160,7 +180,8 @@ async fn exchange(State(issuer): State<Arc<LocalIssuer>>, body: String) -> Resul
     };
     let tokens = grant.and_then(|grant| {
         let token = issuer.token(grant["sub"].as_str()?).ok()?;
-        let refresh = issuer.sign("refresh", 720 * HOUR, json!({"sub": grant["sub"]})).ok()?;
+        let refresh =
+            issuer.sign("refresh", 720 * HOUR, json!({"sub": grant["sub"], "sid": sign_in_of(&grant)})).ok()?;
         Some(json!({"token_type": "Bearer", "id_token": token, "access_token": token, "refresh_token": refresh}))
     });
     tokens.map(Json).ok_or((StatusCode::BAD_REQUEST, r#"{"error": "invalid_grant"}"#))

@@ -1,6 +1,7 @@
 //! The local stack: the functions' own routers on one loopback port, in front of a stand-in for AWS.
 
 mod aws;
+mod gateway;
 mod issuer;
 mod jobs;
 mod kms;
@@ -24,6 +25,7 @@ use tokio::net::TcpListener;
 use crate::files::{read_text, write_private};
 
 pub use aws::LocalAws;
+pub(crate) use gateway::remap_headers;
 pub use issuer::{LOCAL_OWNER, LocalIssuer};
 pub use jobs::JobQueue;
 pub(crate) use sample_api::sample_api;
@@ -71,6 +73,7 @@ pub async fn listen(port: u16) -> Result<(TcpListener, String)> {
 
 pub async fn serve(listener: TcpListener, router: Router) -> std::io::Result<()> {
     use axum::serve::ListenerExt;
+    let router = router.layer(axum::middleware::from_fn(gateway::finish_regardless));
     // Nagle's algorithm would hold some replies back for 40 ms.
     axum::serve(listener.tap_io(|connection| _ = connection.set_nodelay(true)), router).await
 }

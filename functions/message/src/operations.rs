@@ -15,6 +15,7 @@ use postern_domain::session::task;
 use postern_platform::store::TaskFilter;
 use postern_service::Error;
 use postern_service::a2a::messages::{self, Options};
+use postern_service::a2a::streams::StreamPermit;
 use postern_service::a2a::task_lists::{self, TaskPage};
 use postern_service::a2a::{discovery, follow, push_configs};
 use postern_service::session::snapshot::Snapshot;
@@ -145,14 +146,26 @@ impl Call {
     }
 
     async fn stream(&self, request: SendMessageRequest, version: Version) -> Result<Answer, Failure> {
-        let (snapshot, view, _) = self.take(request, version, false).await?;
-        let follower = follow::follow(&self.app, &snapshot, self.deadline);
-        let follower = if is_settled(&snapshot.status.state()) { follower } else { follower.helping() };
-        let turn = snapshot.step.clone();
-        let submitted = tasks::render(&self.app, &snapshot.before_the_answer(), view).await?;
-        Ok(Answer::Stream(Box::new(
-            Stream::of_turn(follower, submitted, turn, self.deadline).with(self.controls().await?),
-        )))
+        // The permit comes first, so that a message whose stream is refused is not taken either.
+        let mut permit = StreamPermit::for_turn(&self.app, &self.caller, self.deadline).await?;
+        let opening = async {
+            let (snapshot, view, _) = self.take(request, version, false).await?;
+            let follower = follow::follow(&self.app, &snapshot, self.deadline);
+            let (turn, is_working) = (snapshot.step.clone(), !is_settled(&snapshot.status.state()));
+            let submitted = tasks::render(&self.app, &snapshot.before_the_answer(), view).await?;
+            let controls = self.controls().await?;
+            // Nothing may fail once the job is spawned: Lambda would freeze it along with the error's response.
+            Ok((if is_working { follower.helping() } else { follower }, submitted, turn, controls))
+        };
+        match Box::pin(opening).await {
+            Ok((follower, submitted, turn, controls)) => Ok(Answer::Stream(Box::new(
+                Stream::of_turn(follower.streaming(permit), submitted, turn, self.deadline).with(controls),
+            ))),
+            Err(failure) => {
+                permit.release().await;
+                Err(failure)
+            }
+        }
     }
 
     async fn subscribe(&self, request: GetTaskRequest) -> Result<Answer, Failure> {
@@ -160,11 +173,10 @@ impl Call {
         if snapshot.session.has_ended() {
             return Err(Error::Conflict("this task has ended; read it with `GetTask`".to_owned()).into());
         }
-        let task = self.task(&snapshot, View::WHOLE).await?;
-        Ok(Answer::Stream(Box::new(
-            Stream::subscription(follow::follow(&self.app, &snapshot, self.deadline), task, self.deadline)
-                .with(self.controls().await?),
-        )))
+        let (task, controls) = (self.task(&snapshot, View::WHOLE).await?, self.controls().await?);
+        let permit = StreamPermit::counted(&self.app, &self.caller, self.deadline).await?;
+        let follower = follow::follow(&self.app, &snapshot, self.deadline).streaming(permit);
+        Ok(Answer::Stream(Box::new(Stream::subscription(follower, task, self.deadline).with(controls))))
     }
 
     async fn list(&self, request: ListTasksRequest) -> Result<Value, Failure> {

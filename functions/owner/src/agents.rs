@@ -1,7 +1,7 @@
 //! The owner API for agents: their configs, trials and dates.
 
 use axum::Json;
-use postern_api::agents::{AgentView, AppliedPeers, Block, Chunk, FeedUrl, Release, StoredChunk};
+use postern_api::agents::{AgentView, AppliedPeers, Block, BlockedDate, Chunk, FeedUrl, Release, StoredChunk};
 use postern_api::sessions::{Trial, TrialResult};
 use postern_domain::agent::{AgentRecord, Chunks};
 use postern_domain::base::digest::Digest;
@@ -62,7 +62,11 @@ async fn list_dates(
     Ok(Json(dates::list(&app, &admin, &agent, list.cursor()).await?))
 }
 
-async fn block_dates(app: Shared, Theirs(admin, agent): Theirs<AgentId>, Sent(block): Sent<Block>) -> Reply<Vec<Hold>> {
+async fn block_dates(
+    app: Shared,
+    Theirs(admin, agent): Theirs<AgentId>,
+    Sent(block): Sent<Block>,
+) -> Reply<Vec<BlockedDate>> {
     Ok(Json(dates::block(&app, &admin.writing()?, &agent, &block).await?))
 }
 

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::http::Uri;
-use postern_api::callers::{HostedPage, IssuedLink, PageAction};
+use postern_api::callers::{HostedPage, IssuedLink, PageAction, RevokedLink};
 use postern_domain::access::{DEFAULT_SCOPES, NewLink, Scope};
 use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::Invalid;
@@ -23,6 +23,7 @@ pub fn routes(routes: &mut impl Routes) {
     routes.post("/links", "Make a link to a task's hosted page", create_link);
     routes.get("/page", "What the hosted page shows", get_page);
     routes.post("/page", "Act on the hosted page", act_on_page);
+    routes.delete("/page", "Revoke the link that this is sent with", revoke_link);
     routes.get("/proofs/{session}", "A session's entries, with inclusion proofs", prove_session);
     routes.get("/checkpoint", "The latest checkpoint, with a consistency proof", prove_growth);
 }
@@ -52,6 +53,10 @@ async fn act_on_page(app: Shared, LinkToken(token): LinkToken, body: Unread<Page
     let visitor = pages::admit_visitor(&app, token.as_ref()).await?;
     Box::pin(pages::act(&app, &visitor, &Action::read(&body.json().await?)?)).await?;
     Ok(Json(pages::show(&app, &visitor).await?))
+}
+
+async fn revoke_link(app: Shared, LinkToken(token): LinkToken) -> Reply<RevokedLink> {
+    Ok(Json(pages::revoke_own(&app, token.as_ref()).await?))
 }
 
 async fn prove_session(

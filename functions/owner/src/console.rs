@@ -43,20 +43,32 @@ fn file(name: &str) -> Result<rust_embed::EmbeddedFile, ApiError> {
 }
 
 fn html(app: &App, name: &str) -> Result<Html<String>, ApiError> {
-    Ok(Html(String::from_utf8_lossy(&file(name)?.data).replace("{{base}}", app.settings().public_url.path())))
+    let page =
+        String::from_utf8_lossy(&file(name)?.data).replace("/a2a/assets/", &format!("/a2a/assets/{}/", edition()));
+    Ok(Html(page.replace("{{base}}", app.settings().public_url.path())))
+}
+
+/// A digest of all the files. It goes in their URLs, so that a browser can keep them until a release changes any.
+fn edition() -> String {
+    let hashes = Web::iter().filter_map(|name| Web::get(&name)).flat_map(|file| file.metadata.sha256_hash());
+    Digest::of(hashes.collect::<Vec<_>>()).short()
 }
 
 async fn asset(PathId(name): PathId<String>, headers: HeaderMap) -> Result<Response, ApiError> {
-    let name = name.unwrap_or_default();
+    let path = name.unwrap_or_default();
+    let is_edition = |step: &str| step.len() == 12 && step.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let (asked_for, name) = path.split_once('/').filter(|(first, _)| is_edition(first)).unwrap_or(("", &path));
+    // During a deploy, a page may ask one release for another's files. Those must not be kept.
+    let lifetime = if asked_for == edition() { "public, max-age=31536000, immutable" } else { "no-cache" };
     let media_type = match name.rsplit('.').next() {
         Some("js") => "text/javascript; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
         Some("svg") => "image/svg+xml",
         _ => "text/plain; charset=utf-8",
     };
-    let file = file(&name)?;
+    let file = file(name)?;
     let tag = format!("\"{}\"", Digest(file.metadata.sha256_hash()).short());
-    let caching = [(ETAG, tag.as_str()), (CACHE_CONTROL, "no-cache")];
+    let caching = [(ETAG, tag.as_str()), (CACHE_CONTROL, lifetime)];
     if is_current(&headers, &tag) {
         return Ok((StatusCode::NOT_MODIFIED, caching).into_response());
     }

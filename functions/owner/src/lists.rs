@@ -1,5 +1,7 @@
 //! The query parameters of the owner API's list routes.
 
+use postern_domain::base::invalid::Invalid;
+use postern_service::inbox::Listing;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -16,6 +18,28 @@ pub struct InboxQuery {
     /// Whether to include deferred items.
     #[serde(default)]
     pub all: bool,
+    /// The most items on the page, from 1 to 100. The default is 50.
+    #[schemars(with = "Option<u8>")]
+    limit: Option<String>,
+    /// `summary` cuts whatever is long, and marks such an item with `isCut`. The default is `whole`.
+    view: Option<String>,
+}
+
+impl InboxQuery {
+    pub fn listing(&self) -> Result<Listing<'_>, Invalid> {
+        let limit = self
+            .limit
+            .as_ref()
+            .map_or(Some(50), |limit| limit.trim().parse().ok())
+            .filter(|limit| (1..=100).contains(limit));
+        let limit = limit.ok_or_else(|| Invalid::new("limit", "is out of range", "give 1 to 100"))?;
+        let is_summary = match self.view.as_deref() {
+            None | Some("whole") => false,
+            Some("summary") => true,
+            Some(_) => return Err(Invalid::new("view", "is not a view", "use `summary` or `whole`")),
+        };
+        Ok(Listing { after: self.list.cursor(), limit, includes_deferred: self.all, is_summary })
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,10 +1,10 @@
 //! The owner API for what callers have sent: the inbox, sessions and dead letters.
 
 use axum::Json;
-use postern_api::callers::IssuedLink;
-use postern_api::sessions::{Answered, SessionSummary, SessionView, Timeline};
+use postern_api::callers::{IssuedLink, RevokedLink};
+use postern_api::sessions::{Answered, CounterPreview, DraftCounter, SessionSummary, SessionView, Timeline};
 use postern_domain::access::NewLink;
-use postern_domain::base::ids::{AgentId, InboxId, LetterId, SessionId};
+use postern_domain::base::ids::{AgentId, InboxId, LetterId, LinkId, SessionId};
 use postern_domain::base::page::Page;
 use postern_domain::inbox::Answer;
 use postern_domain::jobs::DeadLetter;
@@ -22,11 +22,14 @@ use crate::lists::{InboxQuery, ListQuery, SessionsQuery};
 pub fn routes(routes: &mut impl Routes) {
     routes.section(Section { tag: "owners", prefix: "/api/owner/v1", warns: true });
     routes.get("/agents/{agent}/inbox", "What waits for the owner", list_inbox);
+    routes.get("/inbox/{item}", "Read one item, whole", get_item);
     routes.post("/inbox/{item}", "Answer an item", answer_item);
+    routes.post("/inbox/{item}/counter-preview", "See the deal that a counter would offer", preview_counter);
     routes.get("/agents/{agent}/sessions", "List sessions", list_sessions);
     routes.get("/sessions/{session}", "How a session stands", get_session);
     routes.get("/sessions/{session}/ledger", "A session's timeline", get_timeline);
     routes.post("/sessions/{session}/links", "Make a link to a task's hosted page", create_link_as_owner);
+    routes.delete("/links/{link}", "Revoke a link", revoke_link_as_owner);
     routes.get("/agents/{agent}/dead-letters", "List dead letters", list_dead_letters);
     routes.post("/dead-letters/{letter}/retry", "Retry a dead letter", retry_dead_letter);
     routes.delete("/dead-letters/{letter}", "Drop a dead letter", drop_dead_letter);
@@ -37,7 +40,19 @@ async fn list_inbox(
     Theirs(admin, agent): Theirs<AgentId>,
     Query(query): Query<InboxQuery>,
 ) -> Reply<Page<InboxItem>> {
-    Ok(Json(inbox::list(&app, &admin, &agent, query.all, query.list.cursor()).await?))
+    Ok(Json(inbox::list(&app, &admin, &agent, &query.listing()?).await?))
+}
+
+async fn get_item(app: Shared, Theirs(admin, item): Theirs<InboxId>) -> Reply<InboxItem> {
+    Ok(Json(inbox::get(&app, &admin, &item).await?))
+}
+
+async fn preview_counter(
+    app: Shared,
+    Theirs(admin, item): Theirs<InboxId>,
+    Sent(draft): Sent<DraftCounter>,
+) -> Reply<CounterPreview> {
+    Ok(Json(Box::pin(inbox::preview_counter(&app, &admin, &item, draft)).await?))
 }
 
 async fn answer_item(app: Shared, Theirs(admin, item): Theirs<InboxId>, Sent(answer): Sent<Answer>) -> Reply<Answered> {
@@ -66,6 +81,10 @@ async fn create_link_as_owner(
     Sent(new): Sent<NewLink>,
 ) -> Reply<IssuedLink> {
     Ok(Json(pages::link_for_owner(&app, &admin.writing()?, &id, &new).await?))
+}
+
+async fn revoke_link_as_owner(app: Shared, Theirs(admin, link): Theirs<LinkId>) -> Reply<RevokedLink> {
+    Ok(Json(pages::revoke_as_owner(&app, &admin.writing()?, &link).await?))
 }
 
 async fn list_dead_letters(

@@ -17,6 +17,8 @@ use postern_service::{App, Error};
 
 const VERIFIER_COOKIE: &str = "postern_verifier";
 const REFRESH_COOKIE: &str = "postern_refresh";
+/// Tells the page where to go to end the issuer's own session, which would otherwise sign the person straight back in.
+const END_SESSION: &str = "postern-end-session";
 const MONTH_SECONDS: u32 = 30 * 24 * 3600;
 
 type SetCookie = (HeaderName, String);
@@ -89,5 +91,10 @@ async fn refresh(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, A
 
 async fn sign_out(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
     check_origin(&app, &headers)?;
-    Ok((StatusCode::NO_CONTENT, AppendHeaders([SESSION_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0)))))
+    let (client, refresh) = (attempt(&app)?.client, cookie(&headers, REFRESH_COOKIE).map(Credential::presented));
+    // The cookies go even if the issuer cannot be reached.
+    let end_session =
+        sign_in::sign_out(&app, &client, refresh.as_ref()).await.inspect_err(Error::log).unwrap_or_default();
+    let cookies = [SESSION_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0));
+    Ok((StatusCode::NO_CONTENT, AppendHeaders(cookies), AppendHeaders(end_session.map(|url| (END_SESSION, url)))))
 }

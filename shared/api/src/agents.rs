@@ -14,6 +14,7 @@ use postern_domain::base::invalid::Invalid;
 use postern_domain::flow::FlowView;
 use postern_domain::object_schemas;
 use postern_domain::peer_tasks::Peer;
+use postern_domain::represent::Hold;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -106,6 +107,24 @@ pub struct Release {
     pub dates: BTreeSet<WrittenDate>,
     /// If given, only this session's acceptance is released.
     pub session_id: Option<SessionId>,
+    /// Lifts only holds of this sort, so that a release which is repeated cannot go on to free a booking.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only: Option<HoldSort>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum HoldSort {
+    Blocks,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct BlockedDate {
+    #[serde(flatten)]
+    pub hold: Hold,
+    /// Set if the date is booked. Blocking it leaves the booking as it is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
 }
 
 /// The most dates that one call can block or release. A DynamoDB transaction holds 100 items, of which the ledger entry

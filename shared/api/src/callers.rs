@@ -6,7 +6,7 @@ use a2a::TaskState;
 use jiff::Timestamp;
 use postern_domain::a2a::schemas;
 use postern_domain::access::Credential;
-use postern_domain::base::ids::{AgentId, ContactId, SessionId};
+use postern_domain::base::ids::{AgentId, ContactId, LinkId, SessionId};
 use postern_domain::controls::{Action, Control};
 use postern_domain::flow::RunStep;
 use postern_domain::object_schemas;
@@ -38,9 +38,17 @@ pub struct KnockAnswer {
 #[serde(rename_all = "camelCase")]
 pub struct IssuedLink {
     pub success: bool,
+    /// What an owner revokes the link by.
+    pub id: LinkId,
     pub url: String,
     pub expires_at: Timestamp,
     pub confirms: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RevokedLink {
+    pub success: bool,
+    pub id: LinkId,
 }
 
 /// What the hosted page shows: one task, as its caller sees it.

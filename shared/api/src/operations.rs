@@ -37,6 +37,8 @@ pub struct Checks {
     pub model_fault: Option<String>,
     /// The enabled agents that this version can serve.
     pub agents: Vec<CheckedAgent>,
+    #[serde(default)]
+    pub peers: Vec<CheckedUpstream>,
     /// The stored items that this version cannot use, as after a rollback.
     /// Version 0.1.0 does not look for them.
     pub unreadable: Option<Vec<UnreadableItems>>,
@@ -63,6 +65,28 @@ pub struct CheckedAgent {
     pub card: Value,
     pub is_public: bool,
     pub unset_secrets: Vec<String>,
+    #[serde(default)]
+    pub upstreams: Vec<CheckedUpstream>,
+}
+
+/// What is known of an API, a backend, a peer or a channel for notices.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CheckedUpstream {
+    pub kind: UpstreamKind,
+    pub name: String,
+    pub ok: bool,
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum UpstreamKind {
+    Api,
+    Agent,
+    Notices,
+    /// A kind that a later version added.
+    #[serde(other)]
+    Other,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

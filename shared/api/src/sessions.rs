@@ -46,6 +46,20 @@ pub struct SessionView {
     pub run: Option<RunView>,
 }
 
+/// A counter that the owner is about to send.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DraftCounter {
+    /// The terms to change, as in an answer.
+    pub terms: Map<String, Value>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct CounterPreview {
+    /// Every term of the deal, as it would be signed if the caller took the counter.
+    pub terms: Terms,
+}
+
 /// The state of a session after the owner has answered its inbox item.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

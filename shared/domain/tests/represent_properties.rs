@@ -120,6 +120,7 @@ impl Door {
         let price_revision = self.record.priced_in[&Kind::Booking];
         let verdict = Some(&Verdict::Fits);
         let facts = Facts {
+            dates_held: 0,
             now,
             tier: Tier::Known,
             bar,

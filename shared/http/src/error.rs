@@ -46,7 +46,7 @@ pub fn status_of(error: &Error) -> StatusCode {
         Error::NoAgent | Error::NoSession | Error::NotFound(_) => StatusCode::NOT_FOUND,
         Error::Conflict(_) => StatusCode::CONFLICT,
         Error::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-        Error::RateLimited { .. } => StatusCode::TOO_MANY_REQUESTS,
+        Error::RateLimited { .. } | Error::LimitReached(_) => StatusCode::TOO_MANY_REQUESTS,
         Error::UpstreamFailed(_) => StatusCode::BAD_GATEWAY,
         Error::NoModel | Error::Unavailable(_) => StatusCode::SERVICE_UNAVAILABLE,
     }
@@ -71,6 +71,7 @@ pub fn respond(error: &Error, status: StatusCode, body: Value) -> Response {
     match error {
         Error::Unauthenticated(_) => drop(headers.insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
         Error::RateLimited { retry_after } => drop(headers.insert(RETRY_AFTER, (*retry_after).into())),
+        Error::LimitReached(_) => drop(headers.insert(RETRY_AFTER, 60.into())),
         _ => {}
     }
     response

@@ -111,12 +111,16 @@ impl Settings {
             default_agent: parsed(DEFAULT_AGENT)?,
             issuer: issuer_from_env()?,
             user_pool: optional(USER_POOL),
-            max_streams: parsed(MAX_STREAMS)?.unwrap_or(USUAL_MAX_STREAMS),
+            max_streams: max_streams_from_env()?,
             egress: parsed(EGRESS_ALLOW)?.unwrap_or_default(),
             model: model_from_env()?.map(Arc::new),
             ..Self::new(public_url, tables, required(SIGNING_KEY)?, required(SEALING_KEY)?)
         })
     }
+}
+
+pub fn max_streams_from_env() -> Result<u32, Outage> {
+    Ok(parsed(MAX_STREAMS)?.unwrap_or(USUAL_MAX_STREAMS))
 }
 
 pub fn issuer_from_env() -> Result<Option<Issuer>, Outage> {

@@ -24,6 +24,7 @@ static BAR: LazyLock<Bar> = LazyLock::new(|| {
 pub fn check(input: &[u8]) -> Option<()> {
     let calendar = Calendar { read: Some(Date::MIN..=Date::MAX), holds: Vec::new() };
     let mut facts = Facts {
+        dates_held: 0,
         now: Timestamp::UNIX_EPOCH,
         tier: Tier::Known,
         bar: Some(&BAR),

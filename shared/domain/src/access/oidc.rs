@@ -14,6 +14,8 @@ use crate::base::ids::Random;
 pub struct Endpoints {
     pub authorization_endpoint: Url,
     pub token_endpoint: Url,
+    pub revocation_endpoint: Option<Url>,
+    end_session_endpoint: Option<Url>,
     #[serde(default)]
     scopes_supported: Vec<String>,
 }
@@ -42,6 +44,25 @@ pub fn challenge(verifier: &str) -> String {
 /// The form body of a request that trades a refresh token for new tokens.
 pub fn refresh_body(client: &str, token: &Credential) -> String {
     form(&[("grant_type", "refresh_token"), ("client_id", client), ("refresh_token", token.reveal())])
+}
+
+/// The form body of a request that revokes a refresh token.
+pub fn revocation_body(client: &str, token: &Credential) -> String {
+    form(&[("token_type_hint", "refresh_token"), ("client_id", client), ("token", token.reveal())])
+}
+
+impl Endpoints {
+    /// Where a browser goes to end its session at the issuer, and to come `back` from.
+    pub fn end_session(&self, client: &str, back: &str) -> Option<Url> {
+        let mut url = self.end_session_endpoint.clone().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        // Cognito reads `logout_uri` in place of the standard parameter.
+        url.query_pairs_mut().extend_pairs([
+            ("client_id", client),
+            ("post_logout_redirect_uri", back),
+            ("logout_uri", back),
+        ]);
+        Some(url)
+    }
 }
 
 fn form(fields: &[(&str, &str)]) -> String {

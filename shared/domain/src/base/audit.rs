@@ -33,6 +33,7 @@ pub enum Event {
     DeferredHandled,
     FlowStep,
     LinkIssued,
+    LinkRevoked,
     FeedChanged,
     Relayed,
     BackendAnswered,

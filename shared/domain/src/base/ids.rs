@@ -95,6 +95,14 @@ id!(
     LetterId, "a dead letter's id", "copy one from `postern dead-letter list`", is_contact
 );
 
+id!(
+    /// A hosted link's id: its session's id and the hash of its token.
+    LinkId,
+    "a link's id",
+    "copy the `id` that came with the link",
+    |id| id.split_once('.').is_some_and(|(session, hash)| is_session(session) && Digest::try_from(hash.to_owned()).is_ok())
+);
+
 fn is_agent(id: &str) -> bool {
     id.len() <= 64
         && id.starts_with(|c: char| c.is_ascii_alphanumeric())
@@ -118,12 +126,12 @@ fn parent(id: &str) -> String {
 }
 
 impl ContactId {
-    /// Derives the id from a name, so that the same name in any case, accents or spacing is the same contact.
-    pub fn named(agent: &AgentId, name: &str) -> Self {
+    /// The id that 0.1.0 gave a contact of this name. Anyone could guess it, so it is only looked for, and never given.
+    pub fn derived_from_name(agent: &AgentId, name: &str) -> Self {
         Self(format!("{agent}.{}", Digest::of(fold(name)).short()))
     }
 
-    /// Makes a random id for a stranger. Their name is unproven, so it must not lead to an existing contact.
+    /// Makes a random id, which tells nothing of whose it is.
     pub fn fresh(agent: &AgentId, random: Random) -> Self {
         Self(format!("{agent}.{}", Digest::of(random).short()))
     }
@@ -184,5 +192,20 @@ impl InboxId {
 
     pub fn session(&self) -> SessionId {
         SessionId(parent(&self.0))
+    }
+}
+
+impl LinkId {
+    pub fn new(session: &SessionId, token: Digest) -> Self {
+        Self(format!("{session}.{token}"))
+    }
+
+    pub fn session(&self) -> SessionId {
+        SessionId(parent(&self.0))
+    }
+
+    /// The hash of the link's token.
+    pub fn token(&self) -> Option<Digest> {
+        self.0.rsplit('.').next()?.to_owned().try_into().ok()
     }
 }

@@ -4,7 +4,7 @@ use schemars::{Schema, json_schema};
 use serde_json::Map;
 
 use super::dates::WrittenDate;
-use super::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
+use super::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, LinkId, SecretName, SessionId};
 use super::money::Amount;
 
 /// Implements `JsonSchema` for each type named, with a closure that builds the schema. The schema is always inlined.
@@ -28,7 +28,7 @@ macro_rules! inline_schema {
 }
 pub(crate) use inline_schema;
 
-inline_schema!(AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName => |_| json_schema!({"type": "string"}));
+inline_schema!(AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, LinkId, SecretName => |_| json_schema!({"type": "string"}));
 inline_schema!(SessionId => |_| json_schema!({"type": "string", "format": "uuid"}));
 inline_schema!(WrittenDate => |_| json_schema!({"type": "string", "examples": ["2027-05-08", "May 8, 2027"]}));
 inline_schema!(Amount => |generator| if generator.contract().is_serialize() {

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use crate::a2a::artifacts::part_of;
 use crate::base::text::as_words;
 use crate::flow::Person;
-use crate::represent::{Reply, TermType};
+use crate::represent::{Reply, TermType, Terms};
 use crate::request::{Request, RequestReply, WaitingFor};
 use crate::router::Decision;
-use crate::session::{Session, SessionReply, Status};
+use crate::session::{Session, SessionReply, Status, Subject};
 use crate::tools::{ArgumentType, Tool};
 
 pub use action::{Action, Surface};
@@ -94,7 +94,10 @@ pub enum Fills {
 pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
     let stands = status.seq == session.replied_in;
     match (&status.reply, session.request()) {
-        (SessionReply::Proposal(reply), _) => of_proposal(reply, stands),
+        (SessionReply::Proposal(reply), _) => match &session.subject {
+            Subject::Proposal(said) if stands => of_proposal(reply, Some(&said.terms)),
+            _ => of_proposal(reply, None),
+        },
         (SessionReply::Request(RequestReply { state: TaskState::Completed, result: Some(result), .. }), _) => {
             results::of(result)
         }
@@ -128,9 +131,30 @@ pub fn caption(status: &Status) -> String {
     .to_owned()
 }
 
-fn of_proposal(reply: &Reply, stands: bool) -> Vec<Control> {
-    let terms = reply.counter.as_ref().or(reply.terms.as_ref());
-    let mut controls: Vec<_> = terms.map(|terms| Control::Details { fields: labelled(&terms.0) }).into_iter().collect();
+/// Every term of the deal that a counter offers, each with what it was if the counter changes it.
+fn whole_deal(proposed: &Terms, counter: &Terms) -> Vec<Labelled> {
+    let names: std::collections::BTreeSet<_> = proposed.0.keys().chain(counter.0.keys()).collect();
+    let line = |name: &String| {
+        let value = match (proposed.get(name), counter.get(name)) {
+            (None, None | Some(Value::Null)) => return None,
+            (Some(was), Some(Value::Null)) => format!("Removed (was {})", as_words(was)),
+            (Some(was), Some(now)) if was != now => format!("{} (was {})", as_words(now), as_words(was)),
+            (None, Some(now)) => format!("{} (added)", as_words(now)),
+            (Some(same), _) => as_words(same),
+        };
+        Some(Labelled { label: name.clone(), value })
+    };
+    names.into_iter().filter_map(line).collect()
+}
+
+/// `proposed` is the caller's terms, if `reply` is the latest and so can be acted on.
+fn of_proposal(reply: &Reply, proposed: Option<&Terms>) -> Vec<Control> {
+    let stands = proposed.is_some();
+    let fields = match (proposed, &reply.counter) {
+        (Some(proposed), Some(counter)) => Some(whole_deal(proposed, counter)),
+        (_, counter) => counter.as_ref().or(reply.terms.as_ref()).map(|terms| labelled(&terms.0)),
+    };
+    let mut controls: Vec<_> = fields.map(|fields| Control::Details { fields }).into_iter().collect();
     if stands && reply.counter.is_some() {
         let answer = |label: &str, word: &str| Offer::new(label, word, part_of(json!({word: true})));
         controls.push(Control::Choice {

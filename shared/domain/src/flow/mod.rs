@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::base::invalid::{Invalid, filled};
+use crate::base::text::matches_any;
 use crate::base::text::{as_words, fold};
 use crate::represent;
 use crate::tools::{Arguments, Effect, Tool};
@@ -84,6 +85,13 @@ impl Flow {
             json!({"type": "object", "properties": properties, "required": self.inputs.keys().collect::<Vec<_>>()});
         let effect = if self.steps.iter().any(|step| step.writes(tools)) { Effect::Act } else { Effect::Read };
         Tool::for_flow(&self.id, &self.description, effect, schema)
+    }
+
+    /// Whether a tier with these `allowed` tools may start the flow, and has a tool for each step that needs one.
+    pub fn can_run(&self, allowed: &[String], tools: &[Tool]) -> bool {
+        let has_tool =
+            |step: &Step| tools.iter().any(|tool| matches_any(allowed, &tool.id) && matches_any(&step.tools, &tool.id));
+        matches_any(allowed, &self.id) && self.steps.iter().all(|step| step.tools.is_empty() || has_tool(step))
     }
 
     pub(crate) fn faults(&self) -> Vec<Invalid> {

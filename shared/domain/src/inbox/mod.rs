@@ -57,8 +57,13 @@ pub enum Answer {
     Defer {
         until: Option<Timestamp>,
     },
-    // The braces make serde refuse extra fields. Without them, terms sent with these two would be silently ignored.
-    Confirm {},
+    #[serde(rename_all = "camelCase")]
+    Confirm {
+        /// Runs the write although its item has a `warning`.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        despite_warning: bool,
+    },
+    // The braces make serde refuse extra fields. Without them, terms sent with this would be silently ignored.
     Accept {},
     Decline,
     Counter {

@@ -82,6 +82,36 @@ impl Notice {
     }
 }
 
+/// Stands for the notices that one contact, or all strangers, caused beyond the hour's limit.
+#[derive(Debug, Serialize)]
+#[serde(tag = "type", rename = "inbox.grouped", rename_all = "camelCase")]
+pub struct GroupedNotice {
+    pub id: String,
+    pub agent: AgentId,
+    pub contact: Option<ContactId>,
+    pub contact_name: Option<String>,
+    /// When the first notice was held back.
+    pub since: Timestamp,
+    /// How many of their items wait now.
+    pub waiting: usize,
+    pub link: String,
+}
+
+impl GroupedNotice {
+    pub fn subject(&self) -> String {
+        format!("Postern, {}: more has come", self.agent)
+    }
+
+    pub fn mail(&self) -> String {
+        let Self { since, waiting, link, .. } = self;
+        let named = self.contact_name.as_ref().zip(self.contact.as_ref());
+        let who = named.map_or("strangers".to_owned(), |(name, id)| format!("{} ({id})", json!(excerpt(name, 80))));
+        format!(
+            "More has come from {who} since {since:.0} than `limits.notices_per_hour` lets through. Items of theirs that wait now: {waiting}.\n\n{link}\n"
+        )
+    }
+}
+
 /// Signs a webhook's body, and returns the headers of the Standard Webhooks specification. As that specifies, a secret
 /// that begins with `whsec_` is decoded from base64.
 #[expect(clippy::expect_used, clippy::missing_panics_doc, reason = "HMAC takes a key of any length")]

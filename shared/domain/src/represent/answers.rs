@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::calendar::OpenDates;
 use super::rules::{Decision, Facts, Halt, judge};
+use super::terms::CURRENCY;
 use super::{DateRules, Negotiation, Reason, Slot, Standing, StatedTerms, Terms};
 use crate::base::dates::today;
 use crate::base::invalid::Invalid;
@@ -18,7 +19,7 @@ pub fn apply(answer: &Answer, negotiation: Negotiation, facts: &Facts<'_>) -> Re
         (Answer::Accept {} | Answer::Counter { .. }, true) => {
             Err(Halt::Conflict("this contact is unknown; `approve` them first, and your bar decides the proposal"))
         }
-        (Answer::Respond { .. } | Answer::Confirm {} | Answer::Defer { .. }, _) => {
+        (Answer::Respond { .. } | Answer::Confirm { .. } | Answer::Defer { .. }, _) => {
             Err(Halt::Conflict("this item is a proposal; answer it with `decide`, or `approve` an unknown contact"))
         }
         (Answer::Accept {}, false) => accept(negotiation, facts),
@@ -63,6 +64,11 @@ fn counter(mut negotiation: Negotiation, terms: &StatedTerms, facts: &Facts<'_>)
     if let Some(term) = offered.unclear.first() {
         let remedy = "write amounts as in 4500, and dates as in 2027-05-08";
         return Err(Invalid::new(format!("terms.{term}"), "is unclear", remedy).into());
+    }
+    let price = facts.bar.map(|bar| bar.archetype.price_term());
+    let mut essential = bar.iter().flat_map(|bar| &bar.required).map(String::as_str).chain(price).chain([CURRENCY]);
+    if let Some(term) = essential.find(|term| terms.0.contains_key(*term) && offered.terms.get(term).is_none()) {
+        return Err(Invalid::new(format!("terms.{term}"), "cannot be taken out", "give it a value").into());
     }
     slot_for(&negotiation, &offered.terms, facts)?;
 

@@ -21,6 +21,12 @@ pub struct DateRules {
     to: Option<WrittenDate>,
     except: Vec<WrittenDate>,
     per_day: Option<NonZeroU16>,
+    /// The most dates, from today on, that one contact is given without asking you.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub per_contact: Option<NonZeroU16>,
+    /// A date more than this many days ahead is given only after asking you.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    days_ahead: Option<NonZeroU16>,
 }
 
 /// A date that is taken or blocked.
@@ -79,6 +85,15 @@ impl Slot {
 }
 
 impl DateRules {
+    /// Why an open date is for the owner to give, if it is. The contact holds `held` dates already.
+    pub(super) fn doubt(&self, date: Date, today: Date, held: usize) -> Option<String> {
+        let too_far = self.days_ahead.filter(|days| date > today.saturating_add(i32::from(days.get()).days()));
+        let too_many = self.per_contact.filter(|most| held >= most.get().into());
+        too_far
+            .map(|days| format!("The date is more than {days} days ahead."))
+            .or_else(|| too_many.map(|_| format!("This contact holds {held} of your dates already.")))
+    }
+
     pub(super) fn fault(&self) -> Option<Invalid> {
         (self.from? > self.to?).then(|| Invalid::new("to", "is before `from`", "swap or correct them"))
     }

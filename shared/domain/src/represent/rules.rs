@@ -27,6 +27,8 @@ pub struct Facts<'a> {
     /// This contact's latest window for this kind.
     pub window: Option<Window>,
     pub calendar: &'a Calendar,
+    /// How many dates of this kind the contact holds, from today on.
+    pub dates_held: usize,
     pub verdict: Option<&'a Verdict>,
 }
 
@@ -217,7 +219,8 @@ impl Case<'_> {
         }
     }
 
-    /// Rule 5: if the date is not open, counters with the nearest open date, or declines if there is none.
+    /// Rule 5: if the date is not open, counters with the nearest open date, or declines if there is none. An open
+    /// date escalates if it is too far ahead, or one too many for this contact.
     fn date_is_open(&self) -> Result<Option<Slot>, Stop> {
         let Some(date) = self.said.terms.date(self.kind.date_term()) else {
             return Ok(None);
@@ -225,6 +228,10 @@ impl Case<'_> {
         let (rules, calendar) = (&self.kind_bar.dates, self.facts.calendar);
         let dates = OpenDates { kind: self.kind, rules, calendar, today: today(self.facts.now) };
         if let Some(slot) = dates.slot(date).map_err(Halt::NeedsCalendar)? {
+            if let Some(why) = rules.doubt(date, dates.today, self.facts.dates_held) {
+                let why = format!("{why} The price is not checked yet.");
+                self.escalate(5, Advice::Review, why, &[self.kind.date_term(), self.price_term()])?;
+            }
             return Ok(Some(slot));
         }
         let Some(nearest) = dates.nearest(date).map_err(Halt::NeedsCalendar)? else {

@@ -41,6 +41,8 @@ pub enum Event<'a> {
     /// That message is known not to have arrived. This is the request as it was before [`Event::Relaying`].
     NotRelayed(&'a Request),
     BackendSaid(&'a StreamResponse),
+    /// The backend has refused the message, and so has done nothing. The text is for the caller.
+    RelayRefused(&'a str),
     /// A message went to the backend, and nothing shows whether it arrived.
     RelayLost,
     /// A backend that was waiting for authorization has gone on by itself.

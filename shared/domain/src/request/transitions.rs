@@ -59,6 +59,7 @@ impl Request {
             Event::RelayLost => next.lose_relay(),
             Event::BackendResumed if self.awaits_authorization() => next.relay(Relayed::working()),
             Event::BackendCanceled => next.request.relay.iter_mut().for_each(|relay| relay.is_open = false),
+            Event::RelayRefused(why) => next.fail(why),
             Event::GivenUp(why) => next.give_up(why),
             Event::Canceled => next.cancel()?,
             Event::Expired if state.deadline().is_some() => next.expire(),
@@ -408,10 +409,27 @@ impl Transition<'_> {
         let why =
             "A message was sent to the backend, but its answer was lost. Check the backend; it is not sent again.";
         self.ask_owner(ItemKind::Review, Advice::Review, why);
-        self.give_up("It is not known whether the agent behind this door acted. The message will not be sent again, and the owner has been told.");
+        self.fail("It is not known whether the agent behind this door acted. The message will not be sent again, and the owner has been told.");
     }
 
     fn give_up(&mut self, why: &str) {
+        self.report_open_relay(why);
+        self.fail(why);
+    }
+
+    /// Tells the owner if work is ending while the backend has a message of it, and so may have acted.
+    fn report_open_relay(&mut self, why: &str) {
+        let request = &self.request;
+        if request.state.is_working()
+            && !request.must_be_relayed()
+            && request.relay.as_ref().is_some_and(|relay| relay.is_open)
+        {
+            let why = format!("{why} The backend had the message, and may have acted on it. Check the backend.");
+            self.ask_owner(ItemKind::Review, Advice::Review, why);
+        }
+    }
+
+    fn fail(&mut self, why: &str) {
         if self.request.state.is_working() {
             self.request.state = State::Failed(why.to_owned(), Attribution::Autonomous);
         }
@@ -420,18 +438,17 @@ impl Transition<'_> {
     }
 
     fn expire(&mut self) {
-        self.request.state = match &self.request.state {
+        const STALLED: &str = "This task made no progress for a day.";
+        if matches!(self.request.state, State::Running { .. }) {
             // Keep the inbox item that `confirm` created. It was hidden only until this deadline, so it now shows.
-            State::Running { .. } => {
-                self.request.state = State::outcome_unknown();
-                return;
-            }
-            state if state.is_working() => {
-                State::Failed("This task made no progress for a day.".to_owned(), Attribution::Autonomous)
-            }
-            _ => State::Expired,
-        };
+            self.request.state = State::outcome_unknown();
+            return;
+        }
         self.effects.push(Effect::CloseItem);
+        self.report_open_relay(STALLED);
+        let has_stalled = self.request.state.is_working();
+        self.request.state =
+            if has_stalled { State::Failed(STALLED.to_owned(), Attribution::Autonomous) } else { State::Expired };
     }
 }
 

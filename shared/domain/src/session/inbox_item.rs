@@ -1,19 +1,30 @@
 //! Builds the inbox item that shows a session to its owner.
 
-use jiff::Timestamp;
+use std::collections::BTreeSet;
+
+use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Session, Subject};
 use crate::access::Contact;
-use crate::base::ids::{AgentId, ContactId, SessionId};
+use crate::base::dates::after;
+use crate::base::ids::{AgentId, ContactId, KeyId, SessionId};
+use crate::base::text::excerpt;
 use crate::flow::Person;
 use crate::inbox::{ItemKind, Question};
 use crate::represent::Terms;
 use crate::request::{Content, Draft, State, Write};
 use crate::router::Evidence;
 use crate::tools::Arguments;
+
+/// The most that a summary shows of one text, of one list or object, and of nesting.
+const SUMMARY_CHARS: usize = 500;
+const SUMMARY_MEMBERS: usize = 12;
+const SUMMARY_DEPTH: usize = 3;
+/// How long before it lapses a write that was put off comes back.
+const TIME_TO_CONFIRM: SignedDuration = SignedDuration::from_hours(2);
 
 /// A question for the owner, with all that is needed to answer it. The item is updated whenever its session changes.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -38,6 +49,15 @@ pub struct InboxItem {
     /// If a flow has asked a question with fixed choices, the only answers that `respond` accepts.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<String>,
+    /// The keys that asked for `write`.
+    #[serde(skip)]
+    pub keys: BTreeSet<KeyId>,
+    /// What the owner must know before confirming. `confirm` then needs `despiteWarning`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+    /// Whether this is a summary that leaves something out. Read the item by its id before you answer it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -72,6 +92,9 @@ impl InboxItem {
             draft: None,
             write: None,
             choices: Vec::new(),
+            keys: BTreeSet::new(),
+            warning: None,
+            is_cut: false,
         };
         match &session.subject {
             Subject::Proposal(said) => {
@@ -85,6 +108,7 @@ impl InboxItem {
             }
             Subject::Request(request) => {
                 item.write = request.state.write().cloned();
+                item.keys.extend(session.keys.iter().filter(|_| item.write.is_some()).cloned());
                 // If there is a write, show only its own arguments, because they are what would run.
                 let (skill, arguments) = match &request.decision {
                     _ if item.write.is_some() => (None, Arguments::new()),
@@ -117,10 +141,70 @@ impl InboxItem {
         Some(item)
     }
 
+    /// Cuts whatever is long, so that a list of items stays small.
+    pub fn summarise(&mut self) {
+        let whole = self.clone();
+        let cut_text = |text: &mut String| *text = excerpt(text, SUMMARY_CHARS);
+        if let Some(HeldProposal { represents, terms, messages, .. }) = &mut self.proposal {
+            messages.iter_mut().for_each(cut_text);
+            represents.iter_mut().for_each(|value| cut(value, SUMMARY_DEPTH));
+            cut_fields(&mut terms.0, SUMMARY_DEPTH);
+        }
+        if let Some(HeldRequest { words, arguments, .. }) = &mut self.request {
+            cut_text(words);
+            cut_fields(arguments, SUMMARY_DEPTH);
+        }
+        if let Some(Content { text, result }) = &mut self.draft {
+            cut_text(text);
+            result.iter_mut().for_each(|value| cut(value, SUMMARY_DEPTH));
+        }
+        self.write.iter_mut().for_each(|write| cut_fields(&mut write.arguments, SUMMARY_DEPTH));
+        let recommendation = &mut self.question.recommendation;
+        recommendation.why = excerpt(&recommendation.why, 2 * SUMMARY_CHARS);
+        recommendation.terms.iter_mut().for_each(|terms| cut_fields(terms, SUMMARY_DEPTH));
+        self.is_cut = *self != whole;
+    }
+
     /// Whether the inbox should show the item now: it is neither deferred nor a confirmation that has expired.
     pub fn is_due(&self, now: Timestamp) -> bool {
         let has_expired = self.question.kind == ItemKind::Confirmation
             && self.write.as_ref().is_some_and(|write| write.expires_at <= now);
         !has_expired && self.question.deferred_until.is_none_or(|until| until <= now)
     }
+}
+
+impl Session {
+    /// Hides the inbox item until `wanted`, or until a little before its write would lapse if that is sooner.
+    pub fn put_off(&mut self, wanted: Timestamp, now: Timestamp) {
+        let lapses = self.request().and_then(|request| request.state.write()).map(|write| write.expires_at);
+        let latest =
+            lapses.filter(|at| *at > now).map(|at| after(at, -TIME_TO_CONFIRM.min(at.duration_since(now) / 2)));
+        self.question
+            .iter_mut()
+            .for_each(|question| question.deferred_until = Some(wanted.min(latest.unwrap_or(wanted))));
+    }
+}
+
+fn cut(value: &mut Value, depth: usize) {
+    match value {
+        Value::String(text) => *text = excerpt(text, SUMMARY_CHARS),
+        Value::Array(_) | Value::Object(_) if depth == 0 => *value = "…".into(),
+        Value::Array(items) => {
+            items.truncate(SUMMARY_MEMBERS);
+            items.iter_mut().for_each(|item| cut(item, depth - 1));
+        }
+        Value::Object(fields) => cut_fields(fields, depth),
+        _ => {}
+    }
+}
+
+fn cut_fields<F>(fields: &mut F, depth: usize)
+where
+    F: Default + IntoIterator<Item = (String, Value)> + FromIterator<(String, Value)>,
+{
+    let shortened = std::mem::take(fields).into_iter().take(SUMMARY_MEMBERS).map(|(name, mut value)| {
+        cut(&mut value, depth - 1);
+        (excerpt(&name, SUMMARY_CHARS), value)
+    });
+    *fields = shortened.collect();
 }

@@ -6,7 +6,10 @@ mod push_configs;
 mod step;
 pub mod task;
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
+use jiff::tz::Offset;
 use postern_ledger::{Entry, Head};
 use serde_json::json;
 
@@ -15,7 +18,7 @@ use crate::access::{Mode, Tier};
 use crate::base::audit::{Actor, Draft, Event};
 use crate::base::chains;
 use crate::base::dates::days_after;
-use crate::base::ids::{ContactId, InboxId, Random, SessionId};
+use crate::base::ids::{ContactId, InboxId, KeyId, Random, SessionId};
 use crate::base::invalid::Invalid;
 use crate::inbox::{ItemKind, Question, Recommendation};
 use crate::represent::{Negotiation, Reason, Reply, Standing};
@@ -40,6 +43,10 @@ pub struct Session {
     pub head: Head,
     /// The total size of the session's recorded steps.
     pub bytes: usize,
+    /// How many messages the caller has sent.
+    pub turns: u32,
+    /// The keys that a request's messages came with. A session from 0.1.0 has none.
+    pub keys: BTreeSet<KeyId>,
     /// How many days the session can still be read after it has ended.
     pub retention_days: u16,
     /// The inbox question that the owner has yet to answer, if any.
@@ -78,6 +85,8 @@ impl Session {
             replied_at: now,
             head: Head::default(),
             bytes: 0,
+            turns: 0,
+            keys: BTreeSet::new(),
             retention_days,
             question: None,
             push_configs: Vec::new(),
@@ -111,6 +120,7 @@ impl Session {
     pub fn record(&mut self, actor: Actor, step: &Step, now: Timestamp, salt: Random) -> Entry {
         let (payload, event) = (json!(step), step.cause.event());
         self.bytes += crate::base::json::write(&payload).len();
+        self.turns += u32::from(event == Event::Turn);
         let draft =
             Draft { chain: chains::session(&self.id), agent: Some(self.contact.agent()), actor, event, payload };
         let entry = self.head.append(draft, now, salt);
@@ -142,8 +152,15 @@ impl Session {
         }
     }
 
+    /// When an ended session can no longer be read. A deal for a later date is kept from that date on.
     pub fn kept_until(&self) -> Option<Timestamp> {
-        (self.has_ended() && self.question.is_none()).then(|| days_after(self.replied_at, self.retention_days))
+        let booked = match &self.subject {
+            Subject::Proposal(said) if self.is_accepted() => said.date(),
+            _ => None,
+        };
+        let booked = booked.map(|date| Offset::UTC.to_timestamp(date.at(23, 59, 59, 0)).unwrap_or(Timestamp::MAX));
+        let from = self.replied_at.max(booked.unwrap_or(self.replied_at));
+        (self.has_ended() && self.question.is_none()).then(|| days_after(from, self.retention_days))
     }
 
     /// Whether the session may still be read. This must be checked because DynamoDB deletes expired items days late.

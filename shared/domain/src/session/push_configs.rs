@@ -7,6 +7,7 @@ use crate::a2a::protojson::MAX_ID_CHARS;
 use crate::access::MAX_SECRET_BYTES;
 use crate::base::digest::Digest;
 use crate::base::egress::Egress;
+use crate::base::ids::KeyId;
 use crate::base::invalid::{Invalid, filled};
 
 /// The most push configs on one task. The limit is low because each one adds a job to the task's commits.
@@ -21,6 +22,8 @@ pub struct PushConfig {
     pub scheme: Option<String>,
     pub sealed_credentials: Option<String>,
     pub sealed_token: Option<String>,
+    /// The key that set this config. Revoking it ends the pushes. A config from 0.1.0 has none.
+    pub key: Option<KeyId>,
 }
 
 impl PushConfig {
@@ -56,6 +59,7 @@ impl PushConfig {
             scheme: scheme.map(str::to_owned),
             sealed_credentials: None,
             sealed_token: None,
+            key: None,
         })
     }
 

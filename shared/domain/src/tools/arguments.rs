@@ -111,7 +111,7 @@ impl Tool {
 
     /// Whether `null` means something to the API for this argument. If not, a `null` takes the argument out.
     fn takes_null(&self, validator: &Validator, name: &str) -> bool {
-        let is_in_json = self
+        let is_in_body = self
             .inputs
             .iter()
             .any(|input| input.argument == name && matches!(input.place, Place::Body | Place::WholeBody))
@@ -119,8 +119,8 @@ impl Tool {
                 .target
                 .as_http()
                 .and_then(|operation| operation.body.as_ref())
-                .is_some_and(|body| body.encoding == Encoding::Json);
-        if is_in_json {
+                .is_some_and(|body| body.encoding != Encoding::Text);
+        if is_in_body {
             // An error about the object itself is for the other arguments, which are left out here.
             return validator.iter_errors(&json!({name: null})).all(|error| error.instance_path().as_str().is_empty());
         }

@@ -52,6 +52,9 @@ pub struct Input {
     /// Whether characters such as `/` are sent as they are.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub allows_reserved: bool,
+    /// Whether an object is written as JSON, as it is in a form's field that states no style.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub objects_as_json: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
@@ -95,6 +98,7 @@ impl Tool {
             explode: false,
             defaults_to: None,
             allows_reserved: false,
+            objects_as_json: false,
         };
         let inputs = schema["properties"].as_object().into_iter().flat_map(Map::keys).map(input).collect();
         Self {

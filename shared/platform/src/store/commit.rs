@@ -1,12 +1,12 @@
 //! Changes state in one DynamoDB transaction. A [`Commit`] requires a ledger entry, so no change goes unrecorded.
 
-use aws_sdk_dynamodb::operation::delete_item::DeleteItemError;
-use aws_sdk_dynamodb::operation::transact_write_items::TransactWriteItemsError;
 use aws_sdk_dynamodb::types::{ConditionCheck, Delete, Put, TransactWriteItem};
+use jiff::Timestamp;
 use postern_domain::jobs::NewJob;
 use postern_ledger::Entry;
 
 use super::layout::{Address, Place};
+use super::resend::{is_overtaken, resent, was_applied};
 use super::row::{Encoded, Etag, Row, number};
 use super::{Store, ledger};
 use crate::Outage;
@@ -99,15 +99,21 @@ impl Store {
             items.push(self.transact_item(&self.tables.state, write).await?);
         }
 
-        let Err(error) = self.dynamo.transact_write_items().set_transact_items(Some(items)).send().await else {
+        let request = self.dynamo.transact_write_items().set_transact_items(Some(items));
+        let Err(error) = resent(|| request.clone().send()).await else {
             return Ok(Committed::Yes);
         };
         // A write can be stored and still be reported as failed, or collide with its own retry.
         // The ledger entry has a random salt, so finding it stored proves that this commit went through.
-        let stored = self.entry(&entry.header.chain, entry.header.seq).await?;
+        let look = || self.entry(&entry.header.chain, entry.header.seq);
+        let stored = match look().await {
+            // Look once more, as giving up here would report a commit that may have gone through as failed.
+            Err(_) => look().await?,
+            Ok(stored) => stored,
+        };
         if stored.is_some_and(|stored| stored.hash == entry.hash) {
             Ok(Committed::Yes)
-        } else if error.as_service_error().is_some_and(is_contention) {
+        } else if error.as_service_error().is_some_and(is_overtaken) {
             Ok(Committed::Overtaken)
         } else {
             Err(Outage::caused_by(DOING, &error))
@@ -122,16 +128,27 @@ impl Store {
 
     /// Deletes an item that is no longer needed, unless it has changed since `read`. No ledger entry is written.
     pub async fn discard<T>(&self, place: &Place<T>, read: &Etag) -> Result<(), Outage> {
-        let Condition { expression, values } = Condition::unchanged_since(Some(read));
-        let delete = self.dynamo.delete_item().table_name(&self.tables.state).set_key(Some(place.address().key()));
-        match delete.condition_expression(expression).set_expression_attribute_values(values).send().await {
-            Err(error)
-                if !error.as_service_error().is_some_and(DeleteItemError::is_conditional_check_failed_exception) =>
-            {
-                Err(Outage::caused_by("removing an item", &error))
-            }
-            _ => Ok(()),
-        }
+        self.delete_if(place.address(), Condition::unchanged_since(Some(read))).await
+    }
+
+    /// Deletes an item that has expired, and that DynamoDB has yet to remove. A version would not do as the condition,
+    /// because an item that has just taken its place starts at the same one.
+    pub async fn discard_expired<T>(&self, place: &Place<T>, now: Timestamp) -> Result<(), Outage> {
+        let values = Some(Row::from([(":now".to_owned(), number(now.as_second()))]));
+        self.delete_if(place.address(), Condition { expression: "expires <= :now", values }).await
+    }
+
+    async fn delete_if(&self, address: &Address, Condition { expression, values }: Condition) -> Result<(), Outage> {
+        let delete = self.dynamo.delete_item().table_name(&self.tables.state).set_key(Some(address.key()));
+        let delete = delete.condition_expression(expression).set_expression_attribute_values(values);
+        was_applied("removing an item", resent(|| delete.clone().send()).await).map(drop)
+    }
+
+    /// Writes a row outside a transaction. Returns whether its condition held.
+    pub(super) async fn put_if(&self, row: Row, Condition { expression, values }: Condition) -> Result<bool, Outage> {
+        let put = self.dynamo.put_item().table_name(&self.tables.state).set_item(Some(row));
+        let put = put.condition_expression(expression).set_expression_attribute_values(values);
+        was_applied("writing an item", resent(|| put.clone().send()).await)
     }
 
     pub(super) async fn put_row(&self, table: &str, row: Row) -> Result<(), Outage> {
@@ -172,18 +189,5 @@ impl Store {
             }
         };
         built.map_err(|error| Outage::caused_by(DOING, &error))
-    }
-}
-
-/// Whether the transaction failed only from a lost race or throttling, and so is worth trying again. The SDK never
-/// retries a cancelled transaction itself.
-pub(super) fn is_contention(error: &TransactWriteItemsError) -> bool {
-    const PASSING: [&str; 5] =
-        ["None", "ConditionalCheckFailed", "TransactionConflict", "ThrottlingError", "ProvisionedThroughputExceeded"];
-    match error {
-        TransactWriteItemsError::TransactionCanceledException(cancelled) => {
-            cancelled.cancellation_reasons().iter().all(|reason| PASSING.contains(&reason.code().unwrap_or("None")))
-        }
-        _ => false,
     }
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{AgentId, ContactId, SessionId};
 use postern_domain::base::page::Page;
-use postern_domain::session::Session;
+use postern_domain::session::{InboxItem, Session};
 use serde_json::json;
 
 use super::Store;
@@ -25,7 +25,8 @@ const LISTED: &str = "listed";
 const BY_CONTACT: Index = Index { name: "by_contact", sort: LISTED, projects: &[EXPIRES] };
 const BY_STATE: Index = Index { name: "by_state", sort: LISTED, projects: &[EXPIRES] };
 const BY_CONTEXT: Index = Index { name: "by_context", sort: LISTED, projects: &[EXPIRES, BY_STATE.name] };
-/// This index and the next serve the console: they list an agent's sessions, and a flow's runs.
+/// This index and the next serve the console: they list an agent's sessions, and a flow's runs. This one also lists an
+/// agent's inbox items by age.
 const BY_AGENT: Index = Index { name: "by_agent", sort: LISTED, projects: &[] };
 const BY_FLOW: Index = Index { name: "by_flow", sort: LISTED, projects: &[] };
 /// Lists jobs, open auctions, and sessions that have a deadline, by the time at which they are due.
@@ -78,6 +79,11 @@ pub(super) fn listing(session: &Session) -> Attributes {
     ];
     attributes.extend(run.map(|run| (BY_FLOW.name, format!("{agent}#{}", run.flow.id))));
     attributes
+}
+
+pub(super) fn in_inbox(item: &InboxItem) -> Attributes {
+    let since = item.question.deferred_until.unwrap_or(item.question.created_at);
+    vec![(BY_AGENT.name, format!("inbox#{}", item.agent)), (LISTED, sortable(since))]
 }
 
 fn text_in<'a>(row: &'a Row, name: &str) -> &'a str {
@@ -135,6 +141,14 @@ impl Store {
         let items =
             cursors.by_ref().take(size.into()).filter_map(|cursor| cursor.split_once('.')?.1.parse().ok()).collect();
         Ok(Page::new(items, cursors.next().map(str::to_owned)))
+    }
+
+    /// For how many seconds the agent's oldest inbox item has been shown. It reads one row, however many wait.
+    pub async fn longest_wait(&self, agent: &AgentId, now: Timestamp) -> Result<i64, Outage> {
+        let query = self.query_index(&BY_AGENT, format!("inbox#{agent}"), "0", &sortable(now)).limit(1);
+        let output = query.send().await.map_err(|error| Outage::caused_by("measuring an inbox", &error))?;
+        let since = output.items().first().and_then(|row| text_in(row, LISTED).parse::<i64>().ok());
+        Ok(since.map_or(0, |since| (now.as_millisecond() - since) / 1000))
     }
 
     /// Returns the partition key of each item that is due, with how many seconds overdue the item is.

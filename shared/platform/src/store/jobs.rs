@@ -1,7 +1,6 @@
 //! Reads, leases, reschedules and deletes jobs. This is bookkeeping and not state, so it writes no ledger entries.
 
-use aws_sdk_dynamodb::operation::put_item::PutItemError;
-use postern_domain::jobs::{Lane, QueuedJob};
+use postern_domain::jobs::{Lane, NewJob, QueuedJob};
 
 use super::commit::Condition;
 use super::row::{Encoded, Etag, Stored};
@@ -22,15 +21,12 @@ impl Store {
     /// Writes the job and returns its new version, or `None` if the stored job has changed since `read`.
     pub async fn put_job(&self, lane: &Lane, job: &QueuedJob, read: Option<&Etag>) -> Result<Option<Etag>, Outage> {
         let row = self.with_content(&self.tables.state, Encoded::after(&layout::job(lane, job), job, read)).await?;
-        let Condition { expression, values } = Condition::unchanged_since(read);
-        let put = self.dynamo.put_item().table_name(&self.tables.state).set_item(Some(row));
-        match put.condition_expression(expression).set_expression_attribute_values(values).send().await {
-            Ok(_) => Ok(Some(Etag::after(read))),
-            Err(error) if error.as_service_error().is_some_and(PutItemError::is_conditional_check_failed_exception) => {
-                Ok(None)
-            }
-            Err(error) => Err(Outage::caused_by("leasing a job", &error)),
-        }
+        Ok(self.put_if(row, Condition::unchanged_since(read)).await?.then(|| Etag::after(read)))
+    }
+
+    /// Queues a job that no commit calls for. Does nothing if its place in the lane is taken.
+    pub async fn enqueue(&self, NewJob { lane, job }: &NewJob) -> Result<(), Outage> {
+        self.put_job(lane, job, None).await.map(drop)
     }
 
     /// Deletes the job, unless another instance has leased it since `read`.

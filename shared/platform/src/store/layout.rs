@@ -7,9 +7,11 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use postern_domain::access::{AdminKey, Contact, Key, Link, SealedSecret, UserId};
 use postern_domain::agent::AgentRecord;
+use postern_domain::agent::config::Channel;
 use postern_domain::agent::feed::Feed;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, LetterId, SecretName, SessionId};
+use postern_domain::base::text::fold;
 use postern_domain::debate::{Debate, Decision};
 use postern_domain::jobs::{DeadLetter, Lane, QueuedJob};
 use postern_domain::peer_tasks::{PeerTask, PeersRecord};
@@ -17,7 +19,9 @@ use postern_domain::represent::{Hold, Holder, Kind, Window};
 use postern_domain::session::{InboxItem, Replay, Session};
 
 use super::index;
-use crate::store::records::{ArchivedSize, BarredSender, CardSignature, KnockPlace, LastSweep, WaitingTask};
+use crate::store::records::{
+    ArchivedSize, BarredSender, CardSignature, HeldDates, KnockPlace, LastCall, LastSweep, NamedContact, WaitingTask,
+};
 
 /// The prefix of a job's partition key. The table's stream wakes the worker for each new item with this prefix.
 pub const JOB_PREFIX: &str = "job#";
@@ -96,6 +100,15 @@ pub fn contacts(agent: &AgentId) -> KeyRange<Contact> {
     KeyRange::all(format!("contacts#{agent}"))
 }
 
+/// Leads from a contact's name, in any case, accents or spacing, to its id.
+pub fn contact_named(agent: &AgentId, name: &str) -> Place<NamedContact> {
+    Place::new(format!("names#{agent}"), Digest::of(fold(name)).to_string())
+}
+
+pub fn keys_of(contact: &ContactId) -> KeyRange<Key> {
+    KeyRange::new(format!("keys#{}", contact.agent()), contact.as_str(), contact.as_str())
+}
+
 pub fn key(id: &KeyId) -> Place<Key> {
     Place::new(format!("keys#{}", id.contact().agent()), id.as_str())
 }
@@ -152,6 +165,10 @@ pub fn swept() -> Place<LastSweep> {
     Place::new("worker", "swept")
 }
 
+pub fn reindexed() -> Place<LastSweep> {
+    Place::new("worker", "reindexed")
+}
+
 pub fn peers() -> Place<PeersRecord> {
     Place::new("peers", "peers")
 }
@@ -194,6 +211,28 @@ impl Due {
 
 pub fn window(contact: &ContactId, kind: Kind) -> Place<Window> {
     Place::new(format!("contact#{contact}"), format!("window#{kind}"))
+}
+
+pub fn held_dates(contact: &ContactId, kind: Kind) -> Place<HeldDates> {
+    Place::new(format!("contact#{contact}"), format!("dates#{kind}"))
+}
+
+/// The streams that a contact has open, or with `None` those of the whole deployment. No agent's id begins with `-`.
+pub fn streams(contact: Option<&ContactId>) -> Address {
+    Address { partition: format!("contact#{}", contact.map_or("-", ContactId::as_str)), sort: "streams".to_owned() }
+}
+
+/// Counts the notices about a contact, or with `None` about all of an agent's strangers.
+pub fn notice_rate(agent: &AgentId, contact: Option<&ContactId>, channel: Channel) -> Address {
+    Address {
+        partition: format!("contact#{}", contact.map_or(agent.as_str(), ContactId::as_str)),
+        sort: format!("notices#{channel}"),
+    }
+}
+
+/// How the latest call that is worth noting went, for an agent's upstream at `url`.
+pub fn last_call(agent: &AgentId, url: &str) -> Place<LastCall> {
+    Place::new(format!("contact#{agent}"), format!("upstream#{}", Digest::of(url)))
 }
 
 pub fn replay(contact: &ContactId, request: Digest) -> Place<Replay> {

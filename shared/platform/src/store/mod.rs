@@ -10,7 +10,9 @@ mod rate;
 mod read;
 mod record;
 pub mod records;
+mod resend;
 mod row;
+mod slots;
 mod tree;
 mod unknown;
 
@@ -18,9 +20,10 @@ use aws_types::SdkConfig;
 
 pub use commit::{Commit, Committed};
 pub use index::{INDEXES, Index, Listed, TaskFilter};
-pub use read::{Batch, PrefetchedItems};
+pub use read::{Batch, Extent, PrefetchedItems};
 pub use record::Record;
 pub use row::{EXPIRES, Etag, PARTITION_KEY, SORT_KEY, Stored};
+pub use slots::HeldSlot;
 pub use tree::MAX_LEAVES;
 
 #[derive(Debug, Clone)]

@@ -3,7 +3,9 @@
 use aws_sdk_dynamodb::operation::update_item::UpdateItemError;
 use aws_sdk_dynamodb::operation::update_item::builders::UpdateItemFluentBuilder;
 use aws_sdk_dynamodb::types::ReturnValuesOnConditionCheckFailure;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+
+use postern_domain::base::dates::after;
 
 use super::Store;
 use super::layout::Address;
@@ -12,7 +14,7 @@ use crate::Outage;
 
 /// The counter's format. A counter is stored as plain attributes, not as JSON, so that DynamoDB can increment it.
 const VERSION: u32 = 1;
-const MINUTE_MS: i64 = 60_000;
+
 /// A counter expires after it has been idle for this long.
 const IDLE_SECONDS: i64 = 24 * 3600;
 const DOING: &str = "counting a request";
@@ -20,9 +22,15 @@ const DOING: &str = "counting a request";
 impl Store {
     /// Counts one request, or returns the seconds until there is room for it.
     ///
-    /// A counter's minute starts at its first request, so up to twice the limit can pass where two minutes meet.
-    pub async fn count_request(&self, counter: &Address, limit: u32, now: Timestamp) -> Result<Option<u64>, Outage> {
-        let now = now.as_millisecond();
+    /// A counter's period starts at its first request, so up to twice the limit can pass where two periods meet.
+    pub async fn count_request(
+        &self,
+        counter: &Address,
+        limit: u32,
+        period: SignedDuration,
+        now: Timestamp,
+    ) -> Result<Option<u64>, Outage> {
+        let (now, ends) = (now.as_millisecond(), after(now, period).as_millisecond());
         let update = || {
             self.dynamo
                 .update_item()
@@ -30,7 +38,7 @@ impl Store {
                 .set_key(Some(counter.key()))
                 .expression_attribute_values(":one", number(1))
                 .expression_attribute_values(":now", number(now))
-                .expression_attribute_values(":ends", number(now + MINUTE_MS))
+                .expression_attribute_values(":ends", number(ends))
                 .return_values_on_condition_check_failure(ReturnValuesOnConditionCheckFailure::AllOld)
         };
         for _ in 0..3 {
@@ -59,7 +67,7 @@ impl Store {
     }
 }
 
-/// Sends the update. Returns `None` if it succeeds, or the end of the counter's minute if its condition fails.
+/// Sends the update. Returns `None` if it succeeds, or the end of the counter's period if its condition fails.
 async fn refusal(update: UpdateItemFluentBuilder) -> Result<Option<i64>, Outage> {
     let Err(error) = update.send().await else {
         return Ok(None);

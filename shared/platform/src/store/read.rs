@@ -14,7 +14,7 @@ use postern_domain::represent::Calendar;
 
 use super::Store;
 use super::layout::{Address, KeyRange, Place};
-use super::row::{Etag, Row, Stored, text};
+use super::row::{Etag, Row, Stored, size_of_json, text};
 use crate::store::Record;
 use crate::{Outage, locked};
 
@@ -59,6 +59,13 @@ impl<T> Rows<T> {
         let warnings = self.unreadable.into_iter().map(warning).collect();
         Page { items: self.items, next: self.next.map(|address| address.sort), warnings }
     }
+}
+
+/// How much a range holds.
+#[derive(Debug, Default, Clone, Copy)]
+pub struct Extent {
+    pub items: usize,
+    pub bytes: usize,
 }
 
 /// Items of several types, read in one round trip.
@@ -169,6 +176,26 @@ impl Store {
         Ok(self.page_in(&self.tables.state, range, after).await?.listed())
     }
 
+    /// Like [`Self::page`], and reads at most `limit` items.
+    pub async fn short_page<T: Record>(
+        &self,
+        range: &KeyRange<T>,
+        after: Option<&str>,
+        limit: u8,
+    ) -> Result<Page<T>, Outage> {
+        Ok(self.rows_in(&self.tables.state, range, after, Some(limit)).await?.listed())
+    }
+
+    /// Counts a range's items and their bytes, without fetching any chunk.
+    pub async fn measure<T>(&self, range: &KeyRange<T>) -> Result<Extent, Outage> {
+        let (mut extent, mut rows) =
+            (Extent::default(), self.query(&self.tables.state, range).into_paginator().items().send());
+        while let Some(row) = rows.try_next().await.map_err(|error| Outage::caused_by("counting items", &error))? {
+            extent = Extent { items: extent.items + 1, bytes: extent.bytes + size_of_json(&row) };
+        }
+        Ok(extent)
+    }
+
     /// Returns every readable item in the range as one page, with a warning for each unreadable one.
     pub async fn list<T: Record>(&self, range: &KeyRange<T>) -> Result<Page<T>, Outage> {
         Ok(self.all_in(&self.tables.state, range).await?.listed())
@@ -196,11 +223,24 @@ impl Store {
         range: &KeyRange<T>,
         after: Option<&str>,
     ) -> Result<Rows<T>, Outage> {
+        self.rows_in(table, range, after, None).await
+    }
+
+    async fn rows_in<T: Record>(
+        &self,
+        table: &str,
+        range: &KeyRange<T>,
+        after: Option<&str>,
+        limit: Option<u8>,
+    ) -> Result<Rows<T>, Outage> {
         let start = after.map(|sort| Address { partition: range.partition.clone(), sort: sort.to_owned() });
         if start.as_ref().is_some_and(|start| !range.sort.contains(&start.sort) || start.sort.len() > 1024) {
             return Ok(Rows::new());
         }
-        let query = self.query(table, range).set_exclusive_start_key(start.as_ref().map(Address::key));
+        let query = self
+            .query(table, range)
+            .set_exclusive_start_key(start.as_ref().map(Address::key))
+            .set_limit(limit.map(i32::from));
         let output = query.send().await.map_err(|error| Outage::caused_by("querying a table", &error))?;
         self.fill_page(table, output.items, output.last_evaluated_key).await
     }

@@ -13,6 +13,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Store;
+use super::commit::Condition;
 use super::index::{self, INDEXES};
 use super::layout::{Address, Place};
 use super::record::{self, Record};
@@ -184,6 +185,31 @@ impl Store {
         let head = serde_json::from_slice::<Value>(&json).and_then(|item| Head::deserialize(&item["head"]));
         let head = head.map_err(|_| Outage::new("reading the head of a chain", "it is damaged"))?;
         Ok(Some(Stored { value: head, etag: Etag { writes: writes_of(&row), unknown: None } }))
+    }
+}
+
+impl Store {
+    /// Gives an item the expiry and index attributes that this version would store with it. Its value is untouched.
+    pub async fn reindex<T: Record>(&self, place: &Place<T>) -> Result<(), Outage> {
+        let Some(stored) = self.get_row(&self.tables.state, &place.address).await? else { return Ok(()) };
+        let value = match self.value_of::<T>(&self.tables.state, &mut stored.clone()).await {
+            Err(outage) if outage.why_unreadable().is_some() => return Ok(()),
+            read => read?.0,
+        };
+        let mut row = stored.clone();
+        row.extend(Encoded::new(place, &value).row.into_iter().filter(|(name, _)| name != FORMAT && name != NEEDS));
+        let Some(content) = stored.get(JSON).or(stored.get(CHUNKS)).filter(|_| row != stored) else { return Ok(()) };
+        let values = Some(Row::from([(":content".to_owned(), content.clone())]));
+        self.put_if(row, Condition { expression: "json = :content OR chunks = :content", values }).await.map(drop)
+    }
+}
+
+/// The size of a row's JSON. One that is in chunks counts as if the last chunk were full.
+pub(super) fn size_of_json(row: &Row) -> usize {
+    match (row.get(JSON), row.get(CHUNKS)) {
+        (Some(AttributeValue::S(json)), _) => json.len(),
+        (_, Some(AttributeValue::L(chunks))) => chunks.len() * MAX_CHUNK_BYTES,
+        _ => 0,
     }
 }
 

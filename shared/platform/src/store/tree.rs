@@ -10,10 +10,11 @@ use postern_domain::base::page::Page;
 use postern_ledger::tree::{Batch, Leaf};
 use postern_ledger::{Chain, Entry};
 
-use super::commit::{Committed, Condition, Write, is_contention};
+use super::commit::{Committed, Condition, Write};
 use super::index::sortable;
 use super::layout::{KeyRange, Place};
 use super::records::{LeafIndex, SignedCheckpoint, Unsealed};
+use super::resend::{is_overtaken, resent};
 use super::row::Encoded;
 use super::{Etag, Store};
 use crate::Outage;
@@ -144,9 +145,10 @@ impl Store {
     }
 
     async fn transact(&self, items: Vec<TransactWriteItem>) -> Result<Committed, Outage> {
-        match self.dynamo.transact_write_items().set_transact_items(Some(items)).send().await {
+        let request = self.dynamo.transact_write_items().set_transact_items(Some(items));
+        match resent(|| request.clone().send()).await {
             Ok(_) => Ok(Committed::Yes),
-            Err(error) if error.as_service_error().is_some_and(is_contention) => Ok(Committed::Overtaken),
+            Err(error) if error.as_service_error().is_some_and(is_overtaken) => Ok(Committed::Overtaken),
             Err(error) => Err(Outage::caused_by("sealing the ledger", &error)),
         }
     }

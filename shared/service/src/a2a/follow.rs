@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a::Message;
+use jiff::Timestamp;
 use postern_domain::a2a::is_settled;
 use postern_domain::base::ids::SessionId;
 use postern_domain::session::{Recorded, Session};
@@ -16,6 +17,7 @@ use tokio::time::timeout;
 use tracing::Instrument;
 
 use crate::a2a::messages::{self, Options};
+use crate::a2a::streams::StreamPermit;
 use crate::access::gates::Caller;
 use crate::request::advance;
 use crate::session::snapshot::Snapshot;
@@ -39,6 +41,10 @@ pub struct Follower {
     /// Announces this instance's own commits, so that the follower sees them without waiting for its next poll.
     changes: broadcast::Receiver<SessionId>,
     job: Option<JoinHandle<()>>,
+    /// Set if the steps go to a stream.
+    permit: Option<StreamPermit>,
+    /// When a stream ends because its task has waited for someone too long.
+    idle_until: Option<Timestamp>,
 }
 
 /// Sends a message for a protocol that cannot stream, and waits a short while for the worker to answer it.
@@ -64,6 +70,8 @@ pub fn follow(app: &Arc<App>, snapshot: &Snapshot, deadline: Deadline) -> Follow
         unseen: VecDeque::new(),
         changes: app.changes.subscribe(),
         job: None,
+        permit: None,
+        idle_until: None,
     }
 }
 
@@ -80,7 +88,12 @@ impl Follower {
         self
     }
 
-    /// Waits for the next step. Returns `None` at the deadline.
+    pub fn streaming(mut self, permit: StreamPermit) -> Self {
+        self.idle_until = is_settled(&self.session.status().state()).then(|| permit.idle_until());
+        Self { permit: Some(permit), ..self }
+    }
+
+    /// Waits for the next step. Returns `None` at the deadline, or once a stream has been idle for long enough.
     pub async fn next(&mut self) -> Result<Option<Recorded>, Error> {
         let mut pause = FIRST_PAUSE;
         while self.unseen.is_empty() {
@@ -89,7 +102,13 @@ impl Follower {
             }
             self.unseen =
                 session::steps(&self.app, &self.session, self.read + 1..=self.read + STEPS_A_READ).await?.into();
-            if self.unseen.is_empty() {
+            if !self.unseen.is_empty() {
+                if let Some(permit) = &self.permit {
+                    permit.check().await?;
+                }
+            } else if self.idle_until.is_some_and(|until| until <= self.app.clock.now()) {
+                return Ok(None);
+            } else {
                 let own_change = async { while self.changes.recv().await.is_ok_and(|id| id != self.session.id) {} };
                 _ = timeout(pause.min(self.deadline.left()), own_change).await;
                 pause = LONGEST_PAUSE.min(pause * 3 / 2);
@@ -97,6 +116,9 @@ impl Follower {
         }
         let Some(recorded) = self.unseen.pop_front() else { return Ok(None) };
         self.read = recorded.seq;
+        if let Some((status, permit)) = recorded.status().zip(self.permit.as_ref()) {
+            self.idle_until = is_settled(&status.state()).then(|| permit.idle_until());
+        }
         if !recorded.status().is_some_and(|status| is_settled(&status.state())) {
             return Ok(Some(recorded));
         }
@@ -127,6 +149,9 @@ impl Follower {
         {
             // Aborting is safe: the job's lease runs out, and the worker takes the job over.
             job.abort();
+        }
+        if let Some(permit) = &mut self.permit {
+            permit.release().await;
         }
     }
 

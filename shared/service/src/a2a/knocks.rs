@@ -14,8 +14,8 @@ use crate::access::gates::{self, ASK_FOR_A_KEY, Caller};
 use crate::access::{self};
 use crate::app::retry::until_committed;
 use crate::session::incoming::Incoming;
+use crate::session::limits::QUEUE_IS_FULL;
 use crate::session::snapshot::Snapshot;
-use crate::session::turns::QUEUE_IS_FULL;
 use crate::session::{self, changes};
 use crate::{Agent, App, Error, agent, request};
 

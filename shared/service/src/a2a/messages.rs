@@ -7,7 +7,7 @@ use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::controls::{self, Action, Surface};
 use postern_domain::represent::{self, Proposal};
-use postern_domain::request::{Ask, Event, RelayOptions, Request, Turn};
+use postern_domain::request::{Ask, Event, RelayOptions, Request, State, Turn};
 use postern_domain::router::Route;
 use postern_domain::session::{Cause, PushConfig, Session, Subject};
 use postern_platform::store::layout;
@@ -21,7 +21,7 @@ use crate::represent::proposals;
 use crate::session::changes::{self, SessionEdit};
 use crate::session::incoming::Incoming;
 use crate::session::snapshot::Snapshot;
-use crate::session::{self, turns};
+use crate::session::{self, limits, turns};
 use crate::{App, Error, agent, request};
 
 /// The options that a caller can send with a message.
@@ -161,7 +161,14 @@ async fn try_message(
         // Without a catalog, routing is fast, so there is no reason to leave it to the worker.
         is_deferred: options.is_deferred && !agent.record.catalog.is_empty(),
     };
+    let had_item = edit.session.question.is_some();
     request::handle(app, agent, contact.tier, &mut edit, event(turn)).await?;
+    edit.session.keys.extend(caller.key.clone());
+    // What is left to the worker may reach the inbox with no further turn, so it needs room there now.
+    let is_left = |request: &Request| matches!(request.state, State::Submitted { .. } | State::Flowing { .. });
+    if edit.session.question.is_some() || edit.session.request().is_some_and(is_left) {
+        limits::check_inbox(app, caller, had_item).await?;
+    }
     let change = changes::record(app, edit, Actor::Contact(contact.id.clone()), incoming.cause.clone());
     changes::finish(app, &change, change.commit_turn(caller, incoming)).await
 }

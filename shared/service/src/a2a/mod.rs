@@ -6,4 +6,5 @@ pub mod knocks;
 pub mod messages;
 pub mod push;
 pub mod push_configs;
+pub mod streams;
 pub mod task_lists;

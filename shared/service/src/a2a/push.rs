@@ -22,7 +22,9 @@ impl Job for Push {
             return Ok(());
         };
         let Some(push_config) = session.push_config(push_config).cloned() else { return Ok(()) };
-        if access::contact(app, &session.contact).await?.value.tier == Tier::Blocked {
+        if access::contact(app, &session.contact).await?.value.tier == Tier::Blocked
+            || access::is_revoked(app, &session.contact, push_config.key.as_ref().as_slice()).await?
+        {
             return Ok(());
         }
         let open = |sealed| app.sealer.open_for(&session.contact, sealed);

@@ -19,7 +19,7 @@ pub async fn seal(
     let credentials = config.authentication.as_ref().and_then(|authentication| authentication.credentials.as_deref());
     let seal = |secret| app.sealer.seal_for(&caller.contact.id, secret);
     let (sealed_token, sealed_credentials) = futures::try_join!(seal(config.token.as_deref()), seal(credentials))?;
-    Ok(PushConfig { sealed_credentials, sealed_token, ..push_config })
+    Ok(PushConfig { sealed_credentials, sealed_token, key: caller.key.clone(), ..push_config })
 }
 
 pub async fn set(app: &App, caller: &Caller, id: &SessionId, push_config: &PushConfig) -> Result<Session, Error> {

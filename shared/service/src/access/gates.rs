@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use futures::FutureExt;
 use futures::future::OptionFuture;
+use jiff::SignedDuration;
 use postern_domain::access::{Contact, Credential, Scope, Tier};
 use postern_domain::base::ids::{AgentId, KeyId};
 use postern_platform::store::layout::{self, Address};
@@ -125,6 +126,6 @@ pub async fn admit_with_prefetch(
 }
 
 pub(crate) async fn count(app: &App, counter: &Address, per_minute: u32) -> Result<(), Error> {
-    let wait = app.store.count_request(counter, per_minute, app.clock.now()).await?;
+    let wait = app.store.count_request(counter, per_minute, SignedDuration::from_mins(1), app.clock.now()).await?;
     wait.map_or(Ok(()), |retry_after| Err(Error::RateLimited { retry_after }))
 }

@@ -9,7 +9,7 @@ pub mod prefetch;
 pub mod sign_in;
 
 use postern_domain::access::{Contact, Origin, Tier};
-use postern_domain::base::ids::ContactId;
+use postern_domain::base::ids::{ContactId, KeyId};
 use postern_platform::store::records::BarredSender;
 use postern_platform::store::{Commit, Etag, Stored, layout};
 
@@ -17,6 +17,21 @@ use crate::{App, Error};
 
 pub(crate) async fn contact(app: &App, id: &ContactId) -> Result<Stored<Contact>, Error> {
     app.store.get(&layout::contact(id)).await?.ok_or_else(|| Error::NotFound(format!("no contact `{id}`")))
+}
+
+/// Whether any of the keys that began some work has been revoked since. 0.1.0 did not note them, so work with no keys
+/// counts as revoked once all of its contact's keys are.
+pub(crate) async fn is_revoked(app: &App, contact: &ContactId, keys: &[&KeyId]) -> Result<bool, Error> {
+    if keys.is_empty() {
+        let all = app.store.all(&layout::keys_of(contact)).await?;
+        return Ok(!all.is_empty() && all.iter().all(|key| key.hashed.revoked_at.is_some()));
+    }
+    for id in keys {
+        if app.store.get(&layout::key(id)).await?.is_none_or(|key| key.value.hashed.revoked_at.is_some()) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Adds a contact whose tier may have changed to the commit. Blocking a keyless contact also bars their address.

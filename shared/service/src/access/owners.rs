@@ -2,7 +2,7 @@
 
 use postern_domain::access::User;
 use postern_domain::agent::AgentRecord;
-use postern_domain::base::ids::{AgentId, ContactId, InboxId, KeyId, LetterId, SessionId};
+use postern_domain::base::ids::{AgentId, ContactId, InboxId, KeyId, LetterId, LinkId, SessionId};
 use postern_domain::base::page::Page;
 use postern_platform::store::layout;
 
@@ -39,6 +39,7 @@ belongs! {
     LetterId => |id| Self::Agent(id.agent()),
     SessionId => |id| Self::Session(id.clone()),
     InboxId => |id| Self::Session(id.session()),
+    LinkId => |id| Self::Session(id.session()),
 }
 
 pub async fn admit(app: &App, presented: &Presented) -> Result<Principal, Error> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use postern_domain::access::oidc::{Endpoints, Tokens, discovery_url};
+use postern_domain::access::oidc::{Endpoints, Tokens, discovery_url, revocation_body};
 use postern_domain::access::{Credential, Issuer, User};
 use postern_domain::base::jws::Jws;
 use postern_domain::tools::{FORM, HttpCall};
@@ -68,6 +68,19 @@ pub async fn issuers_endpoints(app: &App) -> Result<Endpoints, Error> {
 /// Posts `form` to the issuer's token endpoint, to exchange an authorization code or a refresh token.
 pub async fn tokens(app: &App, form: String) -> Result<Tokens, Error> {
     ask_issuer(app, post(issuers_endpoints(app).await?.token_endpoint.as_str(), FORM, form)).await
+}
+
+/// Revokes the refresh token, and returns the address at which the browser ends its session at the issuer.
+pub async fn sign_out(app: &App, client: &str, refresh: Option<&Credential>) -> Result<Option<String>, Error> {
+    let endpoints = issuers_endpoints(app).await?;
+    if let Some((url, token)) = endpoints.revocation_endpoint.as_ref().zip(refresh) {
+        let revoked =
+            app.outbound.send(post(url.as_str(), FORM, revocation_body(client, token)), Duration::from_secs(10)).await;
+        if !revoked.is_ok_and(|response| response.status == 200) {
+            tracing::error!("the issuer did not revoke a refresh token");
+        }
+    }
+    Ok(endpoints.end_session(client, &app.settings.public_url.console()).map(String::from))
 }
 
 async fn ask_issuer<T: DeserializeOwned>(app: &App, call: HttpCall) -> Result<T, Error> {

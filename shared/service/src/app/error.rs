@@ -25,6 +25,9 @@ pub enum Error {
     TooLarge,
     #[error("too many requests; try again in {retry_after} s")]
     RateLimited { retry_after: u64 },
+    /// The contact has as much open or waiting as it may.
+    #[error("{0}")]
+    LimitReached(String),
     #[error("{0}")]
     UpstreamFailed(String),
     #[error(
@@ -53,6 +56,7 @@ impl Error {
             Self::Conflict(_) => "CONFLICT",
             Self::TooLarge => "TOO_LARGE",
             Self::RateLimited { .. } => "RATE_LIMITED",
+            Self::LimitReached(_) => "LIMIT_REACHED",
             Self::UpstreamFailed(_) => "UPSTREAM_FAILED",
             Self::NoModel => "MODEL_NOT_CONFIGURED",
             Self::Unavailable(_) => "UNAVAILABLE",

@@ -9,6 +9,7 @@ use std::time::Duration;
 use postern_domain::access::User;
 use postern_domain::auction::{Auction, Envelope, Tender};
 use postern_domain::base::audit::Event;
+use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::SessionId;
 use postern_domain::peer_tasks::{Execution, PeerTask};
 use postern_platform::random;
@@ -23,6 +24,15 @@ use crate::auction::solicit::Rfp;
 use crate::peer_tasks::{self, Begun, Submission};
 use crate::upstream::a2a_client;
 use crate::{App, Error};
+
+const CLOSING_TRIES: u8 = 3;
+
+/// The peers' answers that have yet to be committed: the digest of each bid, and why the others made none.
+#[derive(Default, serde::Serialize)]
+struct Answers {
+    sealed: BTreeMap<String, Digest>,
+    rejections: BTreeMap<String, String>,
+}
 
 /// Runs an auction from its opening to its result. `watch` is called at the opening, as bids come, and at the close.
 pub async fn run(
@@ -56,9 +66,9 @@ pub async fn run(
             async move { Some((Box::pin(solicit::solicit(&app, &peer, &rfp)).await?, peer.name)) }.in_current_span(),
         );
     }
-    let mut envelopes = Vec::new();
+    let (mut envelopes, mut unsealed) = (Vec::new(), Answers::default());
     while let Some(first) = asked.join_next().await {
-        let (mut sealed, mut rejections) = (BTreeMap::new(), BTreeMap::new());
+        let Answers { sealed, rejections } = &mut unsealed;
         let answers = std::iter::once(first).chain(std::iter::from_fn(|| asked.try_join_next()));
         for (answer, peer) in answers.flatten().flatten() {
             match answer {
@@ -70,19 +80,42 @@ pub async fn run(
                 Err(why) => drop(rejections.insert(peer, why)),
             }
         }
-        let seal = |peer_task: &mut PeerTask| {
-            let auction = peer_task.auction.as_mut().filter(|_| sealed.len() + rejections.len() > 0)?;
-            auction.sealed.extend(sealed.clone());
-            auction.rejections.extend(rejections.clone());
-            auction.clearing.is_none().then(|| (Event::BidsSealed, json!({"sealed": sealed, "rejections": rejections})))
-        };
-        if peer_tasks::change(app, &mut stored, seal).await? {
-            watch(&stored.value);
+        // If this fails, the answers are kept and go with the next commit.
+        match seal(app, &mut stored, &mut unsealed).await {
+            Ok(true) => watch(&stored.value),
+            Ok(false) => {}
+            Err(error) => error.log(),
         }
     }
-    close(app, &mut stored, &envelopes, &input).await?;
+    // The bids are only in this function's memory, so one failed commit must not end it.
+    for tries_left in (0..CLOSING_TRIES).rev() {
+        let closed = async {
+            seal(app, &mut stored, &mut unsealed).await?;
+            close(app, &mut stored, &envelopes, &input).await
+        };
+        match Box::pin(closed).await {
+            Ok(()) => break,
+            Err(error) if tries_left == 0 => return Err(error),
+            Err(error) => error.log(),
+        }
+        tokio::time::sleep(Duration::from_millis(500)).await;
+    }
     watch(&stored.value);
     peer_tasks::awaited(app, user, stored.value, deadline).await
+}
+
+/// Commits `answers` and empties it. Returns whether there was anything to commit.
+async fn seal(app: &App, stored: &mut Stored<PeerTask>, answers: &mut Answers) -> Result<bool, Error> {
+    let add = |peer_task: &mut PeerTask| {
+        let auction = peer_task.auction.as_mut().filter(|auction| auction.clearing.is_none())?;
+        let before = auction.sealed.len() + auction.rejections.len();
+        auction.sealed.extend(answers.sealed.clone());
+        auction.rejections.extend(answers.rejections.clone());
+        (auction.sealed.len() + auction.rejections.len() > before).then(|| (Event::BidsSealed, json!(answers)))
+    };
+    let is_changed = peer_tasks::change(app, stored, add).await?;
+    *answers = Answers::default();
+    Ok(is_changed)
 }
 
 /// Closes an auction whose function died, when the sweep finds it. Its bids were in memory, so it closes with none.

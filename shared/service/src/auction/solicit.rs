@@ -11,7 +11,8 @@ use serde_json::json;
 use tokio::time::{Instant, timeout_at};
 
 use crate::App;
-use crate::upstream::a2a_client::{self, Unready, ask};
+use crate::peer_tasks::ask::ask_until;
+use crate::upstream::a2a_client::{self, Unready};
 
 const LATE: &str = "late: it had not answered when bidding closed";
 
@@ -25,16 +26,19 @@ pub(crate) struct Rfp {
 /// Returns the peer's bid, or the reason that it made none. Returns `None` if the peer does not offer the capability.
 pub(crate) async fn solicit(app: &App, peer: &Peer, rfp: &Rfp) -> Option<Result<Bid, String>> {
     let is_match = |remote: &Remote| rfp.capability.as_ref().is_none_or(|wanted| offers(&remote.card, wanted));
-    let asking = async {
-        let answer = match a2a_client::peer(app, peer, rfp.closes.saturating_duration_since(Instant::now())).await {
-            Ok(client) if !is_match(&client.remote) => return None,
-            Err(Unready::Unsigned(remote)) if !is_match(&remote) => return None,
-            Ok(client) => ask(&client, format!("{}-rfp", rfp.id), rfp.parts.clone()).await.map_err(Unready::from),
-            Err(unready) => Err(unready),
-        };
-        Some(answer.map_err(|unready| reason(&unready)).and_then(bid_in))
+    let client = a2a_client::peer(app, peer, rfp.closes.saturating_duration_since(Instant::now()));
+    let answer = match timeout_at(rfp.closes, client).await {
+        Err(_) => return Some(Err(LATE.to_owned())),
+        Ok(Ok(client)) if !is_match(&client.remote) => return None,
+        Ok(Err(Unready::Unsigned(remote))) if !is_match(&remote) => return None,
+        Ok(Ok(client)) => {
+            ask_until(app, &peer.name, &client, (format!("{}-rfp", rfp.id), rfp.parts.clone()), rfp.closes)
+                .await
+                .map_err(Unready::from)
+        }
+        Ok(Err(unready)) => Err(unready),
     };
-    timeout_at(rfp.closes, asking).await.unwrap_or_else(|_| Some(Err(LATE.to_owned())))
+    Some(answer.map_err(|unready| reason(&unready)).and_then(bid_in))
 }
 
 fn reason(unready: &Unready) -> String {

@@ -97,7 +97,8 @@ pub async fn session_for_owner(app: &App, _: &Admin, id: &SessionId) -> Result<S
         (Some(run), Some(agent)) => Some(run.view(session.has_ended(), &agent::catalog(app, &agent).await?.tools)),
         _ => None,
     };
-    let item = InboxItem::about(&session, &contact);
+    let mut item = InboxItem::about(&session, &contact);
+    crate::inbox::add_warnings(app, item.as_mut_slice()).await?;
     Ok(SessionView {
         reply: session.reply(),
         session_id: session.id,

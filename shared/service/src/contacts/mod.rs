@@ -9,13 +9,15 @@ use postern_domain::base::invalid::filled;
 use postern_domain::base::page::Page;
 use postern_ledger::Entry;
 use postern_platform::random;
+use postern_platform::store::records::NamedContact;
 use postern_platform::store::{Commit, Stored, layout};
 use serde_json::{Value, json};
 
 use crate::access::admins::{self, Admin, Owner};
 use crate::access::{self, put_contact};
 use crate::app::retry::{Attempt, until_committed};
-use crate::{App, Error, agent, inbox};
+use crate::inbox::settle;
+use crate::{App, Error, agent};
 
 pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<ContactView>, Error> {
     agent::applied(app, agent).await?;
@@ -30,9 +32,10 @@ pub async fn keys(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) ->
 pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey) -> Result<IssuedKey, Error> {
     filled(200, "name", &new.name)?;
     agent::applied(app, agent).await?;
-    let id = &ContactId::named(agent, &new.name);
     let issued = until_committed(move || async move {
         let now = app.clock.now();
+        let known = find_by_name(app, agent, &new.name).await?;
+        let id = &known.clone().unwrap_or_else(|| ContactId::fresh(agent, random()));
         let (read, contact) = app.store.get_to_replace(&layout::contact(id)).await?;
         let mut contact =
             contact.unwrap_or_else(|| Contact::new(id.clone(), &new.name, Tier::Known, Origin::Invited, now));
@@ -45,15 +48,26 @@ pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey)
         let entry = append_to_contact(app, &mut contact, owner, Event::KeyCreated, payload);
         let mut commit = Commit::new(&entry);
         commit.put(layout::contact(id), &contact, read.as_ref()).put(layout::key(&key.id), &key, None);
+        if known.is_none() {
+            commit.put(layout::contact_named(agent, &new.name), &NamedContact(id.clone()), None);
+        }
         let issued =
             IssuedKey { key: credential, contact: contact.id, id: key.id, tier: contact.tier, scopes: key.scopes };
         Ok(Attempt::of(app.store.commit(commit).await?, issued))
     })
     .await?;
-    if let Some(tier) = new.tier {
-        inbox::settle_waiting(app, owner, id, tier).await?;
+    if new.tier.is_some() {
+        settle::after_change_of_tier(app, owner, &issued.contact).await?;
     }
     Ok(issued)
+}
+
+/// Finds the contact that an owner gave this name. A stranger's name is unproven, so it never leads to them.
+async fn find_by_name(app: &App, agent: &AgentId, name: &str) -> Result<Option<ContactId>, Error> {
+    if let Some(named) = app.store.get(&layout::contact_named(agent, name)).await? {
+        return Ok(Some(named.value.0));
+    }
+    Ok(app.store.get(&layout::contact(&ContactId::derived_from_name(agent, name))).await?.map(|stored| stored.value.id))
 }
 
 pub async fn revoke_key(app: &App, owner: &Owner, id: &KeyId) -> Result<KeyView, Error> {
@@ -87,7 +101,7 @@ pub async fn set_tier(app: &App, owner: &Owner, id: &ContactId, tier: Tier) -> R
         Ok(Attempt::of(app.store.commit(commit).await?, contact))
     })
     .await?;
-    inbox::settle_waiting(app, owner, id, tier).await?;
+    settle::after_change_of_tier(app, owner, id).await?;
     Ok(contact.into())
 }
 

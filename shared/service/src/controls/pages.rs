@@ -1,10 +1,11 @@
 //! The hosted page: one task, shown as its caller sees it, to whoever holds its link.
 
-use postern_api::callers::{Branding, HostedPage, IssuedLink};
+use postern_api::callers::{Branding, HostedPage, IssuedLink, RevokedLink};
 use postern_domain::access::{Credential, Link, NewLink, Scope, Tier};
 use postern_domain::base::audit::{Actor, Draft, Event};
 use postern_domain::base::chains;
-use postern_domain::base::ids::{KeyId, SessionId};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{KeyId, LinkId, SessionId};
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::text::as_words;
 use postern_domain::controls::{self, Action, Surface};
@@ -80,7 +81,51 @@ async fn issue_link(
     .await?;
     // The token goes in the URL's fragment, which reaches no server log and no `Referer` header.
     let url = format!("{}/task#{}", app.settings.public_url.console(), token.reveal());
-    Ok(IssuedLink { success: true, url, expires_at: link.expires_at, confirms: new.confirm })
+    let id = LinkId::new(&session.id, token.hash());
+    Ok(IssuedLink { success: true, id, url, expires_at: link.expires_at, confirms: new.confirm })
+}
+
+pub async fn revoke_as_owner(app: &App, owner: &Owner, id: &LinkId) -> Result<RevokedLink, Error> {
+    let unknown = || Error::NotFound("no such link; it may have expired, or been revoked".to_owned());
+    let actor = |link: &Link| (link.session == id.session()).then(|| owner.actor.clone());
+    revoke(app, id.token().ok_or_else(unknown)?, &actor).await?.ok_or_else(unknown)
+}
+
+/// Ends the link that has this token. Whoever holds a link may end it.
+pub async fn revoke_own(app: &App, token: Option<&Credential>) -> Result<RevokedLink, Error> {
+    let dead = || Error::Unauthenticated(DEAD_LINK);
+    revoke(app, token.ok_or_else(dead)?.hash(), &|link| Some(Actor::Contact(link.contact.clone())))
+        .await?
+        .ok_or_else(dead)
+}
+
+/// Deletes a link, if `actor_for` names someone who may.
+async fn revoke(
+    app: &App,
+    token: Digest,
+    actor_for: &(dyn Fn(&Link) -> Option<Actor> + Sync),
+) -> Result<Option<RevokedLink>, Error> {
+    until_committed(move || async move {
+        let (place, chain) = (layout::link(token), chains::link(token));
+        let stored = app.store.get(&place).await?;
+        let Some((actor, stored)) = stored.and_then(|stored| Some((actor_for(&stored.value)?, stored))) else {
+            return Ok(Attempt::Done(None));
+        };
+        let mut head = Head { seq: 1, hash: app.store.entry(&chain, 1).await?.map(|issued| issued.hash) };
+        let draft = Draft {
+            chain,
+            agent: Some(stored.value.contact.agent()),
+            actor,
+            event: Event::LinkRevoked,
+            payload: json!({}),
+        };
+        let entry = head.append(draft, app.clock.now(), random());
+        let mut commit = Commit::new(&entry);
+        commit.delete_unchanged(place, &stored.etag);
+        let revoked = RevokedLink { success: true, id: LinkId::new(&stored.value.session, token) };
+        Ok(Attempt::of(app.store.commit(commit).await?, Some(revoked)))
+    })
+    .await
 }
 
 pub async fn admit_visitor(app: &App, token: Option<&Credential>) -> Result<Visitor, Error> {

@@ -21,7 +21,8 @@ use postern_platform::store::{Commit, Etag, Stored, layout};
 use serde_json::{Value, json};
 
 use crate::app::retry::{Attempt, until_committed};
-use crate::upstream::a2a_client::{self, Unready, ask};
+use crate::peer_tasks::ask::ask_until;
+use crate::upstream::a2a_client::{self, Unready};
 use crate::upstream::{self};
 use crate::{App, Error};
 
@@ -189,9 +190,10 @@ async fn hear_peer(
     briefing: &Briefing,
     failed: impl Fn(&str) -> Error,
 ) -> Result<String, Error> {
+    let until = tokio::time::Instant::now() + PEER_TIMEOUT;
     let asking = async {
         let client = a2a_client::peer_named(app, name, PEER_TIMEOUT).await?;
-        let answer = ask(&client, uuid(random()), briefing.for_peer()).await?;
+        let answer = ask_until(app, name, &client, (uuid(random()), briefing.for_peer()), until).await?;
         if let a2a::StreamResponse::Task(task) = &answer
             && !task.status.state.is_terminal()
         {
@@ -200,8 +202,7 @@ async fn hear_peer(
         }
         Ok(Outcome::of(answer))
     };
-    let answered = tokio::time::timeout(PEER_TIMEOUT, asking).await;
-    match answered.map_err(|_| failed("the peer did not answer in time"))? {
+    match Box::pin(asking).await {
         Ok(Outcome { status: Progress::Completed, text, .. }) => Ok(text),
         Ok(Outcome { status: Progress::Pending, .. }) => Err(failed("the peer leaves such messages to its owner")),
         Ok(_) => Err(failed("the peer did not complete its task")),

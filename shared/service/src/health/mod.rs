@@ -2,7 +2,9 @@
 
 pub(crate) mod probe;
 mod unreadable;
+mod upstreams;
 
+use futures::{StreamExt, stream};
 use postern_api::operations::{Backlog, CheckedAgent, Checks};
 use postern_domain::access::Tier;
 use postern_domain::agent::config::CardAccess;
@@ -16,15 +18,13 @@ use crate::access::admins::Admin;
 use crate::agent::{self, cards};
 use crate::{App, Error, upstream};
 
+/// Agents are checked side by side, since each may wait for a probe.
+const AGENTS_AT_ONCE: usize = 32;
+
 pub(crate) async fn backlog(app: &App) -> Result<Backlog, Error> {
     let (now, mut oldest_item) = (app.clock.now(), 0);
     for agent in app.store.list(&layout::agents()).await?.items.iter().filter(|agent| !agent.is_removed()) {
-        each_page(app, &layout::inbox(&agent.id), |page| {
-            let due = page.items.iter().filter(|item| item.is_due(now)).map(|item| &item.question);
-            let since = due.map(|question| question.deferred_until.unwrap_or(question.created_at));
-            oldest_item = since.map(|since| now.duration_since(since).as_secs()).fold(oldest_item, i64::max);
-        })
-        .await?;
+        oldest_item = oldest_item.max(app.store.longest_wait(&agent.id, now).await?);
     }
     let ((unsealed, _), due) = futures::try_join!(app.store.unsealed(), app.store.due(now))?;
     // Pushes are not counted: one that is stuck behind a failing webhook is not the worker's fault.
@@ -46,7 +46,8 @@ pub async fn checks(app: &App, _: &Admin) -> Result<Checks, Error> {
         length: Length::Answer,
     };
     let (backlog, has_model) = (backlog(app).await?, app.settings.model.is_some());
-    let (worker, model, agents, unreadable) = futures::join!(
+    let (peers, worker, model, agents, unreadable) = futures::join!(
+        Box::pin(upstreams::of_peers(app)),
         probe::worker_answers(app),
         upstream::consult(app, &prompt),
         Box::pin(check_agents(app)),
@@ -62,30 +63,28 @@ pub async fn checks(app: &App, _: &Admin) -> Result<Checks, Error> {
         has_model,
         model_fault,
         agents: agents?,
+        peers: peers?,
         unreadable: Some(unreadable?),
     })
 }
 
 async fn check_agents(app: &App) -> Result<Vec<CheckedAgent>, Error> {
-    let (secrets, mut checked) = (app.store.list(&layout::secrets()).await?.items, Vec::new());
-    for record in app.store.list(&layout::agents()).await?.items.into_iter().filter(|record| record.enabled) {
-        let check = async {
-            let agent = agent::with_config(app, record).await?;
-            let unset = agent.config.secrets().filter(|name| secrets.iter().all(|secret| secret.name != **name));
-            Ok::<_, Error>(CheckedAgent {
-                unset_secrets: unset.map(ToString::to_string).collect(),
-                card: Value::clone(&*cards::for_tier(app, &agent, Tier::Unknown).await?),
-                is_public: agent.config.card == CardAccess::Public,
-                id: agent.record.id,
-            })
-        };
-        match check.await {
-            // Skip an unreadable agent here, because `unreadable::find` reports it.
-            Err(error) if error.why_unreadable().is_some() => {}
-            check => checked.push(check?),
-        }
-    }
-    Ok(checked)
+    let secrets = &app.store.list(&layout::secrets()).await?.items;
+    let check = |record| async move {
+        let agent = agent::with_config(app, record).await?;
+        let unset = agent.config.secrets().filter(|name| secrets.iter().all(|secret| secret.name != **name));
+        Ok::<_, Error>(CheckedAgent {
+            unset_secrets: unset.map(ToString::to_string).collect(),
+            card: Value::clone(&*cards::for_tier(app, &agent, Tier::Unknown).await?),
+            is_public: agent.config.card == CardAccess::Public,
+            upstreams: upstreams::of_agent(app, &agent, secrets).await?,
+            id: agent.record.id,
+        })
+    };
+    let enabled = app.store.list(&layout::agents()).await?.items.into_iter().filter(|record| record.enabled);
+    let checked: Vec<_> = stream::iter(enabled.map(check).collect::<Vec<_>>()).buffered(AGENTS_AT_ONCE).collect().await;
+    // Skip an unreadable agent here, because `unreadable::find` reports it.
+    checked.into_iter().filter(|check| !check.as_ref().is_err_and(|error| error.why_unreadable().is_some())).collect()
 }
 
 /// Visits a range one page at a time, because an inbox can be larger than the function's memory.

@@ -36,10 +36,10 @@ impl Job for Probe {
 
 /// Queues a probe, and returns whether the worker ran it in time.
 pub(super) async fn worker_answers(app: &App) -> Result<bool, Error> {
-    let NewJob { lane, job } = NewJob::new(&Probe { id: uuid(random()) }, None, 0, app.clock.now());
-    app.store.put_job(&lane, &job, None).await?;
+    let probe = NewJob::new(&Probe { id: uuid(random()) }, None, 0, app.clock.now());
+    app.store.enqueue(&probe).await?;
     let taken = async {
-        while app.store.first_job(&lane).await?.is_some() {
+        while app.store.first_job(&probe.lane).await?.is_some() {
             tokio::time::sleep(Duration::from_millis(200)).await;
         }
         Ok(true)

@@ -1,13 +1,15 @@
 //! Lists and answers inbox items. An answer is conditional on the session's version, so only one of two racers wins.
 
 pub mod notices;
+pub mod settle;
 
-use postern_domain::access::Tier;
+use postern_api::sessions::{CounterPreview, DraftCounter};
+use postern_domain::base::audit::Actor;
 use postern_domain::base::dates::days_after;
-use postern_domain::base::ids::{AgentId, ContactId, InboxId};
+use postern_domain::base::ids::{AgentId, InboxId};
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::page::Page;
-use postern_domain::inbox::{Answer, ItemKind};
+use postern_domain::inbox::Answer;
 use postern_domain::represent::answers;
 use postern_domain::request::Event;
 use postern_domain::session::{Cause, InboxItem, Session, Subject};
@@ -23,70 +25,111 @@ use crate::session::snapshot::Snapshot;
 use crate::session::{self, changes};
 use crate::{App, Error, agent};
 
-/// Lists an agent's inbox. Deferred items are included only if `all` is set.
-pub async fn list(
-    app: &App,
-    _: &Admin,
-    agent: &AgentId,
-    all: bool,
-    after: Option<&str>,
-) -> Result<Page<InboxItem>, Error> {
+const GONE: &str = "this item has been answered or withdrawn, or has expired; see `postern inbox list`";
+
+/// Which part of an inbox to list, and how.
+pub struct Listing<'a> {
+    pub after: Option<&'a str>,
+    pub limit: u8,
+    pub includes_deferred: bool,
+    pub is_summary: bool,
+}
+
+/// Who answers an item.
+#[derive(Clone, Copy)]
+struct Answerer<'a> {
+    actor: &'a Actor,
+    /// An answer that only follows from a change of tier must not undo a later change.
+    may_change_tier: bool,
+}
+
+pub async fn list(app: &App, _: &Admin, agent: &AgentId, listing: &Listing<'_>) -> Result<Page<InboxItem>, Error> {
     agent::applied(app, agent).await?;
-    let mut page = app.store.page(&layout::inbox(agent), after).await?;
-    page.items.retain(|item| all || item.is_due(app.clock.now()));
+    let mut page = app.store.short_page(&layout::inbox(agent), listing.after, listing.limit).await?;
+    page.items.retain(|item| listing.includes_deferred || item.is_due(app.clock.now()));
+    add_warnings(app, &mut page.items).await?;
+    page.items.iter_mut().filter(|_| listing.is_summary).for_each(InboxItem::summarise);
     Ok(page)
+}
+
+pub async fn get(app: &App, _: &Admin, id: &InboxId) -> Result<InboxItem, Error> {
+    let session = waiting(app, id).await?;
+    let mut item =
+        InboxItem::about(&session, &access::contact(app, &session.contact).await?.value).ok_or(Error::NoSession)?;
+    add_warnings(app, std::slice::from_mut(&mut item)).await?;
+    Ok(item)
+}
+
+/// Warnings are worked out as items are read, so that revoking a key need not rewrite any.
+pub(crate) async fn add_warnings(app: &App, items: &mut [InboxItem]) -> Result<(), Error> {
+    let mut with_writes: Vec<_> = items.iter_mut().filter(|item| item.write.is_some()).collect();
+    let alike = with_writes.chunk_by_mut(|one, next| (&one.contact, &one.keys) == (&next.contact, &next.keys));
+    let warn = alike.map(|items| async move {
+        let warning = match writes::warning(app, &items[0].contact, &items[0].keys).await {
+            Err(error) if error.why_unreadable().is_some() => {
+                Some("This version cannot read the key that asked for this write.".to_owned())
+            }
+            warning => warning?,
+        };
+        items.iter_mut().for_each(|item| item.warning.clone_from(&warning));
+        Ok(())
+    });
+    futures::future::try_join_all(warn.collect::<Vec<_>>()).await.map(drop)
+}
+
+async fn waiting(app: &App, id: &InboxId) -> Result<Session, Error> {
+    let session = app.store.get(&layout::session(&id.session())).await?.map(|stored| stored.value);
+    session.filter(|session| is_asking(session, id)).ok_or_else(|| Error::NotFound(GONE.to_owned()))
+}
+
+fn is_asking(session: &Session, id: &InboxId) -> bool {
+    session.question.as_ref().is_some_and(|question| question.id == *id)
+}
+
+/// Reads a counter exactly as [`answer`] would, and stores nothing.
+pub async fn preview_counter(app: &App, _: &Admin, id: &InboxId, draft: DraftCounter) -> Result<CounterPreview, Error> {
+    let session = waiting(app, id).await?;
+    let Subject::Proposal(said) = &session.subject else { return Err(Error::conflict("this item is not a proposal")) };
+    let contact = access::contact(app, &session.contact).await?.value;
+    let agent = agent::with_config(app, agent::applied(app, &contact.id.agent()).await?.value).await?;
+    let counter = Answer::Counter { terms: draft.terms };
+    let judged = proposals::judge(app, &agent, &contact, &Prefetched::default(), said, |said, facts| {
+        answers::apply(&counter, said, facts)
+    })
+    .await?;
+    Ok(CounterPreview { terms: judged.decision.negotiation.owner_offer.unwrap_or_default() })
 }
 
 /// Answers an inbox item, and returns the session as the answer leaves it.
 pub async fn answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Session, Error> {
-    let session = answer_one(app, owner, id, answer).await?.session;
+    let session = answer_one(app, Answerer { actor: &owner.actor, may_change_tier: true }, id, answer).await?.session;
     if matches!(answer, Answer::Approve { .. } | Answer::Block) {
-        settle_waiting(app, owner, &session.contact, access::contact(app, &session.contact).await?.value.tier).await?;
+        settle::after_change_of_tier(app, owner, &session.contact).await?;
     }
     Ok(session)
 }
 
-/// Settles a contact's waiting items after a change of tier. Approval releases what was held, and blocking turns down
-/// everything but reviews. Each item is its own commit, and any left over stays in the inbox.
-pub(crate) async fn settle_waiting(app: &App, owner: &Owner, contact: &ContactId, tier: Tier) -> Result<(), Error> {
-    let mut items = app.store.list(&layout::inbox_from(contact)).await?.items;
-    items.sort_by_key(|item| item.question.created_at);
-    for item in items {
-        let answer = match (tier, item.question.kind) {
-            (Tier::Blocked, kind) if kind != ItemKind::Review => Answer::Block,
-            (Tier::Known | Tier::Trusted, ItemKind::Approval) => Answer::Approve { tier: None },
-            _ => continue,
-        };
-        match answer_one(app, owner, &item.question.id, &answer).await {
-            // These errors mean that the item was answered meanwhile, or that its agent was removed.
-            Ok(_) | Err(Error::Conflict(_) | Error::NotFound(_)) => {}
-            Err(error) if error.why_unreadable().is_some() => {}
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(())
+async fn answer_one(app: &App, by: Answerer<'_>, id: &InboxId, answer: &Answer) -> Result<Snapshot, Error> {
+    until_committed(|| Box::pin(try_answer(app, by, id, answer))).await
 }
 
-async fn answer_one(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Snapshot, Error> {
-    until_committed(|| Box::pin(try_answer(app, owner, id, answer))).await
-}
-
-async fn try_answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Attempt<Snapshot>, Error> {
+async fn try_answer(app: &App, by: Answerer<'_>, id: &InboxId, answer: &Answer) -> Result<Attempt<Snapshot>, Error> {
     let stored = app.store.get(&layout::session(&id.session())).await?;
     let stored = stored.ok_or_else(|| Error::NotFound(format!("no inbox item `{id}`")))?;
     let Stored { value: mut contact, etag } = access::contact(app, &stored.value.contact).await?;
     let Attempt::Done(mut edit) = session::unless_overdue(app, stored, &contact).await? else {
         return Ok(Attempt::Overtaken);
     };
-    let Some(question) = edit.session.question.as_mut().filter(|question| question.id == *id) else {
-        return Err(Error::conflict(
-            "this item has been answered or withdrawn, or has expired; see `postern inbox list`",
-        ));
-    };
+    if !is_asking(&edit.session, id) {
+        return Err(Error::conflict(GONE));
+    }
     let agent = agent::with_config(app, agent::applied(app, &contact.id.agent()).await?.value).await?;
     let tier_before = contact.tier;
     contact.tier = answer.tier_after(tier_before)?;
-    let (actor, cause) = (owner.actor.clone(), Cause::Answer(answer.clone()));
+    if contact.tier != tier_before && !by.may_change_tier {
+        return Err(Error::conflict("the contact's tier has changed again"));
+    }
+    let (actor, cause) = (by.actor.clone(), Cause::Answer(answer.clone()));
 
     let mut judged = None;
     let change = match (answer, edit.session.subject.clone()) {
@@ -94,7 +137,7 @@ async fn try_answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> 
             let now = app.clock.now();
             let until = until.unwrap_or_else(|| days_after(now, 1));
             let is_past = || Invalid::new("until", "has passed", "give a later time");
-            question.deferred_until = Some(Some(until).filter(|until| *until > now).ok_or_else(is_past)?);
+            edit.session.put_off(Some(until).filter(|until| *until > now).ok_or_else(is_past)?, now);
             changes::record(app, edit, actor, cause)
         }
         (_, Subject::Proposal(said)) => {
@@ -104,7 +147,15 @@ async fn try_answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> 
             .await?;
             proposals::record_judged(app, edit, judged.insert(decided), actor, cause).await?
         }
-        (Answer::Confirm {}, Subject::Request(_)) => {
+        (Answer::Confirm { despite_warning }, Subject::Request(request)) => {
+            if !despite_warning
+                && request.state.write().is_some()
+                && let Some(warning) = writes::warning(app, &contact.id, &edit.session.keys).await?
+            {
+                return Err(Error::conflict(format!(
+                    "{warning} Dismiss it, or confirm it with `despiteWarning` (`--despite-warning`)"
+                )));
+            }
             return writes::try_write(app, &agent, &contact, edit, actor).await;
         }
         (_, Subject::Request(_)) => {

@@ -37,6 +37,13 @@ pub(crate) enum Stop {
     Hopeless(String),
 }
 
+impl Stop {
+    /// Whether the job stays in its lane, to run again later.
+    pub fn puts_off(&self) -> bool {
+        matches!(self, Self::Until(_) | Self::Failed(_) | Self::Unreadable)
+    }
+}
+
 impl<E: Into<Error>> From<E> for Stop {
     fn from(error: E) -> Self {
         let error = error.into();

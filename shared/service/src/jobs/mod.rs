@@ -1,10 +1,12 @@
 //! The `Job` trait, and the leases and webhook calls that jobs share. The `worker` module runs the jobs.
 
 pub mod lease;
+pub mod wake;
 pub mod webhooks;
 
 use postern_domain::jobs::Work;
 use postern_platform::aws::mailer::Mailer;
+use postern_platform::aws::queue::Queue;
 use postern_platform::runtime::deadline::Deadline;
 
 use crate::App;
@@ -33,5 +35,6 @@ pub(crate) trait Job: Work {
 pub(crate) struct Context<'a> {
     pub app: &'a App,
     pub mailer: &'a Mailer,
+    pub queue: &'a Queue,
     pub deadline: Deadline,
 }

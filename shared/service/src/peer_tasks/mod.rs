@@ -1,5 +1,6 @@
 //! Begins, changes, reads and waits for peer tasks, which are a signed-in person's auctions and delegations.
 
+pub mod ask;
 pub mod delegation;
 pub mod execute;
 
@@ -76,10 +77,10 @@ pub(crate) async fn begun_before(
 ) -> Result<Option<PeerTask>, Error> {
     let Some(key) = key else { return Ok(None) };
     let place = layout::user_replay(user.id, key);
-    let Some(Stored { value: replay, etag }) = app.store.get(&place).await? else { return Ok(None) };
+    let Some(Stored { value: replay, .. }) = app.store.get(&place).await? else { return Ok(None) };
     match get(app, user, &replay.session).await {
         // The peer task has expired, but DynamoDB has yet to remove its replay record.
-        Err(Error::NotFound(_)) => Ok(app.store.discard(&place, &etag).await.map(|()| None)?),
+        Err(Error::NotFound(_)) => Ok(app.store.discard_expired(&place, app.clock.now()).await.map(|()| None)?),
         Ok(_) if replay.body != Digest::of_json(body.clone()) => Err(Error::reused("Idempotency-Key")),
         earlier => earlier.map(Some),
     }

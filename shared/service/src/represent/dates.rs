@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::civil::Date;
-use postern_api::agents::{Block, MAX_DATES, Release};
+use postern_api::agents::{Block, BlockedDate, MAX_DATES, Release};
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
 use postern_domain::base::dates::{WrittenDate, today};
@@ -25,7 +25,7 @@ pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) ->
 }
 
 /// Blocks the dates, and returns holds for those that were not blocked already.
-pub async fn block(app: &App, owner: &Owner, agent: &AgentId, block: &Block) -> Result<Vec<Hold>, Error> {
+pub async fn block(app: &App, owner: &Owner, agent: &AgentId, block: &Block) -> Result<Vec<BlockedDate>, Error> {
     block.note.as_deref().map_or(Ok(()), |note| at_most(500, "note", note))?;
     let choose = |held: Vec<Hold>| {
         let is_blocked =
@@ -33,17 +33,32 @@ pub async fn block(app: &App, owner: &Owner, agent: &AgentId, block: &Block) -> 
         let open = block.dates.iter().filter(|date| !is_blocked(date.0));
         open.map(|date| Hold { date: date.0, holder: Holder::Blocked { note: block.note.clone() } }).collect()
     };
-    change_dates(app, owner, agent, &block.dates, Event::DatesBlocked, &choose).await
+    let blocked = change_dates(app, owner, agent, &block.dates, Event::DatesBlocked, &choose).await?;
+    let Some((first, last)) = blocked.first().zip(blocked.last()) else { return Ok(Vec::new()) };
+    // Read after the commit, when no more can be accepted for these dates.
+    let held = app.store.all(&layout::holds(agent, &(first.date..=last.date))).await?;
+    let with_warning = |hold: Hold| {
+        let is_booked =
+            held.iter().any(|other| other.date == hold.date && matches!(other.holder, Holder::Accepted { .. }));
+        let warning = is_booked.then(|| format!("{} is booked. Blocking it does not cancel the booking.", hold.date));
+        BlockedDate { hold, warning }
+    };
+    Ok(blocked.into_iter().map(with_warning).collect())
 }
 
 /// Releases dates and returns the lifted holds: the named session's, or else each date's block if it has one and its
 /// acceptances if not. A receipt that was already given stays valid.
 pub async fn release(app: &App, owner: &Owner, agent: &AgentId, release: &Release) -> Result<Vec<Hold>, Error> {
+    if release.only.is_some() && release.session_id.is_some() {
+        return Err(Invalid::new("only", "cannot go with `sessionId`", "give one of them").into());
+    }
     let choose = |mut held: Vec<Hold>| {
         let blocked: Vec<_> =
             held.iter().filter(|hold| matches!(hold.holder, Holder::Blocked { .. })).map(|hold| hold.date).collect();
         held.retain(|hold| match (&release.session_id, &hold.holder) {
-            (None, holder) => matches!(holder, Holder::Blocked { .. }) || !blocked.contains(&hold.date),
+            (None, holder) => {
+                matches!(holder, Holder::Blocked { .. }) || (release.only.is_none() && !blocked.contains(&hold.date))
+            }
             (Some(wanted), holder) => matches!(holder, Holder::Accepted { session_id, .. } if session_id == wanted),
         });
         held

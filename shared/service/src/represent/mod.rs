@@ -2,4 +2,5 @@
 
 pub mod dates;
 pub mod feed;
+mod held_dates;
 pub mod proposals;

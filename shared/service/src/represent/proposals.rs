@@ -14,16 +14,18 @@ use postern_platform::store::{Commit, Etag, layout};
 use crate::access::gates::Caller;
 use crate::access::prefetch::Prefetched;
 use crate::app::retry::Attempt;
+use crate::represent::held_dates::Tally;
 use crate::session::changes::{self, Change, SessionEdit};
 use crate::session::incoming::Incoming;
 use crate::session::snapshot::Snapshot;
-use crate::session::{self, turns};
+use crate::session::{self, limits, turns};
 use crate::{Agent, App, Error, upstream};
 
-/// A decision, with the version of the window that it read.
+/// A decision, with the versions of what it read.
 pub(crate) struct Judged {
-    decision: Decision,
+    pub decision: Decision,
     window: Option<Etag>,
+    tally: Option<Tally>,
 }
 
 pub async fn propose(app: &App, caller: &Caller, proposal: &Proposal, incoming: &Incoming) -> Result<Snapshot, Error> {
@@ -56,7 +58,14 @@ pub(crate) async fn try_proposal(
     let (judged, history) = futures::join!(Box::pin(judged), OptionFuture::from(history));
     let (judged, earlier_steps) = (judged?, history.transpose()?.unwrap_or_default());
     let edit = earlier.unwrap_or_else(|| changes::new_session(app, agent, contact, incoming, negotiation.into()));
-    let change = record_judged(app, edit, &judged, Actor::Contact(contact.id.clone()), incoming.cause.clone()).await?;
+    // Any offer that meets the floor needs room in the inbox. If only those that escalate did, a refusal would reveal
+    // that the offer was near the floor.
+    let needs_room = judged.decision.recommendation.is_some() || judged.decision.window.is_some();
+    let (room, change) = futures::join!(
+        OptionFuture::from(needs_room.then(|| Box::pin(limits::check_inbox(app, caller, false)))),
+        Box::pin(record_judged(app, edit, &judged, Actor::Contact(contact.id.clone()), incoming.cause.clone())),
+    );
+    let change = room.transpose().and(change)?;
     let mut commit = change.commit_turn(caller, incoming);
     judged.add_to(&mut commit, &change.edit.session);
     Ok(changes::finish(app, &change, commit).await?.map(|snapshot| Snapshot { earlier_steps, ..snapshot }))
@@ -88,7 +97,13 @@ pub(crate) async fn judge(
             None => Ok(Calendar::default()),
         }
     };
-    let (window, mut calendar) = futures::try_join!(window, calendar)?;
+    let tally = async {
+        let limited = kind.zip(bar).and_then(|(kind, bar)| Some((kind, bar.kinds.get(&kind)?.dates.per_contact?)));
+        OptionFuture::from(limited.map(|(kind, limit)| Box::pin(Tally::read(app, &contact.id, kind, limit))))
+            .await
+            .transpose()
+    };
+    let (window, mut calendar, tally) = futures::try_join!(window, calendar, tally)?;
     let mut verdict = None;
     loop {
         let facts = Facts {
@@ -98,10 +113,11 @@ pub(crate) async fn judge(
             price_revision: kind.and_then(|kind| agent.record.priced_in.get(&kind)).copied().unwrap_or_default(),
             window: window.as_ref().map(|stored| stored.value),
             calendar: &calendar,
+            dates_held: tally.as_ref().map_or(0, |tally| tally.holds.len()),
             verdict: verdict.as_ref(),
         };
         match decide(negotiation.clone(), &facts) {
-            Ok(decision) => return Ok(Judged { decision, window: window.map(|stored| stored.etag) }),
+            Ok(decision) => return Ok(Judged { decision, window: window.map(|stored| stored.etag), tally }),
             Err(Halt::NeedsCalendar(dates)) => {
                 calendar = app.store.calendar(&agent.record.id, calendar.widened(&dates)).await?;
             }
@@ -167,7 +183,11 @@ impl Judged {
             commit.put(layout::window(&session.contact, kind), window, self.window.as_ref());
         }
         let Some(hold) = slot.map(|slot| slot.taken_by(session.id.clone())) else { return };
-        if matches!(negotiation.standing, Standing::Accepted(_)) {
+        let is_accepted = matches!(negotiation.standing, Standing::Accepted(_));
+        if let Some(tally) = self.tally.as_ref().filter(|_| is_accepted || window.is_some()) {
+            tally.add_to(commit, &session.contact, is_accepted.then_some(&hold));
+        }
+        if is_accepted {
             commit.put(layout::hold(&agent, &hold), &hold, None).require_absent(layout::block(&agent, hold.date));
         } else if window.is_some() {
             // Require the date to be free here too. Otherwise,

@@ -7,7 +7,7 @@ use postern_domain::session::Cause;
 use postern_platform::runtime::deadline::Deadline;
 
 use crate::jobs::lease::{self, Lease, Stop};
-use crate::jobs::{COULD_NOT_FOLLOW, Context, Job};
+use crate::jobs::{COULD_NOT_FOLLOW, Context, Job, wake};
 use crate::session::leased::{self, LeasedSession, SHUT_OUT};
 use crate::{App, Error, router};
 
@@ -66,5 +66,10 @@ impl LeasedSession<'_> {
 pub(crate) async fn help_with(app: &App, session: &SessionId, deadline: Deadline) -> Result<(), Error> {
     let Some(mut lease) = lease::take(app, &Advance::lane_of(session), 0).await? else { return Ok(()) };
     let outcome = advance(app, &mut lease, session, deadline).await;
-    lease::release(app, &mut lease, outcome, Advance::RETRY).await.map(drop)
+    let is_put_off = outcome.as_ref().is_err_and(Stop::puts_off);
+    lease::release(app, &mut lease, outcome, Advance::RETRY).await?;
+    if is_put_off {
+        wake::ask_for(app, &lease).await?;
+    }
+    Ok(())
 }

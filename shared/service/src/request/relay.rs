@@ -109,8 +109,14 @@ impl LeasedSession<'_> {
                 self.apply(Event::NotRelayed(&unsent), Cause::NotRelayed(id.clone())).await?;
                 self.not_sent(error).await
             }
-            (0, Some(error @ (RemoteError::Refused(_) | RemoteError::Status(..500))))
-            | (_, Some(error @ (RemoteError::Malformed | RemoteError::Unanswered(Unanswered::TooLarge(_))))) => {
+            (0, Some(error @ (RemoteError::Refused(_) | RemoteError::Status(..500)))) => {
+                tracing::warn!(%error, "the backend refused a message");
+                let why = format!("The agent behind this door {error}.");
+                self.apply(Event::RelayRefused(&why), Cause::Backend(self.relay_state().task))
+                    .await
+                    .and(Err(Stop::Finished))
+            }
+            (_, Some(error @ (RemoteError::Malformed | RemoteError::Unanswered(Unanswered::TooLarge(_))))) => {
                 self.fail_because(&error, "").await
             }
             _ => Ok(()),

@@ -4,10 +4,12 @@
 //! wins that commit makes the call, and a known outcome takes the item away again. So if the
 //! function dies in between, the owner is told, and nothing is retried.
 
+use std::collections::BTreeSet;
+
 use postern_domain::access::{Contact, Mode, Scope};
 use postern_domain::base::audit::Actor;
 use postern_domain::base::digest::Digest;
-use postern_domain::base::ids::SessionId;
+use postern_domain::base::ids::{ContactId, KeyId, SessionId};
 use postern_domain::base::text::matches_any;
 use postern_domain::request::{Effect, Event, Request, State, WriteOutcome};
 use postern_domain::session::Cause;
@@ -20,7 +22,7 @@ use crate::session::changes::{self, SessionEdit};
 use crate::session::snapshot::Snapshot;
 use crate::session::{self};
 use crate::upstream::tool_calls;
-use crate::{Agent, App, Error, agent};
+use crate::{Agent, App, Error, access, agent};
 
 /// Runs a waiting write that a person at the caller's end has confirmed. The caller's key needs the `confirm` scope.
 pub async fn relay_confirmation(
@@ -61,9 +63,22 @@ pub(crate) async fn confirm(
             }
             _ => return Err(Error::conflict("this task is not waiting for a confirmation")),
         }
+        // An owner's link shows no warning, so it must not run what the inbox would warn of.
+        if !matches!(person, Actor::Contact(_)) && warning(app, &caller.contact.id, &edit.session.keys).await?.is_some()
+        {
+            return Err(Error::conflict(
+                "the key that asked for this write has been revoked; the owner can confirm it in the inbox",
+            ));
+        }
         try_write(app, &caller.agent, &caller.contact, edit, person.clone()).await
     })
     .await
+}
+
+/// What the owner must know before confirming a write that these keys asked for.
+pub(crate) async fn warning(app: &App, contact: &ContactId, keys: &BTreeSet<KeyId>) -> Result<Option<String>, Error> {
+    let is_revoked = access::is_revoked(app, contact, &keys.iter().collect::<Vec<_>>()).await?;
+    Ok(is_revoked.then(|| "The key that asked for this write has been revoked.".to_owned()))
 }
 
 /// Commits the confirmation and, if that commit wins, calls the tool and commits the outcome.

@@ -3,6 +3,7 @@
 pub mod changes;
 pub mod incoming;
 pub mod leased;
+pub mod limits;
 pub mod snapshot;
 pub mod tasks;
 pub mod turns;

@@ -1,14 +1,14 @@
 //! A caller's turn: it is committed once, and gets the same answer if it is sent again.
 
-use postern_domain::access::{Contact, Origin, Tier};
 use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::Invalid;
-use postern_platform::store::{Stored, layout};
+use postern_platform::store::Stored;
 
 use crate::access::gates::Caller;
 use crate::app::retry::{Attempt, until_committed};
 use crate::session::changes::SessionEdit;
 use crate::session::incoming::Incoming;
+use crate::session::limits;
 use crate::session::snapshot::Snapshot;
 use crate::{App, Error, session};
 
@@ -44,8 +44,8 @@ where
                     Invalid::new("message.contextId", "is not this task's", "leave it out, or use the task's").into()
                 );
             }
-            (Some(_), _) => {}
-            (None, _) => check_room_for(app, &caller.contact).await?,
+            (Some(edit), _) => limits::check_turns(caller, &edit.session)?,
+            (None, _) => limits::check_stranger(app, &caller.contact).await?,
         }
         if let Some((edit, push_config)) = earlier.as_mut().zip(incoming.push_config.clone()) {
             edit.session.set_push_config(push_config)?;
@@ -72,33 +72,16 @@ pub(crate) async fn replayed(app: &App, caller: &Caller, incoming: &Incoming) ->
     let Some((place, body)) = incoming.replay_place(caller) else {
         return Ok(None);
     };
-    let Some(Stored { value: replay, etag }) = app.store.get_from(&caller.prefetched.items, &place).await? else {
+    let Some(Stored { value: replay, .. }) = app.store.get_from(&caller.prefetched.items, &place).await? else {
         return Ok(None);
     };
     let session = match session::get(app, caller, &replay.session).await {
         // The session has expired, but DynamoDB has yet to remove its replay record.
-        Err(Error::NoSession) => return Ok(app.store.discard(&place, &etag).await.map(|()| None)?),
+        Err(Error::NoSession) => return Ok(app.store.discard_expired(&place, app.clock.now()).await.map(|()| None)?),
         session => session?,
     };
     if replay.body != body {
         return Err(Error::reused("requestId"));
     }
     Ok(Some(Snapshot::after(session::step(app, &session, replay.seq).await?, session)))
-}
-
-/// The most inbox items that a stranger may have waiting, including their knock.
-const ITEMS_PER_STRANGER: usize = 5;
-
-pub(crate) const QUEUE_IS_FULL: Error = Error::RateLimited { retry_after: 3600 };
-
-/// Keeps a stranger's new key from filling the inbox.
-pub(crate) async fn check_room_for(app: &App, contact: &Contact) -> Result<(), Error> {
-    let is_stranger = contact.tier == Tier::Unknown && contact.origin != Origin::Invited;
-    let waiting = async {
-        app.store.list(&layout::inbox_from(&contact.id)).await.map(|all| all.items.len() + all.warnings.len())
-    };
-    if is_stranger && waiting.await? >= ITEMS_PER_STRANGER {
-        return Err(QUEUE_IS_FULL);
-    }
-    Ok(())
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a::{Part, Role, SendMessageConfiguration, SendMessageRequest, StreamResponse};
-use postern_domain::a2a::is_settled;
+
 use postern_domain::agent::card::signing::signed_text;
 use postern_domain::agent::config::Answers;
 use postern_domain::base::ids::SecretName;
@@ -133,21 +133,6 @@ pub(crate) fn request(
     };
     let message = a2a::Message { context_id: context, ..postern_domain::a2a::message(id, Role::User, parts) };
     SendMessageRequest { message, configuration: Some(configuration), metadata: None, tenant: None }
-}
-
-/// Sends `parts`, and polls until the task ends or asks for input. The calling code must set a time limit.
-pub(crate) async fn ask(client: &Client<'_>, id: String, parts: Vec<Part>) -> Result<StreamResponse, RemoteError> {
-    let mut answer = client.send(&request(id, None, parts, false)).await?;
-    while let StreamResponse::Task(task) = &answer
-        && !is_settled(&task.status.state)
-    {
-        tokio::time::sleep(Duration::from_millis(200)).await;
-        match client.get(&task.id).await {
-            Err(error) if error.is_transient() => {}
-            read => answer = StreamResponse::Task(read?),
-        }
-    }
-    Ok(answer)
 }
 
 /// Reads a peer's task again. If `task` is unknown, it looks for the task that the message `id` began, in the context

@@ -5,12 +5,14 @@ pub mod tool_calls;
 
 use postern_domain::access::Credential;
 use postern_domain::base::advice::{Prompt, Unsure};
-use postern_domain::base::ids::SecretName;
+use postern_domain::base::ids::{AgentId, SecretName};
 use postern_domain::tools::{Auth, UpstreamCredential};
 use postern_platform::Outage;
 use postern_platform::store::layout;
 
-use crate::App;
+use postern_platform::store::records::LastCall;
+
+use crate::{App, Error};
 
 pub(crate) async fn consult(app: &App, prompt: &Prompt) -> Result<String, Unsure> {
     let model = app.settings.model.as_ref().ok_or(Unsure("no model is configured"))?;
@@ -19,6 +21,12 @@ pub(crate) async fn consult(app: &App, prompt: &Prompt) -> Result<String, Unsure
         return Err(Unsure("the model's API key could not be read"));
     };
     Box::pin(model.ask(prompt, &app.outbound, auth.as_ref())).await
+}
+
+/// Notes for `postern doctor` how a call to the upstream at `url` went. Only failures and recoveries are worth a write.
+pub(crate) async fn note_call(app: &App, agent: &AgentId, url: &str, fault: Option<&str>) {
+    let call = LastCall { at: app.clock.now(), fault: fault.map(str::to_owned) };
+    app.store.cache(&layout::last_call(agent, url), &call).await.unwrap_or_else(|outage| Error::from(outage).log());
 }
 
 /// A secret that the config names, and that the owner has yet to set.

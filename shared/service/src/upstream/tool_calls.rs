@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use postern_domain::base::ids::SecretName;
+use postern_domain::base::ids::{AgentId, SecretName};
 use postern_domain::base::json;
 use postern_domain::request::Content;
 use postern_domain::tools::{Arguments, Auth, HttpCall, Target, Tool};
 use postern_platform::Outage;
-use postern_platform::upstream::http::Response;
+use postern_platform::upstream::http::{Response, Source};
 use serde_json::Value;
 
 use crate::upstream::{self, Unset};
@@ -16,6 +16,8 @@ use crate::{Agent, App, Error};
 /// A call that is ready to send. Whatever can fail on Postern's side is done first,
 /// so that such a failure does not use up a write's only attempt.
 pub(crate) struct PreparedCall {
+    agent: AgentId,
+    base_url: String,
     skill: String,
     call: HttpCall,
     auth: Result<Option<Auth>, Unset>,
@@ -29,6 +31,13 @@ pub(crate) struct Failure {
 }
 
 impl PreparedCall {
+    /// Makes the call only to see how the API answers. Returns its status, or why there was none.
+    pub async fn probe(self, app: &App, timeout: Duration) -> Result<u16, String> {
+        let auth = self.auth.map_err(|Unset(name)| format!("needs `postern secret set {name}`"))?;
+        let response = app.outbound.open(self.call.with_auth(auth.as_ref()), Source::Config, timeout).await;
+        response.map(|response| response.status().as_u16()).map_err(|unanswered| unanswered.to_string())
+    }
+
     pub fn missing_secret(&self) -> Option<&SecretName> {
         self.auth.as_ref().err().map(|Unset(name)| name)
     }
@@ -50,6 +59,8 @@ pub(crate) async fn prepare(
     // Added here, so that it is no part of what a person confirms.
     call.headers.push(("accept".to_owned(), operation.accept_header()));
     Ok(PreparedCall {
+        agent: agent.record.id.clone(),
+        base_url: api.base_url.clone(),
         skill: tool.id.clone(),
         call,
         auth: upstream::open(app, api.credential.as_ref()).await?,
@@ -59,14 +70,24 @@ pub(crate) async fn prepare(
 
 pub(crate) async fn call(
     app: &App,
-    PreparedCall { skill, call, auth, timeout }: PreparedCall,
+    PreparedCall { agent, base_url, skill, call, auth, timeout }: PreparedCall,
 ) -> Result<Content, Failure> {
     let failure = |what: String, is_uncertain| {
         tracing::warn!(skill, what, "a tool failed");
         Failure { reply: format!("The API behind `{skill}` {what}."), is_uncertain }
     };
     let auth = auth.map_err(|_| failure("is not set up yet".to_owned(), false))?;
-    match app.outbound.send(call.with_auth(auth.as_ref()), timeout).await {
+    let answer = app.outbound.send(call.with_auth(auth.as_ref()), timeout).await;
+    // These faults are the API's as a whole. Any other may be down to one call's arguments.
+    let fault = match &answer {
+        Ok(Response { status: status @ (401 | 502..=504), .. }) => Some(format!("it answered {status}")),
+        Err(unanswered) if !unanswered.was_sent() => Some(format!("it {unanswered}")),
+        _ => None,
+    };
+    if fault.is_some() {
+        Box::pin(upstream::note_call(app, &agent, &base_url, fault.as_deref())).await;
+    }
+    match answer {
         Ok(response @ Response { status: 200..300, .. }) => {
             let text =
                 response.text().ok_or_else(|| failure("answered with something that is not text".to_owned(), true))?;

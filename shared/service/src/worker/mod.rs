@@ -5,6 +5,7 @@
 
 pub mod dead_letters;
 mod registry;
+mod reindex;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,18 +15,17 @@ use aws_types::SdkConfig;
 use postern_domain::base::ids::{LetterId, SessionId};
 use postern_platform::aws::archive::Archive;
 use postern_platform::aws::mailer::Mailer;
-use postern_platform::aws::queue::{MAX_DELAY_SECONDS, Queue};
+use postern_platform::aws::queue::Queue;
 use postern_platform::runtime::deadline::Deadline;
 use postern_platform::runtime::metrics;
 use postern_platform::settings::WorkerSettings;
-use postern_platform::store::PARTITION_KEY;
-use postern_platform::store::layout::{self, Due, JOB_PREFIX};
+use postern_platform::store::layout::{self, Due};
 use postern_platform::store::records::{ArchivedSize, LastSweep};
 use postern_platform::{Outage, random};
 use serde_json::{Value, json};
 
 use crate::jobs::lease::{self, Lease, Stop, TIME_TO_START};
-use crate::jobs::{Context, Job};
+use crate::jobs::{Context, Job, wake};
 use crate::{App, Error, access, auction, health, ledger, session};
 
 pub struct Worker {
@@ -44,12 +44,6 @@ enum Progress {
     PutOff,
 }
 
-/// Builds a message that wakes the worker for `partition`. It is shaped like a DynamoDB stream record, because the
-/// table's stream feeds the same queue.
-fn wake_up(partition: &str) -> String {
-    json!({"dynamodb": {"Keys": {PARTITION_KEY: {"S": partition}}}}).to_string()
-}
-
 impl Worker {
     pub fn new(app: Arc<App>, aws: &SdkConfig, settings: WorkerSettings) -> Self {
         Self {
@@ -65,7 +59,7 @@ impl Worker {
     pub async fn sweep(&self) -> Result<usize, Error> {
         let partitions: BTreeSet<_> =
             self.app.store.due(self.app.clock.now()).await?.into_iter().map(|(partition, _)| partition).collect();
-        self.queue.send(&partitions.iter().map(|partition| wake_up(partition)).collect::<Vec<_>>(), 0).await?;
+        self.queue.send(&partitions.iter().map(|partition| wake::message(partition)).collect::<Vec<_>>(), 0).await?;
         Ok(partitions.len())
     }
 
@@ -83,6 +77,7 @@ impl Worker {
     }
 
     pub async fn measure(&self) -> Result<Value, Error> {
+        reindex::if_due(&self.app).await.unwrap_or_else(|error| error.log());
         let backlog = json!(health::backlog(&self.app).await?);
         metrics::emit("Seconds", backlog.clone());
         Ok(backlog)
@@ -97,9 +92,9 @@ impl Worker {
         while deadline.left() > TIME_TO_START
             && let Some(mut lease) = lease::take(&self.app, lane, u8::MAX).await?
         {
-            let context = Context { app: &self.app, mailer: &self.mailer, deadline };
+            let context = Context { app: &self.app, mailer: &self.mailer, queue: &self.queue, deadline };
             if registry::perform(self, context, &mut lease).await? == Progress::PutOff {
-                return self.wake_for(&lease).await;
+                return wake::when_due(context, lane, &lease.job).await;
             }
         }
         Ok(())
@@ -118,7 +113,7 @@ impl Worker {
         } else {
             Box::pin(work.run(context, lease)).await
         };
-        let is_put_off = matches!(outcome, Err(Stop::Until(_) | Stop::Failed(_) | Stop::Unreadable));
+        let is_put_off = outcome.as_ref().is_err_and(Stop::puts_off);
         let Some(why) = lease::release(&self.app, lease, outcome, J::RETRY).await? else {
             return Ok(if is_put_off { Progress::PutOff } else { Progress::Over });
         };
@@ -142,14 +137,5 @@ impl Worker {
             (_, None) => self.app.store.delete_job(&lease.lane, &lease.job, &lease.etag).await?,
         }
         Ok(Progress::Over)
-    }
-
-    /// Sends a delayed wake-up for a job that is due soon, so that it need not wait for the sweep.
-    async fn wake_for(&self, Lease { lane, job, .. }: &Lease) -> Result<(), Error> {
-        let millis = job.due.duration_since(self.app.clock.now()).as_millis().max(0);
-        if let Ok(seconds @ ..=MAX_DELAY_SECONDS) = u16::try_from(millis.unsigned_abs().div_ceil(1000)) {
-            self.queue.send(&[wake_up(&format!("{JOB_PREFIX}{}", lane.0))], seconds).await?;
-        }
-        Ok(())
     }
 }

@@ -34,5 +34,9 @@ register![
     SendNotice,
     crate::config::subscribe::Subscribe,
     crate::health::probe::Probe,
+    crate::inbox::notices::SendGrouped,
+    crate::inbox::settle::Settle,
+    crate::jobs::wake::Wake,
+    crate::peer_tasks::ask::CancelPeer,
     crate::peer_tasks::execute::Execute,
 ];

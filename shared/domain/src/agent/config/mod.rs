@@ -2,6 +2,7 @@
 
 mod answers;
 mod brand;
+mod limits;
 mod notify;
 
 use std::num::NonZeroU32;
@@ -25,6 +26,7 @@ use crate::tools::Api;
 
 pub use answers::Answers;
 pub use brand::Brand;
+pub use limits::Limits;
 pub use notify::{Channel, Notify, Webhook};
 
 /// The upgrades between versions of the compiled config. There are none while the format is at version 1.
@@ -57,6 +59,8 @@ pub struct AgentConfig {
     /// For how many days a finished session can be read, and a repeated request gets its first answer.
     #[serde(default = "default_retention")]
     pub retention_days: u16,
+    #[serde(default, skip_serializing_if = "Limits::are_usual")]
+    pub limits: Limits,
     pub notify: Option<Notify>,
     #[serde(default)]
     pub tiers: Tiers,

@@ -9,6 +9,9 @@ use crate::tools::{Body, Encoding, FORM};
 /// A body that inherits through more levels than this is one argument. Callers name arguments, so it cannot change.
 const MAX_INHERITANCE: usize = 4;
 
+/// How deep in choices and conditions fields are looked for. They can refer to each other in a circle.
+const MAX_BRANCHING: usize = 3;
+
 pub(super) struct Field<'a> {
     pub name: &'a str,
     /// The field fits all the schemas of any one entry. Only subtypes that disagree give it more than one.
@@ -62,11 +65,32 @@ pub(super) fn fields<'a>(document: &Document<'a>, schema: &'a Value) -> Result<O
         .into_iter()
         .map(|(name, schemas)| Field { name, choices: vec![schemas], is_required: required.contains(&name) })
         .collect();
+    add_implied_fields(document, &parts, &required, &mut fields, 0)?;
     // JSON objects have no order, but the `required` list keeps the author's, so sort the fields by that.
     fields.sort_by_key(|field| required.iter().position(|name| *name == field.name).unwrap_or(usize::MAX));
     add_fields_of_subtypes(document, schema, &mut fields)?;
     fields.retain(|field| !field.choices.iter().all(|schemas| is_read_only(document, schemas)));
     Ok(Some(fields))
+}
+
+/// Adds the fields that only a `required` list, a choice or a condition names. The API checks their values.
+fn add_implied_fields<'a>(
+    document: &Document<'a>,
+    parts: &Parts<'a>,
+    required: &[&str],
+    fields: &mut Vec<Field<'a>>,
+    depth: usize,
+) -> Result<(), String> {
+    for name in parts.fields().into_iter().map(|(name, _)| name).chain(parts.required(document)) {
+        if fields.iter().all(|field| field.name != name) {
+            fields.push(Field { name, choices: vec![Vec::new()], is_required: required.contains(&name) });
+        }
+    }
+    let choices = parts.each("oneOf").chain(parts.each("anyOf")).filter_map(Value::as_array).flatten();
+    for branch in choices.chain(parts.each("then")).chain(parts.each("else")).filter(|_| depth < MAX_BRANCHING) {
+        add_implied_fields(document, &Parts::of(document, &[branch])?, required, fields, depth + 1)?;
+    }
+    Ok(())
 }
 
 /// A parent with a discriminator stands for any of its subtypes, so their fields are optional arguments.

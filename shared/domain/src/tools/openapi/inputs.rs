@@ -3,7 +3,6 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::parts::Parts;
 use super::schema::Converter;
 use super::{Document, Operation, body};
 use crate::base::text::excerpt;
@@ -101,6 +100,14 @@ fn style(holder: &Value, place: Place, is_swagger: bool) -> (Style, bool) {
     (style, holder["explode"].as_bool().unwrap_or(style == Style::Form))
 }
 
+/// How a form's `encoding` says to write one field, if it says. A style overrides a content type.
+fn stated_style(encoding: &Value) -> Option<(Style, bool)> {
+    if ["style", "explode", "allowReserved"].iter().any(|keyword| encoding.get(keyword).is_some()) {
+        return Some(style(encoding, Place::Body, false));
+    }
+    encoding["contentType"].as_str().filter(|media_type| media_type.contains("json")).map(|_| (Style::Json, false))
+}
+
 impl<'a> Gathered<'a, '_> {
     fn parameter(&mut self, parameter: &'a Value, operation: &Operation<'a>, api: &Api) -> Result<(), String> {
         let name = parameter["name"].as_str().ok_or("one of its parameters has no name")?;
@@ -162,47 +169,32 @@ impl<'a> Gathered<'a, '_> {
 
     /// Adds the body's arguments: one for each field of an object, or a single one named `body` for anything else.
     fn add_body(&mut self, mut body: Body, request: &Value, media: &'a Value) -> Result<(), String> {
-        let (schema, encodings) = (&media["schema"], &media["encoding"]);
+        let (schema, is_form) = (&media["schema"], body.encoding == Encoding::Form);
+        let encodings = &media["encoding"];
         match body::fields(self.document, schema)?.filter(|_| body.encoding != Encoding::Text) {
             Some(fields) => {
                 if self.document.is_optional(request) && fields.iter().any(|field| field.is_required) {
                     self.required_in_body = Some(Vec::new());
                 }
                 for body::Field { name, choices, is_required } in fields {
-                    let style = self.style_in_form(&body, &encodings[name], &choices[0])?;
+                    let stated = stated_style(&encodings[name]).filter(|_| is_form);
                     let mut each =
                         choices.iter().map(|all| self.schemas.convert(all)).collect::<Result<Vec<_>, _>>()?;
                     let schema = if each.len() == 1 { each.remove(0) } else { json!({"anyOf": each}) };
-                    self.add(name, Place::Body, style, schema, is_required).allows_reserved =
-                        encodings[name]["allowReserved"] == true;
+                    let input = self.add(name, Place::Body, stated.unwrap_or((Style::Form, true)), schema, is_required);
+                    input.allows_reserved = encodings[name]["allowReserved"] == true;
+                    input.objects_as_json = is_form && stated.is_none();
                 }
             }
             None => {
-                for (name, encoding) in
-                    encodings.as_object().into_iter().flatten().filter(|_| body.encoding == Encoding::Form)
-                {
-                    let fields = Parts::of(self.document, &[schema])?.fields();
-                    let schemas = fields.into_iter().find(|(field, _)| field == name).unwrap_or_default().1;
-                    body.styles.insert(name.clone(), self.style_in_form(&body, encoding, &schemas)?);
-                }
+                let fields = encodings.as_object().into_iter().flatten().filter(|_| is_form);
+                body.styles.extend(fields.filter_map(|(name, encoding)| Some((name.clone(), stated_style(encoding)?))));
                 let schema = self.schemas.convert(&[schema])?;
                 self.add("body", Place::WholeBody, (Style::Form, true), schema, body.required);
             }
         }
         self.body = Some(body);
         Ok(())
-    }
-
-    /// How a form writes one field. With no style stated it goes by its content type, which for an object is JSON.
-    fn style_in_form(&self, body: &Body, encoding: &Value, schemas: &[&'a Value]) -> Result<(Style, bool), String> {
-        let parts = Parts::of(self.document, schemas)?;
-        let is_json = match encoding["contentType"].as_str() {
-            Some(media_type) => media_type.contains("json"),
-            None => parts.each("type").any(|name| name == "object") || parts.each("properties").next().is_some(),
-        };
-        let has_style = ["style", "explode", "allowReserved"].iter().any(|keyword| encoding.get(keyword).is_some());
-        let goes_as_json = body.encoding == Encoding::Form && is_json && !has_style;
-        Ok(if goes_as_json { (Style::Json, false) } else { style(encoding, Place::Body, false) })
     }
 
     fn add(
@@ -234,6 +226,7 @@ impl<'a> Gathered<'a, '_> {
             explode,
             defaults_to,
             allows_reserved: false,
+            objects_as_json: false,
         });
         &mut self.inputs[at]
     }

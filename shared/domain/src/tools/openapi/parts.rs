@@ -72,11 +72,12 @@ impl<'a> Parts<'a> {
     /// The required fields, in the author's order. A `readOnly` one is not required of a request.
     pub fn required(&self, document: &Document<'a>) -> Vec<&'a str> {
         let names = self.each("required").filter_map(Value::as_array).flatten().filter_map(Value::as_str);
-        let is_sent = |name: &&str| {
-            let schemas: Vec<_> = self.each("properties").filter_map(|fields| fields.get(name)).collect();
-            !is_read_only(document, &schemas)
-        };
-        names.filter(is_sent).collect::<indexmap::IndexSet<_>>().into_iter().collect()
+        let sent: indexmap::IndexSet<_> = names.filter(|name| !self.has_read_only(document, name)).collect();
+        sent.into_iter().collect()
+    }
+
+    pub fn has_read_only(&self, document: &Document<'a>, field: &str) -> bool {
+        is_read_only(document, &self.each("properties").filter_map(|fields| fields.get(field)).collect::<Vec<_>>())
     }
 }
 

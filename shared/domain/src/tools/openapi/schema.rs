@@ -11,7 +11,9 @@ use super::parts::{Part, Parts};
 use crate::base::text::excerpt;
 
 /// Keywords that are copied as they are.
-const PLAIN: [&str; 16] = [
+const PLAIN: [&str; 18] = [
+    "minContains",
+    "maxContains",
     "enum",
     "const",
     "default",
@@ -146,6 +148,11 @@ impl<'a, 'd> Converter<'a, 'd> {
             own.insert(keyword.clone(), converted);
         }
         modernise(part, &mut own);
+        // A choice may require a field that only its parent marks `readOnly`.
+        let choices = own.get_mut("anyOf").and_then(Value::as_array_mut).into_iter().flatten();
+        for required in choices.filter_map(|choice| choice.get_mut("required")?.as_array_mut()) {
+            required.retain(|name| !name.as_str().is_some_and(|name| all.has_read_only(self.document, name)));
+        }
         Ok(own)
     }
 }

@@ -189,6 +189,7 @@ fn pairs(input: &Input, value: &Value) -> Vec<String> {
     let pieces = pieces(input, value, |text| utf8_percent_encode(text, escaped).to_string());
     match (input.style, value) {
         (_, Value::Null) => Vec::new(),
+        (_, Value::Object(_)) if input.objects_as_json => vec![format!("{name}={}", escape(&value.to_string()))],
         (Style::DeepObject, Value::Object(_) | Value::Array(_)) => nested(&name, value),
         (style, Value::Object(_)) if input.explode && style != Style::Json => pieces,
         _ if input.explode => pieces.iter().map(|piece| format!("{name}={piece}")).collect(),
@@ -212,9 +213,9 @@ fn pairs(input: &Input, value: &Value) -> Vec<String> {
 /// The pairs of a form that is one argument. Each field is written as if it were an argument of its own.
 fn form_pairs(whole: &Input, fields: &Map<String, Value>, styles: &BTreeMap<String, (Style, bool)>) -> Vec<String> {
     let each = fields.iter().flat_map(|(name, field)| {
-        let usual = if field.is_object() { (Style::Json, false) } else { (Style::Form, true) };
-        let (style, explode) = styles.get(name).copied().unwrap_or(usual);
-        pairs(&Input { name: name.clone(), style, explode, ..whole.clone() }, field)
+        let stated = styles.get(name).copied();
+        let (style, explode) = stated.unwrap_or((Style::Form, true));
+        pairs(&Input { name: name.clone(), style, explode, objects_as_json: stated.is_none(), ..whole.clone() }, field)
     });
     each.collect()
 }

@@ -1,7 +1,9 @@
 //! Small items that only mark or cache something. Each type here is its own stored shape.
 
 use jiff::Timestamp;
+use postern_domain::base::dates::days_after;
 use postern_domain::base::ids::{ContactId, SessionId};
+use postern_domain::represent::Hold;
 use serde::{Deserialize, Serialize};
 use serde_with::Same;
 
@@ -63,4 +65,39 @@ pub struct LastSweep(pub Timestamp);
 impl Record for LastSweep {
     const NAME: &'static str = "last sweep";
     type Shape = Same;
+}
+
+/// The contact that a name stands for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct NamedContact(pub ContactId);
+
+impl Record for NamedContact {
+    const NAME: &'static str = "named contact";
+    type Shape = Same;
+}
+
+/// The dates that a contact has been given for one kind of proposal. The owner may since have released some.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HeldDates(pub Vec<Hold>);
+
+impl Record for HeldDates {
+    const NAME: &'static str = "held dates";
+    type Shape = Same;
+}
+
+/// How a call to an upstream went, for `postern doctor`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LastCall {
+    pub at: Timestamp,
+    /// What went wrong, as in "answered 401".
+    pub fault: Option<String>,
+}
+
+impl Record for LastCall {
+    const NAME: &'static str = "last call";
+    type Shape = Same;
+
+    fn expires(&self) -> Option<Timestamp> {
+        Some(days_after(self.at, 1))
+    }
 }

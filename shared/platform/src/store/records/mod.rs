@@ -18,4 +18,6 @@ mod sessions;
 
 pub use ledger::Unsealed;
 pub(super) use ledger::{LeafIndex, SignedCheckpoint};
-pub use markers::{ArchivedSize, BarredSender, CardSignature, KnockPlace, LastSweep, WaitingTask};
+pub use markers::{
+    ArchivedSize, BarredSender, CardSignature, HeldDates, KnockPlace, LastCall, LastSweep, NamedContact, WaitingTask,
+};

@@ -1,9 +1,11 @@
 //! The stored shapes of sessions, their inbox items, and the replay records that point to their steps.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use postern_domain::a2a::Version;
 use postern_domain::base::digest::Digest;
-use postern_domain::base::ids::{AgentId, ContactId, InboxId, SessionId};
+use postern_domain::base::ids::{AgentId, ContactId, InboxId, KeyId, SessionId};
 use postern_domain::inbox::{ItemKind, Question, Recommendation};
 use postern_domain::represent::Negotiation;
 use postern_domain::request::{Content, Request, Write};
@@ -47,6 +49,10 @@ pub struct StoredSession {
     replied_at: Timestamp,
     head: Head,
     bytes: usize,
+    #[serde(default, skip_serializing_if = "is_zero")]
+    turns: u32,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    keys: BTreeSet<KeyId>,
     retention_days: u16,
     #[serde(with = "As::<Option<StoredQuestion>>")]
     question: Option<Question>,
@@ -85,11 +91,17 @@ pub struct StoredPushConfig {
     scheme: Option<String>,
     sealed_credentials: Option<String>,
     sealed_token: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    key: Option<KeyId>,
 }
 
 impl Record for InboxItem {
     const NAME: &'static str = "inbox item";
     type Shape = StoredInboxItem;
+
+    fn indexed(&self) -> Attributes {
+        index::in_inbox(self)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -112,6 +124,12 @@ pub struct StoredInboxItem {
     write: Option<Write>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     choices: Vec<String>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    keys: BTreeSet<KeyId>,
+    #[serde(skip)]
+    warning: Option<String>,
+    #[serde(skip)]
+    is_cut: bool,
 }
 
 impl Record for Replay {
@@ -125,6 +143,11 @@ pub struct StoredReplay {
     body: Digest,
     session: SessionId,
     seq: u64,
+}
+
+#[expect(clippy::trivially_copy_pass_by_ref, reason = "serde passes a reference")]
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 shapes!(StoredSession => Session, StoredSubject => Subject, StoredQuestion => Question, StoredPushConfig => PushConfig, StoredInboxItem => InboxItem, StoredReplay => Replay);

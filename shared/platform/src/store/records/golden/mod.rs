@@ -57,6 +57,9 @@ fn every_stored_value_is_read_and_written_back_unchanged() {
     holds::<CardSignature>();
     holds::<ArchivedSize>();
     holds::<LastSweep>();
+    holds::<NamedContact>();
+    holds::<HeldDates>();
+    holds::<LastCall>();
     holds::<PeerTask>();
     holds::<Debate>();
     holds::<Decision>();

@@ -1,0 +1,133 @@
+//! Says what is known of each upstream: from a harmless probe where there is one, and else from its recent calls.
+
+use std::time::Duration;
+
+use futures::future::{join_all, try_join_all};
+use jiff::{SignedDuration, Timestamp};
+use postern_api::operations::{CheckedUpstream, UpstreamKind};
+use postern_domain::access::SealedSecret;
+use postern_domain::base::ids::SecretName;
+use postern_domain::jobs::SendNotice;
+use postern_domain::tools::{Api, Arguments, Effect, Tool};
+use postern_platform::store::layout;
+use postern_platform::store::records::LastCall;
+use postern_platform::upstream::a2a::Client;
+
+use crate::upstream::a2a_client::{self, Unready};
+use crate::upstream::tool_calls;
+use crate::{Agent, App, Error, agent};
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(8);
+/// For how long a failed call counts against its upstream.
+const RECENT: SignedDuration = SignedDuration::from_hours(2);
+const NO_FAULT: &str = "no call has failed lately";
+
+/// What is fine, or what is wrong.
+type Finding = Result<String, String>;
+
+fn checked(kind: UpstreamKind, name: impl Into<String>, finding: Finding) -> CheckedUpstream {
+    CheckedUpstream { kind, name: name.into(), ok: finding.is_ok(), detail: finding.unwrap_or_else(|fault| fault) }
+}
+
+pub(super) async fn of_peers(app: &App) -> Result<Vec<CheckedUpstream>, Error> {
+    let peers = match a2a_client::peers(app).await {
+        Err(outage) if outage.why_unreadable().is_some() => return Ok(Vec::new()),
+        peers => peers?.peers,
+    };
+    let check = |peer| async move {
+        let finding = card(a2a_client::peer(app, peer, PROBE_TIMEOUT)).await;
+        checked(UpstreamKind::Agent, format!("peer {}", peer.name), finding)
+    };
+    Ok(join_all(peers.iter().map(check).collect::<Vec<_>>()).await)
+}
+
+pub(super) async fn of_agent(
+    app: &App,
+    agent: &Agent,
+    secrets: &[SealedSecret],
+) -> Result<Vec<CheckedUpstream>, Error> {
+    let examiner = Examiner { app, agent, secrets };
+    let apis: Vec<_> = agent.config.apis.iter().enumerate().map(|(index, api)| examiner.api(index, api)).collect();
+    let (mut all, backend, notices) = futures::try_join!(try_join_all(apis), examiner.backend(), examiner.notices())?;
+    all.extend(backend.into_iter().chain(notices));
+    Ok(all)
+}
+
+async fn card(client: impl Future<Output = Result<Client<'_>, Unready>>) -> Finding {
+    match tokio::time::timeout(PROBE_TIMEOUT, Box::pin(client)).await {
+        Ok(Ok(_)) => Ok("its card can be read".to_owned()),
+        Ok(Err(unready)) => Err(format!("it {unready}")),
+        Err(_) => Err("its card did not come in time".to_owned()),
+    }
+}
+
+struct Examiner<'a> {
+    app: &'a App,
+    agent: &'a Agent,
+    secrets: &'a [SealedSecret],
+}
+
+impl Examiner<'_> {
+    async fn api(&self, index: usize, api: &Api) -> Result<CheckedUpstream, Error> {
+        let catalog = agent::catalog(self.app, self.agent).await?;
+        let tools: Vec<_> =
+            catalog.tools.iter().filter(|tool| tool.target.as_http().is_some_and(|call| call.api == index)).collect();
+        let is_harmless = |tool: &&&Tool| {
+            tool.effect == Effect::Read
+                && tool.target.as_http().is_some_and(|call| call.method == "GET")
+                && tool.arguments().all(|(name, _)| !tool.requires(name))
+        };
+        let finding = match tools.iter().find(is_harmless) {
+            _ if tools.is_empty() => Err("it gives no tool".to_owned()),
+            Some(tool) => {
+                let call = tool_calls::prepare(self.app, self.agent, tool, &Arguments::new()).await?;
+                match call.probe(self.app, PROBE_TIMEOUT).await {
+                    Ok(status @ (401 | 403 | 500..)) => Err(format!("`{}` answered {status}", tool.id)),
+                    Ok(status) => Ok(format!("`{}` answered {status}", tool.id)),
+                    Err(why) => Err(format!("`{}` {why}", tool.id)),
+                }
+            }
+            None => self.recent_calls(&api.base_url, api.credential.as_ref().map(|it| it.form().secret())).await?,
+        };
+        Ok(checked(UpstreamKind::Api, format!("API {}", api.openapi), finding))
+    }
+
+    async fn backend(&self) -> Result<Option<CheckedUpstream>, Error> {
+        let Some(answers) = self.agent.config.answers.as_ref().filter(|answers| answers.backend.is_some()) else {
+            return Ok(None);
+        };
+        Ok(Some(checked(
+            UpstreamKind::Agent,
+            "backend",
+            card(a2a_client::backend(self.app, answers, PROBE_TIMEOUT)).await,
+        )))
+    }
+
+    async fn notices(&self) -> Result<Option<CheckedUpstream>, Error> {
+        let Some(notify) = self.agent.notify() else { return Ok(None) };
+        let letters = self.app.store.page(&layout::dead_letters(&self.agent.record.id), None).await?.items;
+        let given_up = letters
+            .iter()
+            .filter(|letter| letter.job.work.read::<SendNotice>().is_some())
+            .max_by_key(|letter| letter.at);
+        let finding = match (given_up, &notify.webhook) {
+            (Some(letter), _) => Err(format!("a notice was given up: {}", letter.why)),
+            (None, Some(webhook)) => self.recent_calls(&webhook.url, Some(&webhook.secret)).await?,
+            (None, None) => Ok("none has been given up".to_owned()),
+        };
+        Ok(Some(checked(UpstreamKind::Notices, "notices", finding)))
+    }
+
+    /// A failure from before the secret was last set no longer counts.
+    async fn recent_calls(&self, url: &str, secret: Option<&SecretName>) -> Result<Finding, Error> {
+        let set_at: Option<Timestamp> = self.secrets.iter().find(|it| Some(&it.name) == secret).map(|it| it.updated_at);
+        let last = self.app.store.get(&layout::last_call(&self.agent.record.id, url)).await?.map(|stored| stored.value);
+        let age = |at| self.app.clock.now().duration_since(at);
+        Ok(match last {
+            Some(LastCall { at, fault: Some(fault) }) if age(at) < RECENT && Some(at) >= set_at => {
+                Err(format!("{fault}, {} min ago", age(at).as_mins()))
+            }
+            _ => Ok(NO_FAULT.to_owned()),
+        })
+    }
+}
