@@ -273,45 +273,46 @@ Resources:
         info:
           title: !Ref AWS::StackName
           version: "1"
+        # Every path takes any method, so that its function answers `HEAD`, and gives a wrong method its 405.
         paths:
           /.well-known/agent-card.json:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
           /.well-known/agent.json:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
           /a2a/.well-known/jwks.json:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
           /a2a/p/{agent}/.well-known/agent-card.json:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
           /a2a/p/{agent}/.well-known/agent.json:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
           /api/a2a/v1/card/{agent}:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-card/invocations
           /a2a/p/{agent}:
-            post:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -341,19 +342,19 @@ Resources:
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-mcp/invocations
           /api/a2a/v1/represent:
-            post:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-represent/invocations
           /api/a2a/v1/represent/{session}:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-represent/invocations
           /api/a2a/auction:
-            post:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -361,7 +362,7 @@ Resources:
                 timeoutInMillis: 130000
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-auction/response-streaming-invocations
           /api/a2a/auction/{task}:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -369,7 +370,7 @@ Resources:
                 timeoutInMillis: 130000
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-auction/response-streaming-invocations
           /api/a2a/tasks:
-            post:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -377,7 +378,7 @@ Resources:
                 timeoutInMillis: 130000
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-auction/response-streaming-invocations
           /api/a2a/tasks/{task}:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -385,7 +386,7 @@ Resources:
                 timeoutInMillis: 130000
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-auction/response-streaming-invocations
           /api/a2a/messages:
-            post:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -393,7 +394,7 @@ Resources:
                 timeoutInMillis: 130000
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2021-11-15/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-debate/response-streaming-invocations
           /api/a2a/debates:
-            post:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -415,7 +416,7 @@ Resources:
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
           /api/a2a/v1/links:
-            post:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -427,7 +428,7 @@ Resources:
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
           /dashboard/a2a:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
@@ -439,25 +440,25 @@ Resources:
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
           /api/a2a/v1/proofs/{session}:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
           /api/a2a/v1/checkpoint:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
           /openapi.json:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-owner/invocations
           /healthz:
-            get:
+            x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
                 type: aws_proxy
                 httpMethod: POST

@@ -10,10 +10,12 @@ resource "aws_api_gateway_rest_api" "this" {
 # API Gateway wants a resource for every prefix of a path, and a resource cannot refer to others of its own
 # block. So there is a block for each depth.
 locals {
+  # Every path takes any method, so that its function answers `HEAD`, and gives a wrong method its 405.
+  # The keys are addresses in the state: a new key for the same method would create it while it still exists.
   methods = {
-    for route, function in local.routes : route => {
-      method    = split(" ", route)[0]
-      path      = split(" ", route)[1]
+    for path, function in local.routes : "ANY ${path}" => {
+      method    = "ANY"
+      path      = path
       function  = function
       stream_ms = try(local.functions[function].stream_ms, null)
     }

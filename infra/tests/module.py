@@ -107,7 +107,9 @@ def deployment() -> Deployment:
     client = RESOURCES["aws_cognito_user_pool_client.this"] | {"count": None, "user_pool_id": None}
     scaling = RESOURCES["aws_lambda_event_source_mapping.jobs"]["scaling_config"][0]
     return Deployment(
-        routes={route: Route(name, functions[name].get("stream_ms")) for route, name in LOCALS["routes"].items()},
+        routes={
+            f"ANY {path}": Route(name, functions[name].get("stream_ms")) for path, name in LOCALS["routes"].items()
+        },
         functions={
             name: Function(each["timeout"], shared["memory_size"], shared["runtime"], "outbound" in each["groups"])
             for name, each in functions.items()

@@ -42,6 +42,11 @@ def test_the_variables_are_those_that_the_code_reads() -> None:
     assert given == read
 
 
+def test_every_method_reaches_a_function() -> None:
+    # API Gateway answers 404 to a method that a path lacks, where a function serves `HEAD` or answers 405.
+    assert {route.split()[0] for route in TEMPLATE.routes} == {"ANY"}
+
+
 def test_a_function_ends_before_the_gateway_gives_up_on_it() -> None:
     for name, route in TEMPLATE.routes.items():
         assert TEMPLATE.functions[route.function].timeout * 1000 < (route.stream_ms or 29_000), name
