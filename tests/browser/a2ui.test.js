@@ -167,7 +167,12 @@ test("a proposal's missing terms are a form, and its counter can be accepted", a
   await form.locator("input[type=number]").fill("3000");
 
   const counter = await shown(t, await act(form, "Send", ada, task));
-  assert.deepEqual(await rows(counter), [["fee", "5000"]]);
+  assert.deepEqual(await rows(counter), [
+    ["city", "Lisbon"],
+    ["currency", "USD"],
+    ["date", "2040-05-08"],
+    ["fee", "5000 (was 3000)"],
+  ]);
   await button(counter, "Withdraw").waitFor();
 
   const accepted = await act(counter, "Accept the counter", ada, task);

@@ -9,7 +9,8 @@ import { OWNER } from "./stack.js";
 
 export const PHONE = { width: 390, height: 844 };
 export const DESKTOP = { width: 1280, height: 800 };
-const MAX_TABS = 150;
+/** Enough to cross two pages of inbox cards. */
+const MAX_TABS = 350;
 
 export function launch() {
   const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
@@ -60,6 +61,12 @@ export async function visit(page, route) {
 export const button = (scope, name) => scope.getByRole("button", { name, exact: true });
 export const heading = (scope, name) => scope.getByRole("heading", { name, exact: true });
 export const sees = (scope, text) => scope.getByText(text).filter({ visible: true }).first().waitFor();
+
+/** The names and values of the lists of facts in `scope`. */
+export const factsIn = (scope) =>
+  scope
+    .locator("dt")
+    .evaluateAll((names) => Object.fromEntries(names.map((name) => [name.textContent, name.nextSibling.textContent])));
 
 /** Reaches a control with the Tab key alone. */
 export async function tabTo(control) {

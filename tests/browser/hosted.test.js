@@ -2,8 +2,22 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { audit, button, heading, launch, openPage, press, sees, signIn, tabTo, type, visit } from "./browser.js";
-import { serve, startStack } from "./stack.js";
+import { fileURLToPath } from "node:url";
+import {
+  audit,
+  button,
+  factsIn,
+  heading,
+  launch,
+  openPage,
+  press,
+  sees,
+  signIn,
+  tabTo,
+  type,
+  visit,
+} from "./browser.js";
+import { eventually, serve, startStack } from "./stack.js";
 
 const [stack, browser] = await Promise.all([startStack(), launch()]);
 after(() => Promise.all([browser.close(), stack.stop()]));
@@ -67,6 +81,50 @@ test("a form asks for what is missing, and a plain link waits for someone else t
   const { item } = await stack.admin(`sessions/${task.id}`);
   await stack.admin(`inbox/${item.id}`, { action: "confirm" });
   await heading(page, "All done").waitFor();
+});
+
+test("a counter shows the whole deal with its changes, and a removed term is not listed as accepted", async (t) => {
+  const promoter = await stack.contact("ada", "Porto Arts");
+  const terms = { fee: 3700, date: "2040-06-01", city: "Lisbon", venue: "Coliseu" };
+  const { sessionId } = await promoter.propose({ kind: "booking", terms });
+  const { item } = await stack.admin(`sessions/${sessionId}`);
+  await stack.admin(`inbox/${item.id}`, { action: "counter", terms: { fee: "4400", venue: "" } });
+
+  const page = await follow(t, await stack.taskLink(sessionId));
+  const unchanged = { city: "Lisbon", currency: "USD", date: "2040-06-01" };
+  assert.deepEqual(await factsIn(page), { ...unchanged, fee: "4400 (was 3700)", venue: "Removed (was Coliseu)" });
+  await audit(page, "task-counter");
+
+  await press(button(page, "Accept the counter"));
+  await heading(page, "All done").waitFor();
+  assert.deepEqual(await factsIn(page), { ...unchanged, fee: "4400" });
+});
+
+test("a reload during a slow write ends with the write's outcome", async (t) => {
+  const writes = [];
+  const api = await serve((_request, response) => writes.push(response));
+  t.after(api.stop);
+  await stack.addAgent(
+    "slow",
+    `name = "Slow"
+    enabled = true
+    tiers.trusted = { mode = "auto", tools = ["*"] }
+    [[apis]]
+    openapi = ${JSON.stringify(fileURLToPath(new URL("a2ui/openapi.yaml", import.meta.url)))}
+    base_url = "${api.url}"`,
+  );
+  const customer = await stack.contact("slow", "Rui");
+  const task = await customer.send({ skill: "cancelOrder", arguments: { id: 9 } });
+  const page = await follow(t, await stack.taskLink(task.id, true));
+  await press(button(page, "Confirm"));
+  await eventually(() => writes.length > 0);
+
+  await page.reload();
+  await heading(page, "Working on it").waitFor();
+  writes[0].setHeader("Content-Type", "application/json").end(JSON.stringify({ refund: "Sent to your card" }));
+  await heading(page, "All done").waitFor();
+  await sees(page, "Sent to your card");
+  assert.equal(writes.length, 1);
 });
 
 test("a table can be searched", async (t) => {

@@ -18,7 +18,8 @@ async function answer(item, name) {
 }
 
 test("a person signs in, lands on the page that they wanted, and signs out", async (t) => {
-  const page = await openPage(t, browser, { refusals: /401/ });
+  // The issuer's refusal is plain text and names no icon, so the browser looks for `/favicon.ico` and gets a 404.
+  const page = await openPage(t, browser, { refusals: /401|404/ });
   await page.goto(`${stack.url}/dashboard/a2a#/calendar`);
   await page.getByRole("link", { name: "Sign in" }).waitFor();
   await audit(page, "signed-out");
@@ -33,10 +34,13 @@ test("a person signs in, lands on the page that they wanted, and signs out", asy
   await press(button(page, "More"));
   await sees(page, OWNER);
   await audit(page, "more");
-  await press(button(page, "Sign out"));
+  await Promise.all([page.waitForEvent("load"), press(button(page, "Sign out"))]);
   await heading(page, "You are signed out").waitFor();
-  await page.reload();
-  await heading(page, "You are signed out").waitFor();
+
+  // The issuer has forgotten this browser too, so it asks who is there.
+  await press(page.getByRole("link", { name: "Sign in" }));
+  await sees(page, "First open the link");
+  assert.match(page.url(), /local-issuer\/authorize/);
 });
 
 test("the owner decides an escalation, confirms a write and approves a stranger", async (t) => {
@@ -75,12 +79,13 @@ test("a counter that is refused says why, and can be put right", async (t) => {
   await press(button(item, "Counter"));
   await type(item.getByLabel("Fee"), "a bit more");
   await page.keyboard.press("Enter");
-  await press(button(page.getByRole("dialog"), "Send"));
   await item.getByRole("alert").waitFor();
   await audit(page, "inbox-counter");
 
   await type(item.getByLabel("Fee"), "4400");
   await press(button(item, "Send counter"));
+  await sees(page.getByRole("dialog"), "4400 (was 3700)");
+  await audit(page, "inbox-counter-preview");
   await press(button(page.getByRole("dialog"), "Send"));
   await item.waitFor({ state: "detached" });
   assert.equal((await promoter.proposal(sessionId)).counter.fee, 4400);
@@ -97,6 +102,27 @@ test("an item can be put off, found again and answered in the owner's words", as
   await page.keyboard.insertText("It left on Monday.");
   await answer(item, "Send reply");
   assert.match(JSON.stringify(await caller.task(task.id)), /It left on Monday/);
+});
+
+test("a write whose key has been revoked carries a warning, and runs only after a second question", async (t) => {
+  const { key, id: keyId } = await stack.admin("agents/shop/keys", { name: "Leaked", tier: "trusted" });
+  const { id } = await stack.holding("shop", key).send("Please cancel order 9");
+  await stack.revoke(keyId);
+  const page = await inbox(t);
+  const [item, dialog] = [itemFrom(page, "Leaked"), page.getByRole("dialog")];
+  await sees(item, /Warning: .*revoked/);
+  await audit(page, "inbox-warning");
+
+  await press(button(item, "Confirm"));
+  await sees(dialog, /revoked/);
+  await press(button(dialog, "Cancel"));
+  await page.locator("[aria-busy]").waitFor({ state: "detached" });
+  assert.ok((await stack.admin(`sessions/${id}`)).item, "the write still waits");
+
+  await press(button(item, "Confirm"));
+  await press(button(dialog, "Confirm anyway"));
+  await item.waitFor({ state: "detached" });
+  assert.equal((await stack.admin(`sessions/${id}`)).told.state, "TASK_STATE_COMPLETED");
 });
 
 test("blocking asks first", async (t) => {

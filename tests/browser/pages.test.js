@@ -37,6 +37,22 @@ test("the side bar reaches every page by keyboard", async (t) => {
   await audit(page, "debates-peers");
 });
 
+test("a second visit takes every script and style from the browser's cache", async (t) => {
+  const page = await open(t, "inbox");
+  await page.goto("about:blank");
+  await page.goto(`${stack.url}/dashboard/a2a`);
+  await heading(page, "Inbox").waitFor();
+  const files = await page.evaluate(() =>
+    performance
+      .getEntriesByType("resource")
+      .filter(({ name }) => /\.(js|css)$/.test(name))
+      .map(({ name, transferSize }) => ({ name, transferSize })),
+  );
+  assert.ok(files.some(({ name }) => name.endsWith("/pages/inbox.js")));
+  const fetched = files.filter(({ transferSize }) => transferSize > 0);
+  assert.deepEqual(fetched, []);
+});
+
 test("the owner blocks and releases dates, and makes and ends a feed", async (t) => {
   const promoter = await stack.contact("ada", "Tejo Live");
   await promoter.propose({ kind: "booking", terms: { fee: 5000, date: "2040-05-08", city: "Lisbon" } });

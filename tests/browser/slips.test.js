@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
-import { button, launch, openPage, sees, signIn, visit } from "./browser.js";
+import { audit, button, factsIn, launch, openPage, sees, signIn, visit } from "./browser.js";
 import { serve, startStack } from "./stack.js";
 
 /** Long enough for the next tap to count as a gesture of its own. */
@@ -51,7 +51,7 @@ async function doubleTap(first, second) {
 const itemFrom = (page, name) => page.getByRole("article", { name });
 const dialog = (page) => page.getByRole("dialog");
 const release = (page, day) => page.getByRole("button", { name: new RegExp(`^Release.*${day}`) });
-const booking = (fee, date) => ({ kind: "booking", terms: { fee, date, city: "Lisbon" } });
+const booking = (fee, date, more) => ({ kind: "booking", terms: { fee, date, city: "Lisbon", ...more } });
 
 async function holdsIn(month) {
   const { items } = await stack.admin("agents/ada/dates");
@@ -79,7 +79,7 @@ test("a double tap releases one day", async (t) => {
 
 test("a counter is shown before it goes, is read by the server, and keeps its required terms", async (t) => {
   const promoter = await stack.contact("ada", "Porto Arts");
-  const { sessionId } = await promoter.propose(booking(3700, "2040-06-01"));
+  const { sessionId } = await promoter.propose(booking(3700, "2040-06-01", { venue: "Coliseu" }));
   const page = await open(t, "inbox", /400/);
   const item = itemFrom(page, "Porto Arts");
   async function counter(fee, city) {
@@ -88,19 +88,30 @@ test("a counter is shown before it goes, is read by the server, and keeps its re
     await tap(button(item, "Send counter"));
   }
   await tap(button(item, "Counter"));
-  await counter("", "Lisbon");
-  await sees(item, "Fee is required");
-  await counter("6000", " ");
-  await sees(item, "City is required");
-  await counter("6.000", "Lisbon");
-  await tap(button(dialog(page), "Send"));
+  for (const [fee, city, refused] of [
+    ["", "Lisbon", "Fee"],
+    ["6000", " ", "City"],
+    ["6.000", "Lisbon", "Fee"],
+  ]) {
+    await counter(fee, city);
+    await item.getByLabel(refused).and(page.locator("[aria-invalid]")).waitFor();
+    assert.equal(await dialog(page).count(), 0);
+  }
   await sees(item, "is unclear");
 
-  await counter("6,000", "Lisbon");
-  await sees(dialog(page), "6,000 (was 3700)");
+  await item.getByLabel("Venue").fill("");
+  await counter("6k", "Lisbon");
+  await dialog(page).waitFor();
+  assert.deepEqual(await factsIn(dialog(page)), {
+    City: "Lisbon",
+    Currency: "USD",
+    Date: "2040-06-01",
+    Fee: "6000 (was 3700)",
+    Venue: "Removed (was Coliseu)",
+  });
   assert.equal((await promoter.proposal(sessionId)).outcome, "escalated");
   await tap(button(dialog(page), "Send"));
-  await sees(page, "Fee 6000");
+  await sees(page, "Counter sent");
   assert.equal((await promoter.proposal(sessionId)).counter.fee, 6000);
 });
 
@@ -111,9 +122,15 @@ test("blocking a booked day warns, and releasing a block that has gone keeps the
   await tap(button(page, "Block"));
   await sees(dialog(page), /Already booked.*8 May 2040/);
   await tap(button(dialog(page), "Block anyway"));
+  await sees(page.getByRole("alert"), /booked/);
   await release(page, "block on.*8 May").waitFor();
+  await audit(page, "calendar-warning");
 
-  await stack.admin("agents/ada/dates/release", { dates: ["2040-05-08"] });
+  // The other device's release lands while this one's is on its way.
+  await page.route("**/dates/release", async (route) => {
+    await stack.admin("agents/ada/dates/release", { dates: ["2040-05-08"], only: "blocks" });
+    await route.continue();
+  });
   await tap(release(page, "block on.*8 May"));
   await sees(page, "already released");
   assert.deepEqual(await holdsIn("2040-05"), ["2040-05-08 accepted"]);

@@ -91,6 +91,7 @@ export async function startStack(settings = {}) {
     holding,
     signInLink: async (user) => (await postern("token", user, "--link", "--data", data)).match(/http\S+/)[0],
     taskLink: async (session, confirm = false) => (await admin(`sessions/${session}/links`, { confirm })).url,
+    revoke: (keyId) => postern("key", "revoke", keyId),
     async contact(agent, name, tier = "trusted") {
       return holding(agent, (await admin(`agents/${agent}/keys`, { name, tier })).key);
     },

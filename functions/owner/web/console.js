@@ -97,10 +97,13 @@ function showSignedOut() {
 
 byId("sign-out").addEventListener("click", async () => {
   try {
-    await send("POST", "/dashboard/a2a/sign-out");
+    const { headers } = await send("POST", "/dashboard/a2a/sign-out");
     markCurrent("");
     showSignedOut();
     sessionStorage.clear();
+    // The issuer keeps a session of its own, which would sign the next person straight in.
+    const endSession = headers.get("Postern-End-Session");
+    if (endSession) location.assign(endSession);
   } catch (error) {
     toast(`You are still signed in. ${explain(error)}`);
   }

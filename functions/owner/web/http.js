@@ -1,7 +1,7 @@
 /** @import { Refusal } from "./wire.js" */
 
 /** The stage prefix, such as `/live`, or nothing. */
-export const base = new URL(import.meta.url).pathname.replace(/\/dashboard\/a2a\/assets\/http\.js$/, "");
+export const base = new URL(import.meta.url).pathname.replace(/\/dashboard\/a2a\/assets\/.*$/, "");
 
 /** A request that did not succeed. Its status is 0 if no answer came. */
 export class Failure extends Error {

@@ -21,6 +21,7 @@ export type Key = Schemas["KeyView"];
 export type IssuedKey = Schemas["IssuedKey"];
 export type IssuedLink = Schemas["IssuedLink"];
 export type Hold = Schemas["Hold"];
+export type BlockedDate = Schemas["BlockedDate"];
 
 export type Evidence = Schemas["Evidence"];
 export type Decision = Schemas["Decision"];
@@ -28,6 +29,7 @@ export type Recommendation = Schemas["Recommendation"];
 export type Content = Schemas["Content"];
 export type Write = Schemas["Write"];
 export type Item = Schemas["InboxItem"];
+export type CounterPreview = Schemas["CounterPreview"];
 
 /** A request's reply has a `state`, and a proposal's has an `outcome`. What does not apply is absent or null. */
 export type Told = { [Name in keyof Schemas["EitherReply"]]?: Schemas["EitherReply"][Name] | null };

@@ -1,11 +1,11 @@
 // The answers that an inbox item takes.
 
 /** @import { Child } from "../ui/dom.js" */
-/** @import { Agent, Fields, Item, Told } from "../wire.js" */
-import { Failure } from "../http.js";
+/** @import { CounterPreview, Fields, Item, Told } from "../wire.js" */
 import { fill, h } from "../ui/dom.js";
 import { button, field, form, input, submit, textarea } from "../ui/forms.js";
-import { label } from "../ui/text.js";
+import { explain } from "../ui/states.js";
+import { label, prose } from "../ui/text.js";
 import { asText, data, facts } from "../ui/values.js";
 import { owner, path } from "./api.js";
 import { isSure, toast } from "./page.js";
@@ -23,9 +23,6 @@ const replyForm = (give) =>
     h("div", "actions", submit("Send reply")),
   );
 
-/** The terms that make up a price. A counter keeps them even if the agent's config does not require them. */
-const PRICE_TERMS = ["fee", "amount", "compensation", "currency"];
-
 /**
  * What to send for a changed term. It is the text as typed, so that the server alone reads amounts and dates.
  * Only a list, an object or a boolean keeps its type, where it can.
@@ -41,34 +38,20 @@ function typedTerm(text, before) {
   }
 }
 
-/** Whether the server takes a term with this value out of the deal. @param {unknown} value */
-const isBlank = (value) =>
-  typeof value === "string" ? /^[\s\p{C}]*$/u.test(value) : ["null", "[]", "{}"].includes(asText(value));
-
-/** @param {string} agent @param {string} kind @param {Fields} changes */
-async function refuseEmptiedTerms(agent, kind, changes) {
-  const emptied = Object.keys(changes).filter((name) => isBlank(changes[name]));
-  if (emptied.length === 0) return;
-  /** @type {Agent} */
-  const { kinds } = await owner("GET", path`agents/${agent}`);
-  const required = [...PRICE_TERMS, ...(kinds[kind]?.terms.required ?? [])];
-  const name = emptied.find((one) => required.includes(one));
-  if (name)
-    throw new Failure(0, { error: `${label(name)} is required, so it cannot be empty.`, field: `terms.${name}` });
+/** The whole deal that a counter offers, with its changes marked. @param {Fields} offered @param {Fields} deal */
+function counterSummary(offered, deal) {
+  const [before, after] = [offered, deal].map((terms) => new Map(Object.entries(terms)));
+  /** @param {string} name */
+  function shown(name) {
+    const [was, is] = [before.get(name), after.get(name)];
+    if (asText(was) === asText(is)) return data(is);
+    return [h("b", {}, asText(is ?? "Removed")), was === undefined ? " (added)" : ` (was ${asText(was)})`];
+  }
+  return facts(Object.keys({ ...offered, ...deal }).map((name) => [label(name), shown(name)]));
 }
 
-/** The whole deal that a counter offers, with its changes marked. @param {Fields} offered @param {Fields} changes */
-const counterSummary = (offered, changes) =>
-  facts(
-    Object.entries(offered).map(([name, before]) => {
-      if (!Object.hasOwn(changes, name)) return [label(name), data(before)];
-      const after = isBlank(changes[name]) ? "Removed" : asText(changes[name]);
-      return [label(name), [h("b", {}, after), ` (was ${asText(before)})`]];
-    }),
-  );
-
-/** @param {Item} item @param {NonNullable<Item["proposal"]>} proposal @param {Give} give */
-function counterForm({ agent, contactName }, { kind, terms: offered }, give) {
+/** @param {Item} item @param {Fields} offered @param {Give} give */
+function counterForm({ id, contactName }, offered, give) {
   const boxes = Object.entries(offered).map(([name, before]) => {
     const box = input(`terms.${name}`, { value: asText(before), inputmode: typeof before === "number" && "decimal" });
     // Read back, because an input drops line breaks.
@@ -78,8 +61,9 @@ function counterForm({ agent, contactName }, { kind, terms: offered }, give) {
     const changed = boxes.filter(({ box, shown }) => box.value !== shown);
     if (changed.length === 0) throw new Error("Change at least one term, or accept the offer as it is.");
     const terms = Object.fromEntries(changed.map(({ name, before, box }) => [name, typedTerm(box.value, before)]));
-    await refuseEmptiedTerms(agent, kind, terms);
-    const summary = [counterSummary(offered, terms), h("p", {}, "If they accept, these terms are signed.")];
+    /** @type {CounterPreview} */
+    const deal = await owner("POST", path`inbox/${id}/counter-preview`, { terms });
+    const summary = [counterSummary(offered, deal.terms), h("p", {}, "If they accept, these terms are signed.")];
     if (await isSure(`Send this counter to ${contactName}?`, summary, "Send"))
       await give({ action: "counter", terms }, "Counter sent");
   };
@@ -89,7 +73,7 @@ function counterForm({ agent, contactName }, { kind, terms: offered }, give) {
 
 /** @param {Item} item @param {() => unknown} onAnswered */
 export function answers(item, onAnswered) {
-  const { kind, proposal, draft, write, choices = [], contactName } = item;
+  const { kind, proposal, draft, write, choices = [], contactName, warning } = item;
   const panel = h("div", "panel");
 
   /** @type {Give} */
@@ -97,9 +81,7 @@ export function answers(item, onAnswered) {
     /** @type {Told} */
     const told = await owner("POST", path`inbox/${item.id}`, answer);
     const hasFailed = told.state === "TASK_STATE_FAILED" && answer.action !== "dismiss" && answer.action !== "defer";
-    const countered = answer.action === "counter" ? Object.entries(told.counter ?? {}) : [];
-    const asRead = countered.map(([name, value]) => ` · ${label(name)} ${asText(value ?? "removed")}`).join("");
-    toast(hasFailed ? `${done}, but the task failed. ${told.text}` : `${done}: ${contactName}${asRead}`);
+    toast(hasFailed ? `${done}, but the task failed. ${told.text}` : `${done}: ${contactName}`);
     await onAnswered();
   }
 
@@ -122,6 +104,15 @@ export function answers(item, onAnswered) {
     if (await isSure(`Block ${contactName}?`, consequence, "Block")) await give({ action: "block" }, "Blocked");
   }
 
+  /** @param {string} warning */
+  async function confirmDespite(warning) {
+    if (await isSure("Run this write anyway?", h("p", {}, prose(explain(warning))), "Confirm anyway"))
+      await give({ action: "confirm", despiteWarning: true }, "Confirmed");
+  }
+
+  const confirm = warning
+    ? button("Confirm", () => confirmDespite(warning))
+    : direct("Confirm", { action: "confirm" }, "Confirmed");
   const reply = opening("Reply", "respond", replyForm(give));
   const decline = direct("Decline", { action: "decline" }, "Declined");
   const isOutcomeUnknown = kind === "review" && !draft;
@@ -133,17 +124,17 @@ export function answers(item, onAnswered) {
       return [direct("Approve", { action: "approve" }, "Approved"), trust, proposal ? decline : reply];
     }
     if (proposal) {
-      const counter = opening("Counter", "counter", counterForm(item, proposal, give));
+      const counter = opening("Counter", "counter", counterForm(item, proposal.terms, give));
       return [direct("Accept", { action: "accept" }, "Accepted"), counter, decline];
     }
     if (choices.length > 0) return choices.map((text) => button(text, () => give({ action: "respond", text }, "Sent")));
-    if (write && !hasLapsed(item)) return [direct("Confirm", { action: "confirm" }, "Confirmed"), reply];
+    if (write && !hasLapsed(item)) return [confirm, reply];
     return draft ? [direct("Approve draft", { action: "approve" }, "Draft approved"), reply] : [reply];
   }
 
   const offered = main();
   const advised = offered.find((one) => one.dataset.action === item.recommendation.action) ?? offered[0];
-  if (choices.length === 0) advised.classList.add("primary");
+  if (choices.length === 0 && !warning) advised.classList.add("primary");
   const lesser = [
     direct("Tomorrow", { action: "defer" }, "Put off for a day"),
     !isOutcomeUnknown && [direct("Dismiss", { action: "dismiss" }, "Dismissed"), button("Block", block)],

@@ -58,13 +58,19 @@ export async function page(route, after) {
   return found.items.length === 0 && found.next !== null ? page(route, found.next) : found;
 }
 
-/** @param {string} route */
-export async function all(route) {
+/**
+ * The items of a list's first `most` pages, and the cursor that follows them.
+ * @param {string} route @param {number} most @returns {Promise<Page<any>>}
+ */
+export async function pages(route, most) {
   let { items, next } = await page(route, null);
-  while (next !== null) {
+  for (let taken = 1; taken < most && next !== null; taken++) {
     const more = await page(route, next);
     items = items.concat(more.items);
     next = more.next;
   }
-  return items;
+  return { items, next };
 }
+
+/** @param {string} route */
+export const all = async (route) => (await pages(route, Infinity)).items;

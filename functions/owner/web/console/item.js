@@ -4,7 +4,8 @@
 /** @import { Content, Fields, Item, Recommendation, Write } from "../wire.js" */
 /** @import { Tone } from "../ui/states.js" */
 import { h, newId } from "../ui/dom.js";
-import { badge } from "../ui/states.js";
+import { button } from "../ui/forms.js";
+import { badge, explain } from "../ui/states.js";
 import { label, prose, quote, when } from "../ui/text.js";
 import { asText, data } from "../ui/values.js";
 import { answers, hasLapsed } from "./answers.js";
@@ -67,8 +68,17 @@ function written(item, { skill, arguments: given, expiresAt }) {
   return inset(["Confirming runs ", h("code", {}, skill)], data(given), expiry);
 }
 
-/** @param {Item} item @param {string} agent Its name. @param {() => unknown} onAnswered */
-export function itemCard(item, agent, onAnswered) {
+/** Stands in for the answers of a cut item, so that nobody answers what they have not seen. @param {() => unknown} showWhole */
+const cutNotice = (showWhole) => [
+  h("p", "note wait", "This item is long, and only its start is shown. Read all of it before you answer."),
+  h("div", "actions even", button("Read all", showWhole, "primary")),
+];
+
+/**
+ * @param {Item} item @param {string} agent Its name. @param {() => unknown} onAnswered
+ * @param {() => unknown} [showWhole] Needed only where an item can be cut.
+ */
+export function itemCard(item, agent, onAnswered, showWhole = () => {}) {
   const id = newId();
   const session = h("a", { href: path`#/sessions/${item.sessionId}` }, when(item.createdAt));
   const isDeferred = item.deferredUntil !== null && Date.parse(item.deferredUntil) > Date.now();
@@ -81,12 +91,13 @@ export function itemCard(item, agent, onAnswered) {
       h("div", {}, h("h2", { id }, item.contactName), h("p", "hint", `To ${agent} · `, session)),
       badge(...KINDS[item.kind]),
     ),
+    item.warning && h("p", "note bad", h("b", {}, "Warning: "), prose(explain(item.warning))),
     item.proposal && proposed(item.proposal),
     item.request && requested(item, item.request),
     item.draft && draft(item.draft),
     item.write && written(item, item.write),
     item.choices?.length ? h("p", "said", h("b", {}, item.recommendation.why)) : advice(item.recommendation),
     isDeferred && h("p", "hint", "Put off. It comes back ", when(item.deferredUntil ?? ""), "."),
-    answers(item, onAnswered),
+    item.isCut ? cutNotice(showWhole) : answers(item, onAnswered),
   );
 }

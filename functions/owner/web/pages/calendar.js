@@ -1,12 +1,12 @@
 /** @import { Context } from "../console/page.js" */
-/** @import { Hold } from "../wire.js" */
+/** @import { BlockedDate, Hold } from "../wire.js" */
 import { all, owner, path } from "../console/api.js";
 import { daysAfter, monthGrid, spoken, today } from "../console/month.js";
 import { card, heading, isSure, perAgent, toast } from "../console/page.js";
 import { fill, focus, h } from "../ui/dom.js";
 import { button, copyable, field, form, input, submit } from "../ui/forms.js";
-import { badge, empty } from "../ui/states.js";
-import { count, label } from "../ui/text.js";
+import { badge, empty, explain } from "../ui/states.js";
+import { count, label, prose } from "../ui/text.js";
 
 /** The most that the server blocks in one call. */
 const MAX_DATES = 97;
@@ -27,6 +27,12 @@ async function mayBlock(holds, dates) {
   if (booked.length === 0) return true;
   const consequence = `Already booked: ${booked.map(dayName).join("; ")}. A block cancels nothing, and nobody is told.`;
   return isSure(`Block ${count(booked.length, "booked day")}?`, consequence, "Block anyway");
+}
+
+/** @param {number} added @param {number} asked */
+function blocked(added, asked) {
+  const unchanged = added < asked ? ` Already blocked, and left unchanged: ${count(asked - added, "day")}.` : "";
+  return `Blocked ${count(added, "day")}.${unchanged}`;
 }
 
 /** @param {string} agent */
@@ -78,10 +84,12 @@ async function calendar(agent) {
     const release = async () => {
       const consequence = "Others can then book it. The caller is not told, and their receipt stays valid.";
       if (sessionId && !(await isSure(`Release ${what}?`, consequence, "Release"))) return;
-      // A release that names no session lifts the day's bookings if its block has gone, so the block is checked first.
-      const stands = sessionId || (await currentHolds()).some((one) => one.date === date && one.status === "blocked");
-      if (stands) await owner("POST", path`agents/${agent}/dates/release`, { dates: [date], sessionId });
-      toast(stands ? `Released ${what}.` : `Nothing changed: ${what} was already released.`);
+      // Without a session or `only`, a release lifts the day's bookings if someone else has released its block.
+      const which = sessionId ? { sessionId } : { only: "blocks" };
+      /** @type {Hold[]} */
+      const lifted = await owner("POST", path`agents/${agent}/dates/release`, { dates: [date], ...which });
+      toast(lifted.length > 0 ? `Released ${what}.` : `Nothing changed: ${what} was already released.`);
+      fill(warnings);
       await load();
       focus(list);
     };
@@ -102,13 +110,19 @@ async function calendar(agent) {
     mark();
   }
 
+  const warnings = h("div", "panel stack tight");
   const block = form(
     async ({ note }, element) => {
       const dates = datesBetween(from.value, to.value || from.value);
       if (!(await mayBlock(await currentHolds(), dates))) return;
-      await owner("POST", path`agents/${agent}/dates/block`, { dates, note: note || undefined });
+      /** @type {BlockedDate[]} */
+      const blocks = await owner("POST", path`agents/${agent}/dates/block`, { dates, note: note || undefined });
       element.reset();
-      toast(`Blocked ${count(dates.length, "day")}.`);
+      toast(blocked(blocks.length, dates.length));
+      fill(
+        warnings,
+        blocks.map(({ warning }) => warning && h("p", { class: "note wait", role: "alert" }, prose(explain(warning)))),
+      );
       await load();
     },
     h("div", "columns", field("First day", from), field("Last day (optional)", to)),
@@ -119,7 +133,7 @@ async function calendar(agent) {
 
   await load();
   const legend = h("p", "legend hint", h("span", "accepted", "Accepted"), h("span", "blocked", "Blocked"));
-  const picking = h("section", "card stack", month.element, legend, block);
+  const picking = h("section", "card stack", month.element, legend, block, warnings);
   return h("div", "halves", picking, h("div", "stack wide", card("Held dates", list), feed(agent)));
 }
 

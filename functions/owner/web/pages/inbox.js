@@ -1,30 +1,46 @@
 /** @import { Context } from "../console/page.js" */
 /** @import { Item } from "../wire.js" */
-import { all, path } from "../console/api.js";
+import { owner, pages, path } from "../console/api.js";
 import { itemCard } from "../console/item.js";
 import { agentName, heading } from "../console/page.js";
 import { poll } from "../http.js";
 import { fill, focus, h } from "../ui/dom.js";
-import { check, toggle } from "../ui/forms.js";
+import { button, check, toggle } from "../ui/forms.js";
 import { empty, problem } from "../ui/states.js";
 import { count } from "../ui/text.js";
 
 const POLL_MS = 10_000;
+const PAGE_SIZE = 25;
+
+/** @param {string} id @returns {Promise<Item>} */
+const whole = (id) => owner("GET", path`inbox/${id}`);
+
+/** Whether the person is reading this card or typing in it. @param {HTMLElement} card */
+const isInUse = (card) => card.matches(':focus-within, :has([aria-expanded="true"])');
 
 /** @param {Context} context */
 export async function render({ agents, signal }) {
-  /** @type {Map<string, {card: HTMLElement, drawn: string}>} */
+  /** @type {Map<string, {card: HTMLElement, agent: string, drawn: string}>} */
   const shown = new Map();
+  /** @type {Set<string>} The cut items that the person has asked to read. Each look loads them whole again. */
+  const opened = new Set();
+  /** @type {string[]} The agents whose inboxes go on past the pages that were read. */
+  let unfinished = [];
+  let pagesWanted = 1;
   const list = h("div", "stack wide");
   const lead = h("span", { role: "status" });
   const trouble = h("div", "panel");
   const clear = empty("All clear", "Strangers, offers that need your call and writes to confirm will appear here.");
   const everything = toggle("all", false);
+  const more = button("Show more", showMore);
   let looks = 0;
 
   function tally() {
-    lead.textContent = shown.size > 0 ? `${count(shown.size, "item")} for you` : "Nothing waits for you";
-    clear.hidden = shown.size > 0;
+    const hasMore = unfinished.length > 0;
+    const items = count(shown.size, "item");
+    clear.hidden = hasMore || shown.size > 0;
+    more.hidden = !hasMore;
+    lead.textContent = clear.hidden ? `${hasMore ? "At least " : ""}${items} for you` : "Nothing waits for you";
   }
 
   /** @param {string} id */
@@ -34,6 +50,7 @@ export async function render({ agents, signal }) {
     const hadFocus = card?.contains(document.activeElement);
     card?.remove();
     shown.delete(id);
+    opened.delete(id);
     tally();
     // The card, and not its button: a held key must not answer the next item.
     if (hadFocus) focus(next);
@@ -43,23 +60,48 @@ export async function render({ agents, signal }) {
   function place(item) {
     const [old, drawn] = [shown.get(item.id), JSON.stringify(item)];
     if (old?.drawn === drawn) return;
-    const card = itemCard(item, agentName(agents, item.agent), () => {
+    const onAnswered = () => {
       remove(item.id);
       refresh();
-    });
+    };
+    const card = itemCard(item, agentName(agents, item.agent), onAnswered, () => showWhole(item.id));
     if (old) old.card.replaceWith(card);
     else list.append(card);
-    shown.set(item.id, { card, drawn });
+    shown.set(item.id, { card, agent: item.agent, drawn });
+  }
+
+  /** @param {string} id */
+  async function showWhole(id) {
+    const item = await whole(id);
+    // A look that is under way would cut the item again.
+    looks += 1;
+    opened.add(id);
+    place(item);
+    focus(shown.get(id)?.card);
+  }
+
+  async function showMore() {
+    const last = list.lastElementChild;
+    pagesWanted += 1;
+    await look();
+    focus(last?.nextElementSibling ?? last);
   }
 
   async function look() {
     const mine = ++looks;
-    const query = everything.checked ? "?all=true" : "";
+    const query = `?view=summary&limit=${PAGE_SIZE}${everything.checked ? "&all=true" : ""}`;
+    const found = await Promise.all(agents.map(({ id }) => pages(path`agents/${id}/inbox` + query, pagesWanted)));
     /** @type {Item[]} */
-    const items = (await Promise.all(agents.map(({ id }) => all(path`agents/${id}/inbox` + query)))).flat();
+    const summaries = found.flatMap(({ items }) => items);
+    const items = await Promise.all(summaries.map((item) => (opened.has(item.id) ? whole(item.id) : item)));
     // An earlier look could bring back an item that has just been answered.
     if (mine !== looks) return;
-    for (const id of shown.keys()) if (!items.some((item) => item.id === id)) remove(id);
+    unfinished = agents.filter((_, at) => found[at].next !== null).map(({ id }) => id);
+    for (const [id, { card, agent }] of shown) {
+      // A new item can push a card on to a page that was not read, and that must not take away a half-typed reply.
+      const mayStillWait = unfinished.includes(agent) && isInUse(card);
+      if (!mayStillWait && !items.some((item) => item.id === id)) remove(id);
+    }
     items.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt)).forEach(place);
     tally();
   }
@@ -72,5 +114,5 @@ export async function render({ agents, signal }) {
   await look();
   everything.addEventListener("change", refresh);
   poll(POLL_MS, signal, refresh);
-  return [heading("Inbox", lead, check("Show put off", everything)), trouble, list, clear];
+  return [heading("Inbox", lead, check("Show put off", everything)), trouble, list, h("div", "panel", more), clear];
 }
