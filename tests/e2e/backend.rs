@@ -368,9 +368,12 @@ async fn a_flaw_in_a_field_that_postern_does_not_need_loses_no_answer() {
         ("timestamp", json!("yesterday")),
         ("timestamp", json!(1_893_553_445)),
         ("message", json!({"parts": [{"text": "Done."}]})),
+        ("message", json!({"role": "assistant", "parts": [{"text": "Done."}], "metadata": []})),
+        ("message", json!({"messageId": "m"})),
     ] {
         let mut task = snapshot("COMPLETED", &["Day 1"]);
         (task["status"][field], task["history"]) = (flaw, json!([{"parts": [{}]}]));
+        (task["metadata"], task["artifacts"][0]["artifactId"]) = (json!([]), Value::Null);
         let (done, _) = exchange(&caller, None, "Plan", &backend, |call| _ = call.answer(json!({"task": task}))).await;
         assert_eq!(
             (standing(&done).as_str(), &result(&done)["text"]),

@@ -202,3 +202,26 @@ async fn the_inbox_comes_in_small_pages_of_summaries() {
         assert_eq!(owner.get(&format!("{INBOX}?{query}")).await["field"], field);
     }
 }
+
+#[tokio::test]
+async fn strangers_share_a_few_streams() {
+    let app = App::configured(|settings| settings.max_streams = 20).await;
+    app.apply("ada", &ada_with("knock = true")).await;
+    let mut opened = Vec::new();
+    for _ in 0..3 {
+        let knocked = app.holder_of("").post_json("/a2a/p/ada/knock", json!({"name": "S", "message": "Hi"})).await;
+        opened
+            .push(subscribe(&app.holder_of(knocked["key"].as_str().unwrap()), &json!({"id": knocked["taskId"]})).await);
+    }
+    assert_eq!(opened.iter().map(Result::is_ok).collect::<Vec<_>>(), [true, true, false]);
+}
+
+#[tokio::test]
+async fn an_items_weight_is_the_same_on_either_side_of_the_floor() {
+    let app = App::with(ADA).await;
+    for (name, fee) in [("Over", 3750), ("Under", 3650)] {
+        assert_eq!(app.caller(name).await.book(fee, "2027-05-08").await.gist(), ESCALATED);
+    }
+    let weights: Vec<_> = app.stored().await.into_iter().filter_map(|mut row| row.remove("weight")).collect();
+    assert_eq!((weights.len(), &weights[0]), (2, &weights[1]));
+}

@@ -86,7 +86,7 @@ async fn an_optional_body_needs_its_required_fields_only_if_it_is_sent() {
     api.refuses("walk", json!({"id": 7, "note": "Slowly."}), "miles").await;
 }
 
-const WIRE: &str = r##"
+const WIRE: &str = r#"
 openapi: 3.0.3
 paths:
   /forms:
@@ -108,7 +108,7 @@ paths:
         - { name: topic, in: path, required: true, schema: { type: string } }
         - { name: from, in: query, allowReserved: true, schema: { type: string } }
       responses: { 200: { content: { application/xml: {}, application/vnd.topic+json: {} } }, 404: { content: { application/json: {} } } }
-"##;
+"#;
 
 #[tokio::test]
 async fn a_form_follows_the_documents_encoding() {
@@ -127,6 +127,13 @@ async fn reserved_characters_pass_where_the_document_says_so_and_never_change_th
     for topic in ["a/../b", "../a", "/a", "a//b", "a/", r"a/..\b"] {
         api.refuses("getTopic", json!({"topic": topic}), "topic").await;
     }
+    assert!(api.app.run("check config").await.stderr.contains("`topic` of `getTopic` may hold `/`"));
+    let api = Api::from(&WIRE.replace("{+topic}", "{topic=projects/*/topics/*}")).await;
+    assert_eq!(
+        api.sends("getTopic", json!({"topic": "projects/p/topics/t"})).await.line,
+        "GET /v1/projects/p/topics/t:publish"
+    );
+    api.refuses("getTopic", json!({"topic": "admin/secrets"}), "topic").await;
 }
 
 #[tokio::test]
@@ -139,6 +146,7 @@ async fn an_answer_is_asked_for_as_the_document_offers_it_and_decoded_as_it_come
     for (header, bytes, said) in [
         (("content-encoding", "gzip"), &GZIPPED_OK[..], "\"ok\""),
         (("content-type", "text/plain; charset=ISO-8859-1"), b"Z\xfcrich", "Zürich"),
+        (("content-type", "text/plain; charset=ISO-8859-1"), "Zürich".as_bytes(), "Zürich"),
         (("content-type", "image/png"), b"\x89PNG", "not text"),
     ] {
         let bytes = bytes.to_vec();
@@ -177,4 +185,19 @@ async fn a_document_of_countless_nested_objects_is_refused_before_it_is_parsed()
     let nest = format!("{}0{}", r#"{"a":"#.repeat(100), "}".repeat(100));
     api.app.write("config/agents/api.txt", format!(r#"{{"openapi":"3.1.0","x":[{}]}}"#, vec![nest; 5001].join(",")));
     assert!(api.app.refusal("check config").await.contains("more than 500000 objects"));
+}
+
+#[tokio::test]
+async fn a_subtype_may_declare_its_parents_field_again() {
+    let parent =
+        json!({"properties": {"note": {"type": "string"}, "id": {"readOnly": true}, "kind": {"type": "string"}}});
+    let child =
+        json!({"note": {"type": "string", "nullable": true}, "id": {"readOnly": false}, "kind": {"type": "integer"}});
+    let body = json!({"content": {"application/json": {"schema": {"allOf": [parent], "properties": child, "required": ["Id"]}}}});
+    let api = Api::from(
+        &json!({"openapi": "3.0.3", "paths": {"/": {"post": {"operationId": "add", "requestBody": body}}}}).to_string(),
+    )
+    .await;
+    let fields = json!({"note": null, "id": 7, "kind": 3});
+    assert_eq!(api.sends("add", fields.clone()).await.json(), fields);
 }

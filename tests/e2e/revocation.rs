@@ -1,5 +1,6 @@
 //! What ends when a key, a link or a sign-in is revoked, and what an id gives away.
 
+use aws_sdk_dynamodb::types::AttributeValue;
 use postern_domain::base::ids::ContactId;
 use postern_tests::{App, Upstream, http};
 use serde_json::json;
@@ -57,7 +58,7 @@ async fn a_link_is_revoked_alone_by_its_id_or_its_url() {
     assert!(app.refusal(&format!("link --revoke {}.{token}", id(&other_task))).await.contains("no such link"));
     let export = app.export().await;
     assert_eq!(
-        (app.verify(&export).await.code, export.iter().filter(|entry| entry["event"] == "link_revoked").count()),
+        (app.verify(&export).await.code, export.iter().filter(|entry| entry["event"] == "key_revoked").count()),
         (0, 2)
     );
 }
@@ -95,4 +96,28 @@ async fn signing_out_revokes_the_refresh_token_and_ends_the_issuers_session() {
     assert_eq!(post("refresh").await.status(), 401);
     let ended = browser.get(signed_out.headers()["postern-end-session"].to_str().unwrap()).send().await.unwrap();
     assert!(ended.headers()["set-cookie"].to_str().unwrap().contains("Max-Age=0"));
+}
+
+#[tokio::test]
+async fn a_contact_from_the_first_release_is_found_by_name_and_its_work_ends_with_its_last_key() {
+    let shop = Shop::open("", None).await;
+    let (model, old) = (shop.trusted().await.contact, ContactId::derived_from_name(&"ada".parse().unwrap(), "Old"));
+    let rewrite = async |partition: &str, edit: &dyn Fn(&str) -> String| {
+        for mut row in shop.stored().await.into_iter().filter(|row| row["pk"].as_s().unwrap().starts_with(partition)) {
+            for name in ["sk", "json"] {
+                row.insert(name.to_owned(), AttributeValue::S(edit(row[name].as_s().unwrap())));
+            }
+            shop.put_row(&shop.settings.tables.state, row).await;
+        }
+    };
+    rewrite("contacts#", &|text| text.replace(&model, old.as_str())).await;
+    let (first, second) = (shop.caller("old").await, shop.caller("OLD").await);
+    assert_eq!([first.contact.as_str(), &second.contact], [old.as_str(); 2]);
+
+    let task = first.say(None, "Refund order 7, amount 5").await;
+    rewrite("inbox#", &|text| text.replace(&format!(r#","keys":["{}"]"#, first.key_id), "")).await;
+    for (caller, is_warned) in [(first, false), (second, true)] {
+        shop.json(&format!("key revoke {}", caller.key_id)).await;
+        assert_eq!(shop.item_for(id(&task)).await["warning"].is_string(), is_warned);
+    }
 }

@@ -1,4 +1,4 @@
-//! Finds settings that are valid, and yet can never have an effect.
+//! Finds what is valid, and yet is unlikely to do what its author meant.
 
 use std::path::Path;
 
@@ -16,5 +16,14 @@ pub fn idle_settings(Agent { config, catalog, .. }: &Agent) -> impl Iterator<Ite
     let is_empty = |name: &&String| {
         catalog.passages.iter().all(|passage| Path::new(name).file_name().is_none_or(|file| *file != *passage.source))
     };
-    stuck_flows.chain(files.filter(is_empty).map(|name| format!("`{name}` gives no passage, as it holds no text")))
+    let open_paths = catalog.tools.iter().filter_map(|tool| {
+        Some(format!(
+            "`{}` of `{}` may hold `/`, and so can reach other operations; give it a `pattern`",
+            tool.open_path()?,
+            tool.id
+        ))
+    });
+    stuck_flows
+        .chain(open_paths)
+        .chain(files.filter(is_empty).map(|name| format!("`{name}` gives no passage, as it holds no text")))
 }

@@ -50,25 +50,55 @@ pub fn send_message(params: Value) -> Result<SendMessageRequest, Invalid> {
 pub fn event(mut event: Value) -> Result<StreamResponse, Invalid> {
     // Postern keeps a task's history itself.
     event.get_mut("task").and_then(Value::as_object_mut).map(|task| task.remove("history"));
-    normalise(&mut event)?;
     for payload in event.as_object_mut().into_iter().flat_map(|event| event.values_mut()) {
-        if let Some(fields) = payload.as_object_mut() {
-            fields.entry("contextId").or_insert_with(|| json!(""));
-            if let Some(Value::Object(status)) = fields.get_mut("status") {
-                let time = status.remove("timestamp").and_then(|time| read_time(time.as_str()?));
-                status.extend(time.map(|time| ("timestamp".to_owned(), json!(time))));
-                if let Some(Value::Object(message)) = status.get_mut("message") {
-                    message.entry("messageId").or_insert_with(|| json!(""));
-                    message.entry("role").or_insert_with(|| json!(Role::Agent));
-                }
+        forgive_roles(payload);
+    }
+    normalise(&mut event)?;
+    for (kind, payload) in event.as_object_mut().into_iter().flatten() {
+        let Some(fields) = payload.as_object_mut() else { continue };
+        let own_id = if kind == "message" { ("messageId", "") } else { ("contextId", "") };
+        complete(fields, own_id);
+        if kind == "message" {
+            fields.entry("role").or_insert_with(|| json!(Role::Agent));
+        }
+        if let Some(Value::Object(status)) = fields.get_mut("status") {
+            let time = status.remove("timestamp").and_then(|time| read_time(time.as_str()?));
+            status.extend(time.map(|time| ("timestamp".to_owned(), json!(time))));
+            status.retain(|name, value| name != "message" || value["parts"].is_array());
+            if let Some(Value::Object(message)) = status.get_mut("message") {
+                complete(message, ("messageId", ""));
+                message.entry("role").or_insert_with(|| json!(Role::Agent));
             }
+        }
+        let artifacts = fields.iter_mut().flat_map(|(name, value)| match (name.as_str(), value) {
+            ("artifacts", Value::Array(all)) => all.as_mut_slice(),
+            ("artifact", one) => std::slice::from_mut(one),
+            _ => &mut [],
+        });
+        for (index, artifact) in artifacts.filter_map(Value::as_object_mut).enumerate() {
+            complete(artifact, ("artifactId", &format!("artifact-{index}")));
             // An artifact's last piece may be empty, and ProtoJSON then omits `parts`.
-            if let Some(Value::Object(artifact)) = fields.get_mut("artifact") {
-                artifact.entry("parts").or_insert_with(|| json!([]));
-            }
+            artifact.entry("parts").or_insert_with(|| json!([]));
         }
     }
     json::read(&event)
+}
+
+/// Gives an object the id that it lacks, and drops `metadata` that is not an object.
+fn complete(fields: &mut serde_json::Map<String, Value>, (id, usual): (&str, &str)) {
+    fields.entry(id).or_insert_with(|| usual.into());
+    fields.retain(|name, value| name != "metadata" || value.is_object());
+}
+
+/// Drops a role that A2A lacks, such as `assistant`, from an event's message. It is then taken as the agent's.
+fn forgive_roles(payload: &mut Value) {
+    for message in ["", "/status/message"] {
+        if let Some(Value::Object(message)) = payload.pointer_mut(message) {
+            message.retain(|name, role| {
+                name != "role" || normalise_field(name, role).is_ok() && json::read::<Role>(role).is_ok()
+            });
+        }
+    }
 }
 
 /// A time with no zone is taken as UTC, which is what A2A asks for.

@@ -33,7 +33,6 @@ pub enum Event {
     DeferredHandled,
     FlowStep,
     LinkIssued,
-    LinkRevoked,
     FeedChanged,
     Relayed,
     BackendAnswered,

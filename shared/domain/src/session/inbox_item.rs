@@ -147,7 +147,9 @@ impl InboxItem {
         let cut_text = |text: &mut String| *text = excerpt(text, SUMMARY_CHARS);
         if let Some(HeldProposal { represents, terms, messages, .. }) = &mut self.proposal {
             messages.iter_mut().for_each(cut_text);
-            represents.iter_mut().for_each(|value| cut(value, SUMMARY_DEPTH));
+            if let Some(represents) = represents {
+                cut(represents, SUMMARY_DEPTH);
+            }
             cut_fields(&mut terms.0, SUMMARY_DEPTH);
         }
         if let Some(HeldRequest { words, arguments, .. }) = &mut self.request {
@@ -156,7 +158,9 @@ impl InboxItem {
         }
         if let Some(Content { text, result }) = &mut self.draft {
             cut_text(text);
-            result.iter_mut().for_each(|value| cut(value, SUMMARY_DEPTH));
+            if let Some(result) = result {
+                cut(result, SUMMARY_DEPTH);
+            }
         }
         self.write.iter_mut().for_each(|write| cut_fields(&mut write.arguments, SUMMARY_DEPTH));
         let recommendation = &mut self.question.recommendation;
@@ -191,7 +195,9 @@ fn cut(value: &mut Value, depth: usize) {
         Value::Array(_) | Value::Object(_) if depth == 0 => *value = "…".into(),
         Value::Array(items) => {
             items.truncate(SUMMARY_MEMBERS);
-            items.iter_mut().for_each(|item| cut(item, depth - 1));
+            for item in items {
+                cut(item, depth - 1);
+            }
         }
         Value::Object(fields) => cut_fields(fields, depth),
         _ => {}

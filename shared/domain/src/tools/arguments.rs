@@ -115,11 +115,9 @@ impl Tool {
             .inputs
             .iter()
             .any(|input| input.argument == name && matches!(input.place, Place::Body | Place::WholeBody))
-            && self
-                .target
-                .as_http()
-                .and_then(|operation| operation.body.as_ref())
-                .is_some_and(|body| body.encoding != Encoding::Text);
+            && self.target.as_http().and_then(|operation| operation.body.as_ref()).is_some_and(|body| {
+                body.encoding == Encoding::Json || (body.encoding == Encoding::Form && self.requires(name))
+            });
         if is_in_body {
             // An error about the object itself is for the other arguments, which are left out here.
             return validator.iter_errors(&json!({name: null})).all(|error| error.instance_path().as_str().is_empty());
@@ -130,7 +128,7 @@ impl Tool {
     }
 }
 
-/// The `X` of `anyOf: [X, null]`, which is how FastAPI and others write an optional value.
+/// The `X` of `anyOf: [X, null]`, which is how many frameworks write an optional value.
 fn unless_null(schema: &Value) -> Option<&Value> {
     let mut choices = schema["anyOf"].as_array()?.iter().filter(|choice| choice["type"] != "null");
     choices.next().filter(|_| choices.next().is_none())

@@ -6,12 +6,13 @@ use super::{ArgumentType, Tool};
 use crate::base::dates::read_date;
 use crate::base::text::fold;
 
-/// The most choices that are tried in one argument. Unions can nest, so the work could otherwise grow exponentially.
-const MAX_TRIES: usize = 20_000;
+/// The most values that are looked at in one argument, before its unions are left as they are. Unions can nest, so the
+/// work could otherwise grow exponentially.
+const MAX_VISITS: usize = 100_000;
 
 impl Tool {
     pub(super) fn clean(&self, schema: &Value, value: &mut Value) {
-        Cleaner { tool: self, tries_left: MAX_TRIES }.clean(schema, value);
+        Cleaner { tool: self, visits_left: MAX_VISITS }.clean(schema, value);
     }
 
     pub(super) fn cleaned(&self, argument: &str, mut value: Value) -> Value {
@@ -22,14 +23,15 @@ impl Tool {
 
 struct Cleaner<'t> {
     tool: &'t Tool,
-    tries_left: usize,
+    visits_left: usize,
 }
 
 impl<'t> Cleaner<'t> {
     fn clean(&mut self, schema: &'t Value, value: &mut Value) {
+        self.visits_left = self.visits_left.saturating_sub(1);
         let schema = self.tool.resolve(schema);
         self.clean_by_own_keywords(schema, value);
-        if schema["anyOf"].is_array() {
+        if schema["anyOf"].is_array() && self.visits_left > 0 {
             self.clean_by_choices(schema, value);
         }
     }
@@ -60,8 +62,9 @@ impl<'t> Cleaner<'t> {
         }
         let mut readings = Vec::new();
         for choice in choices {
-            let Some(left) = self.tries_left.checked_sub(1) else { return };
-            self.tries_left = left;
+            if self.visits_left == 0 {
+                return;
+            }
             if is_scalar || (has_type(choice, value) && has_required_fields(choice, value)) {
                 let mut reading = value.clone();
                 self.clean_by_own_keywords(choice, &mut reading);

@@ -136,6 +136,19 @@ impl Tool {
             .unwrap_or(&self.id)
     }
 
+    /// An argument that may be any run of path steps, and so can reach the API's other operations.
+    pub fn open_path(&self) -> Option<&str> {
+        let is_open = |input: &&Input| {
+            let declared = &self.schema["properties"][&input.argument];
+            let is_checked = |schema: &Value| schema.get("pattern").or(schema.get("enum")).is_some();
+            input.place == Place::Path
+                && input.allows_reserved
+                && !is_checked(declared)
+                && !is_checked(self.resolve(declared))
+        };
+        self.inputs.iter().find(is_open).map(|input| input.argument.as_str())
+    }
+
     /// Whether the body has required fields, and yet may be left out as a whole.
     fn may_omit_body(&self) -> bool {
         self.schema.get("if").is_some()

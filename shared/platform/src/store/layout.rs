@@ -217,9 +217,22 @@ pub fn held_dates(contact: &ContactId, kind: Kind) -> Place<HeldDates> {
     Place::new(format!("contact#{contact}"), format!("dates#{kind}"))
 }
 
-/// The streams that a contact has open, or with `None` those of the whole deployment. No agent's id begins with `-`.
-pub fn streams(contact: Option<&ContactId>) -> Address {
-    Address { partition: format!("contact#{}", contact.map_or("-", ContactId::as_str)), sort: "streams".to_owned() }
+/// Whose open streams a counter holds.
+#[derive(Clone, Copy)]
+pub enum StreamsOf<'a> {
+    Contact(&'a ContactId),
+    Strangers,
+    Everyone,
+}
+
+pub fn streams(of: StreamsOf<'_>) -> Address {
+    // No agent's id begins with `-`.
+    let whose = match of {
+        StreamsOf::Contact(id) => id.as_str(),
+        StreamsOf::Strangers => "-strangers",
+        StreamsOf::Everyone => "-everyone",
+    };
+    Address { partition: format!("contact#{whose}"), sort: "streams".to_owned() }
 }
 
 /// Counts the notices about a contact, or with `None` about all of an agent's strangers.

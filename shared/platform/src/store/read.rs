@@ -14,7 +14,7 @@ use postern_domain::represent::Calendar;
 
 use super::Store;
 use super::layout::{Address, KeyRange, Place};
-use super::row::{Etag, Row, Stored, size_of_json, text};
+use super::row::{Etag, Row, Stored, WEIGHT, number_in, text};
 use crate::store::Record;
 use crate::{Outage, locked};
 
@@ -186,12 +186,12 @@ impl Store {
         Ok(self.rows_in(&self.tables.state, range, after, Some(limit)).await?.listed())
     }
 
-    /// Counts a range's items and their bytes, without fetching any chunk.
+    /// Counts a range's items and adds up their weights, without fetching any chunk.
     pub async fn measure<T>(&self, range: &KeyRange<T>) -> Result<Extent, Outage> {
         let (mut extent, mut rows) =
             (Extent::default(), self.query(&self.tables.state, range).into_paginator().items().send());
         while let Some(row) = rows.try_next().await.map_err(|error| Outage::caused_by("counting items", &error))? {
-            extent = Extent { items: extent.items + 1, bytes: extent.bytes + size_of_json(&row) };
+            extent = Extent { items: extent.items + 1, bytes: extent.bytes + number_in(&row, WEIGHT).unwrap_or(0) };
         }
         Ok(extent)
     }

@@ -34,6 +34,11 @@ pub trait Record: Sized + Send + Sync {
         None
     }
 
+    /// How many bytes the item counts for, towards a cap.
+    fn weight(&self) -> Option<usize> {
+        None
+    }
+
     /// The attributes by which the table's indexes list it.
     fn indexed(&self) -> Attributes {
         Vec::new()

@@ -30,6 +30,8 @@ const WRITES: &str = "version";
 pub(super) const FORMAT: &str = "format";
 /// The attribute that lists the features a reader must have, if the record's format is newer than the reader.
 const NEEDS: &str = "needs";
+/// The attribute that holds [`Record::weight`].
+pub(super) const WEIGHT: &str = "weight";
 const JSON: &str = "json";
 /// The attribute that replaces `json` when a value is too large for one item. It lists the digests of the chunks.
 const CHUNKS: &str = "chunks";
@@ -104,6 +106,7 @@ impl Encoded {
         let mut row = place.address.row(version);
         row.extend((!features.is_empty()).then(|| (NEEDS.to_owned(), AttributeValue::Ss(features))));
         row.extend(place.expires.or(value.expires()).map(|expires| (EXPIRES.to_owned(), number(expires.as_second()))));
+        row.extend(value.weight().map(|weight| (WEIGHT.to_owned(), number(weight as u64))));
         let due = value.due().into_iter().flat_map(|time| index::due(&place.address.partition, time));
         row.extend(due.chain(value.indexed()).map(|(name, value)| (name.to_owned(), text(value))));
         Self { row, json: record::write(value) }
@@ -122,7 +125,7 @@ impl Encoded {
 }
 
 fn is_known(attribute: &str) -> bool {
-    [PARTITION_KEY, SORT_KEY, EXPIRES, WRITES, FORMAT, NEEDS, JSON, CHUNKS].contains(&attribute)
+    [PARTITION_KEY, SORT_KEY, EXPIRES, WRITES, FORMAT, NEEDS, WEIGHT, JSON, CHUNKS].contains(&attribute)
         || INDEXES.iter().any(|index| index.name == attribute || index.sort == attribute)
 }
 
@@ -201,15 +204,6 @@ impl Store {
         let Some(content) = stored.get(JSON).or(stored.get(CHUNKS)).filter(|_| row != stored) else { return Ok(()) };
         let values = Some(Row::from([(":content".to_owned(), content.clone())]));
         self.put_if(row, Condition { expression: "json = :content OR chunks = :content", values }).await.map(drop)
-    }
-}
-
-/// The size of a row's JSON. One that is in chunks counts as if the last chunk were full.
-pub(super) fn size_of_json(row: &Row) -> usize {
-    match (row.get(JSON), row.get(CHUNKS)) {
-        (Some(AttributeValue::S(json)), _) => json.len(),
-        (_, Some(AttributeValue::L(chunks))) => chunks.len() * MAX_CHUNK_BYTES,
-        _ => 0,
     }
 }
 

@@ -163,10 +163,13 @@ impl Response {
         Ok(Self { status, body, media_type })
     }
 
-    /// The body in the character set that it states, or else UTF-8. `None` if it is not text.
+    /// The body as text, or `None` if it is none. Its stated character set counts only if it is not UTF-8, which many
+    /// servers label as Latin-1.
     pub fn text(&self) -> Option<String> {
         let charset = self.media_type.as_ref().and_then(|media_type| media_type.get_param(mime::CHARSET));
-        let encoding = charset.and_then(|name| encoding_rs::Encoding::for_label(name.as_str().as_bytes()));
+        let encoding = charset
+            .filter(|_| str::from_utf8(&self.body).is_err())
+            .and_then(|name| encoding_rs::Encoding::for_label(name.as_str().as_bytes()));
         let (text, _, is_malformed) = encoding.unwrap_or(encoding_rs::UTF_8).decode(&self.body);
         (!is_malformed).then(|| text.into_owned())
     }

@@ -7,7 +7,7 @@ use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::controls::{self, Action, Surface};
 use postern_domain::represent::{self, Proposal};
-use postern_domain::request::{Ask, Event, RelayOptions, Request, State, Turn};
+use postern_domain::request::{Ask, Event, RelayOptions, Request, Turn};
 use postern_domain::router::Route;
 use postern_domain::session::{Cause, PushConfig, Session, Subject};
 use postern_platform::store::layout;
@@ -164,8 +164,8 @@ async fn try_message(
     let had_item = edit.session.question.is_some();
     request::handle(app, agent, contact.tier, &mut edit, event(turn)).await?;
     edit.session.keys.extend(caller.key.clone());
-    // What is left to the worker may reach the inbox with no further turn, so it needs room there now.
-    let is_left = |request: &Request| matches!(request.state, State::Submitted { .. } | State::Flowing { .. });
+    // What is left to the worker or the backend may reach the inbox with no further turn, so it needs room there now.
+    let is_left = |request: &Request| request.state.is_working();
     if edit.session.question.is_some() || edit.session.request().is_some_and(is_left) {
         limits::check_inbox(app, caller, had_item).await?;
     }

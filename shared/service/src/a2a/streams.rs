@@ -7,10 +7,15 @@ use postern_domain::access::Tier;
 use postern_domain::base::dates::after;
 use postern_domain::base::ids::{ContactId, KeyId};
 use postern_platform::runtime::deadline::Deadline;
-use postern_platform::store::{HeldSlot, layout};
+use postern_platform::store::HeldSlot;
+use postern_platform::store::layout::{self, StreamsOf};
 
 use crate::access::gates::Caller;
+use crate::session::limits::is_stranger;
 use crate::{App, Error, access};
+
+/// Anyone can knock and so get a key, so all strangers together get only a tenth of the deployment's streams.
+const STRANGERS_SHARE: u32 = 10;
 
 pub struct StreamPermit {
     app: Arc<App>,
@@ -34,10 +39,16 @@ impl StreamPermit {
     pub async fn counted(app: &Arc<App>, caller: &Caller, deadline: Deadline) -> Result<Self, Error> {
         let (mut permit, now) = (Self::uncounted(app, caller), app.clock.now());
         let ends = after(now, deadline.left().try_into().unwrap_or(SignedDuration::MAX));
-        for (contact, limit, who) in [
-            (Some(&caller.contact.id), caller.agent.config.limits.streams.get(), "you have"),
-            (None, app.settings.max_streams, "this deployment has"),
-        ] {
+        let own = if is_stranger(&caller.contact) {
+            (
+                StreamsOf::Strangers,
+                app.settings.max_streams.div_ceil(STRANGERS_SHARE),
+                "callers who wait to be let in have",
+            )
+        } else {
+            (StreamsOf::Contact(&caller.contact.id), caller.agent.config.limits.streams.get(), "you have")
+        };
+        for (contact, limit, who) in [own, (StreamsOf::Everyone, app.settings.max_streams, "this deployment has")] {
             let Some(slot) = app.store.take_slot(layout::streams(contact), limit, now, ends).await? else {
                 permit.release().await;
                 let remedy = "poll with `GetTask`, use push notifications, or try again later";

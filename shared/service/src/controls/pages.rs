@@ -116,7 +116,7 @@ async fn revoke(
             chain,
             agent: Some(stored.value.contact.agent()),
             actor,
-            event: Event::LinkRevoked,
+            event: Event::KeyRevoked,
             payload: json!({}),
         };
         let entry = head.append(draft, app.clock.now(), random());

@@ -71,7 +71,9 @@ pub(crate) async fn add_warnings(app: &App, items: &mut [InboxItem]) -> Result<(
             }
             warning => warning?,
         };
-        items.iter_mut().for_each(|item| item.warning.clone_from(&warning));
+        for item in items {
+            item.warning.clone_from(&warning);
+        }
         Ok(())
     });
     futures::future::try_join_all(warn.collect::<Vec<_>>()).await.map(drop)

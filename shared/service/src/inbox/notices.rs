@@ -147,7 +147,7 @@ async fn deliver(
             let delivered = webhooks::deliver(app, call, Source::Config).await;
             match &delivered {
                 Err(Stop::Failed(why) | Stop::Hopeless(why)) => {
-                    upstream::note_call(app, &agent.record.id, &webhook.url, Some(why)).await
+                    upstream::note_call(app, &agent.record.id, &webhook.url, Some(why)).await;
                 }
                 Ok(()) if job.attempts > 1 => upstream::note_call(app, &agent.record.id, &webhook.url, None).await,
                 _ => {}

@@ -60,12 +60,10 @@ pub(crate) async fn try_proposal(
     let edit = earlier.unwrap_or_else(|| changes::new_session(app, agent, contact, incoming, negotiation.into()));
     // Any offer that meets the floor needs room in the inbox. If only those that escalate did, a refusal would reveal
     // that the offer was near the floor.
-    let needs_room = judged.decision.recommendation.is_some() || judged.decision.window.is_some();
-    let (room, change) = futures::join!(
-        OptionFuture::from(needs_room.then(|| Box::pin(limits::check_inbox(app, caller, false)))),
-        Box::pin(record_judged(app, edit, &judged, Actor::Contact(contact.id.clone()), incoming.cause.clone())),
-    );
-    let change = room.transpose().and(change)?;
+    if judged.decision.recommendation.is_some() || judged.decision.window.is_some() {
+        limits::check_inbox(app, caller, false).await?;
+    }
+    let change = record_judged(app, edit, &judged, Actor::Contact(contact.id.clone()), incoming.cause.clone()).await?;
     let mut commit = change.commit_turn(caller, incoming);
     judged.add_to(&mut commit, &change.edit.session);
     Ok(changes::finish(app, &change, commit).await?.map(|snapshot| Snapshot { earlier_steps, ..snapshot }))

@@ -1,5 +1,7 @@
 //! Reads a request's body: its media type, and the fields that become arguments.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::Document;
@@ -43,7 +45,7 @@ pub(super) fn best<'m>(
     })?;
     let in_place_of_a_range = if encoding == Encoding::Text { "text/plain" } else { "application/json" };
     let media_type = if name.contains('*') { in_place_of_a_range } else { name }.to_owned();
-    Ok((name, Body { media_type, encoding, required, styles: Default::default() }))
+    Ok((name, Body { media_type, encoding, required, styles: BTreeMap::new() }))
 }
 
 /// The fields of a body, or `None` if it is not an object whose fields are all known.
@@ -65,7 +67,7 @@ pub(super) fn fields<'a>(document: &Document<'a>, schema: &'a Value) -> Result<O
         .into_iter()
         .map(|(name, schemas)| Field { name, choices: vec![schemas], is_required: required.contains(&name) })
         .collect();
-    add_implied_fields(document, &parts, &required, &mut fields, 0)?;
+    add_implied_fields(document, &parts, &mut fields, 0)?;
     // JSON objects have no order, but the `required` list keeps the author's, so sort the fields by that.
     fields.sort_by_key(|field| required.iter().position(|name| *name == field.name).unwrap_or(usize::MAX));
     add_fields_of_subtypes(document, schema, &mut fields)?;
@@ -73,22 +75,22 @@ pub(super) fn fields<'a>(document: &Document<'a>, schema: &'a Value) -> Result<O
     Ok(Some(fields))
 }
 
-/// Adds the fields that only a `required` list, a choice or a condition names. The API checks their values.
+/// Adds the fields that only a `required` list, a choice or a condition names. They are optional, as such a name is
+/// often a slip, and the API checks their values.
 fn add_implied_fields<'a>(
     document: &Document<'a>,
     parts: &Parts<'a>,
-    required: &[&str],
     fields: &mut Vec<Field<'a>>,
     depth: usize,
 ) -> Result<(), String> {
     for name in parts.fields().into_iter().map(|(name, _)| name).chain(parts.required(document)) {
         if fields.iter().all(|field| field.name != name) {
-            fields.push(Field { name, choices: vec![Vec::new()], is_required: required.contains(&name) });
+            fields.push(Field { name, choices: vec![Vec::new()], is_required: false });
         }
     }
     let choices = parts.each("oneOf").chain(parts.each("anyOf")).filter_map(Value::as_array).flatten();
     for branch in choices.chain(parts.each("then")).chain(parts.each("else")).filter(|_| depth < MAX_BRANCHING) {
-        add_implied_fields(document, &Parts::of(document, &[branch])?, required, fields, depth + 1)?;
+        add_implied_fields(document, &Parts::of(document, &[branch])?, fields, depth + 1)?;
     }
     Ok(())
 }
@@ -112,7 +114,7 @@ fn add_fields_of_subtypes<'a>(
             match fields.iter().position(|field| field.name == name) {
                 None => fields.push(Field { name, choices: vec![schemas], is_required: false }),
                 Some(at) if at >= inherited && !fields[at].choices.contains(&schemas) => {
-                    fields[at].choices.push(schemas)
+                    fields[at].choices.push(schemas);
                 }
                 Some(_) => {}
             }

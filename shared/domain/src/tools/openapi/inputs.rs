@@ -79,6 +79,16 @@ pub(super) fn read<'a>(
     Ok((all.inputs, all.body, schema))
 }
 
+/// The pattern for path steps such as `projects/*/topics/**`. Without it, a value could reach any other operation.
+fn pattern_of(steps: &str) -> String {
+    let step = |step: &str| match step {
+        "*" => "[^/]+".to_owned(),
+        "**" => ".+".to_owned(),
+        word => word.replace('.', r"\."),
+    };
+    format!("^{}$", steps.split('/').map(step).collect::<Vec<_>>().join("/"))
+}
+
 /// The parameter's name in a path's placeholder. `{+name}`, `{name+}` and `{name=projects/*}` may span path steps.
 fn name_in(placeholder: &str) -> &str {
     placeholder.split('=').next().unwrap_or(placeholder).trim_matches('+')
@@ -153,6 +163,9 @@ impl<'a> Gathered<'a, '_> {
         }
         let placeholder =
             self.placeholders.iter().copied().find(|it| place == Place::Path && name_in(it) == name_in(name));
+        if let Some((schema, (_, steps))) = schema.as_object_mut().zip(placeholder.and_then(|it| it.split_once('='))) {
+            schema.entry("pattern").or_insert_with(|| pattern_of(steps).into());
+        }
         let input = self.add(name, place, style, schema, place == Place::Path || parameter["required"] == true);
         input.allows_reserved = parameter["allowReserved"] == true || placeholder.is_some_and(|it| it != name_in(it));
         placeholder.unwrap_or(name).clone_into(&mut input.name);
@@ -171,27 +184,23 @@ impl<'a> Gathered<'a, '_> {
     fn add_body(&mut self, mut body: Body, request: &Value, media: &'a Value) -> Result<(), String> {
         let (schema, is_form) = (&media["schema"], body.encoding == Encoding::Form);
         let encodings = &media["encoding"];
-        match body::fields(self.document, schema)?.filter(|_| body.encoding != Encoding::Text) {
-            Some(fields) => {
-                if self.document.is_optional(request) && fields.iter().any(|field| field.is_required) {
-                    self.required_in_body = Some(Vec::new());
-                }
-                for body::Field { name, choices, is_required } in fields {
-                    let stated = stated_style(&encodings[name]).filter(|_| is_form);
-                    let mut each =
-                        choices.iter().map(|all| self.schemas.convert(all)).collect::<Result<Vec<_>, _>>()?;
-                    let schema = if each.len() == 1 { each.remove(0) } else { json!({"anyOf": each}) };
-                    let input = self.add(name, Place::Body, stated.unwrap_or((Style::Form, true)), schema, is_required);
-                    input.allows_reserved = encodings[name]["allowReserved"] == true;
-                    input.objects_as_json = is_form && stated.is_none();
-                }
+        if let Some(fields) = body::fields(self.document, schema)?.filter(|_| body.encoding != Encoding::Text) {
+            if self.document.is_optional(request) && fields.iter().any(|field| field.is_required) {
+                self.required_in_body = Some(Vec::new());
             }
-            None => {
-                let fields = encodings.as_object().into_iter().flatten().filter(|_| is_form);
-                body.styles.extend(fields.filter_map(|(name, encoding)| Some((name.clone(), stated_style(encoding)?))));
-                let schema = self.schemas.convert(&[schema])?;
-                self.add("body", Place::WholeBody, (Style::Form, true), schema, body.required);
+            for body::Field { name, choices, is_required } in fields {
+                let stated = stated_style(&encodings[name]).filter(|_| is_form);
+                let mut each = choices.iter().map(|all| self.schemas.convert(all)).collect::<Result<Vec<_>, _>>()?;
+                let schema = if each.len() == 1 { each.remove(0) } else { json!({"anyOf": each}) };
+                let input = self.add(name, Place::Body, stated.unwrap_or((Style::Form, true)), schema, is_required);
+                input.allows_reserved = encodings[name]["allowReserved"] == true;
+                input.objects_as_json = is_form && stated.is_none();
             }
+        } else {
+            let fields = encodings.as_object().into_iter().flatten().filter(|_| is_form);
+            body.styles.extend(fields.filter_map(|(name, encoding)| Some((name.clone(), stated_style(encoding)?))));
+            let schema = self.schemas.convert(&[schema])?;
+            self.add("body", Place::WholeBody, (Style::Form, true), schema, body.required).objects_as_json = is_form;
         }
         self.body = Some(body);
         Ok(())

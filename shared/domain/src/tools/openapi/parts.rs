@@ -24,8 +24,10 @@ pub(super) struct Parts<'a>(pub Vec<Part<'a>>);
 impl<'a> Parts<'a> {
     pub fn of(document: &Document<'a>, schemas: &[&'a Value]) -> Result<Self, String> {
         let mut parts = Self(Vec::new());
+        // A subtype that declares a field again as `nullable` means that, whatever its parent says.
+        let is_nullable = schemas.iter().any(|schema| is_marked_nullable(schema));
         for schema in schemas {
-            parts.add(document, Part { schema, is_nullable: false, is_referred: false, depth: 0 })?;
+            parts.add(document, Part { schema, is_nullable, is_referred: false, depth: 0 })?;
         }
         Ok(parts)
     }
@@ -38,7 +40,7 @@ impl<'a> Parts<'a> {
         if self.0.len() == MAX_PARTS {
             return Err(format!("one of its values is made of more than {MAX_PARTS} schemas"));
         }
-        part.is_nullable |= schema["nullable"] == true || schema["x-nullable"] == true;
+        part.is_nullable |= is_marked_nullable(schema);
         self.0.push(part);
         if let Some(reference) = schema["$ref"].as_str() {
             // This refuses a circle of references, which would otherwise pass for a schema that allows anything.
@@ -81,6 +83,13 @@ impl<'a> Parts<'a> {
     }
 }
 
+/// A subtype can take a parent's mark away, with `readOnly: false`.
 pub(super) fn is_read_only<'a>(document: &Document<'a>, schemas: &[&'a Value]) -> bool {
-    Parts::of(document, schemas).is_ok_and(|parts| parts.each("readOnly").any(|flag| flag == true))
+    Parts::of(document, schemas)
+        .is_ok_and(|parts| parts.each("readOnly").all(|flag| flag == true) && parts.each("readOnly").next().is_some())
+}
+
+fn is_marked_nullable(schema: &Value) -> bool {
+    let lists_null = schema["type"].as_array().is_some_and(|types| types.contains(&"null".into()));
+    lists_null && schema.get("enum").is_none() || schema["nullable"] == true || schema["x-nullable"] == true
 }

@@ -183,7 +183,10 @@ fn absorb(merged: &mut Value, mut own: Map<String, Value>) {
             _ if *earlier == value => {}
             "default" | "format" | "discriminator" => {}
             "type" | "enum" => match in_both(earlier, &value) {
-                common if common.is_empty() => drop(clashing.insert(keyword, value)),
+                // No value could fit both, so a subtype must mean to override its parent. The API is left to judge.
+                common if common.is_empty() => {
+                    *earlier = [&*earlier, &value].into_iter().flat_map(members).cloned().collect()
+                }
                 common => *earlier = common.into(),
             },
             _ => drop(clashing.insert(keyword, value)),
@@ -195,9 +198,13 @@ fn absorb(merged: &mut Value, mut own: Map<String, Value>) {
     }
 }
 
+fn members(one_or_many: &Value) -> &[Value] {
+    one_or_many.as_array().map_or(std::slice::from_ref(one_or_many), Vec::as_slice)
+}
+
 /// The types, or the values of an `enum`, that both sides allow. Every integer is a number.
 fn in_both(one: &Value, other: &Value) -> Vec<Value> {
-    let [one, other] = [one, other].map(|side| side.as_array().map_or(std::slice::from_ref(side), Vec::as_slice));
+    let [one, other] = [one, other].map(members);
     let allows =
         |side: &[Value], item: &Value| side.contains(item) || (item == "integer" && side.contains(&json!("number")));
     let narrower = other.iter().filter(|item| !one.contains(item) && allows(one, item));

@@ -95,8 +95,10 @@ impl Operation {
                 Place::Header => call.headers.push((input.name.clone(), header(input, &value)?)),
                 Place::Body | Place::WholeBody => {
                     match (form_styles, &value) {
-                        (Some(styles), Value::Object(fields)) if input.place == Place::WholeBody => {
-                            form.extend(form_pairs(input, fields, styles))
+                        (Some(styles), Value::Object(fields))
+                            if input.place == Place::WholeBody && input.objects_as_json =>
+                        {
+                            form.extend(form_pairs(input, fields, styles));
                         }
                         (Some(_), _) => form.extend(pairs(input, &value)),
                         (None, _) => {}

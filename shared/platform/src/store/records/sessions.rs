@@ -102,6 +102,20 @@ impl Record for InboxItem {
     fn indexed(&self) -> Attributes {
         index::in_inbox(self)
     }
+
+    /// Only what the contact sent counts. By finding the cap to the byte, it could otherwise measure the owner's advice,
+    /// and so learn which side of the floor an offer fell.
+    fn weight(&self) -> Option<usize> {
+        let request = self.request.as_ref().map(|request| (&request.words, &request.arguments));
+        Some(
+            postern_domain::base::json::write(&(
+                &self.proposal,
+                request,
+                self.write.as_ref().map(|write| &write.arguments),
+            ))
+            .len(),
+        )
+    }
 }
 
 #[derive(Serialize, Deserialize)]
