@@ -38,7 +38,7 @@ async fn rewrite(app: &App, key: &str, change: impl Fn(&mut Row, &mut Value)) {
 
 /// Marks rows as a later version marks those that use a restriction.
 async fn restrict(app: &App, key: &str, feature: &str) {
-    let marks = [("format".to_owned(), N("2".to_owned())), ("needs".to_owned(), Ss(vec![feature.to_owned()]))];
+    let marks = [("format".to_owned(), N("9".to_owned())), ("needs".to_owned(), Ss(vec![feature.to_owned()]))];
     rewrite(app, key, |row, _| row.extend(marks.clone())).await;
 }
 
@@ -58,11 +58,11 @@ async fn plant(app: &App, config: &Value) {
     app.clock.advance_seconds(60);
 }
 
-/// The config of a version that has `rules`.
-async fn with_rules(app: &App) -> Value {
+/// The config of a version that has `curfews`.
+async fn with_curfews(app: &App) -> Value {
     let mut config = compiled(app).await;
-    (config["format"], config["needs"]) = (json!(2), json!(["rules"]));
-    config["agent"]["rules"] = json!([{"require": "false"}]);
+    (config["format"], config["needs"]) = (json!(9), json!(["curfews"]));
+    config["agent"]["curfews"] = json!([{"from": "22:00"}]);
     config
 }
 
@@ -146,20 +146,20 @@ async fn after_a_rollback_only_the_agent_with_a_later_rule_is_unavailable_until_
     let app = App::with(ADA).await;
     app.apply("bo", ADA).await;
     let [ada, bo] = [app.caller("N").await, app.caller_with("--agent bo --name M").await];
-    plant(&app, &with_rules(&app).await).await;
+    plant(&app, &with_curfews(&app).await).await;
 
     let refused = ada.book(5000, "2027-05-08").await;
 
     assert_eq!(refused.status, 503);
     assert!(
-        refused["error"].as_str().unwrap().contains("uses `rules`, which this version of Postern lacks"),
+        refused["error"].as_str().unwrap().contains("uses `curfews`, which this version of Postern lacks"),
         "{}",
         refused.body
     );
     assert_eq!(bo.book(5000, "2027-05-08").await.gist(), ACCEPTED);
     assert_eq!(app.inbox().await.len(), 0);
     let finding = finding(&app, "ada: config").await;
-    assert!(finding.contains("`rules`") && finding.contains("run `postern apply`"), "{finding}");
+    assert!(finding.contains("`curfews`") && finding.contains("run `postern apply`"), "{finding}");
 
     app.apply("ada", ADA).await;
     app.clock.advance_seconds(60);
@@ -174,7 +174,7 @@ async fn a_config_from_a_later_command_is_refused_by_the_name_of_what_it_uses() 
     unmarked["agent"]["colour"] = json!("teal");
 
     for (config, name, remedy) in [
-        (with_rules(&app).await, "`rules`", "upgrade the deployment"),
+        (with_curfews(&app).await, "`curfews`", "upgrade the deployment"),
         (unmarked, "`colour`", "upgrade the deployment"),
         (json!({"agent": {}}), "an unknown format", "use the same version"),
     ] {

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use postern_api::agents::{AppliedPeers, Chunk};
-use postern_domain::agent::{AgentRecord, Chunks, MAX_CHUNK_BYTES};
+use postern_domain::agent::config::AgentConfig;
+use postern_domain::agent::plan::{self, Side};
+use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CHUNK_BYTES};
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
 use postern_domain::peer_tasks::Peers;
@@ -16,7 +18,7 @@ use super::check::Folder;
 use super::secret::report_unset_secrets;
 use crate::client::Client;
 use crate::config::{Agent, Config};
-use crate::output::{Output, progress};
+use crate::output::{Output, inert, progress};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,10 +59,13 @@ pub struct Planned {
     fields: Vec<String>,
     tools: Option<usize>,
     skipped: Vec<Skipped>,
+    /// Who gains or loses what, in words. It is worked out only for a dry run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    risks: Vec<String>,
 }
 
 pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
-    let (config, client) = (folder.load()?, Client::from_env().await?);
+    let (config, client) = folder.load_for_apply().await?;
     let changes = apply(&client, &config, options).await?;
     report_unset_secrets(&client, &config).await?;
     let columns = [
@@ -71,6 +76,10 @@ pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
         ("fields", "/fields"),
     ];
     output.table(&changes, &columns, "")?;
+    for Planned { agent, risks, .. } in changes.iter().filter(|change| !output.json && !change.risks.is_empty()) {
+        let lines: Vec<_> = risks.iter().map(|risk| format!("  - {}", inert(risk))).collect();
+        output.either(&(), &format!("\n{agent}:\n{}", lines.join("\n")))?;
+    }
     if changes.iter().any(|change| change.change == Change::Keep) {
         eprintln!("What is marked `keep` is not in this folder. `--prune` removes it.");
     }
@@ -84,7 +93,7 @@ pub async fn apply(client: &Client, Config { agents, peers, .. }: &Config, optio
     let deployed = client.list::<AgentRecord>("agents").await?;
     let mut deployed: BTreeMap<_, _> = deployed.into_iter().map(|record| (record.id.clone(), record)).collect();
     let mut changes = Vec::new();
-    for (id, Agent { config, catalog, skipped }) in agents {
+    for (id, Agent { config, catalog, skipped, .. }) in agents {
         let compiled = [config.compile(), catalog.compile()];
         let [config_chunks, catalog_chunks] =
             compiled.each_ref().map(|bytes| bytes.chunks(MAX_CHUNK_BYTES).map(Digest::of).collect());
@@ -94,11 +103,20 @@ pub async fn apply(client: &Client, Config { agents, peers, .. }: &Config, optio
             None => (Change::Create, Vec::new()),
             Some(record) if record.points_at(&chunks) => (Change::None, Vec::new()),
             Some(record) => {
-                let mut fields = differences("", &download(client, record).await?, &json!(config));
+                let mut fields = differences("", &applied_config(client, record).await?, &json!(config));
                 fields.extend((record.catalog != chunks.catalog).then(|| "(tools or knowledge)".to_owned()));
                 (Change::Update, fields)
             }
         };
+        let risks = if options.dry_run && change != Change::None {
+            risks(client, old.as_ref(), Side { config, catalog }).await?
+        } else {
+            Vec::new()
+        };
+        if change == Change::None && !config.contacts.is_empty() && !options.dry_run {
+            // Contacts are stored after their config, so an earlier run may have stopped in between.
+            client.put::<Value>(&format!("agents/{id}"), &chunks).await?;
+        }
         if change != Change::None && !options.dry_run {
             let stored = upload(client, id, &compiled, &chunks, old.as_ref()).await;
             stored.with_context(|| format!("`{id}` and the agents after it were not applied"))?;
@@ -110,6 +128,7 @@ pub async fn apply(client: &Client, Config { agents, peers, .. }: &Config, optio
             fields,
             tools: Some(catalog.tools.len()),
             skipped: skipped.clone(),
+            risks,
         });
     }
     for (id, record) in deployed {
@@ -124,6 +143,7 @@ pub async fn apply(client: &Client, Config { agents, peers, .. }: &Config, optio
             fields: Vec::new(),
             tools: None,
             skipped: Vec::new(),
+            risks: Vec::new(),
         });
     }
     changes.extend(apply_peers(client, peers.clone().unwrap_or_default(), options).await?);
@@ -158,6 +178,7 @@ async fn apply_peers(client: &Client, mut wanted: Peers, options: Options) -> Re
         fields,
         tools: None,
         skipped: Vec::new(),
+        risks: Vec::new(),
     }))
 }
 
@@ -179,17 +200,30 @@ async fn upload(
     client.put::<Value>(&format!("agents/{id}"), chunks).await.map(drop)
 }
 
-/// Downloads the applied config as plain JSON, because a later version may have written it. Returns `null` if a chunk
-/// is missing or the config does not parse.
-async fn download(client: &Client, record: &AgentRecord) -> Result<Value> {
+/// Joins the chunks. Returns `None` if one is missing.
+async fn download(client: &Client, chunks: &[Digest]) -> Result<Option<Vec<u8>>> {
     let mut compiled = Vec::new();
-    for digest in &record.config {
-        let Some(chunk) = client.get_if_any::<Chunk>(&format!("chunks/{digest}")).await? else {
-            return Ok(Value::Null);
-        };
+    for digest in chunks {
+        let Some(chunk) = client.get_if_any::<Chunk>(&format!("chunks/{digest}")).await? else { return Ok(None) };
         compiled.extend(chunk.bytes()?);
     }
+    Ok(Some(compiled))
+}
+
+/// The applied config as plain JSON, because a later version may have written it. It is `null` if it is damaged.
+async fn applied_config(client: &Client, record: &AgentRecord) -> Result<Value> {
+    let compiled = download(client, &record.config).await?.unwrap_or_default();
     Ok(serde_json::from_slice::<Value>(&compiled).unwrap_or_default()["agent"].clone())
+}
+
+async fn risks(client: &Client, old: Option<&AgentRecord>, new: Side<'_>) -> Result<Vec<String>> {
+    let Some(old) = old else { return Ok(plan::risks(None, new)) };
+    let config = download(client, &old.config).await?.and_then(|bytes| AgentConfig::from_stored(&bytes).ok());
+    let catalog = download(client, &old.catalog).await?.and_then(|bytes| Catalog::from_stored(&bytes).ok());
+    Ok(match config.zip(catalog) {
+        Some((config, catalog)) => plan::risks(Some(Side { config: &config, catalog: &catalog }), new),
+        None => vec!["The applied config cannot be read, so this may remove rules that it has.".to_owned()],
+    })
 }
 
 /// The dotted paths at which two configs differ.

@@ -1,15 +1,18 @@
-//! `postern contact`: lists contacts and sets their tiers.
+//! `postern contact`: lists contacts and sets their tiers and attributes.
 
 use anyhow::Result;
-use postern_api::access::{ContactView, NewTier};
+use postern_api::access::{ContactView, NewAttributes, NewTier};
 use postern_domain::access::Tier;
 use postern_domain::base::ids::{AgentId, ContactId};
 
-use super::one_of;
+use serde_json::Value;
+
+use super::{assignment, one_of};
 use crate::client::Client;
 use crate::output::{Column, Output};
 
-const COLUMNS: [Column; 4] = [("id", "/id"), ("name", "/name"), ("tier", "/tier"), ("created", "/createdAt")];
+const COLUMNS: [Column; 5] =
+    [("id", "/id"), ("name", "/name"), ("tier", "/tier"), ("created", "/createdAt"), ("attributes", "/attributes")];
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -17,6 +20,13 @@ pub enum Command {
     List {
         #[arg(long)]
         agent: Option<AgentId>,
+    },
+    /// Set the attributes of a contact that the config does not declare
+    Set {
+        id: ContactId,
+        /// A value that is JSON, such as 50 or '"50"', is read as that, and any other as text. An empty one is removed
+        #[arg(long = "attribute", value_name = "NAME=VALUE", value_parser = assignment, required = true)]
+        attributes: Vec<(String, String)>,
     },
     /// Set a contact's tier, and settle what they have waiting
     Trust {
@@ -32,6 +42,14 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         Command::List { agent } => {
             let contacts = client.list_by_agent(agent, "contacts").await?;
             output.table(&contacts, &COLUMNS, "No contacts yet. `postern key create` makes one.")?;
+        }
+        Command::Set { id, attributes } => {
+            let read =
+                |text: &str| if text.is_empty() { Value::Null } else { text.parse().unwrap_or_else(|_| text.into()) };
+            let attributes = attributes.into_iter().map(|(name, text)| (name, read(text.trim()))).collect();
+            let contact: ContactView =
+                client.post(&format!("contacts/{id}/attributes"), &NewAttributes { attributes }).await?;
+            output.record(&contact, &COLUMNS)?;
         }
         Command::Trust { id, tier } => {
             let contact: ContactView = client.put(&format!("contacts/{id}/tier"), &NewTier { tier }).await?;

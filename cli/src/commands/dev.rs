@@ -20,7 +20,7 @@ use postern_service::worker::Worker;
 use postern_service::{App, Error};
 
 use super::apply::{Options, apply};
-use super::check::report_warnings;
+use super::check::{pin, report_warnings};
 use super::secret::report_unset_secrets;
 use super::{assignment, guest};
 use crate::client::Client;
@@ -72,8 +72,8 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     );
     let (listener, url) = local::listen(args.port).await?;
     let vars = std::iter::once(("LOCAL_URL".to_owned(), url.clone())).chain(args.vars.clone()).collect();
-    let config = args.config.map(|folder| config::load(&folder, &vars)).transpose()?.unwrap_or_default();
-    report_warnings(&config, &args.vars);
+    let config = args.config.as_ref().map(|folder| config::load(folder, &vars, &[])).transpose()?.unwrap_or_default();
+
     let mut cloud = LocalAws::start(&args.data, args.rotate_key).await?;
     // `dev.json` tells other commands that the stack is ready, so remove one that a killed run left behind.
     _ = std::fs::remove_file(DevFile::path(&args.data));
@@ -103,6 +103,8 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     let server = tokio::spawn(local::serve(listener, routes));
 
     let client = Client::new(public_url.clone(), admin_key.clone())?;
+    let config = pin(&client, config, &args.config.unwrap_or_default(), &vars).await?;
+    report_warnings(&config, &args.vars);
     apply(&client, &config, Options::default()).await?;
     guest::introduce_peers(&client, &public_url, &config).await?;
     report_unset_secrets(&client, &config).await?;

@@ -122,6 +122,9 @@ impl Doctor {
                 UpstreamKind::Api => {
                     "check its `base_url` and `include`, and renew its secret with `postern secret set`"
                 }
+                UpstreamKind::Mcp => {
+                    "check its `url` and secret, or read `postern apply --dry-run` and apply its change"
+                }
                 UpstreamKind::Agent => "check that its URL serves an Agent Card, and its secret",
                 UpstreamKind::Notices => "mend `[notify]` or its receiver, then see `postern dead-letter list`",
                 UpstreamKind::Other => "see the detail",

@@ -51,6 +51,7 @@ const REPLY: &[Column] = &[
     ("state", "/state"),
     ("reply", "/text"),
     ("result", "/result"),
+    ("notes", "/notes"),
     ("in inbox", "/item/id"),
     ("deferred to", "/item/deferredUntil"),
 ];
@@ -142,7 +143,7 @@ fn decided(decision: Decision, terms: Vec<(String, String)>) -> Result<Answer> {
     })
 }
 
-fn moment(text: &str) -> Result<Timestamp, &'static str> {
+pub(super) fn moment(text: &str) -> Result<Timestamp, &'static str> {
     let after_delay = || Timestamp::now().to_zoned(TimeZone::UTC).checked_add(text.parse::<Span>().ok()?).ok();
     // Accept only a bare date here. A time with no offset could be in any zone, so it is refused.
     let on_date = || read_date(text).filter(|_| !text.contains(':'))?.to_zoned(TimeZone::UTC).ok();

@@ -9,8 +9,14 @@ use super::one_of;
 use crate::client::Client;
 use crate::output::{Column, Output};
 
-const COLUMNS: [Column; 5] =
-    [("id", "/id"), ("name", "/name"), ("scopes", "/scopes"), ("created", "/createdAt"), ("revoked", "/revokedAt")];
+const COLUMNS: [Column; 6] = [
+    ("id", "/id"),
+    ("name", "/name"),
+    ("scopes", "/scopes"),
+    ("created", "/createdAt"),
+    ("revoked", "/revokedAt"),
+    ("expires", "/expiresAt"),
+];
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -27,6 +33,9 @@ pub enum Command {
         /// [default: a2a and mcp:*]
         #[arg(long = "scope", value_name = "SCOPE", value_parser = one_of::<Scope>(), ignore_case = true, value_delimiter = ',')]
         scopes: Vec<Scope>,
+        /// When the key stops working: a time, a date (UTC) or a delay such as 90d
+        #[arg(long, value_name = "WHEN", value_parser = super::inbox::moment)]
+        expires: Option<jiff::Timestamp>,
     },
     /// List keys, without their secrets
     List {
@@ -40,8 +49,13 @@ pub enum Command {
 pub async fn run(command: Command, output: Output) -> Result<()> {
     let client = Client::from_env().await?;
     match command {
-        Command::Create { agent, name, tier, scopes } => {
-            let new = NewKey { name, tier, scopes: (!scopes.is_empty()).then(|| scopes.into_iter().collect()) };
+        Command::Create { agent, name, tier, scopes, expires } => {
+            let new = NewKey {
+                name,
+                tier,
+                expires_at: expires,
+                scopes: (!scopes.is_empty()).then(|| scopes.into_iter().collect()),
+            };
             let issued: IssuedKey = client.post(&format!("agents/{agent}/keys"), &new).await?;
             output.record(
                 &issued,

@@ -19,6 +19,7 @@ mod init;
 mod key;
 mod ledger;
 mod link;
+mod review;
 mod schema;
 mod secret;
 mod send;
@@ -90,6 +91,12 @@ enum Command {
     Secret(secret::Command),
     /// Send a message to an agent, as a caller
     Send(send::Args),
+    /// Show how a session stands, and which rule or upstream refused it
+    Session(review::SessionArgs),
+    /// See what an agent would do for a contact, and which rules run. It makes reads, and no write
+    Try(review::TryArgs),
+    /// List the writes that ran under standing approvals
+    Approvals(review::ApprovalsArgs),
     /// Make a link to one task's hosted page
     Link(link::Args),
     /// Pick a peer for a job by sealed bids
@@ -144,6 +151,9 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Card(command) => card::run(command, output).await,
         Command::Secret(command) => secret::run(command, output).await,
         Command::Send(args) => send::run(args, output).await,
+        Command::Session(args) => review::session(args, output).await,
+        Command::Try(args) => review::try_as(args, output).await,
+        Command::Approvals(args) => review::approvals(args, output).await,
         Command::Link(args) => link::run(args, output).await,
         Command::Auction(command) => auction::run(command, output).await,
         Command::Delegate(args) => delegate::run(args, output).await,

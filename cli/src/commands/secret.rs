@@ -39,7 +39,10 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
 }
 
 pub async fn unset_secrets(client: &Client, Config { agents, peers, .. }: &Config) -> Result<BTreeSet<SecretName>> {
-    let of_peers = peers.iter().flat_map(|peers| &peers.peers).filter_map(|peer| peer.secret.as_ref());
+    let of_peers = peers
+        .iter()
+        .flat_map(|peers| &peers.peers)
+        .filter_map(|peer| peer.secret.as_ref().or_else(|| peer.credential.as_ref()?.form().secret()));
     let mut unset: BTreeSet<_> =
         agents.values().flat_map(|agent| agent.config.secrets()).chain(of_peers).cloned().collect();
     for secret in client.list::<SecretView>("secrets").await? {

@@ -1,5 +1,6 @@
 //! Reads a config folder: `agents/ID.toml` for each agent, and `peers.toml`.
 
+mod bundle;
 mod catalog;
 mod fault;
 mod idle;
@@ -13,6 +14,7 @@ use postern_domain::agent::Catalog;
 use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::ids::AgentId;
 use postern_domain::peer_tasks::Peers;
+use postern_domain::tools::McpSource;
 use postern_domain::tools::openapi::Skipped;
 use source::Source;
 
@@ -23,6 +25,8 @@ pub use idle::idle_settings;
 pub type Vars = BTreeMap<String, String>;
 
 pub type Agents = BTreeMap<AgentId, Agent>;
+/// What each MCP server answers to `tools/list`. Only a deployment can ask, since it has the secrets.
+pub type McpLists = [(McpSource, Vec<serde_json::Value>)];
 
 #[derive(Default)]
 pub struct Config {
@@ -38,10 +42,14 @@ pub struct Agent {
     pub config: AgentConfig,
     pub catalog: Catalog,
     pub skipped: Vec<Skipped>,
+    /// The paths in a rule's `hide` or `show`, by its index, that no result has by its API's document.
+    pub strange_paths: Vec<(usize, String)>,
+    /// Whether the catalog has the tools of every MCP server.
+    pub is_whole: bool,
 }
 
 /// Reads and checks every config file in `folder`. Fails with [`Faults`] if any of them has mistakes.
-pub fn load(folder: &Path, vars: &Vars) -> Result<Config> {
+pub fn load(folder: &Path, vars: &Vars, lists: &McpLists) -> Result<Config> {
     let (mut agents, mut faults) = (BTreeMap::new(), Vec::new());
     let (mut peers, mut variables) = (None, BTreeSet::new());
     let peers_file = folder.join("peers.toml");
@@ -63,7 +71,7 @@ pub fn load(folder: &Path, vars: &Vars) -> Result<Config> {
     for path in files {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         let id: AgentId = name.parse().with_context(|| format!("rename `{}`", path.display()))?;
-        match Source::read(&path)?.agent(vars, &mut variables, peers.as_ref().filter(|_| faults.is_empty())) {
+        match Source::read(&path)?.agent(vars, lists, &mut variables, peers.as_ref().filter(|_| faults.is_empty())) {
             Ok(_) if agents.contains_key(&id) => bail!("two files name the agent `{id}`; rename `{}`", path.display()),
             Ok(agent) => drop(agents.insert(id, agent)),
             Err(found) => faults.extend(found),

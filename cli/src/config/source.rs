@@ -38,12 +38,19 @@ impl Source {
     }
 
     /// Parses and checks an agent's file. If `peers` is `None`, the peers that it names are not checked.
-    pub fn agent(&self, vars: &Vars, used: &mut BTreeSet<String>, peers: Option<&Peers>) -> Result<Agent, Vec<Fault>> {
+    pub fn agent(
+        &self,
+        vars: &Vars,
+        lists: &super::McpLists,
+        used: &mut BTreeSet<String>,
+        peers: Option<&Peers>,
+    ) -> Result<Agent, Vec<Fault>> {
         self.parse(vars, used, |config: AgentConfig| {
             none_of(config.faults())?;
             none_of(peers.map(|peers| config.peer_faults(peers)).unwrap_or_default())?;
-            let (catalog, skipped) =
-                catalog::build(&config, self.path.parent().unwrap_or(&self.path)).map_err(|fault| vec![fault])?;
+            let agent =
+                catalog::build(config, self.path.parent().unwrap_or(&self.path), lists).map_err(|fault| vec![fault])?;
+            let Agent { config, catalog, skipped, is_whole, .. } = &agent;
             let with_cause = |fault: Invalid| match skipped
                 .iter()
                 .find(|left| fault.problem.contains(&format!("`{}`", left.operation)))
@@ -51,8 +58,12 @@ impl Source {
                 Some(left) => Invalid { remedy: format!("it was not imported, as {}", left.reason), ..fault },
                 None => fault,
             };
-            none_of(config.catalog_faults(&catalog).into_iter().map(with_cause).collect())?;
-            Ok(Agent { config, catalog, skipped })
+            // A name that fits no tool may be an MCP server's, which `apply` will know.
+            let is_sure = |fault: &Invalid| {
+                *is_whole || !["no tool", "not a tool"].iter().any(|words| fault.problem.contains(words))
+            };
+            none_of(config.catalog_faults(catalog).into_iter().filter(is_sure).map(with_cause).collect())?;
+            Ok(agent)
         })
     }
 

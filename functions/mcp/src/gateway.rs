@@ -106,8 +106,9 @@ impl Gateway {
         match task_id {
             Some(task) if parts.is_empty() => session::latest(&self.app, &self.caller, &task).await,
             task => {
+                let has_request_id = request_id.is_some();
                 let message = user_message(request_id, task.map(|task| task.to_string()), parts);
-                follow::send_and_wait(&self.app, &self.caller, message, self.deadline).await
+                follow::send_and_wait(&self.app, &self.caller, message, has_request_id, self.deadline).await
             }
         }
     }

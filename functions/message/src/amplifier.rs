@@ -78,7 +78,7 @@ pub async fn send_from_amplifier(
         let agent = agent::or_default(&app, route.ok_or(Error::NoAgent)?.agent)?;
         if let Some(key) = key {
             let caller = gates::admit(&app, Some(&agent), Some(&key), &[Scope::A2a]).await?;
-            return follow::send_and_wait(&app, &caller, body.read().await?.message(), deadline).await;
+            return follow::send_and_wait(&app, &caller, body.read().await?.message(), false, deadline).await;
         }
         let permit = knocks::admit_stranger(&app, &agent).await?;
         let sent: Sent = body.read().await?;

@@ -10,7 +10,7 @@ use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::text::{excerpt, listed};
-use postern_domain::request::RelayOptions;
+use postern_domain::request::{RelayOptions, is_file_for_a_task};
 use postern_domain::session::task;
 use postern_platform::store::TaskFilter;
 use postern_service::Error;
@@ -116,6 +116,7 @@ impl Call {
             None => None,
         };
         let options = Options {
+            has_request_id: true,
             is_deferred: may_defer && wanted.is_some_and(|wanted| wanted.return_immediately == Some(true)),
             relay_options: RelayOptions {
                 output_modes: wanted.and_then(|wanted| wanted.accepted_output_modes.clone()),
@@ -255,8 +256,8 @@ fn page_size(wanted: Option<i32>) -> Result<u8, Invalid> {
     size.ok_or_else(|| Invalid::new("pageSize", "is out of range", format!("give 1 to {LARGEST_PAGE}")))
 }
 
-/// Refuses a message whose parts the agent cannot take. Only a backend can read a file, so an agent with none keeps
-/// files that come with a request, but refuses a message that has only files.
+/// Refuses a message whose parts the agent cannot take. With no backend, a file goes only to a tool, so a new task
+/// cannot begin with files alone.
 fn check_media_types(config: &AgentConfig, message: &Message) -> Result<(), Failure> {
     let refusal = |field: &str, problem: String| {
         Failure::new(CONTENT_TYPE_NOT_SUPPORTED, field, problem, format!("send {}", listed(config.input_modes())))
@@ -264,7 +265,11 @@ fn check_media_types(config: &AgentConfig, message: &Message) -> Result<(), Fail
     if config.backend().is_none() {
         let has_only_files =
             message.parts.iter().all(|part| matches!(part.content, PartContent::Raw(_) | PartContent::Url(_)));
-        return if has_only_files { Err(refusal("message.parts", "has only files".to_owned())) } else { Ok(()) };
+        return if has_only_files && !is_file_for_a_task(message) {
+            Err(refusal("message.parts", "has only files".to_owned()))
+        } else {
+            Ok(())
+        };
     }
     for (index, part) in message.parts.iter().enumerate() {
         let media_type = part.media_type.as_deref().unwrap_or(match part.content {

@@ -2,8 +2,8 @@
 
 use axum::Json;
 use postern_api::access::{
-    AdminKeyView, ContactView, Invitation, IssuedAdminKey, IssuedKey, KeyView, Me, NewAdminKey, NewInvitation, NewKey,
-    NewSecret, NewTier, SecretView, SignInSettings,
+    AdminKeyView, ContactView, Invitation, IssuedAdminKey, IssuedKey, KeyView, Me, NewAdminKey, NewAttributes,
+    NewInvitation, NewKey, NewSecret, NewTier, SecretView, SignInSettings,
 };
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName};
 use postern_domain::base::page::Page;
@@ -24,6 +24,7 @@ pub fn routes(routes: &mut impl Routes) {
     routes.get("/me", "Who is signed in", get_me);
     routes.get("/agents/{agent}/contacts", "List contacts", list_contacts);
     routes.put("/contacts/{contact}/tier", "Set a tier", set_tier);
+    routes.post("/contacts/{contact}/attributes", "Change a contact's attributes", set_attributes);
     routes.get("/agents/{agent}/keys", "List keys", list_keys);
     routes.post("/agents/{agent}/keys", "Make a key", create_key);
     routes.delete("/keys/{key}", "Revoke a key", revoke_key);
@@ -59,6 +60,14 @@ async fn set_tier(
     Sent(new): Sent<NewTier>,
 ) -> Reply<ContactView> {
     Ok(Json(contacts::set_tier(&app, &admin.writing()?, &contact, new.tier).await?))
+}
+
+async fn set_attributes(
+    app: Shared,
+    Theirs(admin, contact): Theirs<ContactId>,
+    Sent(new): Sent<NewAttributes>,
+) -> Reply<ContactView> {
+    Ok(Json(contacts::set_attributes(&app, &admin.writing()?, &contact, &new).await?))
 }
 
 async fn list_keys(

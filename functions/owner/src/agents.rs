@@ -1,7 +1,9 @@
 //! The owner API for agents: their configs, trials and dates.
 
 use axum::Json;
-use postern_api::agents::{AgentView, AppliedPeers, Block, BlockedDate, Chunk, FeedUrl, Release, StoredChunk};
+use postern_api::agents::{
+    AgentView, AppliedPeers, Block, BlockedDate, Chunk, FeedUrl, McpTools, Release, StoredChunk,
+};
 use postern_api::sessions::{Trial, TrialResult};
 use postern_domain::agent::{AgentRecord, Chunks};
 use postern_domain::base::digest::Digest;
@@ -17,13 +19,18 @@ use postern_service::config::{self, peers};
 use postern_service::console::{trial, views};
 use postern_service::represent::{dates, feed};
 
-use crate::lists::ListQuery;
+use postern_domain::rules::approvals::ApprovedDay;
+use postern_domain::tools::McpSource;
+use postern_service::tools::{approvals, sources};
+
+use crate::lists::{DayQuery, ListQuery};
 
 pub fn routes(routes: &mut impl Routes) {
     routes.section(Section { tag: "owners", prefix: "/api/owner/v1", warns: true });
     routes.get("/agents", "List agents", list_agents);
     routes.get("/agents/{agent}", "An agent's card, tiers and flows", get_agent);
     routes.post("/agents/{agent}/try", "See what the agent would do", try_agent);
+    routes.get("/agents/{agent}/approvals", "The writes that ran under standing approvals", list_approvals);
     routes.get("/agents/{agent}/dates", "List taken dates", list_dates);
     routes.post("/agents/{agent}/dates/block", "Block dates", block_dates);
     routes.post("/agents/{agent}/dates/release", "Release dates", release_dates);
@@ -34,6 +41,7 @@ pub fn routes(routes: &mut impl Routes) {
     routes.get("/chunks/{digest}", "Read a piece of a config", get_chunk);
     routes.put("/agents/{agent}", "Point an agent at an uploaded config", apply_agent);
     routes.delete("/agents/{agent}", "Remove an agent", remove_agent);
+    routes.post("/mcp-tools", "Ask an MCP server for its tools", list_mcp_tools);
     routes.get("/peers", "Read the peers", get_peers);
     routes.put("/peers", "Replace the peers", apply_peers);
 }
@@ -52,6 +60,22 @@ async fn get_agent(app: Shared, Theirs(admin, agent): Theirs<AgentId>) -> Reply<
 
 async fn try_agent(app: Shared, Theirs(admin, agent): Theirs<AgentId>, Sent(trial): Sent<Trial>) -> Reply<TrialResult> {
     Ok(Json(Box::pin(trial::run(&app, &admin.writing()?, &agent, trial)).await?))
+}
+
+async fn list_approvals(
+    app: Shared,
+    Theirs(admin, agent): Theirs<AgentId>,
+    Query(query): Query<DayQuery>,
+) -> Reply<Page<ApprovedDay>> {
+    Ok(Json(approvals::list(&app, &admin, &agent, query.day.map(|day| day.0), query.list.cursor()).await?))
+}
+
+async fn list_mcp_tools(
+    app: Shared,
+    ReadingAdmin(admin): ReadingAdmin,
+    Sent(source): Sent<McpSource>,
+) -> Reply<McpTools> {
+    Ok(Json(Box::pin(sources::list_for_apply(&app, &admin, &source)).await?))
 }
 
 async fn list_dates(

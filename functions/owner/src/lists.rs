@@ -50,6 +50,14 @@ pub struct SessionsQuery {
     pub flow: Option<String>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct DayQuery {
+    #[serde(flatten)]
+    pub list: ListQuery,
+    /// A UTC day. The default is today.
+    pub day: Option<postern_domain::base::dates::WrittenDate>,
+}
+
 impl ListQuery {
     pub fn cursor(&self) -> Option<&str> {
         self.after.as_deref().filter(|cursor| !cursor.is_empty())

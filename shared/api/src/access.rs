@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use postern_domain::access::attributes::Attributes;
 use postern_domain::access::{AdminKey, Contact, Credential, Key, Scope, SealedSecret, Tier};
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName};
 use schemars::JsonSchema;
@@ -15,6 +16,9 @@ pub struct NewKey {
     /// The contact's tier. If it is left out, a new contact is `known` and an existing one keeps its tier.
     pub tier: Option<Tier>,
     pub scopes: Option<BTreeSet<Scope>>,
+    /// When the key stops working. Without this, it works until it is revoked.
+    #[serde(rename = "expiresAt", skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Timestamp>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +37,8 @@ pub struct KeyView {
     pub contact: ContactId,
     pub scopes: BTreeSet<Scope>,
     pub created_at: Timestamp,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expires_at: Option<Timestamp>,
     pub revoked_at: Option<Timestamp>,
 }
 
@@ -44,6 +50,18 @@ pub struct ContactView {
     pub name: String,
     pub tier: Tier,
     pub created_at: Timestamp,
+    #[serde(default, skip_serializing_if = "Attributes::is_empty")]
+    pub attributes: Attributes,
+    /// Whether the config declares the contact, and so sets its tier and attributes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_declared: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewAttributes {
+    /// The attributes to change. A `null` takes one out.
+    pub attributes: Attributes,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -122,14 +140,21 @@ pub struct Me {
 }
 
 impl From<Key> for KeyView {
-    fn from(Key { id, scopes, hashed }: Key) -> Self {
-        Self { contact: id.contact(), id, scopes, created_at: hashed.created_at, revoked_at: hashed.revoked_at }
+    fn from(Key { id, scopes, hashed, expires_at }: Key) -> Self {
+        Self {
+            expires_at,
+            contact: id.contact(),
+            id,
+            scopes,
+            created_at: hashed.created_at,
+            revoked_at: hashed.revoked_at,
+        }
     }
 }
 
 impl From<Contact> for ContactView {
-    fn from(Contact { id, name, tier, created_at, .. }: Contact) -> Self {
-        Self { agent: id.agent(), id, name, tier, created_at }
+    fn from(Contact { id, name, tier, created_at, attributes, .. }: Contact) -> Self {
+        Self { agent: id.agent(), id, name, tier, created_at, attributes, is_declared: false }
     }
 }
 

@@ -127,6 +127,12 @@ pub struct BlockedDate {
     pub warning: Option<String>,
 }
 
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct McpTools {
+    /// As the server's `tools/list` gives them.
+    pub tools: Vec<Value>,
+}
+
 /// The most dates that one call can block or release. A DynamoDB transaction holds 100 items, of which the ledger entry
 /// takes two and the agent's record one.
 pub const MAX_DATES: usize = 97;

@@ -82,6 +82,7 @@ pub struct CheckedUpstream {
 #[serde(rename_all = "snake_case")]
 pub enum UpstreamKind {
     Api,
+    Mcp,
     Agent,
     Notices,
     /// A kind that a later version added.

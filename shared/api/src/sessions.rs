@@ -44,6 +44,9 @@ pub struct SessionView {
     pub reply: SessionReply,
     pub item: Option<InboxItem>,
     pub run: Option<RunView>,
+    /// Which rule refused, or what an upstream gave as its reason. The caller is not shown these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 /// A counter that the owner is about to send.
@@ -70,6 +73,9 @@ pub struct Answered {
     pub session_id: SessionId,
     /// The session's inbox item, if it still has one or now has a new one.
     pub item: Option<ItemLeft>,
+    /// Which rule refused, or what an upstream gave as its reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -87,7 +93,7 @@ impl From<Session> for Answered {
         reply.remove("sessionId");
         let item =
             session.question.map(|Question { id, kind, deferred_until, .. }| ItemLeft { id, kind, deferred_until });
-        Self { reply, session_id: session.id, item }
+        Self { reply, session_id: session.id, item, notes: session.notes }
     }
 }
 
@@ -129,7 +135,10 @@ object_schemas! {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Trial {
-    pub tier: Tier,
+    /// Tries as a new contact of this tier. Give this or `contact`.
+    pub tier: Option<Tier>,
+    /// Tries as this contact, with its attributes and rules.
+    pub contact: Option<ContactId>,
     pub words: Option<String>,
     pub proposal: Option<Value>,
 }

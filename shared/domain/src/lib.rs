@@ -1,8 +1,8 @@
 //! Postern's rules, one folder for each concept. Nothing here does I/O: time and randomness are passed in.
 //!
 //! Imports between the folders point one way. From the bottom up: `base`; `a2a` and `access`; `inbox`; `represent`;
-//! `tools`; `router`, `flow` and `auction`; `peer_tasks` and `request`; `debate`, `agent` and `session`; `controls`
-//! and `jobs`.
+//! `tools`; `rules`, `router`, `flow` and `auction`; `peer_tasks` and `request`; `debate`, `agent` and `session`;
+//! `controls` and `jobs`.
 
 pub mod a2a;
 pub mod access;
@@ -18,5 +18,6 @@ pub mod peer_tasks;
 pub mod represent;
 pub mod request;
 pub mod router;
+pub mod rules;
 pub mod session;
 pub mod tools;

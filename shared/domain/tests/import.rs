@@ -29,7 +29,14 @@ fn a_name_that_each_item_would_repeat_cannot_swell_a_query_but_goes_in_a_json_bo
 fn a_body_of_any_text_type_is_labelled_as_text() {
     let content = json!({"text/*": {"schema": {"type": "string"}}});
     assert_eq!(
-        tool(&json!({"requestBody": {"content": content}})).target.as_http().unwrap().body.as_ref().unwrap().media_type,
+        tool(&json!({"requestBody": {"content": content}}))
+            .target
+            .operation()
+            .unwrap()
+            .body
+            .as_ref()
+            .unwrap()
+            .media_type,
         "text/plain"
     );
 }

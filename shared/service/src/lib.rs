@@ -20,6 +20,7 @@ pub mod represent;
 pub mod request;
 pub mod router;
 pub mod session;
+pub mod tools;
 pub mod upstream;
 pub mod worker;
 

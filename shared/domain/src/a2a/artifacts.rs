@@ -4,6 +4,8 @@ use a2a::{Artifact, Part, PartContent};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::base::file::File;
+
 /// One streamed update to an artifact.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -58,6 +60,9 @@ pub fn as_text(parts: &[Part]) -> String {
 }
 
 pub fn part_of(value: Value) -> Part {
+    if let Some(file) = File::of(&value) {
+        return file.into_part();
+    }
     match value {
         Value::String(text) => Part::text(text),
         data => Part::data(data).with_media_type("application/json"),

@@ -5,6 +5,7 @@ use postern_ledger::Head;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::access::attributes::Attributes;
 use crate::base::digest::Digest;
 use crate::base::ids::ContactId;
 
@@ -38,6 +39,8 @@ pub struct Contact {
     pub name: String,
     pub tier: Tier,
     pub origin: Origin,
+    /// What an owner has set. A contact that the config declares has the config's instead.
+    pub attributes: Attributes,
     pub created_at: Timestamp,
     pub head: Head,
 }
@@ -55,6 +58,14 @@ pub enum Origin {
 
 impl Contact {
     pub fn new(id: ContactId, name: &str, tier: Tier, origin: Origin, now: Timestamp) -> Self {
-        Self { id, name: name.trim().to_owned(), tier, origin, created_at: now, head: Head::default() }
+        Self {
+            id,
+            name: name.trim().to_owned(),
+            tier,
+            origin,
+            attributes: Attributes::new(),
+            created_at: now,
+            head: Head::default(),
+        }
     }
 }

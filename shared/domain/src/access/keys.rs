@@ -121,6 +121,14 @@ pub struct Key {
     pub id: KeyId,
     pub scopes: BTreeSet<Scope>,
     pub hashed: HashedKey,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Key {
+    /// Whether the key has been neither revoked nor outlived.
+    pub fn is_live(&self, now: Timestamp) -> bool {
+        self.hashed.revoked_at.is_none() && self.expires_at.is_none_or(|at| now < at)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! Who is calling, how they prove it, and what they may do.
 
+pub mod attributes;
 mod contact;
 mod keys;
 mod link;

@@ -4,7 +4,10 @@ pub mod card;
 mod catalog;
 pub mod config;
 pub mod feed;
+mod offer;
+pub mod plan;
 mod record;
 
-pub use catalog::Catalog;
+pub use catalog::{Catalog, MAX_CATALOG_BYTES};
+pub use offer::Offer;
 pub use record::{AgentRecord, Chunks, MAX_CHUNK_BYTES, MAX_CONFIG_CHUNKS};

@@ -57,6 +57,7 @@ pub enum Event {
     KeyCreated,
     KeyRevoked,
     TierChanged,
+    AttributesChanged,
     DatesBlocked,
     DatesReleased,
 }

@@ -29,6 +29,12 @@ pub fn today(now: Timestamp) -> Date {
     Offset::UTC.to_datetime(now).date()
 }
 
+/// When the UTC day of `now` ends.
+pub fn next_midnight(now: Timestamp) -> Timestamp {
+    const DAY_SECONDS: i64 = 24 * 3600;
+    Timestamp::from_second((now.as_second().div_euclid(DAY_SECONDS) + 1) * DAY_SECONDS).unwrap_or(Timestamp::MAX)
+}
+
 pub fn days_after(now: Timestamp, days: u16) -> Timestamp {
     after(now, SignedDuration::from_hours(24 * i64::from(days)))
 }

@@ -5,6 +5,8 @@ pub mod audit;
 pub mod chains;
 pub mod dates;
 pub mod egress;
+pub mod expression;
+pub mod file;
 pub mod ids;
 pub mod invalid;
 pub mod json;

@@ -55,6 +55,22 @@ impl Needs {
         Self { version: upgrades.iter().fold(1, |version, _| version + 1), features: Vec::new() }
     }
 
+    /// The needs of a value whose version 2 adds only these optional `features`. One that uses none is version 1.
+    pub fn of_features<'a>(features: impl IntoIterator<Item = (&'a str, bool)>) -> Self {
+        let features: Vec<_> =
+            features.into_iter().filter(|(_, is_used)| *is_used).map(|(name, _)| name.to_owned()).collect();
+        Self { version: if features.is_empty() { 1 } else { 2 }, features }
+    }
+
+    /// Puts these needs beside a compiled config's or catalog's `content`.
+    pub fn mark(self, mut content: Value) -> Vec<u8> {
+        content["format"] = self.version.into();
+        if !self.features.is_empty() {
+            content["needs"] = self.features.into();
+        }
+        content.to_string().into_bytes()
+    }
+
     /// Returns the `upgrades` that the value has yet to go through, or an error if its format is too new for them.
     pub fn pending(self, upgrades: &[Upgrade]) -> Result<&[Upgrade], Unreadable> {
         let done = usize::try_from(self.version).ok().and_then(|version| version.checked_sub(1));

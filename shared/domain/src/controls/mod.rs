@@ -10,6 +10,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::a2a::artifacts::part_of;
+use crate::base::file::File;
 use crate::base::text::as_words;
 use crate::flow::Person;
 use crate::represent::{Reply, TermType, Terms};
@@ -99,7 +100,7 @@ pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
             _ => of_proposal(reply, None),
         },
         (SessionReply::Request(RequestReply { state: TaskState::Completed, result: Some(result), .. }), _) => {
-            results::of(result)
+            File::of(result).map_or_else(|| results::of(result), |file| results::of(&file.describe().into()))
         }
         (SessionReply::Request(reply), Some(request)) if stands => {
             of_question(reply, request, tools).into_iter().collect()
@@ -219,7 +220,13 @@ fn of_question(reply: &RequestReply, request: &Request, tools: &[Tool]) -> Optio
 }
 
 fn labelled<'a>(fields: impl IntoIterator<Item = (&'a String, &'a Value)>) -> Vec<Labelled> {
-    fields.into_iter().map(|(name, value)| Labelled { label: name.clone(), value: as_words(value) }).collect()
+    fields
+        .into_iter()
+        .map(|(name, value)| Labelled {
+            label: name.clone(),
+            value: File::of(value).map_or_else(|| as_words(value), |file| file.describe()),
+        })
+        .collect()
 }
 
 impl Offer {

@@ -1,16 +1,60 @@
-//! Finds a step's `when` that can never match. Such a step would always be skipped, even if it asks for an approval.
+//! A step's `when`. One that can never match is an error: its step would always be skipped, even if it asks for an
+//! approval.
 
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
 use super::{Flow, INPUT, InputType, Step, is_same, template};
+use crate::base::expression::Expression;
 use crate::base::invalid::Invalid;
 use crate::base::text::as_words;
 
 const OPERATORS: [&str; 8] = ["<", ">", "=", "!=", "≤", "≥", "≠", "{{"];
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a table of values, or an expression in quotes")]
+pub(super) enum When {
+    /// Maps paths of earlier values to what each must equal.
+    Equal(Map<String, Value>),
+    Expression(Expression),
+}
+
+impl Default for When {
+    fn default() -> Self {
+        Self::Equal(Map::new())
+    }
+}
+
+impl When {
+    /// The paths of the earlier values that the condition reads.
+    pub(super) fn paths(&self) -> Vec<String> {
+        match self {
+            Self::Equal(wanted) => wanted.keys().cloned().collect(),
+            Self::Expression(expression) => {
+                let each = expression.mentions().iter();
+                each.map(|it| {
+                    it.field.as_ref().map_or_else(|| it.variable.clone(), |field| format!("{}.{field}", it.variable))
+                })
+                .collect()
+            }
+        }
+    }
+}
+
 impl Flow {
+    pub(super) fn check_when(&self, when: &When, earlier: &[Step]) -> Result<(), Invalid> {
+        match when {
+            When::Equal(all) => all.iter().try_for_each(|(path, wanted)| self.check_condition(path, wanted, earlier)),
+            When::Expression(expression) => {
+                let variables: Vec<_> = earlier.iter().map(|step| step.id.as_str()).chain([INPUT]).collect();
+                expression.check(&variables).map_err(|fault| fault.under("when"))
+            }
+        }
+    }
+
     /// `path` names the input, or one of the `earlier` steps.
-    pub(super) fn check_condition(&self, path: &str, wanted: &Value, earlier: &[Step]) -> Result<(), Invalid> {
+    fn check_condition(&self, path: &str, wanted: &Value, earlier: &[Step]) -> Result<(), Invalid> {
         let (root, words) = (template::root(path), as_words(wanted));
         let field = path[root.len()..].trim_start_matches('.');
         let step = earlier.iter().find(|step| step.id == root);
@@ -26,7 +70,7 @@ impl Flow {
             Some(_) if words.is_empty() => return Ok(()),
             _ if OPERATORS.iter().any(|operator| words.trim_start().starts_with(operator)) => (
                 format!("compares `{path}` with the text `{words}`, as it only tests for equality"),
-                "give the one value for which the step is taken, or remove the condition",
+                r#"write an expression, as in when = "input.amount >= 50""#,
             ),
             _ if kind.is_some_and(|kind| !kind.could_be(&words)) => {
                 (format!("waits for a value that `{path}` can never have"), "give a value of its type")

@@ -17,6 +17,7 @@ use crate::base::text::{as_words, fold};
 use crate::represent;
 use crate::tools::{Arguments, Effect, Tool};
 
+use conditions::When;
 pub use run::{FinishedStep, Next, Run};
 pub use view::{FlowView, RunStep, RunView};
 
@@ -35,6 +36,16 @@ pub struct Flow {
     pub steps: Vec<Step>,
     /// What the caller is told at the end, beside the last step's result.
     reply: Option<String>,
+    /// Whether the caller gets the last step's result. If not, `reply` is all that they get.
+    #[serde(default = "yes", skip_serializing_if = "Clone::clone")]
+    pub result: bool,
+    /// Tools that the steps may use even for a contact who may not call them directly.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wraps: Vec<String>,
+}
+
+fn yes() -> bool {
+    true
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -64,9 +75,9 @@ pub struct Step {
     pub choices: Vec<String>,
     /// The type that the answer must have, for an `ask` step with no `choices`.
     r#type: Option<InputType>,
-    /// Maps paths of earlier values to what each must equal. The step is skipped unless all of them match.
+    /// The step is skipped unless this holds.
     #[serde(default)]
-    when: Map<String, Value>,
+    when: When,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -89,8 +100,11 @@ impl Flow {
 
     /// Whether a tier with these `allowed` tools may start the flow, and has a tool for each step that needs one.
     pub fn can_run(&self, allowed: &[String], tools: &[Tool]) -> bool {
-        let has_tool =
-            |step: &Step| tools.iter().any(|tool| matches_any(allowed, &tool.id) && matches_any(&step.tools, &tool.id));
+        let has_tool = |step: &Step| {
+            tools.iter().any(|tool| {
+                (matches_any(allowed, &tool.id) || self.wraps.contains(&tool.id)) && step.tools.contains(&tool.id)
+            })
+        };
         matches_any(allowed, &self.id) && self.steps.iter().all(|step| step.tools.is_empty() || has_tool(step))
     }
 
@@ -108,8 +122,7 @@ impl Flow {
                 .mentions()
                 .into_iter()
                 .find_map(|(field, path)| Some(self.check_path(&path, earlier).err()?.under(field)));
-            let hopeless =
-                || step.when.iter().find_map(|(path, wanted)| self.check_condition(path, wanted, earlier).err());
+            let hopeless = || self.check_when(&step.when, earlier).err();
             faults.extend(
                 step.check(earlier)
                     .err()
@@ -117,6 +130,14 @@ impl Flow {
                     .or_else(hopeless)
                     .map(|fault| fault.under(&format!("steps.{index}"))),
             );
+        }
+        if let Some(index) = self.wraps.iter().position(|tool| self.steps.iter().all(|step| !step.tools.contains(tool)))
+        {
+            faults.push(Invalid::new(
+                format!("wraps.{index}"),
+                "is no step's tool",
+                "name it as a step's `tools` does",
+            ));
         }
         let in_reply = self.reply.iter().flat_map(|reply| template::paths(&json!(reply)));
         faults.extend(in_reply.filter_map(|path| Some(self.check_path(&path, &self.steps).err()?.under("reply"))));
@@ -181,7 +202,7 @@ impl Step {
         let paths = filled_in
             .into_iter()
             .flat_map(|(field, value)| template::paths(&value).into_iter().map(move |path| (field, path)));
-        paths.chain(self.when.keys().map(|path| ("when", path.clone()))).collect()
+        paths.chain(self.when.paths().into_iter().map(|path| ("when", path))).collect()
     }
 
     fn check(&self, earlier: &[Self]) -> Result<(), Invalid> {
@@ -206,7 +227,8 @@ impl Step {
             .is_some_and(|prompt| prompt.rsplit_once("{{").is_some_and(|(_, rest)| !rest.contains("}}")))
         {
             ("prompt", "has a `{{` that is not closed", "add `}}`")
-        } else if self.when.values().any(|value| value.is_object() || value.is_array()) {
+        } else if matches!(&self.when, When::Equal(all) if all.values().any(|value| value.is_object() || value.is_array()))
+        {
             ("when", "holds more than a plain value", r#"quote a dotted path, as in { "order.status" = "open" }"#)
         } else {
             return Ok(());

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::{Flow, INPUT, Person, Step, is_same, template};
+use super::{Flow, INPUT, Person, Step, When, is_same, template};
 use crate::base::invalid::Invalid;
 use crate::base::json::{self, MAX_BODY_BYTES};
 use crate::base::text::{fold, identifier, listed};
@@ -80,12 +80,28 @@ impl Run {
             let is_for_the_caller =
                 |step: &Step| step.ask.is_none() && (step.peer.is_none() || self.flow.reply.is_none());
             let last = self.flow.steps.iter().zip(&self.done).rfind(|(_, done)| !done.is_skipped);
-            let result = last.filter(|(step, _)| is_for_the_caller(step)).map(|(_, done)| done.result.clone());
+            let result = last
+                .filter(|(step, _)| self.flow.result && is_for_the_caller(step))
+                .map(|(_, done)| done.result.clone());
             return Ok(Next::End { text, result: result.filter(|result| !result.is_null()) });
         };
-        for (path, wanted) in &step.when {
-            if !is_same(&look_up(path)?, wanted) {
-                return Ok(Next::Skip);
+        match &step.when {
+            When::Equal(all) => {
+                for (path, wanted) in all {
+                    if !is_same(&look_up(path)?, wanted) {
+                        return Ok(Next::Skip);
+                    }
+                }
+            }
+            When::Expression(expression) => {
+                let input = json!(self.input);
+                let results =
+                    self.flow.steps.iter().zip(&self.done).map(|(step, done)| (step.id.as_str(), &done.result));
+                // One that fails stops the run. Taking it as false could skip an approval.
+                let holds = expression.holds(&results.chain([(INPUT, &input)]).collect::<Vec<_>>());
+                if !holds.map_err(|_| format!("This flow cannot tell whether to take its step `{}`.", step.id))? {
+                    return Ok(Next::Skip);
+                }
             }
         }
         let words = step.prompt.as_deref().map(|prompt| template::fill_text(prompt, look_up)).transpose()?;

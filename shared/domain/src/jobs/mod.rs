@@ -2,6 +2,7 @@
 //!
 //! The jobs of one lane run one at a time, in order. A worker leases a job by moving its `due` time ahead.
 
+pub mod alerts;
 pub mod notice;
 mod session_work;
 

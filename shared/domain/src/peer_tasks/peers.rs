@@ -10,6 +10,8 @@ use crate::base::ids::SecretName;
 use crate::base::invalid::{Invalid, filled};
 use crate::base::text::{excerpt, fold, identifier, listed};
 
+use crate::tools::{Headers, UpstreamCredential, sign_in_faults};
+
 /// Each peer needs its own connection during an auction, and a Lambda function may have only 1,024 files open.
 const MAX_PEERS: usize = 400;
 
@@ -21,6 +23,9 @@ pub struct Peer {
     pub url: String,
     /// The name of the secret that is sent to the peer as a bearer token.
     pub secret: Option<SecretName>,
+    /// How to sign in to the peer, in place of `secret`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credential: Option<UpstreamCredential>,
     /// Origins besides that of `url` which may be sent the secret, if the peer's card names an endpoint on one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub origins: Vec<String>,
@@ -39,6 +44,12 @@ pub struct Peers {
 pub struct PeersRecord {
     pub peers: Peers,
     pub head: Head,
+}
+
+impl Peer {
+    pub fn sign_in(&self) -> Option<UpstreamCredential> {
+        self.credential.clone().or_else(|| self.secret.as_ref().map(UpstreamCredential::bearer))
+    }
 }
 
 impl Peers {
@@ -68,10 +79,13 @@ impl Peers {
             let found = [
                 filled(100, "name", &peer.name).err(),
                 is_repeated.then(|| Invalid::new("name", "is another peer's too", "give each its own")),
+                (peer.secret.is_some() && peer.credential.is_some())
+                    .then(|| Invalid::new("credential", "cannot be used with `secret`", "keep one of them")),
+                sign_in_faults(peer.credential.as_ref(), &Headers::new()).pop(),
                 web_url(&peer.url).err().map(|fault| fault.under("url")),
                 peer.jwks.as_deref().and_then(|jwks| web_url(jwks).err()).map(|fault| fault.under("jwks")),
             ];
-            let of_origins = origin_faults("origins", &peer.origins, ("secret", peer.secret.is_some()));
+            let of_origins = origin_faults("origins", &peer.origins, ("secret", peer.sign_in().is_some()));
             faults.extend(
                 found.into_iter().flatten().chain(of_origins).map(|fault| fault.under(&format!("peers.{index}"))),
             );

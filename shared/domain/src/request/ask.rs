@@ -18,6 +18,8 @@ pub struct Ask {
     pub arguments: Arguments,
     /// Set if the message comes from an agent that is running an auction.
     pub auction: Option<AuctionMessage>,
+    /// The message's files, for a tool that takes some.
+    pub files: Vec<Value>,
 }
 
 #[derive(Deserialize)]
@@ -58,7 +60,7 @@ impl Ask {
         }
         let words = words.join("\n");
         let Call { skill, arguments } = match &calls[..] {
-            [] if words.trim().is_empty() && auction.is_none() => {
+            [] if words.trim().is_empty() && auction.is_none() && !is_file_for_a_task(message) => {
                 let remedy = r#"send words, or {"skill": "...", "arguments": {...}}"#;
                 return Err(Invalid::new("message.parts", "holds no request", remedy));
             }
@@ -74,6 +76,12 @@ impl Ask {
             skill: skill.map(|skill| skill.trim().to_owned()),
             arguments: arguments.unwrap_or_default(),
             auction,
+            files: Vec::new(),
         })
     }
+}
+
+/// Whether a message brings a file to a task, which may have asked for one.
+pub fn is_file_for_a_task(message: &Message) -> bool {
+    message.task_id.is_some() && message.parts.iter().any(|part| matches!(part.content, PartContent::Raw(_)))
 }

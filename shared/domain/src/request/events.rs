@@ -9,6 +9,7 @@ use crate::a2a::artifacts::Piece;
 use crate::access::{Mode, Tier};
 use crate::auction::Bid;
 use crate::base::advice::Unsure;
+use crate::base::digest::Digest;
 use crate::base::invalid::Invalid;
 use crate::flow::{Person, Run};
 use crate::inbox::{Answer, ItemKind, Recommendation};
@@ -28,6 +29,12 @@ pub enum Event<'a> {
     Answered(&'a Answer),
     /// A person has confirmed the waiting write.
     Confirmed,
+    /// The standing approval of the write has been checked again, and counted.
+    Approved,
+    /// It does not cover the write after all. The text says why, for the owner.
+    NotApproved(&'a str),
+    /// A rule refuses the waiting write, now that it would run. The text is for the caller.
+    Refused(&'a str),
     /// The answer to [`Effect::RunWrite`].
     WriteEnded(WriteOutcome),
     /// A flow's step has been tried. If the step chose a tool, the router's decision comes with it.
@@ -83,6 +90,12 @@ pub enum Finding {
     Answer(Content),
     Question(String),
     Write(Write),
+    /// A standing approval covers this write.
+    Approved(Write),
+    /// It would, once the caller says yes to this question. The digest is that of the call which is read back.
+    ReadBack(String, Digest),
+    /// A rule refuses the call. No mode makes a draft of that.
+    Refused(String),
     Failure(String),
     NothingFits(String),
     Unsure(Unsure),
@@ -111,6 +124,8 @@ pub enum WriteOutcome {
     Done(Content),
     /// The API is known not to have made the write.
     Failed(String),
+    /// The same, where the caller must not be able to tell that from a rule's refusal.
+    Refused(String),
     Unknown,
 }
 

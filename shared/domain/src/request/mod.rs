@@ -18,10 +18,10 @@ use crate::base::dates::{after, days_after};
 use crate::base::digest::Digest;
 use crate::base::text::{excerpt, listed};
 use crate::flow::Run;
-use crate::router::{Decision, FollowUp, Route, Toolbox};
+use crate::router::{Decision, FollowUp, Route, Toolbox, is_yes};
 use crate::tools::{Arguments, Tool};
 
-pub use ask::Ask;
+pub use ask::{Ask, is_file_for_a_task};
 pub use events::{Effect, Event, Facts, Finding, Refusal, Routing, StepOutcome, Turn, WriteOutcome};
 pub use relay::{BackendQuestion, METADATA_KEY, Relay, RelayOptions, Relayed};
 pub use reply::{Attribution, RequestReply, WaitingFor};
@@ -35,6 +35,7 @@ const WORKING_DAYS: u16 = 1;
 /// How long a confirmed write may run. This is well past the longest timeout of an API call, so a write that has no
 /// outcome by then has lost the function that ran it.
 const RUNNING: SignedDuration = SignedDuration::from_secs(60);
+const MAX_READ_BACK_BYTES: usize = 2000;
 const OUTCOME_UNKNOWN: &str =
     "It is not known whether the write took effect. It will not be tried again, and the owner has been told.";
 
@@ -48,6 +49,10 @@ pub struct Request {
     pub state: State,
     /// The digest of the last confirmed write, so that a repeated confirmation can be recognised.
     pub confirmed: Option<Digest>,
+    /// Whether that write ran under a standing approval, with no person.
+    pub is_approved: bool,
+    /// The digest of the call that the caller has just been asked to agree to.
+    pub read_back: Option<Digest>,
     /// The numbers of the session steps whose messages have not yet been relayed to the backend.
     pub unsent: Vec<u64>,
     pub relay_options: RelayOptions,
@@ -84,6 +89,8 @@ pub enum State {
         expires_at: Timestamp,
     },
     Unconfirmed(Write),
+    /// A standing approval covers the write, and a job will count it and run it.
+    Approved(Write),
     /// A confirmed write is running. This state is committed before the call is made, so it is never made twice.
     Running {
         until: Timestamp,
@@ -125,14 +132,30 @@ pub struct Write {
 }
 
 impl Write {
-    pub fn new(tool: &Tool, arguments: Arguments, now: Timestamp) -> Self {
+    /// `arguments` are the caller's own, and `bound` the same with those that rules have set.
+    pub fn new(tool: &Tool, arguments: Arguments, bound: &Arguments, now: Timestamp) -> Self {
         let expires_at = days_after(now, CONFIRMATION_DAYS);
-        Self { skill: tool.id.clone(), confirmation: Self::digest(tool, &arguments, expires_at), arguments, expires_at }
+        Self { skill: tool.id.clone(), confirmation: Self::digest(tool, bound, expires_at), arguments, expires_at }
     }
 
     /// Whether `tool`, as it is now configured, would still make the exact request that `confirmation` covers.
-    pub fn is_still(&self, tool: &Tool) -> bool {
-        self.confirmation == Self::digest(tool, &self.arguments, self.expires_at)
+    pub fn is_still(&self, tool: &Tool, bound: &Arguments) -> bool {
+        self.confirmation == Self::digest(tool, bound, self.expires_at)
+    }
+
+    /// A digest of what the caller asks for, which is the same whenever they ask it.
+    pub fn call(&self) -> Digest {
+        Digest::of_json(json!([self.skill, self.arguments]))
+    }
+
+    /// The question that reads the write back to its caller, unless it is too long for anyone to check.
+    pub fn read_back(&self) -> Option<Finding> {
+        let arguments = Some(json!(self.arguments).to_string()).filter(|text| text.len() <= MAX_READ_BACK_BYTES)?;
+        let question = format!(
+            "Shall I run `{}` with {arguments}? It makes a change. Answer yes or no, or send the arguments.",
+            self.skill
+        );
+        Some(Finding::ReadBack(question, self.call()))
     }
 
     fn digest(tool: &Tool, arguments: &Arguments, expires_at: Timestamp) -> Digest {
@@ -172,7 +195,7 @@ impl State {
     pub fn is_working(&self) -> bool {
         match self {
             Self::Relayed { status, .. } => !is_settled(&status.state),
-            other => matches!(other, Self::Submitted { .. } | Self::Flowing { .. }),
+            other => matches!(other, Self::Submitted { .. } | Self::Flowing { .. } | Self::Approved(_)),
         }
     }
 
@@ -188,8 +211,8 @@ impl State {
         }
     }
 
-    fn outcome_unknown() -> Self {
-        Self::Failed(OUTCOME_UNKNOWN.to_owned(), Attribution::UserResponse)
+    fn outcome_unknown(by: Attribution) -> Self {
+        Self::Failed(OUTCOME_UNKNOWN.to_owned(), by)
     }
 
     pub fn has_ended(&self) -> bool {
@@ -210,7 +233,9 @@ impl State {
     /// Whether a write's outcome may be applied. One that arrives late replaces the "outcome unknown" failure.
     fn awaits_write_outcome(&self) -> bool {
         match self {
-            Self::Failed(why, Attribution::UserResponse) => why.starts_with(OUTCOME_UNKNOWN),
+            Self::Failed(why, Attribution::UserResponse | Attribution::StandingApproval) => {
+                why.starts_with(OUTCOME_UNKNOWN)
+            }
             other => matches!(other, Self::Running { .. }),
         }
     }
@@ -233,6 +258,7 @@ impl State {
             Self::Asked { expires_at, .. }
             | Self::Submitted { expires_at }
             | Self::Flowing { expires_at }
+            | Self::Approved(Write { expires_at, .. })
             | Self::Unconfirmed(Write { expires_at, .. }) => Some(*expires_at),
             Self::Running { until } => Some(*until),
             _ => None,
@@ -255,6 +281,16 @@ impl Request {
             (None, Some(skill)) => Some(toolbox.explicit(skill, arguments.clone())),
             (None, None) => None,
         }
+    }
+
+    /// The digest of the call that was read back, if the caller's answer to that is a plain yes.
+    pub fn agreed_to(&self) -> Option<Digest> {
+        self.read_back.filter(|_| self.unrouted.arguments.is_empty() && is_yes(&self.unrouted.words))
+    }
+
+    /// Who let the latest write run.
+    fn confirmed_by(&self) -> Attribution {
+        if self.is_approved { Attribution::StandingApproval } else { Attribution::UserResponse }
     }
 
     /// The reply when no skill fits. It is the same whether a skill does not exist or is outside the caller's tier.

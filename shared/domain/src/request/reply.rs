@@ -17,6 +17,8 @@ pub enum Attribution {
     UserResponse,
     EscalatedUserResponse,
     Dismissed,
+    /// A rule that the owner wrote let a write run.
+    StandingApproval,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -86,6 +88,16 @@ impl Request {
                 );
                 RequestReply { write: Some(write.clone()), ..waiting(&text) }
             }
+            State::Approved(_) => reply(
+                TaskState::Working,
+                "Checking whether a standing approval covers the write.",
+                Attribution::Autonomous,
+            ),
+            State::Running { .. } if self.is_approved => reply(
+                TaskState::Working,
+                "A standing approval covers the write, and it is running.",
+                Attribution::StandingApproval,
+            ),
             State::Running { .. } => reply(
                 TaskState::Working,
                 "A person has confirmed the write, and it is running.",

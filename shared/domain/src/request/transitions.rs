@@ -48,6 +48,14 @@ impl Request {
             Event::Routed(routing) if state.may_be_routed() => next.take_routing(routing),
             Event::Answered(answer) => next.take_answer(answer)?,
             Event::Confirmed => next.confirm()?,
+            Event::Approved | Event::NotApproved(_) if let State::Approved(write) = state => match event {
+                Event::NotApproved(why) => next.ask_for_confirmation(write.clone(), why),
+                _ => next.start_write(write.clone(), true)?,
+            },
+            Event::Refused(why) if state.write().is_some() || matches!(state, State::Approved(_)) => {
+                next.effects.push(Effect::CloseItem);
+                next.settle(Finding::Refused(why.to_owned()));
+            }
             Event::WriteEnded(outcome) if state.awaits_write_outcome() => next.end_write(outcome),
             Event::Stepped(outcome, decision) if is_flowing => next.take_step(outcome, decision),
             Event::PeerAsked(is_asked) if is_flowing => next.change_run(|run| run.has_asked = is_asked),
@@ -130,6 +138,9 @@ impl Transition<'_> {
         unrouted.skill = ask.skill.clone().or(unrouted.skill.take());
         unrouted.auction = ask.auction.clone().or(unrouted.auction.take());
         unrouted.arguments.extend(ask.arguments.clone());
+        if !ask.files.is_empty() {
+            unrouted.files.clone_from(&ask.files);
+        }
     }
 
     /// Starts work on what the caller has sent, or holds it for the owner's approval if the contact is unknown.
@@ -175,6 +186,7 @@ impl Transition<'_> {
     #[expect(clippy::match_wildcard_for_single_variants, reason = "a guard keeps that arm for one mode")]
     fn settle(&mut self, finding: Finding) {
         let (now, by) = (self.facts.now, Attribution::Autonomous);
+        self.request.read_back = if let Finding::ReadBack(_, call) = &finding { Some(*call) } else { None };
         if let Finding::Flow(run) = &finding {
             self.request.run = Some(Run::clone(run));
         }
@@ -183,21 +195,23 @@ impl Transition<'_> {
                 State::Completed(Content { text: "This agent bids.".to_owned(), result: Some(json!({"bid": bid})) }, by)
             }
             Finding::Bid(None) => State::Rejected("This agent does not bid for such a job.".to_owned(), by),
+            Finding::Refused(why) => State::Rejected(why, by),
             finding if self.facts.mode == Mode::Ask => {
                 let (recommendation, draft) = draft_from(finding);
                 self.effects.push(Effect::AskOwner(ItemKind::Message, recommendation));
                 State::WithOwner { escalated: false, draft }
             }
+            Finding::Answer(content) if self.request.is_approved => {
+                State::Completed(content, Attribution::StandingApproval)
+            }
             Finding::Answer(content) => State::Completed(content, by),
-            Finding::Question(question) => State::asking(question, now),
+            Finding::Approved(write) => State::Approved(write),
+            Finding::Question(question) | Finding::ReadBack(question, _) => State::asking(question, now),
             Finding::Backend => State::relayed(Relayed::submitted(), by, now),
             Finding::Flow(_) => State::flowing(now),
             Finding::Failure(why) => State::Failed(why, by),
             Finding::NothingFits(why) => State::Rejected(why, by),
-            Finding::Write(write) => {
-                self.effects.push(Effect::AskOwner(ItemKind::Confirmation, about_write(&write)));
-                State::Unconfirmed(write)
-            }
+            Finding::Write(write) => return self.ask_for_confirmation(write, ""),
             Finding::Unsure(unsure) => {
                 self.effects.push(Effect::AskOwner(ItemKind::Escalation, no_draft(unsure)));
                 State::WithOwner { escalated: true, draft: None }
@@ -263,11 +277,23 @@ impl Transition<'_> {
         Ok(())
     }
 
-    /// Starts the waiting write. An "outcome unknown" inbox item is created first, and hidden while the call runs, so
-    /// that it appears by itself if the process dies before the outcome is recorded.
+    fn ask_for_confirmation(&mut self, write: Write, why: &str) {
+        let mut recommendation = about_write(&write);
+        recommendation.why = format!("{why} {}", recommendation.why).trim().to_owned();
+        self.effects.push(Effect::AskOwner(ItemKind::Confirmation, recommendation));
+        self.request.state = State::Unconfirmed(write);
+    }
+
     fn confirm(&mut self) -> Result<(), Refusal> {
         let write =
             self.request.state.write().cloned().ok_or(Refusal::Conflict("this item holds no write to confirm"))?;
+        self.start_write(write, false)
+    }
+
+    /// Starts a write. An "outcome unknown" inbox item is created first, and hidden while the call runs, so that it
+    /// appears by itself if the process dies before the outcome is recorded.
+    fn start_write(&mut self, write: Write, is_approved: bool) -> Result<(), Refusal> {
+        self.request.is_approved = is_approved;
         if write.expires_at <= self.facts.now {
             return Err(Refusal::Conflict("this write has expired; the caller must ask again"));
         }
@@ -283,16 +309,17 @@ impl Transition<'_> {
     }
 
     fn end_write(&mut self, outcome: WriteOutcome) {
-        let is_known = !matches!(outcome, WriteOutcome::Unknown);
+        let (is_known, by) = (!matches!(outcome, WriteOutcome::Unknown), self.request.confirmed_by());
         self.effects.push(if is_known { Effect::CloseItem } else { Effect::HideItem(None) });
         match outcome {
             WriteOutcome::Done(content) if self.request.run.is_some() => {
                 self.finish_step(Some(content.result.unwrap_or_default()));
                 self.change_run(Run::mark_write);
             }
-            WriteOutcome::Done(content) => self.request.state = State::Completed(content, Attribution::UserResponse),
-            WriteOutcome::Failed(why) => self.request.state = State::Failed(why, Attribution::UserResponse),
-            WriteOutcome::Unknown => self.request.state = State::outcome_unknown(),
+            WriteOutcome::Done(content) => self.request.state = State::Completed(content, by),
+            WriteOutcome::Failed(why) => self.request.state = State::Failed(why, by),
+            WriteOutcome::Refused(why) => self.request.state = State::Rejected(why, Attribution::Autonomous),
+            WriteOutcome::Unknown => self.request.state = State::outcome_unknown(by),
         }
     }
 
@@ -305,8 +332,10 @@ impl Transition<'_> {
 impl Transition<'_> {
     fn take_step(&mut self, outcome: StepOutcome, decision: Option<Decision>) {
         self.request.decision = decision.or(self.request.decision.take());
-        self.request.unrouted = Ask::default();
-        self.change_run(|run| run.has_asked = matches!(outcome, StepOutcome::Asks(..)));
+        (self.request.unrouted, self.request.read_back) = (Ask::default(), None);
+        self.change_run(|run| {
+            run.has_asked = matches!(outcome, StepOutcome::Asks(..) | StepOutcome::Found(Finding::ReadBack(..)))
+        });
         match outcome {
             StepOutcome::Done(result) => self.finish_step(result),
             StepOutcome::Asks(Person::Caller, words) => self.request.state = State::asking(words, self.facts.now),
@@ -441,7 +470,7 @@ impl Transition<'_> {
         const STALLED: &str = "This task made no progress for a day.";
         if matches!(self.request.state, State::Running { .. }) {
             // Keep the inbox item that `confirm` created. It was hidden only until this deadline, so it now shows.
-            self.request.state = State::outcome_unknown();
+            self.request.state = State::outcome_unknown(self.request.confirmed_by());
             return;
         }
         self.effects.push(Effect::CloseItem);
@@ -458,8 +487,10 @@ fn draft_from(finding: Finding) -> (Recommendation, Option<Draft>) {
             Recommendation::new(Advice::Approve, "`approve` sends the draft. `respond` sends your own words."),
             Some(Draft::Reply(content)),
         ),
-        Finding::Write(write) => (about_write(&write), Some(Draft::Write(write))),
-        Finding::Question(question) => (no_draft(format!("the caller would be asked this. {question}")), None),
+        Finding::Write(write) | Finding::Approved(write) => (about_write(&write), Some(Draft::Write(write))),
+        Finding::Question(question) | Finding::ReadBack(question, _) => {
+            (no_draft(format!("the caller would be asked this. {question}")), None)
+        }
         Finding::Backend => (no_draft("only a tier in mode `auto` reaches the backend"), None),
         Finding::Flow(_) => (
             Recommendation::new(
@@ -468,7 +499,7 @@ fn draft_from(finding: Finding) -> (Recommendation, Option<Draft>) {
             ),
             Some(Draft::Flow),
         ),
-        Finding::Failure(why) => (no_draft(why), None),
+        Finding::Failure(why) | Finding::Refused(why) => (no_draft(why), None),
         Finding::NothingFits(_) | Finding::Bid(_) => (no_draft("none of this contact's tools fits"), None),
         Finding::Unsure(unsure) => (no_draft(unsure), None),
     }

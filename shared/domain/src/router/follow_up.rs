@@ -35,12 +35,20 @@ struct Incoming {
     doubt: Option<String>,
 }
 
+/// Whether `words` say yes, and nothing more.
+pub fn is_yes(words: &str) -> bool {
+    words.chars().count() <= MAX_CHARS && says_only(&Sentence::new(words), YES)
+}
+
+fn says_only(sentence: &Sentence, list: &str) -> bool {
+    let words = || sentence.tokens.iter().filter(|token| token.is_word());
+    words().any(|word| word.is(list)) && words().all(|word| word.is(list) || word.is(POLITE))
+}
+
 impl<'a> Toolbox<'a> {
     pub fn follow_up(&self, earlier: &Decision, answer: FollowUp<'_>) -> Route<'a> {
         let sentence = Sentence::new(if answer.latest.chars().count() > MAX_CHARS { "" } else { answer.latest });
-        let words = || sentence.tokens.iter().filter(|token| token.is_word());
-        let says_only =
-            |list| words().any(|word| word.is(list)) && words().all(|word| word.is(list) || word.is(POLITE));
+        let says_only = |list| says_only(&sentence, list);
         let yes_or_no = (says_only(YES) || says_only(NO)).then(|| says_only(YES));
         if let Some((tool, argument)) = self.picked(earlier, answer, yes_or_no) {
             let mut decision = earlier.clone();

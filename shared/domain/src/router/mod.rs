@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::text::{excerpt, listed};
 use crate::tools::{Arguments, Tool};
 
-pub use follow_up::FollowUp;
+pub use follow_up::{FollowUp, is_yes};
 pub(crate) use rank::Profile;
 pub(crate) use words::stems;
 
@@ -95,6 +95,27 @@ impl<'a> Toolbox<'a> {
     pub fn explicit(&self, skill: &str, arguments: Arguments) -> Route<'a> {
         let decision = Decision { arguments, why: "The request names this skill.".to_owned(), ..Decision::default() };
         self.get(skill).map_or(Route::NoFit, |tool| checked(tool, decision, None))
+    }
+
+    /// Gives a message's `files` to the chosen tool's arguments that take one and have none, in their order.
+    pub fn with_files(&self, route: Route<'a>, files: &[serde_json::Value]) -> Route<'a> {
+        let (Route::Ready(_, decision) | Route::Ask(_, decision)) = &route else { return route };
+        let Some(tool) = decision.skill.as_ref().and_then(|skill| self.get(skill)).filter(|_| !files.is_empty()) else {
+            return route;
+        };
+        let (mut decision, mut left) = (decision.clone(), files);
+        for (argument, is_list) in tool.file_arguments() {
+            if !left.is_empty() && decision.arguments.get(argument).is_none_or(serde_json::Value::is_string) {
+                let (taken, rest) = left.split_at(if is_list { left.len() } else { 1 });
+                decision.arguments.insert(argument.to_owned(), if is_list { taken.into() } else { taken[0].clone() });
+                left = rest;
+            }
+        }
+        if left.len() == files.len() {
+            route
+        } else {
+            checked(tool, decision, (!left.is_empty()).then_some("I found no place for all of the files."))
+        }
     }
 
     fn ranked(&self, sentence: &Sentence) -> Vec<(f64, &'a Tool, &'a Profile)> {

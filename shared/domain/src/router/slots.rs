@@ -57,7 +57,7 @@ impl<'a> Slot<'a> {
             }
             Self {
                 name,
-                url: tool.target.as_http().map_or("", |operation| &operation.url),
+                url: tool.target.operation().map_or("", |operation| &operation.url),
                 is_required: tool.requires(name),
                 is_list,
                 value_type: ArgumentType::of(item),

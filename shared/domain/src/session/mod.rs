@@ -47,6 +47,10 @@ pub struct Session {
     pub turns: u32,
     /// The keys that a request's messages came with. A session from 0.1.0 has none.
     pub keys: BTreeSet<KeyId>,
+    /// Whether the first message had no id of the caller's own, so that a retry of it would look like a new request.
+    pub lacks_request_id: bool,
+    /// Why a rule refused or an upstream failed. It is for the owner alone, and so is in no step.
+    pub notes: Vec<String>,
     /// How many days the session can still be read after it has ended.
     pub retention_days: u16,
     /// The inbox question that the owner has yet to answer, if any.
@@ -87,6 +91,8 @@ impl Session {
             bytes: 0,
             turns: 0,
             keys: BTreeSet::new(),
+            lacks_request_id: false,
+            notes: Vec::new(),
             retention_days,
             question: None,
             push_configs: Vec::new(),

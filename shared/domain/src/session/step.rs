@@ -51,6 +51,14 @@ pub enum Cause {
     Answer(Answer),
     /// A person confirmed the write with this digest.
     Confirmation(Digest),
+    /// These rules, by their place from 1 in this revision of the config, let the write with this digest run.
+    StandingApproval {
+        confirmation: Digest,
+        rules: Vec<usize>,
+        revision: u64,
+    },
+    /// The write with this digest was checked again, and did not run.
+    Rechecked(Digest),
     /// The call for the write with this digest has returned.
     WriteOf(Digest),
     ExpiredAt(Timestamp),
@@ -93,12 +101,12 @@ impl Cause {
         match self {
             Self::Request(_) | Self::Message(_) => Event::Turn,
             Self::Answer(_) => Event::OwnerAnswered,
-            Self::Confirmation(_) => Event::WriteConfirmed,
+            Self::Confirmation(_) | Self::StandingApproval { .. } => Event::WriteConfirmed,
             Self::WriteOf(_) => Event::WriteEnded,
             Self::ExpiredAt(_) => Event::SessionExpired,
             Self::Canceled(_) => Event::SessionCanceled,
             Self::PushConfig(_) => Event::PushConfigChanged,
-            Self::Deferred(_) => Event::DeferredHandled,
+            Self::Deferred(_) | Self::Rechecked(_) => Event::DeferredHandled,
             Self::FlowStep(_) => Event::FlowStep,
             Self::Relaying(_) => Event::Relayed,
             Self::NotRelayed(_) | Self::Backend(_) | Self::Unknown(()) => Event::BackendAnswered,

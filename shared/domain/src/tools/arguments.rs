@@ -51,7 +51,7 @@ impl Tool {
     pub fn resolve<'a>(&'a self, mut schema: &'a Value) -> &'a Value {
         // The loop is bounded because references may form a cycle.
         for _ in 0..8 {
-            let referred = schema["$ref"].as_str().and_then(|to| self.schema.pointer(to.strip_prefix('#')?));
+            let referred = schema["$ref"].as_str().and_then(|to| self.definition(to));
             match referred
                 .or_else(|| schema["allOf"].get(0))
                 .or_else(|| unless_null(schema))
@@ -82,7 +82,7 @@ impl Tool {
             true
         });
         faults.truncate(10);
-        let validator = jsonschema::draft202012::new(&self.schema);
+        let validator = jsonschema::draft202012::new(&self.whole_schema());
         if let Ok(validator) = &validator {
             arguments.retain(|name, value| !value.is_null() || self.takes_null(validator, name));
         }
@@ -115,7 +115,7 @@ impl Tool {
             .inputs
             .iter()
             .any(|input| input.argument == name && matches!(input.place, Place::Body | Place::WholeBody))
-            && self.target.as_http().and_then(|operation| operation.body.as_ref()).is_some_and(|body| {
+            && self.body().is_some_and(|body| {
                 body.encoding == Encoding::Json || (body.encoding == Encoding::Form && self.requires(name))
             });
         if is_in_body {

@@ -4,17 +4,21 @@ mod api;
 mod arguments;
 mod cleaning;
 mod credential;
+mod definitions;
 pub mod openapi;
 mod target;
+
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use api::Api;
+pub use api::{Api, CALLER_HEADER, Errors, Headers, McpSource, sign_in_faults};
 pub use arguments::{ArgumentType, Fault};
-pub use credential::{Auth, UpstreamCredential};
+pub use credential::{Auth, Form, OAuth, UpstreamCredential};
+pub use definitions::Definitions;
 pub use target::Target;
-pub use target::http::{Body, Encoding, FORM, HttpCall, Operation};
+pub use target::http::{Body, Encoding, FORM, HttpCall, Operation, Payload};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -34,8 +38,10 @@ pub struct Tool {
     #[serde(flatten)]
     pub target: Target,
     pub inputs: Vec<Input>,
-    /// The JSON Schema 2020-12 of the arguments. It refers to nothing outside itself.
+    /// The JSON Schema 2020-12 of the arguments. It refers only to its own `$defs`, or else to `shared`.
     pub schema: Value,
+    #[serde(skip)]
+    pub(crate) shared: Arc<Definitions>,
 }
 
 /// Where one argument goes in the HTTP request.
@@ -109,12 +115,52 @@ impl Tool {
             target: Target::Flow,
             inputs,
             schema,
+            shared: Arc::default(),
         }
     }
 
-    /// The HTTP request for these arguments, unless the tool is not an HTTP operation.
+    /// The tool as a caller is offered it, when rules set the arguments `bound`.
+    pub(crate) fn without(&self, bound: &[&str]) -> Self {
+        let mut tool = self.clone();
+        tool.inputs.retain(|input| !bound.contains(&input.argument.as_str()));
+        if let Some(properties) = tool.schema["properties"].as_object_mut() {
+            properties.retain(|name, _| !bound.contains(&name.as_str()));
+        }
+        for list in ["/required", "/then/required", "/if/anyOf"] {
+            if let Some(Value::Array(items)) = tool.schema.pointer_mut(list) {
+                items.retain(|item| !bound.iter().any(|name| item == name || item["required"][0] == *name));
+            }
+        }
+        if let Some(schema) =
+            tool.schema.as_object_mut().filter(|it| it.get("if").is_some_and(|it| it["anyOf"][0].is_null()))
+        {
+            schema.retain(|keyword, _| keyword != "if" && keyword != "then");
+        }
+        tool
+    }
+
+    /// The arguments that have the same name at the API as `argument`, in any place. It is one of them.
+    pub(crate) fn twins_of(&self, argument: &str) -> Vec<&Input> {
+        let own = self.inputs.iter().find(|input| input.argument == argument);
+        self.inputs.iter().filter(|input| own.is_some_and(|own| own.name.eq_ignore_ascii_case(&input.name))).collect()
+    }
+
+    /// Each argument that takes a file, and whether it takes a list of them.
+    pub fn file_arguments(&self) -> impl Iterator<Item = (&str, bool)> {
+        let takes = |schema: &Value| {
+            (schema["format"] == "file").then_some(false).or((schema["items"]["format"] == "file").then_some(true))
+        };
+        let is_upload = self.body().is_some_and(|body| matches!(body.encoding, Encoding::Multipart | Encoding::Binary));
+        self.arguments().filter(move |_| is_upload).filter_map(move |(name, schema)| Some((name, takes(schema)?)))
+    }
+
+    pub fn body(&self) -> Option<&Body> {
+        self.target.operation()?.body.as_ref()
+    }
+
+    /// The HTTP request for these arguments, unless the tool is a flow.
     pub fn http_call(&self, arguments: &Arguments) -> Option<Result<HttpCall, Fault>> {
-        Some(self.target.as_http()?.call(self, arguments))
+        Some(self.target.operation()?.call(self, arguments))
     }
 
     pub fn is_flow(&self) -> bool {

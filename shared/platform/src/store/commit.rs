@@ -126,6 +126,12 @@ impl Store {
         self.put_row(&self.tables.state, row).await
     }
 
+    /// Like [`Self::cache`], unless the item has changed since `read`. Returns whether it was written.
+    pub async fn claim<T: Record>(&self, place: &Place<T>, value: &T, read: Option<&Etag>) -> Result<bool, Outage> {
+        let row = self.with_content(&self.tables.state, Encoded::after(place, value, read)).await?;
+        self.put_if(row, Condition::unchanged_since(read)).await
+    }
+
     /// Deletes an item that is no longer needed, unless it has changed since `read`. No ledger entry is written.
     pub async fn discard<T>(&self, place: &Place<T>, read: &Etag) -> Result<(), Outage> {
         self.delete_if(place.address(), Condition::unchanged_since(Some(read))).await

@@ -16,6 +16,7 @@ use postern_domain::debate::{Debate, Decision};
 use postern_domain::jobs::{DeadLetter, Lane, QueuedJob};
 use postern_domain::peer_tasks::{PeerTask, PeersRecord};
 use postern_domain::represent::{Hold, Holder, Kind, Window};
+use postern_domain::rules::approvals::ApprovedDay;
 use postern_domain::session::{InboxItem, Replay, Session};
 
 use super::index;
@@ -241,6 +242,24 @@ pub fn notice_rate(agent: &AgentId, contact: Option<&ContactId>, channel: Channe
         partition: format!("contact#{}", contact.map_or(agent.as_str(), ContactId::as_str)),
         sort: format!("notices#{channel}"),
     }
+}
+
+/// Counts a contact's requests in a UTC day.
+pub fn daily_rate(contact: &ContactId) -> Address {
+    Address { partition: format!("contact#{contact}"), sort: "daily".to_owned() }
+}
+
+pub fn approved(contact: &ContactId, day: Date) -> Place<ApprovedDay> {
+    Place::new(format!("contact#{}", contact.agent()), format!("approved#{day}#{contact}"))
+}
+
+pub fn approved_on(agent: &AgentId, day: Date) -> KeyRange<ApprovedDay> {
+    KeyRange::new(format!("contact#{agent}"), &format!("approved#{day}#"), &format!("approved#{day}#"))
+}
+
+/// When the owner was last told that the upstream at `url` refuses its credential.
+pub fn credential_report(agent: &AgentId, url: &str) -> Place<LastCall> {
+    Place::new(format!("contact#{agent}"), format!("credential#{}", Digest::of(url)))
 }
 
 /// How the latest call that is worth noting went, for an agent's upstream at `url`.

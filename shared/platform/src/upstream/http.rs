@@ -1,20 +1,31 @@
-//! The HTTP client for outbound calls. Each call has a time limit and a size limit, and is never redirected or retried.
+//! The HTTP client for outbound calls. Each call has a time limit and a size limit, and is never redirected.
+//! Only a call that changes nothing is ever sent again, and only with a new token after a 401.
 
 use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use aws_types::SdkConfig;
+use postern_domain::access::Credential;
 use postern_domain::base::egress::Egress;
 use postern_domain::base::json::Excess;
-use postern_domain::tools::HttpCall;
+use postern_domain::tools::{Auth, Form, HttpCall, OAuth, UpstreamCredential};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
-use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use reqwest::header::{CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_TYPE};
 use reqwest::{Client, Method, redirect};
 use url::{Host, Url};
 
-const MAX_REPLY_BYTES: usize = 1024 * 1024;
+use super::sigv4;
+use super::tokens::Tokens;
+use crate::runtime::clock::Clock;
+
+pub(super) const MAX_REPLY_BYTES: usize = 1024 * 1024;
+const TOKEN_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub struct Outbound {
+    aws: SdkConfig,
+    clock: Arc<dyn Clock>,
+    tokens: Tokens,
     offline: bool,
     guard: Guard,
     /// Built on first use, and indexed by `[is_guarded][uses_tls]`. TLS is separate because loading root certificates
@@ -35,6 +46,7 @@ pub struct Response {
     pub status: u16,
     pub body: Vec<u8>,
     pub media_type: Option<mime::Mime>,
+    pub file_name: Option<String>,
 }
 
 /// Why an HTTP call got no usable answer. No variant holds the URL, or anything that the other side said.
@@ -44,6 +56,10 @@ pub enum Unanswered {
     Forbidden,
     #[error("could not be reached")]
     NotSent,
+    #[error("could not be signed in to")]
+    NoToken,
+    #[error("has an issuer that refuses its credential")]
+    CredentialRefused,
     #[error("did not answer in time")]
     TimedOut,
     #[error("broke off")]
@@ -55,7 +71,7 @@ pub enum Unanswered {
 impl Unanswered {
     /// Whether the request may have reached the server, and so may have had its effect.
     pub fn was_sent(self) -> bool {
-        !matches!(self, Self::Forbidden | Self::NotSent)
+        !matches!(self, Self::Forbidden | Self::NotSent | Self::NoToken | Self::CredentialRefused)
     }
 }
 
@@ -88,18 +104,25 @@ pub fn is_loopback(url: &str) -> bool {
 }
 
 pub fn get(url: &str) -> HttpCall {
-    HttpCall { method: "GET".to_owned(), url: url.to_owned(), headers: Vec::new(), body: None }
+    HttpCall::new("GET", url)
 }
 
 pub fn post(url: &str, media_type: &str, body: String) -> HttpCall {
     let headers = vec![("content-type".to_owned(), media_type.to_owned())];
-    HttpCall { method: "POST".to_owned(), url: url.to_owned(), headers, body: Some(body) }
+    HttpCall { headers, body: Some(body.into()), ..HttpCall::new("POST", url) }
 }
 
 impl Outbound {
     /// Creates the client. With `offline`, it refuses every call to a host other than loopback.
-    pub fn new(offline: bool, egress: Egress) -> Self {
-        Self { offline, guard: Guard(Arc::new(egress)), clients: Default::default() }
+    pub fn new(offline: bool, egress: Egress, aws: SdkConfig, clock: Arc<dyn Clock>) -> Self {
+        Self {
+            aws,
+            clock,
+            tokens: Tokens::default(),
+            offline,
+            guard: Guard(Arc::new(egress)),
+            clients: Default::default(),
+        }
     }
 
     fn client(&self, source: Source, uses_tls: bool) -> Option<&Client> {
@@ -123,6 +146,73 @@ impl Outbound {
     /// Sends the call, and returns once the headers have come. `timeout` keeps running while the body is read.
     pub async fn open(
         &self,
+        mut call: HttpCall,
+        source: Source,
+        timeout: Duration,
+    ) -> Result<reqwest::Response, Unanswered> {
+        match call.auth.take() {
+            Some(Auth { credential: UpstreamCredential::OAuth(client), secret }) => {
+                return Box::pin(self.open_with_token(call, (&client, &secret), source, timeout)).await;
+            }
+            Some(Auth { credential: UpstreamCredential::Aws(role), .. }) => {
+                // Sign the URL as it will be sent.
+                call.url = Url::parse(&call.url).map_err(|_| Unanswered::NotSent)?.into();
+                let signed =
+                    Box::pin(sigv4::signed_in(&self.aws, role.region.as_deref(), role.service.into(), call)).await;
+                call = signed
+                    .inspect_err(|outage| tracing::error!(%outage, "a call was not signed"))
+                    .map_err(|_| Unanswered::NoToken)?;
+            }
+            Some(Auth { credential, secret }) => credential.form().attach(&secret, &mut call),
+            None => {}
+        }
+        self.dispatch(call, source, timeout).await
+    }
+
+    async fn open_with_token(
+        &self,
+        call: HttpCall,
+        client: (&OAuth, &Credential),
+        source: Source,
+        timeout: Duration,
+    ) -> Result<reqwest::Response, Unanswered> {
+        let send = |token: &Credential| {
+            let mut call = call.clone();
+            client.0.attach(token, &mut call);
+            self.dispatch(call, source, timeout)
+        };
+        let token = self.token(client, None).await?;
+        let response = send(&token).await?;
+        if response.status() != 401 {
+            return Ok(response);
+        }
+        match self.token(client, Some(&token)).await {
+            Ok(renewed) if call.is_repeatable => send(&renewed).await,
+            _ => Ok(response),
+        }
+    }
+
+    async fn token(
+        &self,
+        client: (&OAuth, &Credential),
+        refused: Option<&Credential>,
+    ) -> Result<Credential, Unanswered> {
+        let ask = |call| async {
+            Response::read(self.dispatch(call, Source::Config, TOKEN_TIMEOUT).await?, MAX_REPLY_BYTES).await
+        };
+        Box::pin(self.tokens.get(client, refused, self.clock.now(), ask)).await
+    }
+
+    /// What goes over the wire for `auth`. It fetches a token if there is none, so a write can be sure of one first.
+    pub async fn credential_of(&self, Auth { credential, secret }: &Auth) -> Result<String, Unanswered> {
+        match credential {
+            UpstreamCredential::OAuth(client) => Ok(self.token((client, secret), None).await?.reveal().to_owned()),
+            other => Ok(other.form().as_sent(secret)),
+        }
+    }
+
+    async fn dispatch(
+        &self,
         call: HttpCall,
         source: Source,
         timeout: Duration,
@@ -135,13 +225,13 @@ impl Outbound {
         }
         let client = self.client(source, url.scheme() != "http");
         let (client, method) = client.zip(call.method.parse::<Method>().ok()).ok_or(Unanswered::NotSent)?;
-        let needs_length = call.body.as_ref().is_none_or(String::is_empty)
+        let needs_length = call.body.as_ref().is_none_or(|body| body.0.is_empty())
             && [Method::POST, Method::PUT, Method::PATCH].contains(&method);
         let request = client.request(method, url).timeout(timeout);
         // Many servers answer 411 to one of these with no length, and the HTTP library states none for an empty body.
         let request = if needs_length { request.header(CONTENT_LENGTH, 0) } else { request };
         let request = call.headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
-        Ok(call.body.into_iter().fold(request, reqwest::RequestBuilder::body).send().await?)
+        Ok(call.body.into_iter().fold(request, |request, body| request.body(body.0)).send().await?)
     }
 
     /// Sends the call and reads the whole response. It skips the egress check, so use it only for configured URLs.
@@ -160,7 +250,11 @@ impl Response {
             body.extend(chunk);
         }
         let media_type = response.headers().get(CONTENT_TYPE).and_then(|value| value.to_str().ok()?.parse().ok());
-        Ok(Self { status, body, media_type })
+        let disposition = response.headers().get(CONTENT_DISPOSITION).and_then(|value| value.to_str().ok());
+        // Its parameters are written as a media type's are.
+        let disposition = disposition.and_then(|value| format!("file/{value}").parse::<mime::Mime>().ok());
+        let file_name = disposition.and_then(|it| Some(it.get_param("filename")?.to_string()));
+        Ok(Self { status, body, media_type, file_name })
     }
 
     /// The body as text, or `None` if it is none. Its stated character set counts only if it is not UTF-8, which many

@@ -3,5 +3,7 @@
 pub mod a2a;
 pub mod http;
 pub mod key_sets;
+pub mod mcp;
 pub mod model;
 pub(crate) mod sigv4;
+mod tokens;

@@ -18,15 +18,27 @@ pub(crate) fn endpoint(aws: &SdkConfig, service: &str) -> String {
         .map_or_else(|| format!("https://{service}.{region}.{domain}"), |url| url.trim_end_matches('/').to_owned())
 }
 
-pub(crate) async fn signed(aws: &SdkConfig, service: &str, mut call: HttpCall) -> Result<HttpCall, Outage> {
+pub(crate) async fn signed(aws: &SdkConfig, service: &str, call: HttpCall) -> Result<HttpCall, Outage> {
+    signed_in(aws, None, service, call).await
+}
+
+/// Signs for `region`, or else for the deployment's own.
+pub(super) async fn signed_in(
+    aws: &SdkConfig,
+    region: Option<&str>,
+    service: &str,
+    mut call: HttpCall,
+) -> Result<HttpCall, Outage> {
     let signing = async {
         let identity = aws.credentials_provider().ok_or("no credentials")?.provide_credentials().await?.into();
         let mut settings = SigningSettings::default();
         settings.payload_checksum_kind = PayloadChecksumKind::XAmzSha256;
-        let params = SigningParams::builder().identity(&identity).region(aws.region().ok_or("no region")?.as_ref());
+        let params = SigningParams::builder()
+            .identity(&identity)
+            .region(region.or(aws.region().map(AsRef::as_ref)).ok_or("no region")?);
         let params = params.name(service).time(SystemTime::now()).settings(settings).build()?.into();
         let headers = call.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let body = SignableBody::Bytes(call.body.as_deref().unwrap_or_default().as_bytes());
+        let body = SignableBody::Bytes(call.body.as_ref().map_or(&[], |body| &body.0));
         let request = SignableRequest::new(&call.method, &call.url, headers, body)?;
         Ok::<_, Box<dyn std::error::Error + Send + Sync>>(sign(request, &params)?.into_parts().0)
     };

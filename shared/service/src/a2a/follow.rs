@@ -52,9 +52,11 @@ pub async fn send_and_wait(
     app: &Arc<App>,
     caller: &Caller,
     message: Message,
+    has_request_id: bool,
     deadline: Deadline,
 ) -> Result<Snapshot, Error> {
-    let snapshot = Box::pin(messages::send(app, caller, message, &Options::default())).await?;
+    let options = Options { has_request_id, ..Options::default() };
+    let snapshot = Box::pin(messages::send(app, caller, message, &options)).await?;
     if is_settled(&snapshot.status.state()) {
         return Ok(snapshot);
     }

@@ -74,7 +74,7 @@ pub async fn knock(
                 .ok_or(QUEUE_IS_FULL)?;
         let mut edit = changes::new_session(app, agent, contact, incoming, Request::default().into());
         let turn = Turn { ask, for_backend: Some((1, RelayOptions::default())), is_deferred: false };
-        request::handle(app, agent, contact.tier, &mut edit, Event::Opened(turn)).await?;
+        request::handle(app, agent, contact, &mut edit, Event::Opened(turn)).await?;
         edit.session.question.iter_mut().for_each(|question| question.knock = Some(place));
 
         let change = changes::record(app, edit, Actor::Contact(contact.id.clone()), incoming.cause.clone());
@@ -85,6 +85,7 @@ pub async fn knock(
                 id: KeyId::new(&contact.id, &credential.hash()),
                 scopes: DEFAULT_SCOPES.into(),
                 hashed: HashedKey::new(credential, now),
+                expires_at: None,
             };
             commit.put(layout::key(&key.id), &key, None);
         }

@@ -3,6 +3,7 @@
 use a2a::Message;
 use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::audit::Actor;
+use postern_domain::base::file::File;
 use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::controls::{self, Action, Surface};
@@ -29,6 +30,8 @@ use crate::{App, Error, agent, request};
 pub struct Options {
     /// The caller will not wait, so anything slow is left to the worker.
     pub is_deferred: bool,
+    /// Whether the message's id is the caller's own, so that a retry would be recognised.
+    pub has_request_id: bool,
     pub push_config: Option<PushConfig>,
     pub relay_options: RelayOptions,
 }
@@ -68,7 +71,14 @@ pub async fn send(app: &App, caller: &Caller, message: Message, options: &Option
             }
         }
     }
-    let ask = &ask?;
+    let mut ask = ask?;
+    if config.backend().is_none()
+        && message.parts.iter().any(|part| File::in_part(part).is_some())
+        && takes_files(app, caller).await?
+    {
+        ask.files = message.parts.iter().filter_map(File::in_part).map(|file| file.to_value()).collect();
+    }
+    let ask = &ask;
     let proposal = (ask.skill.as_deref() == Some(represent::SKILL)).then(|| proposal_in(ask, task.clone()));
     let proposal = proposal.transpose()?;
     if let Some(id) = proposal.as_ref().and_then(|proposal| proposal.request_id.as_deref()) {
@@ -80,6 +90,11 @@ pub async fn send(app: &App, caller: &Caller, message: Message, options: &Option
     }
     let turn = &Sent { ask, incoming: &incoming, options };
     turns::take_turn(app, caller, task.as_ref(), &incoming, |earlier| try_message(app, caller, earlier, turn)).await
+}
+
+/// Files are copied into a session only if some tool could use them.
+async fn takes_files(app: &App, caller: &Caller) -> Result<bool, Error> {
+    Ok(agent::catalog(app, &caller.agent).await?.tools.iter().any(|tool| tool.file_arguments().next().is_some()))
 }
 
 /// Handles a person's action on a control. The action is recorded as the plain message that it stands for.
@@ -162,7 +177,9 @@ async fn try_message(
         is_deferred: options.is_deferred && !agent.record.catalog.is_empty(),
     };
     let had_item = edit.session.question.is_some();
-    request::handle(app, agent, contact.tier, &mut edit, event(turn)).await?;
+    edit.session.lacks_request_id |=
+        edit.session.turns == 0 && !options.has_request_id && !agent.config.rules.is_empty();
+    request::handle(app, agent, contact, &mut edit, event(turn)).await?;
     edit.session.keys.extend(caller.key.clone());
     // What is left to the worker or the backend may reach the inbox with no further turn, so it needs room there now.
     let is_left = |request: &Request| request.state.is_working();
@@ -180,8 +197,8 @@ pub(crate) async fn enquiry_in(app: &App, caller: &Caller, ask: &Ask) -> Result<
     let ([kind], None, None) = (&named[..], &ask.skill, &ask.auction) else {
         return Ok(None);
     };
-    let catalog = agent::catalog(app, &caller.agent).await?;
-    let fits_no_tool = catalog.toolbox(&config.tiers.of(caller.contact.tier)).route(&ask.words) == Route::NoFit;
+    let offer = agent::offer(app, &caller.agent, config.who(&caller.contact)).await?;
+    let fits_no_tool = offer.toolbox(&[]).route(&ask.words) == Route::NoFit;
     Ok(fits_no_tool.then(|| Proposal::enquiry(*kind, &ask.words)))
 }
 

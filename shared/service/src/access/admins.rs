@@ -14,6 +14,7 @@ use crate::{App, Error};
 #[derive(Debug)]
 pub struct Admin {
     actor: Actor,
+    user: Option<User>,
     pub(crate) read_only: bool,
 }
 
@@ -21,26 +22,28 @@ pub struct Admin {
 #[derive(Debug)]
 pub struct Owner {
     pub(crate) actor: Actor,
+    /// Set if this is a signed-in person, and not a key.
+    pub(crate) user: Option<User>,
 }
 
 impl Admin {
     /// Makes an `Admin` of a person. Use it only for one agent's routes, after checking that the person owns the agent.
     pub(crate) fn owning(user: &User) -> Self {
-        Self { actor: Actor::User(user.subject.clone()), read_only: false }
+        Self { actor: Actor::User(user.subject.clone()), user: Some(user.clone()), read_only: false }
     }
 
     pub fn writing(self) -> Result<Owner, Error> {
         if self.read_only {
             return Err(Error::Forbidden("this admin key is read-only; use one that may write".to_owned()));
         }
-        Ok(Owner { actor: self.actor })
+        Ok(Owner { actor: self.actor, user: self.user })
     }
 }
 
 impl Owner {
     /// Makes an `Owner` for someone who holds AWS credentials to the tables, and so needs no key.
     pub fn bootstrapping() -> Self {
-        Self { actor: Actor::Bootstrap }
+        Self { actor: Actor::Bootstrap, user: None }
     }
 }
 
@@ -50,7 +53,7 @@ pub async fn admit(app: &App, credential: Option<&Credential>) -> Result<Admin, 
     let stored = app.store.get(&layout::admin_key(&id)).await?;
     let key = stored.map(|stored| stored.value).filter(|key| key.hashed.accepts(credential)).ok_or_else(refusal)?;
     tracing::Span::current().record("caller", format!("admin:{id}"));
-    Ok(Admin { actor: Actor::Admin(id), read_only: key.read_only })
+    Ok(Admin { actor: Actor::Admin(id), user: None, read_only: key.read_only })
 }
 
 /// Makes the ledger entry for an owner's change and advances `head`. The entry must still be committed.

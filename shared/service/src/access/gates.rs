@@ -7,6 +7,7 @@ use futures::FutureExt;
 use futures::future::OptionFuture;
 use jiff::SignedDuration;
 use postern_domain::access::{Contact, Credential, Scope, Tier};
+use postern_domain::base::dates::next_midnight;
 use postern_domain::base::ids::{AgentId, KeyId};
 use postern_platform::store::layout::{self, Address};
 
@@ -101,7 +102,11 @@ pub async fn admit_with_prefetch(
     );
     let mut batch = batch?;
     // Check the key first: only its holder may learn that the agent or the contact is unreadable.
-    let key = batch.take(&places.1).await?.map(|stored| stored.value).filter(|key| key.hashed.accepts(credential));
+    let key = batch
+        .take(&places.1)
+        .await?
+        .map(|stored| stored.value)
+        .filter(|key| key.hashed.accepts(credential) && key.is_live(app.clock.now()));
     let Some(key) = key else {
         app.known_keys.note(credential, None);
         return Err(refusal(app, addressed).await);
@@ -112,14 +117,24 @@ pub async fn admit_with_prefetch(
     let prefetched = Prefetched::new(batch.keep(ahead), calendar.and_then(Result::ok));
     tracing::Span::current().record("caller", key.id.as_str());
 
-    app.known_keys.note(credential, Some(&agent.config));
-    let per_minute = agent.config.rate_per_minute.get();
+    let (own_rate, per_day) =
+        agent.config.declaration_of(&contact).map(|(_, it)| (it.rate_per_minute, it.per_day)).unwrap_or_default();
+    let per_minute = own_rate.unwrap_or(agent.config.rate_per_minute).get();
+    app.known_keys.note(credential, Some((&agent.config, per_minute)));
     match counted.filter(|_| known.is_some_and(|known| known.per_minute == per_minute)) {
         Some(counted) => counted?,
         None => count(app, &counter, per_minute).await?,
     }
     if contact.tier == Tier::Blocked {
         return Err(Error::Forbidden("the owner has blocked this contact".to_owned()));
+    }
+    if let Some(per_day) = per_day {
+        let now = app.clock.now();
+        let wait = app
+            .store
+            .count_request(&layout::daily_rate(&contact_id), per_day.get(), next_midnight(now).duration_since(now), now)
+            .await?;
+        wait.map_or(Ok(()), |retry_after| Err(Error::RateLimited { retry_after }))?;
     }
     let caller = Caller { agent, contact, scopes: key.scopes, key: Some(key.id), prefetched };
     caller.require(scopes).map(|()| caller)

@@ -9,6 +9,7 @@ pub mod prefetch;
 pub mod sign_in;
 
 use postern_domain::access::{Contact, Origin, Tier};
+use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::ids::{ContactId, KeyId};
 use postern_platform::store::records::BarredSender;
 use postern_platform::store::{Commit, Etag, Stored, layout};
@@ -19,19 +20,32 @@ pub(crate) async fn contact(app: &App, id: &ContactId) -> Result<Stored<Contact>
     app.store.get(&layout::contact(id)).await?.ok_or_else(|| Error::NotFound(format!("no contact `{id}`")))
 }
 
-/// Whether any of the keys that began some work has been revoked since. 0.1.0 did not note them, so work with no keys
-/// counts as revoked once all of its contact's keys are.
+/// Whether any of the keys that began some work has been revoked since, or has expired. 0.1.0 did not note them, so
+/// work with no keys counts as revoked once all of its contact's keys are.
 pub(crate) async fn is_revoked(app: &App, contact: &ContactId, keys: &[&KeyId]) -> Result<bool, Error> {
     if keys.is_empty() {
         let all = app.store.all(&layout::keys_of(contact)).await?;
-        return Ok(!all.is_empty() && all.iter().all(|key| key.hashed.revoked_at.is_some()));
+        return Ok(!all.is_empty() && all.iter().all(|key| !key.is_live(app.clock.now())));
     }
     for id in keys {
-        if app.store.get(&layout::key(id)).await?.is_none_or(|key| key.value.hashed.revoked_at.is_some()) {
+        if app.store.get(&layout::key(id)).await?.is_none_or(|key| !key.value.is_live(app.clock.now())) {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+/// Refuses a tier that the next `apply` would undo. A block is the exception, as it outlasts any.
+pub(crate) fn check_tier(config: &AgentConfig, contact: &Contact) -> Result<(), Error> {
+    match config.declaration_of(contact) {
+        Some((_, declared)) if ![Tier::Blocked, declared.tier].contains(&contact.tier) => {
+            Err(Error::conflict(format!(
+                "the config declares this contact as `{}`; change it there, and run `postern apply`",
+                declared.tier
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Adds a contact whose tier may have changed to the commit. Blocking a keyless contact also bars their address.

@@ -7,11 +7,12 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use postern_domain::access::Tier;
 use postern_domain::agent::config::{AgentConfig, Notify};
-use postern_domain::agent::{AgentRecord, Catalog};
+use postern_domain::agent::{AgentRecord, Catalog, Offer};
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::versions::Unreadable;
 use postern_domain::request::Facts;
+use postern_domain::rules::Who;
 use postern_domain::session::Session;
 use postern_platform::Outage;
 use postern_platform::store::{Stored, layout};
@@ -70,6 +71,10 @@ pub(crate) async fn with_config(app: &App, record: AgentRecord) -> Result<Agent,
 pub(crate) async fn catalog(app: &App, Agent { record, .. }: &Agent) -> Result<Arc<Catalog>, Error> {
     let load = compiled(app, "agent's catalog", &record.catalog, Catalog::from_stored);
     app.catalogs.get_or_load(record.id.clone(), record.revision, load).await
+}
+
+pub(crate) async fn offer(app: &App, agent: &Agent, who: Who<'_>) -> Result<Offer, Error> {
+    Ok(Offer::new(&agent.config, catalog(app, agent).await?, who))
 }
 
 async fn compiled<T>(

@@ -28,20 +28,15 @@ impl KnownKeys {
         locked(&self.0).get(&key.hash()).cloned()
     }
 
-    /// Remembers a valid key with its agent's config. If `config` is `None`, the key was refused and is forgotten.
-    pub fn note(&self, key: &Credential, config: Option<&AgentConfig>) {
+    /// Remembers a valid key with its agent's config and its rate. If `config` is `None`, the key was refused and is forgotten.
+    pub fn note(&self, key: &Credential, config: Option<(&AgentConfig, u32)>) {
         let mut known_keys = locked(&self.0);
         if known_keys.len() >= MAX_KNOWN_KEYS {
             known_keys.clear();
         }
         match config {
-            Some(config) => known_keys.insert(
-                key.hash(),
-                KnownKey {
-                    per_minute: config.rate_per_minute.get(),
-                    kinds: config.kinds().map(|(kind, _)| kind).collect(),
-                },
-            ),
+            Some((config, per_minute)) => known_keys
+                .insert(key.hash(), KnownKey { per_minute, kinds: config.kinds().map(|(kind, _)| kind).collect() }),
             None => known_keys.remove(&key.hash()),
         };
     }

@@ -11,7 +11,9 @@ use aws_types::SdkConfig;
 use postern_domain::access::Tier;
 use postern_domain::agent::Catalog;
 use postern_domain::agent::config::AgentConfig;
-use postern_domain::base::ids::{AgentId, SecretName, SessionId};
+use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::{AgentId, ContactId, SessionId};
+use postern_domain::tools::UpstreamCredential;
 use postern_platform::aws::sealer::Sealer;
 use postern_platform::aws::signer::Signer;
 use postern_platform::aws::user_pool::UserPool;
@@ -35,11 +37,14 @@ pub struct App {
     pub(crate) signer: Signer,
     pub(crate) clock: Arc<dyn Clock>,
     pub(crate) sealer: Sealer,
-    pub(crate) outbound: Outbound,
+    pub(crate) outbound: Arc<Outbound>,
     pub(crate) configs: Cache<AgentId, AgentConfig>,
     pub(crate) catalogs: Cache<AgentId, Catalog>,
-    pub(crate) cards: Cache<(AgentId, Tier), Value>,
-    pub(crate) remote_cards: Cache<(String, Option<SecretName>), Remote>,
+    /// By tier, and by name for a contact that the config declares.
+    pub(crate) cards: Cache<(AgentId, Tier, Option<String>), Value>,
+    /// Each `Postern-Caller` that is in use, by its contact and a digest of its claims.
+    pub(crate) identities: Cache<(ContactId, Digest), String>,
+    pub(crate) remote_cards: Cache<(String, Option<UpstreamCredential>), Remote>,
     pub(crate) key_sets: KeySets,
     pub(crate) known_keys: KnownKeys,
     pub(crate) user_pool: Option<UserPool>,
@@ -53,7 +58,8 @@ impl App {
             store: Store::new(aws, settings.tables.clone()),
             signer: Signer::new(aws, settings.signing_key.clone(), settings.other_signing_keys.clone()),
             sealer: Sealer::new(aws, settings.sealing_key.clone()),
-            outbound: Outbound::new(settings.offline, settings.egress.clone()),
+            outbound: Arc::new(Outbound::new(settings.offline, settings.egress.clone(), aws.clone(), clock.clone())),
+            identities: Cache::new(),
             key_sets: KeySets::default(),
             known_keys: KnownKeys::default(),
             user_pool: settings.user_pool.clone().map(|id| UserPool { aws: aws.clone(), id }),

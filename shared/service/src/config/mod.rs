@@ -4,16 +4,19 @@ pub mod peers;
 pub mod secrets;
 pub(crate) mod subscribe;
 
+use std::sync::Arc;
+
 use postern_api::agents::Chunk;
 use postern_domain::access::Tier;
 use postern_domain::agent::config::AgentConfig;
-use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CONFIG_CHUNKS};
+use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CONFIG_CHUNKS, Offer};
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::jobs::NewJob;
+use postern_domain::rules::Who;
 use postern_platform::store::{Commit, Etag, Stored, layout};
 use serde_json::json;
 
@@ -21,6 +24,7 @@ use crate::access::admins::{self, Admin, Owner};
 use crate::agent::{self, cards};
 use crate::app::retry::{Attempt, until_committed};
 use crate::config::subscribe::Subscribe;
+use crate::contacts::declared;
 use crate::{App, Error};
 
 pub async fn put_chunk(app: &App, _: &Owner, chunk: &Chunk) -> Result<Digest, Error> {
@@ -37,10 +41,13 @@ pub async fn apply(app: &App, owner: &Owner, id: &AgentId, chunks: &Chunks) -> R
     config.faults().into_iter().next().map_or(Ok(()), Err)?;
     let catalog = Catalog::from_stored(&uploaded(app, "library", &chunks.catalog).await?)
         .map_err(|why| why.on_upload("library", "is not in a known format"))?;
+    // A rule that does not fit the tools would guard nothing, so this is not left to the CLI.
+    config.catalog_faults(&catalog).into_iter().find(|fault| fault.field.starts_with("rules.")).map_or(Ok(()), Err)?;
+    let catalog = Arc::new(catalog);
     for tier in [Tier::Unknown, Tier::Known, Tier::Trusted].into_iter().filter(|_| config.enabled) {
-        cards::signed(app, id, config, &catalog, tier).await?;
+        cards::signed(app, id, config, &Offer::new(config, catalog.clone(), Who::any(tier))).await?;
     }
-    until_committed(move || async move {
+    let record = until_committed(move || async move {
         let (read, record) = app.store.get_to_replace(&layout::agent(id)).await?;
         let mut record = record.unwrap_or_else(|| AgentRecord::new(id.clone(), app.clock.now()));
         if record.points_at(chunks) {
@@ -51,19 +58,27 @@ pub async fn apply(app: &App, owner: &Owner, id: &AgentId, chunks: &Chunks) -> R
             Err(error) if error.why_unreadable().is_some() => None,
             read => Some(read?.config).filter(|_| !record.is_removed()),
         };
+        if let Some(old) = &old {
+            Box::pin(declared::retire(app, owner, id, old, Some(config))).await?;
+        }
         record.point_at(chunks.clone(), config, old.as_deref(), app.clock.now());
         let address = |config: &AgentConfig| config.notify.as_ref()?.address();
         let work =
             (address(config).is_some() && address(config) != old.as_deref().and_then(address)).then_some(Subscribe {});
         commit_agent(app, owner, record, read, Event::ConfigApplied, work).await
     })
-    .await
+    .await?;
+    Box::pin(declared::admit(app, owner, id, config)).await?;
+    Ok(record)
 }
 
 /// Removes an agent. Its contacts, keys and dates are kept, and come back if the agent is applied again.
 pub async fn remove_agent(app: &App, owner: &Owner, id: &AgentId) -> Result<AgentRecord, Error> {
     until_committed(move || async move {
         let Stored { value: mut record, etag } = agent::applied(app, id).await?;
+        if let Ok(old) = agent::with_config(app, record.clone()).await {
+            Box::pin(declared::retire(app, owner, id, &old.config, None)).await?;
+        }
         record.remove(app.clock.now());
         commit_agent(app, owner, record, Some(etag), Event::AgentRemoved, None).await
     })

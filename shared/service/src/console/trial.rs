@@ -1,4 +1,4 @@
-//! Shows an owner what their agent would do. It decides as for a new contact of that tier, and commits nothing.
+//! Shows an owner what their agent would do. It decides as for a contact, or a new one of some tier, and commits nothing.
 
 use a2a::Part;
 use postern_api::sessions::{Trial, TrialResult, TrialStage};
@@ -18,7 +18,7 @@ use crate::access::gates::Caller;
 use crate::represent::proposals::{self, refusal};
 use crate::session::changes::SessionEdit;
 use crate::session::incoming::user_message;
-use crate::{App, Error, agent, request};
+use crate::{App, Error, access, agent, request};
 
 /// The stages of a decision, each as its name and what it found.
 type Trace = Vec<(String, String)>;
@@ -27,13 +27,27 @@ pub async fn run(
     app: &App,
     _: &Owner,
     id: &AgentId,
-    Trial { tier, words, proposal }: Trial,
+    Trial { tier, contact, words, proposal }: Trial,
 ) -> Result<TrialResult, Error> {
-    if tier == Tier::Blocked {
+    let contact = match (tier, contact) {
+        (Some(tier), None) => {
+            Contact::new(ContactId::fresh(id, random()), "A trial", tier, Origin::Knocked, app.clock.now())
+        }
+        (None, Some(contact)) if contact.agent() == *id => access::contact(app, &contact).await?.value,
+        _ => {
+            return Err(Invalid::new(
+                "tier",
+                "or one of this agent's contacts must say who to try as",
+                "give `tier` or `contact`",
+            )
+            .into());
+        }
+    };
+    if contact.tier == Tier::Blocked {
         return Err(Invalid::new("tier", "is refused at the door", "try `unknown`, `known` or `trusted`").into());
     }
     let (agent, now) = (agent::with_config(app, agent::applied(app, id).await?.value).await?, app.clock.now());
-    let contact = Contact::new(ContactId::fresh(id, random()), "A trial", tier, Origin::Invited, now);
+
     let mut session = Session::open(SessionId::new(random()), contact.id.clone(), Request::default().into(), 0, now);
     let caller = Caller::without_scopes(agent, contact);
     let trace = match (words, proposal) {
@@ -90,11 +104,11 @@ async fn try_out_request(
     let turn =
         Turn { ask, for_backend: agent.config.backend().map(|_| (1, RelayOptions::default())), is_deferred: false };
     let mut edit = SessionEdit::new(session.clone());
-    request::handle(app, agent, contact.tier, &mut edit, Event::Opened(turn)).await?;
+    request::handle(app, agent, contact, &mut edit, Event::Opened(turn)).await?;
     *session = edit.session;
     let Request { state, decision, .. } = session.request().cloned().unwrap_or_default();
     let rules = agent.config.tiers.of(contact.tier);
-    let tools = agent::catalog(app, agent).await?.tools_for(&rules).count();
+    let tools = agent::offer(app, agent, agent.config.who(contact)).await?.tools().count();
     let mode = if rules.mode == Mode::Auto { "auto" } else { "ask" };
     let mut trace = vec![(
         "Tier",
@@ -103,7 +117,9 @@ async fn try_out_request(
     if state != State::Held {
         trace.push(("Route", decision.map_or_else(|| "No skill was chosen.".to_owned(), |decision| decision.why)));
     }
+    trace.extend(edit.trace.lines.into_iter().map(|line| ("Rules", line)));
     let outcome = match state {
+        State::Approved(_) => "A standing approval covers it, within the day's cap. A trial runs no write.",
         State::Held => "It waits until you approve the contact.",
         State::WithOwner { .. } => "It comes to your inbox.",
         State::Asked { .. } => "The caller is asked for more.",

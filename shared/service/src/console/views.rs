@@ -107,6 +107,7 @@ pub async fn session_for_owner(app: &App, _: &Admin, id: &SessionId) -> Result<S
         contact_name: contact.name,
         item,
         run,
+        notes: session.notes,
     })
 }
 

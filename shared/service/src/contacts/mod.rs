@@ -1,11 +1,15 @@
 //! Lists an agent's contacts, sets their tiers, and creates and revokes their keys.
 
-use postern_api::access::{ContactView, IssuedKey, KeyView, NewKey};
+pub(crate) mod declared;
+
+use postern_api::access::{ContactView, IssuedKey, KeyView, NewAttributes, NewKey};
+use postern_domain::access::attributes::check_attributes;
 use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Key, Origin, Tier};
+use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
 use postern_domain::base::ids::{AgentId, ContactId, KeyId};
-use postern_domain::base::invalid::filled;
+use postern_domain::base::invalid::{Invalid, filled};
 use postern_domain::base::page::Page;
 use postern_ledger::Entry;
 use postern_platform::random;
@@ -17,11 +21,56 @@ use crate::access::admins::{self, Admin, Owner};
 use crate::access::{self, put_contact};
 use crate::app::retry::{Attempt, until_committed};
 use crate::inbox::settle;
-use crate::{App, Error, agent};
+use crate::{Agent, App, Error, agent};
 
 pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<ContactView>, Error> {
     agent::applied(app, agent).await?;
-    Ok(app.store.page(&layout::contacts(agent), after).await?.map(Into::into))
+    let owner = readable(app, agent).await?;
+    Ok(app
+        .store
+        .page(&layout::contacts(agent), after)
+        .await?
+        .map(|contact| view(owner.as_ref().map(|it| &*it.config), contact)))
+}
+
+fn view(config: Option<&AgentConfig>, contact: Contact) -> ContactView {
+    let declared =
+        config.and_then(|config| config.declaration_of(&contact)).map(|(_, declared)| declared.attributes.clone());
+    ContactView {
+        is_declared: declared.is_some(),
+        attributes: declared.unwrap_or_else(|| contact.attributes.clone()),
+        ..contact.into()
+    }
+}
+
+/// The agent, unless it is removed or this version cannot read it. Its contacts can be listed and blocked either way.
+async fn readable(app: &App, id: &AgentId) -> Result<Option<Agent>, Error> {
+    agent::find(app, id).await.or_else(|error| if error.why_unreadable().is_some() { Ok(None) } else { Err(error) })
+}
+
+pub async fn set_attributes(
+    app: &App,
+    owner: &Owner,
+    id: &ContactId,
+    new: &NewAttributes,
+) -> Result<ContactView, Error> {
+    let agent = &readable(app, &id.agent()).await?;
+    until_committed(move || async move {
+        let Stored { value: mut contact, etag } = access::contact(app, id).await?;
+        if agent.as_ref().is_some_and(|agent| agent.config.declaration_of(&contact).is_some()) {
+            return Err(Error::conflict(
+                "the config declares this contact; set its attributes there, and run `postern apply`",
+            ));
+        }
+        contact.attributes.extend(new.attributes.clone());
+        contact.attributes.retain(|_, value| !value.is_null());
+        check_attributes(&contact.attributes)?;
+        let entry = append_to_contact(app, &mut contact, owner, Event::AttributesChanged, json!(new));
+        let mut commit = Commit::new(&entry);
+        commit.put(layout::contact(id), &contact, Some(&etag));
+        Ok(Attempt::of(app.store.commit(commit).await?, contact.into()))
+    })
+    .await
 }
 
 pub async fn keys(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<KeyView>, Error> {
@@ -32,6 +81,10 @@ pub async fn keys(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) ->
 pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey) -> Result<IssuedKey, Error> {
     filled(200, "name", &new.name)?;
     agent::applied(app, agent).await?;
+    if new.expires_at.is_some_and(|at| at <= app.clock.now()) {
+        return Err(Invalid::new("expiresAt", "has passed", "give a later time").into());
+    }
+    let declaring = &readable(app, agent).await?;
     let issued = until_committed(move || async move {
         let now = app.clock.now();
         let known = find_by_name(app, agent, &new.name).await?;
@@ -40,11 +93,20 @@ pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey)
         let mut contact =
             contact.unwrap_or_else(|| Contact::new(id.clone(), &new.name, Tier::Known, Origin::Invited, now));
         contact.tier = new.tier.unwrap_or(contact.tier);
+        declaring.iter().try_for_each(|agent| access::check_tier(&agent.config, &contact))?;
 
         let credential = Credential::for_contact(id, random());
         let scopes = new.scopes.clone().filter(|scopes| !scopes.is_empty()).unwrap_or_else(|| DEFAULT_SCOPES.into());
-        let key = Key { id: KeyId::new(id, &credential.hash()), scopes, hashed: HashedKey::new(&credential, now) };
-        let payload = json!({"key": key.id, "scopes": key.scopes, "name": contact.name, "tier": contact.tier});
+        let key = Key {
+            id: KeyId::new(id, &credential.hash()),
+            scopes,
+            hashed: HashedKey::new(&credential, now),
+            expires_at: new.expires_at,
+        };
+        let mut payload = json!({"key": key.id, "scopes": key.scopes, "name": contact.name, "tier": contact.tier});
+        if let Some(expires_at) = key.expires_at {
+            payload["expiresAt"] = json!(expires_at);
+        }
         let entry = append_to_contact(app, &mut contact, owner, Event::KeyCreated, payload);
         let mut commit = Commit::new(&entry);
         commit.put(layout::contact(id), &contact, read.as_ref()).put(layout::key(&key.id), &key, None);
@@ -89,12 +151,14 @@ pub async fn revoke_key(app: &App, owner: &Owner, id: &KeyId) -> Result<KeyView,
 }
 
 pub async fn set_tier(app: &App, owner: &Owner, id: &ContactId, tier: Tier) -> Result<ContactView, Error> {
+    let agent = &readable(app, &id.agent()).await?;
     let contact = until_committed(move || async move {
         let Stored { value: mut contact, etag } = access::contact(app, id).await?;
         if contact.tier == tier {
             return Ok(Attempt::Done(contact));
         }
         let payload = json!({"from": std::mem::replace(&mut contact.tier, tier), "to": tier});
+        agent.iter().try_for_each(|agent| access::check_tier(&agent.config, &contact))?;
         let entry = append_to_contact(app, &mut contact, owner, Event::TierChanged, payload);
         let mut commit = Commit::new(&entry);
         put_contact(&mut commit, &contact, Some(&etag));
@@ -102,7 +166,7 @@ pub async fn set_tier(app: &App, owner: &Owner, id: &ContactId, tier: Tier) -> R
     })
     .await?;
     settle::after_change_of_tier(app, owner, id).await?;
-    Ok(contact.into())
+    Ok(view(agent.as_ref().map(|it| &*it.config), contact))
 }
 
 fn append_to_contact(app: &App, contact: &mut Contact, owner: &Owner, event: Event, payload: Value) -> Entry {

@@ -7,19 +7,22 @@ use std::time::Duration;
 
 use a2a::{Part, PartContent};
 use jiff::SignedDuration;
-use postern_domain::access::{Tier, TierRules};
-use postern_domain::base::text::{as_words, listed, matches_any};
+use postern_domain::access::Tier;
+use postern_domain::base::text::{as_words, listed};
 use postern_domain::flow::{Next, Person, Run};
 use postern_domain::peer_tasks::{Outcome, Progress};
 use postern_domain::request::{Ask, Content, Event, Finding, Request, State, StepOutcome};
 use postern_domain::router::{Decision, Route};
+use postern_domain::rules::Trace;
 use postern_domain::session::Cause;
 use postern_domain::tools::Arguments;
 use postern_platform::runtime::deadline::Deadline;
 use serde_json::json;
 
 use crate::jobs::lease::{self, RESENDING, Stop, TIME_TO_START};
+use crate::router::Consent;
 use crate::session::leased::LeasedSession;
+use crate::tools::User;
 use crate::upstream::a2a_client::{self, Unready, read_again, task_in};
 use crate::{Agent, agent, router};
 
@@ -37,20 +40,29 @@ impl LeasedSession<'_> {
             let Some(agent) = self.open_agent().filter(|_| self.contact.tier != Tier::Unknown) else {
                 return self.fail("This agent no longer takes this request. The flow has stopped.").await;
             };
-            let (rules, mut decision) = (agent.config.tiers.of(self.contact.tier), None);
+            let is_open = agent.config.allows(agent.config.who(&self.contact))(&run.flow.id);
+            let (mut decision, mut trace) = (None, Trace::default());
             let outcome = match run.next() {
-                _ if !matches_any(&rules.tools, &run.flow.id) => failed("This flow is no longer open to you."),
+                _ if !is_open => failed("This flow is no longer open to you."),
                 Err(why) => failed(why),
                 Ok(Next::Skip) => Some(StepOutcome::Done(None)),
                 Ok(Next::End { text, result }) => Some(StepOutcome::Found(Finding::Answer(Content { text, result }))),
                 Ok(Next::Person { who, prompt }) => Some(ask_person(run, &request.unrouted, who, prompt)),
                 Ok(Next::Peer { name, prompt }) => Box::pin(self.ask_peer(run, &name, prompt)).await?,
                 Ok(Next::Tool { among, words, fixed }) => {
-                    Box::pin(self.call_tool(&agent, &rules, &request, (&among, words, fixed), &mut decision)).await?
+                    Box::pin(self.call_tool(&agent, &request, (&among, words, fixed), &mut decision, &mut trace))
+                        .await?
                 }
             };
             match outcome {
-                Some(outcome) => self.apply(Event::Stepped(outcome, decision), cause(run)).await?,
+                Some(outcome) => {
+                    self.commit(|edit, facts| {
+                        _ = edit.apply(Event::Stepped(outcome.clone(), decision.clone()), facts);
+                        edit.trace = trace.clone();
+                        cause(run)
+                    })
+                    .await?;
+                }
                 None => self.pause().await?,
             }
             // Reload, so that each step is checked against the current config and tier.
@@ -71,21 +83,32 @@ impl LeasedSession<'_> {
     async fn call_tool(
         &self,
         agent: &Agent,
-        rules: &TierRules,
         request: &Request,
         (among, words, fixed): (&[String], Option<String>, Arguments),
         decided: &mut Option<Decision>,
+        trace: &mut Trace,
     ) -> Result<Option<StepOutcome>, Stop> {
-        let catalog = agent::catalog(self.app, agent).await?;
-        let toolbox = catalog.toolbox(rules).only(among);
+        let offer = agent::offer(self.app, agent, agent.config.who(&self.contact)).await?;
+        // The present config says what is wrapped, and not the run's copy, so that taking a tool out has effect at once.
+        let flow =
+            agent.config.flows.iter().find(|flow| request.run.as_ref().is_some_and(|run| run.flow.id == flow.id));
+        let wrapped = flow.map_or(&[][..], |flow| &flow.wraps);
+        let toolbox = offer.toolbox(wrapped).only(among);
         let Some(first) = toolbox.tools().next() else {
             return Ok(failed("This flow has a step that is not open to you, and has stopped."));
         };
         let (has_asked, why) = request.run.as_ref().map(|run| (run.has_asked, run.why())).unwrap_or_default();
         let route = match (request.route_without_words(&request.unrouted, &toolbox).filter(|_| has_asked), words) {
             // The caller's answer may fill in the arguments that the flow left open, but not override the fixed ones.
-            (Some(Route::Ready(_, decision) | Route::Ask(_, decision)), None) if !fixed.is_empty() => {
-                toolbox.explicit(&first.id, decision.arguments.into_iter().chain(fixed.clone()).collect())
+            (Some(Route::Ready(_, decision) | Route::Ask(_, decision)), None)
+                if !fixed.is_empty() || wrapped.contains(&first.id) =>
+            {
+                // Of a wrapped tool, the caller may give only what it cannot do without.
+                let given = decision
+                    .arguments
+                    .into_iter()
+                    .filter(|(name, _)| !wrapped.contains(&first.id) || first.requires(name));
+                toolbox.explicit(&first.id, given.chain(fixed.clone()).collect())
             }
             (Some(route), _) => route,
             (None, None) => toolbox.explicit(&first.id, fixed.clone()),
@@ -93,7 +116,7 @@ impl LeasedSession<'_> {
                 router::route_words(self.app, &toolbox, &words).await.unwrap_or_else(|_| toolbox.route(&words))
             }
         };
-        let (tool, question, mut decision) = match route {
+        let (tool, question, mut decision) = match toolbox.with_files(route, &request.unrouted.files) {
             Route::NoFit => {
                 return Ok(failed("None of this step's tools fits, so the flow has stopped."));
             }
@@ -103,15 +126,21 @@ impl LeasedSession<'_> {
         // Drop the evidence: it points into the step's own words, which the caller did not write.
         (decision.evidence, decision.why) = (Vec::new(), why);
         let decision = decided.insert(decision);
+        let user = User { app: self.app, agent, contact: &self.contact };
+        let consent = request.agreed_to().map_or(Consent::Inferred, Consent::Agreed);
         let unfit: Vec<_> = decision.missing.iter().filter(|name| fixed.contains_key(*name)).collect();
         Ok(match tool {
             None if unfit.is_empty() => Some(StepOutcome::Asks(Person::Caller, question)),
             None => failed(format!("This flow's value for {} does not fit `{}`.", listed(unfit), first.id)),
-            Some(tool) => match router::use_tool(self.app, agent, tool, decision.arguments.clone()).await? {
-                Finding::Answer(content) => Some(StepOutcome::Done(Some(content.result.unwrap_or_default()))),
-                Finding::Failure(why) => failed(why),
-                write => Some(StepOutcome::Found(write)),
-            },
+            Some(tool) => {
+                match router::use_tool(user, offer.catalog(), (&tool.id, decision.arguments.clone()), consent, trace)
+                    .await?
+                {
+                    Finding::Answer(content) => Some(StepOutcome::Done(Some(content.result.unwrap_or_default()))),
+                    Finding::Failure(why) => failed(why),
+                    write => Some(StepOutcome::Found(write)),
+                }
+            }
         })
     }
 

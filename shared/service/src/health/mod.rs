@@ -75,7 +75,7 @@ async fn check_agents(app: &App) -> Result<Vec<CheckedAgent>, Error> {
         let unset = agent.config.secrets().filter(|name| secrets.iter().all(|secret| secret.name != **name));
         Ok::<_, Error>(CheckedAgent {
             unset_secrets: unset.map(ToString::to_string).collect(),
-            card: Value::clone(&*cards::for_tier(app, &agent, Tier::Unknown).await?),
+            card: Value::clone(&*cards::for_reader(app, &agent, postern_domain::rules::Who::any(Tier::Unknown)).await?),
             is_public: agent.config.card == CardAccess::Public,
             upstreams: upstreams::of_agent(app, &agent, secrets).await?,
             id: agent.record.id,

@@ -8,13 +8,13 @@ use postern_api::operations::{CheckedUpstream, UpstreamKind};
 use postern_domain::access::SealedSecret;
 use postern_domain::base::ids::SecretName;
 use postern_domain::jobs::SendNotice;
-use postern_domain::tools::{Api, Arguments, Effect, Tool};
+use postern_domain::tools::{Api, Effect, McpSource, Tool, openapi};
 use postern_platform::store::layout;
 use postern_platform::store::records::LastCall;
 use postern_platform::upstream::a2a::Client;
 
+use crate::tools::sources;
 use crate::upstream::a2a_client::{self, Unready};
-use crate::upstream::tool_calls;
 use crate::{Agent, App, Error, agent};
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(8);
@@ -48,8 +48,11 @@ pub(super) async fn of_agent(
 ) -> Result<Vec<CheckedUpstream>, Error> {
     let examiner = Examiner { app, agent, secrets };
     let apis: Vec<_> = agent.config.apis.iter().enumerate().map(|(index, api)| examiner.api(index, api)).collect();
-    let (mut all, backend, notices) = futures::try_join!(try_join_all(apis), examiner.backend(), examiner.notices())?;
-    all.extend(backend.into_iter().chain(notices));
+    let servers: Vec<_> =
+        (apis.len()..).zip(&agent.config.mcp).map(|(index, source)| examiner.mcp(index, source)).collect();
+    let (mut all, servers, backend, notices) =
+        futures::try_join!(try_join_all(apis), try_join_all(servers), examiner.backend(), examiner.notices())?;
+    all.extend(servers.into_iter().chain(backend).chain(notices));
     Ok(all)
 }
 
@@ -71,25 +74,44 @@ impl Examiner<'_> {
     async fn api(&self, index: usize, api: &Api) -> Result<CheckedUpstream, Error> {
         let catalog = agent::catalog(self.app, self.agent).await?;
         let tools: Vec<_> =
-            catalog.tools.iter().filter(|tool| tool.target.as_http().is_some_and(|call| call.api == index)).collect();
+            catalog.tools.iter().filter(|tool| tool.target.operation().is_some_and(|call| call.api == index)).collect();
         let is_harmless = |tool: &&&Tool| {
             tool.effect == Effect::Read
-                && tool.target.as_http().is_some_and(|call| call.method == "GET")
+                && tool.target.operation().is_some_and(|call| call.method == "GET")
                 && tool.arguments().all(|(name, _)| !tool.requires(name))
         };
-        let finding = match tools.iter().find(is_harmless) {
+        // An API that wants to know who calls would rightly refuse a probe, which is made for nobody.
+        let finding = match tools.iter().find(is_harmless).filter(|_| !api.identify && api.headers.is_empty()) {
             _ if tools.is_empty() => Err("it gives no tool".to_owned()),
-            Some(tool) => {
-                let call = tool_calls::prepare(self.app, self.agent, tool, &Arguments::new()).await?;
-                match call.probe(self.app, PROBE_TIMEOUT).await {
-                    Ok(status @ (401 | 403 | 500..)) => Err(format!("`{}` answered {status}", tool.id)),
-                    Ok(status) => Ok(format!("`{}` answered {status}", tool.id)),
-                    Err(why) => Err(format!("`{}` {why}", tool.id)),
-                }
-            }
-            None => self.recent_calls(&api.base_url, api.credential.as_ref().map(|it| it.form().secret())).await?,
+            Some(tool) => match sources::probe(self.app, self.agent, tool, PROBE_TIMEOUT).await? {
+                Ok(status @ (401 | 403 | 500..)) => Err(format!("`{}` answered {status}", tool.id)),
+                Ok(status) => Ok(format!("`{}` answered {status}", tool.id)),
+                Err(why) => Err(format!("`{}` {why}", tool.id)),
+            },
+            None => self.recent_calls(&api.base_url, api.credential.as_ref().and_then(|it| it.form().secret())).await?,
         };
         Ok(checked(UpstreamKind::Api, format!("API {}", api.openapi), finding))
+    }
+
+    async fn mcp(&self, index: usize, source: &McpSource) -> Result<CheckedUpstream, Error> {
+        let catalog = agent::catalog(self.app, self.agent).await?;
+        let pinned: Vec<_> =
+            catalog.tools.iter().filter(|tool| tool.target.operation().is_some_and(|call| call.api == index)).collect();
+        let finding = sources::list(self.app, source).await?.map_err(|why| format!("it {why}")).and_then(|listed| {
+            let now: Vec<_> = openapi::mcp::tools(&listed, &source.as_api(), index).into_iter().flatten().collect();
+            let is_same = |one: &Tool, other: &Tool| {
+                (&one.id, &one.description, &one.schema) == (&other.id, &other.description, &other.schema)
+            };
+            let changed = pinned.iter().copied().filter(|tool| !now.iter().any(|other| is_same(tool, other)));
+            let added = now.iter().filter(|tool| catalog.tool(&tool.id).is_none());
+            match changed.chain(added).map(|tool| &tool.id).take(20).collect::<Vec<_>>() {
+                differing if differing.is_empty() => Ok(format!("its {} tools are as pinned", pinned.len())),
+                differing => {
+                    Err(format!("it has changed since `apply`, in {}", postern_domain::base::text::listed(differing)))
+                }
+            }
+        });
+        Ok(checked(UpstreamKind::Mcp, format!("MCP server {}", index - self.agent.config.apis.len() + 1), finding))
     }
 
     async fn backend(&self) -> Result<Option<CheckedUpstream>, Error> {

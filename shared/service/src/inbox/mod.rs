@@ -1,9 +1,11 @@
 //! Lists and answers inbox items. An answer is conditional on the session's version, so only one of two racers wins.
 
+mod alerts;
 pub mod notices;
 pub mod settle;
 
 use postern_api::sessions::{CounterPreview, DraftCounter};
+use postern_domain::access::User;
 use postern_domain::base::audit::Actor;
 use postern_domain::base::dates::days_after;
 use postern_domain::base::ids::{AgentId, InboxId};
@@ -23,7 +25,7 @@ use crate::represent::proposals;
 use crate::request::{self, writes};
 use crate::session::snapshot::Snapshot;
 use crate::session::{self, changes};
-use crate::{App, Error, agent};
+use crate::{App, Error, agent, tools};
 
 const GONE: &str = "this item has been answered or withdrawn, or has expired; see `postern inbox list`";
 
@@ -39,6 +41,7 @@ pub struct Listing<'a> {
 #[derive(Clone, Copy)]
 struct Answerer<'a> {
     actor: &'a Actor,
+    user: Option<&'a User>,
     /// An answer that only follows from a change of tier must not undo a later change.
     may_change_tier: bool,
 }
@@ -104,7 +107,10 @@ pub async fn preview_counter(app: &App, _: &Admin, id: &InboxId, draft: DraftCou
 
 /// Answers an inbox item, and returns the session as the answer leaves it.
 pub async fn answer(app: &App, owner: &Owner, id: &InboxId, answer: &Answer) -> Result<Session, Error> {
-    let session = answer_one(app, Answerer { actor: &owner.actor, may_change_tier: true }, id, answer).await?.session;
+    let session =
+        answer_one(app, Answerer { actor: &owner.actor, user: owner.user.as_ref(), may_change_tier: true }, id, answer)
+            .await?
+            .session;
     if matches!(answer, Answer::Approve { .. } | Answer::Block) {
         settle::after_change_of_tier(app, owner, &session.contact).await?;
     }
@@ -130,6 +136,9 @@ async fn try_answer(app: &App, by: Answerer<'_>, id: &InboxId, answer: &Answer) 
     contact.tier = answer.tier_after(tier_before)?;
     if contact.tier != tier_before && !by.may_change_tier {
         return Err(Error::conflict("the contact's tier has changed again"));
+    }
+    if contact.tier != tier_before {
+        access::check_tier(&agent.config, &contact)?;
     }
     let (actor, cause) = (by.actor.clone(), Cause::Answer(answer.clone()));
 
@@ -158,10 +167,11 @@ async fn try_answer(app: &App, by: Answerer<'_>, id: &InboxId, answer: &Answer) 
                     "{warning} Dismiss it, or confirm it with `despiteWarning` (`--despite-warning`)"
                 )));
             }
-            return writes::try_write(app, &agent, &contact, edit, actor).await;
+            let user = tools::User { app, agent: &agent, contact: &contact };
+            return Box::pin(writes::try_write(user, edit, writes::Permission::Person(actor, by.user))).await;
         }
         (_, Subject::Request(_)) => {
-            Box::pin(request::handle(app, &agent, contact.tier, &mut edit, Event::Answered(answer))).await?;
+            Box::pin(request::handle(app, &agent, &contact, &mut edit, Event::Answered(answer))).await?;
             changes::record(app, edit, actor, cause)
         }
     };

@@ -19,11 +19,11 @@ use crate::session::limits::is_stranger;
 use crate::{Agent, App, Error, access, agent, upstream};
 
 /// A notice in the forms that its channels take.
-struct Letter {
-    id: String,
-    subject: String,
-    mail: String,
-    json: Value,
+pub(super) struct Letter {
+    pub id: String,
+    pub subject: String,
+    pub mail: String,
+    pub json: Value,
 }
 
 /// Sends one notice for all that were held back in an hour, at its end.
@@ -122,7 +122,7 @@ async fn is_held_back(app: &App, agent: &Agent, contact: &Contact, channel: Chan
     Ok(true)
 }
 
-async fn deliver(
+pub(super) async fn deliver(
     Context { app, mailer, .. }: Context<'_>,
     agent: &Agent,
     channel: Channel,

@@ -80,7 +80,7 @@ async fn answers(app: &App, contact: &ContactId, mut items: Vec<InboxItem>) -> R
 }
 
 async fn settle(app: &App, actor: &Actor, item: &InboxItem, answer: &Answer) -> Result<(), Error> {
-    match answer_one(app, Answerer { actor, may_change_tier: false }, &item.question.id, answer).await {
+    match answer_one(app, Answerer { actor, user: None, may_change_tier: false }, &item.question.id, answer).await {
         // These errors mean that the item was answered meanwhile, the tier changed again, or the agent was removed.
         Ok(_) | Err(Error::Conflict(_) | Error::Invalid(_) | Error::NotFound(_)) => Ok(()),
         Err(error) if error.why_unreadable().is_some() => Ok(()),

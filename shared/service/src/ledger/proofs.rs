@@ -36,7 +36,9 @@ pub async fn prove_session(app: &App, caller: &Caller, id: &SessionId, after: u6
     for entry in entries {
         let mut line = json!(entry);
         if !matches!(Actor::of(&entry), Some(Actor::Contact(_)))
-            && (has_private_steps || entry.payload["reply"].is_null())
+            && (has_private_steps
+                || entry.payload["reply"].is_null()
+                || entry.payload.get("standingApproval").is_some())
         {
             withhold(&mut line);
         }

@@ -3,12 +3,15 @@
 use postern_domain::base::ids::SessionId;
 use postern_domain::jobs::{Advance, Work};
 use postern_domain::request::{Effect, Event, Request, State};
+use postern_domain::rules::Trace;
 use postern_domain::session::Cause;
 use postern_platform::runtime::deadline::Deadline;
 
-use crate::jobs::lease::{self, Lease, Stop};
+use crate::jobs::lease::{self, Lease, Stop, TIME_TO_START};
 use crate::jobs::{COULD_NOT_FOLLOW, Context, Job, wake};
+use crate::request::approved::is_approved;
 use crate::session::leased::{self, LeasedSession, SHUT_OUT};
+use crate::tools::User;
 use crate::{App, Error, router};
 
 impl Job for Advance {
@@ -33,6 +36,13 @@ async fn advance(app: &App, lease: &mut Lease, id: &SessionId, deadline: Deadlin
         Box::pin(running.handle_deferred()).await?;
     }
     Box::pin(running.flow(deadline)).await?;
+    while running.is_in(is_approved) {
+        if deadline.left() < TIME_TO_START {
+            return Err(Stop::Until(app.clock.now()));
+        }
+        Box::pin(running.run_approved()).await?;
+        Box::pin(running.flow(deadline)).await?;
+    }
     if running.is_in(Request::needs_a_job) { Box::pin(running.relay(deadline)).await } else { Ok(()) }
 }
 
@@ -45,8 +55,12 @@ impl LeasedSession<'_> {
         let (tier, turn) = (self.contact.tier, self.session().replied_in);
         let (dequeued, effects) =
             request.apply(Event::Dequeued, &agent.facts(tier, self.session(), self.app.clock.now()))?;
+        let mut trace = Trace::default();
         let routing = if effects.contains(&Effect::Route) {
-            Some(router::route(self.app, &agent, tier, &dequeued).await?)
+            Some(
+                router::route(User { app: self.app, agent: &agent, contact: &self.contact }, &dequeued, &mut trace)
+                    .await?,
+            )
         } else {
             None
         };
@@ -54,6 +68,7 @@ impl LeasedSession<'_> {
             // The event is refused if the caller has canceled the task meanwhile.
             if let (Ok(_), Some(routing)) = (edit.apply(Event::Dequeued, facts), &routing) {
                 _ = edit.apply(Event::Routed(routing.clone()), facts);
+                edit.trace = trace.clone();
             }
             Cause::Deferred(turn)
         })

@@ -24,7 +24,7 @@ use serde_json::json;
 use tokio::time::{Instant, interval_at, sleep, sleep_until};
 
 use crate::jobs::lease::{self, Stop};
-use crate::request::backend::{self, CALL_TIMEOUT};
+use crate::request::backend::CALL_TIMEOUT;
 use crate::session;
 use crate::session::leased::{LeasedSession, SHUT_OUT};
 use crate::upstream::a2a_client::Unready;
@@ -47,7 +47,7 @@ impl LeasedSession<'_> {
         if must_send && !is_let_in {
             return self.fail(SHUT_OUT).await;
         }
-        let mut client = match backend::backend(self.app, self.agent.as_ref(), deadline.left() + CALL_TIMEOUT).await {
+        let mut client = match self.backend(deadline.left() + CALL_TIMEOUT).await {
             Ok(client) => client,
             Err(Unready::Outage(outage)) => return Err(outage.into()),
             Err(Unready::Remote(error)) if must_send && error.is_transient() => return self.not_sent(error).await,
@@ -104,7 +104,11 @@ impl LeasedSession<'_> {
         let events = stream::once(open(client, request))
             .try_flatten()
             .try_skip_while(move |event| std::future::ready(Ok(is_stale(event))));
-        match self.follow(events.boxed(), deadline).await? {
+        let followed = self.follow(events.boxed(), deadline).await?;
+        if let Some(error) = followed.1 {
+            self.report_if_credential(error).await;
+        }
+        match followed {
             (0, Some(error)) if error.was_not_taken() => {
                 self.apply(Event::NotRelayed(&unsent), Cause::NotRelayed(id.clone())).await?;
                 self.not_sent(error).await

@@ -2,48 +2,63 @@
 
 pub mod bidding;
 
-use postern_domain::access::Tier;
+use postern_domain::access::Mode;
 use postern_domain::agent::Catalog;
 use postern_domain::base::advice::Unsure;
+use postern_domain::base::digest::Digest;
 use postern_domain::flow::Run;
 use postern_domain::request::{Ask, Content, Finding, Request, Routing, Write};
 use postern_domain::router::{Decision, Route, Toolbox};
-use postern_domain::tools::{Arguments, Effect, Tool};
+use postern_domain::rules::{Refused, Trace};
+use postern_domain::tools::{Arguments, Effect};
 use serde_json::json;
 
-use crate::upstream::{self, tool_calls};
-use crate::{Agent, App, Error, agent};
+use crate::tools::{Unserved, User};
+use crate::{Agent, App, Error, agent, upstream};
+
+/// How surely a write's arguments are what its caller wants. A standing approval needs one of the first two.
+#[derive(Clone, Copy)]
+pub(crate) enum Consent {
+    /// The caller sent exactly these, as data.
+    Stated,
+    /// The caller said yes to the call with this digest.
+    Agreed(Digest),
+    Inferred,
+}
 
 /// Decides what to do about the part of `request` that has not been routed yet.
-pub(crate) async fn route(app: &App, agent: &Agent, tier: Tier, request: &Request) -> Result<Routing, Error> {
+pub(crate) async fn route(
+    user @ User { app, agent, .. }: User<'_>,
+    request: &Request,
+    trace: &mut Trace,
+) -> Result<Routing, Error> {
     let mut ask = request.unrouted.clone();
     let has_backend = agent.config.backend().is_some() && !request.unsent.is_empty();
     let (finding, decision) = match bidding::find(app, agent, &mut ask, has_backend).await? {
         Some(finding) => (finding, None),
         None if has_backend && (request.relay.is_some() || agent.record.catalog.is_empty()) => (Finding::Backend, None),
-        None => find(app, agent, tier, request, &ask, has_backend).await?,
+        None => find(user, request, &ask, has_backend, trace).await?,
     };
     Ok(Routing { finding, decision, ask })
 }
 
 async fn find(
-    app: &App,
-    agent: &Agent,
-    tier: Tier,
+    user @ User { app, agent, contact }: User<'_>,
     request: &Request,
     ask: &Ask,
     has_backend: bool,
+    trace: &mut Trace,
 ) -> Result<(Finding, Option<Decision>), Error> {
-    let catalog = agent::catalog(app, agent).await?;
-    let toolbox = catalog.toolbox(&agent.config.tiers.of(tier));
+    let offer = agent::offer(app, agent, agent.config.who(contact)).await?;
+    let (catalog, toolbox) = (offer.catalog(), offer.toolbox(&[]));
     let (is_words, route) = match request.route_without_words(ask, &toolbox) {
         Some(route) => (false, Ok(route)),
         None => (true, route_words(app, &toolbox, &request.words).await),
     };
-    Ok(match route {
+    Ok(match route.map(|route| toolbox.with_files(route, &ask.files)) {
         Err(unsure) => (Finding::Unsure(unsure), None),
         Ok(Route::NoFit) if has_backend && request.decision.is_none() => (Finding::Backend, None),
-        Ok(Route::NoFit) => match is_words.then(|| answer_from(app, agent, &catalog, &request.words)).flatten() {
+        Ok(Route::NoFit) => match is_words.then(|| answer_from(app, agent, catalog, &request.words)).flatten() {
             Some(answering) => (answering.await, None),
             None => (Finding::NothingFits(request.nothing_fits(ask)), None),
         },
@@ -52,20 +67,55 @@ async fn find(
             let arguments = decision.arguments.clone();
             let finding = match agent.config.flows.iter().find(|flow| flow.id == tool.id) {
                 Some(flow) => Finding::Flow(Box::new(Run::new(flow.clone(), arguments))),
-                None => use_tool(app, agent, tool, arguments).await?,
+                None => {
+                    let is_stated =
+                        ask.skill.is_some() && arguments.keys().all(|name| ask.arguments.contains_key(name));
+                    let consent = if is_stated {
+                        Consent::Stated
+                    } else {
+                        request.agreed_to().map_or(Consent::Inferred, Consent::Agreed)
+                    };
+                    use_tool(user, catalog, (&tool.id, arguments), consent, trace).await?
+                }
             };
             (finding, Some(decision))
         }
     })
 }
 
-pub(crate) async fn use_tool(app: &App, agent: &Agent, tool: &Tool, arguments: Arguments) -> Result<Finding, Error> {
-    Ok(match tool.effect {
-        Effect::Act => Finding::Write(Write::new(tool, arguments, app.clock.now())),
-        Effect::Read => match tool_calls::call(app, tool_calls::prepare(app, agent, tool, &arguments).await?).await {
-            Ok(content) => Finding::Answer(content),
-            Err(failure) => Finding::Failure(failure.reply),
-        },
+/// Makes a read, or finds out who must let a write run.
+pub(crate) async fn use_tool(
+    user: User<'_>,
+    catalog: &Catalog,
+    (skill, arguments): (&str, Arguments),
+    consent: Consent,
+    trace: &mut Trace,
+) -> Result<Finding, Error> {
+    let unserved = |unserved| match unserved {
+        Unserved::Refused => Finding::Refused(Refused.reply(skill)),
+        Unserved::Failed(reply) | Unserved::Uncertain(reply) => Finding::Failure(reply),
+    };
+    let admitted = match user.admit(catalog, skill, arguments.clone(), trace).await? {
+        Ok(admitted) => admitted,
+        Err(why) => return Ok(unserved(why)),
+    };
+    if admitted.tool.effect == Effect::Read {
+        let called = match admitted.prepare(trace).await? {
+            Ok(ready) => ready.call(trace).await,
+            Err(why) => Err(why),
+        };
+        return Ok(called.map_or_else(unserved, Finding::Answer));
+    }
+    let write = Write::new(admitted.tool, arguments, &admitted.arguments, user.app.clock.now());
+    if user.agent.config.tiers.of(user.contact.tier).mode != Mode::Auto
+        || admitted.screening.approvals(trace).is_empty()
+    {
+        return Ok(Finding::Write(write));
+    }
+    Ok(match consent {
+        Consent::Stated => Finding::Approved(write),
+        Consent::Agreed(call) if call == write.call() => Finding::Approved(write),
+        _ => write.read_back().unwrap_or(Finding::Write(write)),
     })
 }
 

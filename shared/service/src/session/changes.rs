@@ -8,6 +8,7 @@ use postern_domain::base::dates::days_after;
 use postern_domain::base::ids::SessionId;
 use postern_domain::jobs;
 use postern_domain::request::{Effect, Event, Facts, Refusal};
+use postern_domain::rules::Trace;
 use postern_domain::session::{Cause, InboxItem, Recorded, Replay, Session, Step, Subject};
 use postern_ledger::Entry;
 use postern_platform::random;
@@ -25,6 +26,8 @@ pub(crate) struct SessionEdit {
     pub session: Session,
     /// Pieces of the backend's artifacts, which go to the caller with this step.
     pub artifacts: Vec<Piece>,
+    /// What rules and upstreams did in this step.
+    pub trace: Trace,
     before: Option<Stored<Session>>,
 }
 
@@ -37,14 +40,19 @@ pub(crate) struct Change {
 
 impl From<Stored<Session>> for SessionEdit {
     fn from(stored: Stored<Session>) -> Self {
-        Self { session: stored.value.clone(), artifacts: Vec::new(), before: Some(stored) }
+        Self { session: stored.value.clone(), trace: Trace::default(), artifacts: Vec::new(), before: Some(stored) }
     }
 }
 
 impl SessionEdit {
     /// Starts an edit of a session that has not been stored yet.
     pub fn new(session: Session) -> Self {
-        Self { session, artifacts: Vec::new(), before: None }
+        Self { session, trace: Trace::default(), artifacts: Vec::new(), before: None }
+    }
+
+    #[must_use]
+    pub fn traced(self, trace: Trace) -> Self {
+        Self { trace, ..self }
     }
 
     fn before(&self) -> Option<&Session> {
@@ -86,6 +94,9 @@ pub(crate) fn new_session(
 /// Turns an edit into the session's next step and its ledger entry. Nothing is stored until [`finish`].
 pub(crate) fn record(app: &App, mut edit: SessionEdit, actor: Actor, cause: Cause) -> Change {
     let artifacts = std::mem::take(&mut edit.artifacts);
+    if edit.trace.matters {
+        edit.session.notes = std::mem::take(&mut edit.trace.lines);
+    }
     let step = edit.session.step(edit.before(), cause, artifacts);
     let entry = edit.session.record(actor, &step, app.clock.now(), random());
     Change { edit, entry, step }

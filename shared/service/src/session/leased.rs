@@ -60,6 +60,10 @@ impl LeasedSession<'_> {
         self.session().request().and_then(|request| request.relay.clone()).unwrap_or_default()
     }
 
+    pub fn edit(&self) -> SessionEdit {
+        self.stored.clone().into()
+    }
+
     /// Commits `event`, unless the request has moved on meanwhile, as when its caller has canceled it.
     pub async fn apply(&mut self, event: Event<'_>, cause: Cause) -> Result<(), Stop> {
         self.commit(|edit, facts| {

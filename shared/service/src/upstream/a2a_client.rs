@@ -8,7 +8,7 @@ use a2a::{Part, Role, SendMessageConfiguration, SendMessageRequest, StreamRespon
 
 use postern_domain::agent::card::signing::signed_text;
 use postern_domain::agent::config::Answers;
-use postern_domain::base::ids::SecretName;
+
 use postern_domain::base::jws::Jws;
 use postern_domain::peer_tasks::{Peer, Peers};
 use postern_domain::tools::UpstreamCredential;
@@ -33,6 +33,8 @@ pub(crate) enum Unready {
     Unsigned(Arc<Remote>),
     #[error("has a card that would send its secret to another origin, which the owner must first allow in `{0}`")]
     ForeignOrigin(&'static str),
+    #[error("cannot be told who you are")]
+    NoIdentity,
     #[error("has keys that could not be fetched")]
     NoKeys,
     #[error(transparent)]
@@ -72,25 +74,20 @@ fn guarded<'a>(client: Client<'a>, allowed: &[String], setting: &'static str) ->
 
 pub(crate) async fn backend<'a>(app: &'a App, answers: &Answers, timeout: Duration) -> Result<Client<'a>, Unready> {
     let url = answers.backend.as_ref().ok_or(Unready::Gone)?;
-    guarded(
-        remote(app, url, answers.backend_secret.as_ref(), timeout).await?,
-        &answers.backend_origins,
-        "backend_origins",
-    )
+    guarded(remote(app, url, answers.backend_credential(), timeout).await?, &answers.backend_origins, "backend_origins")
 }
 
 async fn remote<'a>(
     app: &'a App,
     url: &str,
-    secret: Option<&SecretName>,
+    credential: Option<UpstreamCredential>,
     timeout: Duration,
 ) -> Result<Client<'a>, Unready> {
-    let credential = secret.map(UpstreamCredential::bearer);
     let auth = upstream::open(app, credential.as_ref()).await?.map_err(|_| Unready::NoSecret)?;
     let period = app.clock.now().as_second().unsigned_abs() / CARD_SECONDS;
     let discover = Remote::discover(&app.outbound, url, auth.as_ref());
-    // The secret is part of the cache key, because a card can differ by who asks for it.
-    let remote = app.remote_cards.get_or_load((url.to_owned(), secret.cloned()), period, discover).await?;
+    // The credential is part of the cache key, because a card can differ by who asks for it.
+    let remote = app.remote_cards.get_or_load((url.to_owned(), credential), period, discover).await?;
     Ok(Client { outbound: &app.outbound, remote, auth, headers: Vec::new(), timeout })
 }
 
@@ -104,7 +101,7 @@ pub(crate) async fn peer<'a>(app: &'a App, peer: &Peer, timeout: Duration) -> Re
 
 /// A client for the peer, once its card's signature has been checked if the config asks for that.
 async fn verified<'a>(app: &'a App, peer: &Peer, timeout: Duration) -> Result<Client<'a>, Unready> {
-    let client = remote(app, &peer.url, peer.secret.as_ref(), timeout).await?;
+    let client = remote(app, &peer.url, peer.sign_in(), timeout).await?;
     let Some(jwks) = &peer.jwks else { return Ok(client) };
     let (text, now) = (signed_text(&client.remote.card), app.clock.now());
     for signature in client.remote.card["signatures"].as_array().into_iter().flatten().take(8) {

@@ -1,6 +1,7 @@
 //! Registers every kind of job. A new kind needs a line in the list at the end of this file.
 
 use jiff::Timestamp;
+use postern_domain::jobs::alerts::{ReportApprovals, ReportCredential};
 use postern_domain::jobs::{Advance, CancelBackend, NewJob, Push, QueuedJob, Retry, SendNotice, WatchBackend};
 
 use super::{Progress, Worker};
@@ -32,6 +33,8 @@ register![
     WatchBackend,
     Push,
     SendNotice,
+    ReportApprovals,
+    ReportCredential,
     crate::config::subscribe::Subscribe,
     crate::health::probe::Probe,
     crate::inbox::notices::SendGrouped,

@@ -50,7 +50,15 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
         "securityRequirements": [{"schemes": {"bearer": {"list": ["a2a"]}}}],
     });
     // Each schema goes in as a string, because clients drop empty JSON values before they verify the signature.
-    let schemas: Map<_, _> = tools.iter().map(|tool| (tool.id.clone(), tool.schema.to_string().into())).collect();
+    let mut bytes = 0;
+    let each = tools.iter().map(|tool| (tool.id.clone(), tool.whole_schema().to_string()));
+    let schemas: Map<_, _> = each
+        .map_while(|(id, schema)| {
+            let had_room = bytes <= MAX_SCHEMA_BYTES;
+            bytes += schema.len();
+            had_room.then(|| (id, schema.into()))
+        })
+        .collect();
     let mut extensions = vec![json!({
         "uri": A2UI_EXTENSION, "description": "Results and questions as controls.", "params": {"supportedCatalogIds": [A2UI_CATALOG]},
     })];
@@ -92,7 +100,12 @@ fn tool_skill(tool: &Tool) -> Value {
         arguments.iter().filter(|(_, names)| !names.is_empty()).map(|(lead, names)| format!("{lead} {names}."));
     let description: Vec<_> =
         std::iter::once(format!("{}.", tool.purpose().trim_end_matches('.'))).chain(arguments).collect();
-    json!({"id": tool.id, "name": tool.purpose(), "description": description.join(" "), "tags": [tool.effect]})
+    let mut skill =
+        json!({"id": tool.id, "name": tool.purpose(), "description": description.join(" "), "tags": [tool.effect]});
+    if tool.file_arguments().next().is_some() {
+        skill["inputModes"] = json!(["application/json", "text/plain", "*/*"]);
+    }
+    skill
 }
 
 fn bidding_skill(RateCard { capability, .. }: &RateCard) -> Value {

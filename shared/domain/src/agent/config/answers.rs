@@ -7,6 +7,7 @@ use crate::base::advice::Confidence;
 use crate::base::egress::{origin_faults, web_url};
 use crate::base::ids::SecretName;
 use crate::base::invalid::Invalid;
+use crate::tools::{Headers, UpstreamCredential, sign_in_faults};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -19,6 +20,14 @@ pub struct Answers {
     pub backend: Option<String>,
     /// The name of the secret that is sent to the backend as a bearer token.
     pub backend_secret: Option<SecretName>,
+    /// How to sign in to the backend, in place of `backend_secret`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credential: Option<UpstreamCredential>,
+    /// Whether each call says who it is for, in the signed header `Postern-Caller`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub identify: bool,
+    #[serde(default, skip_serializing_if = "Headers::is_empty")]
+    pub headers: Headers,
     /// Origins besides that of `backend` which may be sent the secret, if its card names an endpoint on one.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub backend_origins: Vec<String>,
@@ -31,6 +40,10 @@ fn usual_floor() -> Confidence {
 }
 
 impl Answers {
+    pub fn backend_credential(&self) -> Option<UpstreamCredential> {
+        self.credential.clone().or_else(|| self.backend_secret.as_ref().map(UpstreamCredential::bearer))
+    }
+
     pub(super) fn faults(&self) -> Vec<Invalid> {
         let is_word =
             |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "*+-._".contains(c));
@@ -50,18 +63,31 @@ impl Answers {
                     r#"write it as in ["text/plain", "image/*"]"#,
                 ))
             }
+            Some(_) if self.credential.is_some() && self.backend_secret.is_some() => {
+                Some(Invalid::new("credential", "cannot be used with `backend_secret`", "keep one of them"))
+            }
             Some(url) => web_url(url).err().map(|fault| fault.under("backend")),
             None if self.knowledge.is_empty() => {
                 Some(Invalid::new("", "has nothing to answer from", "add `knowledge` or `backend`"))
             }
-            None if self.backend_secret.is_some() || self.input_modes.is_some() => Some(Invalid::new(
-                "",
-                "has settings for a backend, but none",
-                "add `backend`, or remove `backend_secret` and `input_modes`",
-            )),
+            None if self.backend_credential().is_some()
+                || self.input_modes.is_some()
+                || self.identify
+                || !self.headers.is_empty() =>
+            {
+                Some(Invalid::new(
+                    "",
+                    "has settings for a backend, but none",
+                    "add `backend`, or keep only `knowledge` and `confidence_floor`",
+                ))
+            }
             None => None,
         };
-        let secret = ("backend_secret", self.backend_secret.is_some());
-        fault.into_iter().chain(origin_faults("backend_origins", &self.backend_origins, secret)).collect()
+        let secret = ("backend_secret", self.backend_credential().is_some());
+        fault
+            .into_iter()
+            .chain(sign_in_faults(self.credential.as_ref(), &self.headers))
+            .chain(origin_faults("backend_origins", &self.backend_origins, secret))
+            .collect()
     }
 }

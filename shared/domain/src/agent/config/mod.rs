@@ -2,9 +2,12 @@
 
 mod answers;
 mod brand;
+mod contacts;
 mod limits;
 mod notify;
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
@@ -18,19 +21,22 @@ use crate::auction::RateCard;
 use crate::base::ids::SecretName;
 use crate::base::invalid::{Invalid, filled};
 use crate::base::json;
+use crate::base::text::matches_any;
 use crate::base::versions::{self, Needs, UPGRADE_FIRST, Unreadable, Upgrade};
 use crate::flow::{Flow, Step};
 use crate::peer_tasks::Peers;
 use crate::represent::{Bar, Kind, KindBar};
-use crate::tools::Api;
+use crate::rules::Rule;
+use crate::tools::{Api, McpSource, UpstreamCredential};
 
 pub use answers::Answers;
 pub use brand::Brand;
+pub use contacts::DeclaredContact;
 pub use limits::Limits;
 pub use notify::{Channel, Notify, Webhook};
 
-/// The upgrades between versions of the compiled config. There are none while the format is at version 1.
-const UPGRADES: &[Upgrade] = &[];
+/// The upgrades between versions of the compiled config. Version 2 only adds what [`AgentConfig::needs`] lists.
+const UPGRADES: &[Upgrade] = &[|_| {}];
 
 #[derive(Deserialize)]
 struct Compiled {
@@ -66,6 +72,12 @@ pub struct AgentConfig {
     pub tiers: Tiers,
     #[serde(default)]
     pub apis: Vec<Api>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mcp: Vec<McpSource>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub contacts: BTreeMap<String, DeclaredContact>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rules: Vec<Rule>,
     pub answers: Option<Answers>,
     pub represent: Option<Bar>,
     #[serde(default)]
@@ -109,9 +121,23 @@ impl AgentConfig {
 
     /// The names of all the secrets that this config refers to.
     pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
-        let apis = self.apis.iter().filter_map(|api| Some(api.credential.as_ref()?.form().secret()));
+        let apis = self.credentials().filter_map(|credential| credential.form().secret());
         let webhook = self.notify.iter().filter_map(|notify| Some(&notify.webhook.as_ref()?.secret));
         apis.chain(webhook).chain(self.answers.iter().filter_map(|answers| answers.backend_secret.as_ref()))
+    }
+
+    fn credentials(&self) -> impl Iterator<Item = &UpstreamCredential> {
+        let sources =
+            self.apis.iter().map(|api| &api.credential).chain(self.mcp.iter().map(|source| &source.credential));
+        sources.chain(self.answers.iter().map(|answers| &answers.credential)).flatten()
+    }
+
+    /// The settings of a tool's source. The indexes of `[[mcp]]` follow those of `[[apis]]`.
+    pub fn source(&self, index: usize) -> Option<Cow<'_, Api>> {
+        self.apis
+            .get(index)
+            .map(Cow::Borrowed)
+            .or_else(|| Some(Cow::Owned(self.mcp.get(index - self.apis.len())?.as_api())))
     }
 
     pub fn takes(&self, media_type: &str) -> bool {
@@ -136,6 +162,11 @@ impl AgentConfig {
         faults.extend(self.owners.iter().position(is_a_list).map(|index| {
             Invalid::new(format!("owners.{index}"), "is not one address or subject", "put each in its own quotes")
         }));
+        for (index, source) in self.mcp.iter().enumerate() {
+            faults.extend(source.faults().into_iter().map(|fault| fault.under(&format!("mcp.{index}"))));
+        }
+        faults.extend(self.contact_faults());
+        faults.extend(self.in_rules(|rule| rule.faults(&self.contacts.keys().collect::<Vec<_>>(), &self.owners)));
         faults.extend(RateCard::faults(&self.bids));
         faults.extend(self.in_flows(Flow::faults));
         faults.extend(self.brand.faults().map(|fault| fault.under("brand")));
@@ -145,15 +176,27 @@ impl AgentConfig {
         faults
     }
 
-    /// Finds the faults in how bids and flows refer to the catalog's tools, such as naming one that does not exist.
+    /// Finds the faults in how bids, flows, rules and contacts refer to the catalog's tools, such as naming one that does not exist.
     pub fn catalog_faults(&self, catalog: &Catalog) -> Vec<Invalid> {
         let skills = self.bids.iter().enumerate().filter_map(|(index, card)| Some((index, card.skill.as_ref()?)));
+        let idle_globs = self.contacts.iter().filter_map(|(name, declared)| {
+            let is_idle =
+                |glob: &String| !catalog.tools.iter().any(|tool| matches_any(std::slice::from_ref(glob), &tool.id));
+            let index = declared.tools.iter().flatten().position(is_idle)?;
+            Some(Invalid::new(
+                format!("contacts.{name}.tools.{index}"),
+                "matches no tool",
+                "use a tool's id, in its own case",
+            ))
+        });
         let unknown = skills.filter(|(_, skill)| catalog.tools.iter().all(|tool| tool.id != **skill));
         unknown
             .map(|(index, _)| {
                 Invalid::new(format!("bids.{index}.skill"), "names no tool", "use an `operationId` from `[[apis]]`")
             })
             .chain(self.in_flows(|flow| flow.catalog_faults(&catalog.tools)))
+            .chain(self.in_rules(|rule| rule.catalog_faults(&catalog.tools)))
+            .chain(idle_globs)
             .collect()
     }
 
@@ -170,8 +213,29 @@ impl AgentConfig {
         })
     }
 
+    fn in_rules(&self, faults: impl Fn(&Rule) -> Vec<Invalid>) -> impl Iterator<Item = Invalid> {
+        self.rules.iter().enumerate().flat_map(move |(index, rule)| {
+            faults(rule).into_iter().map(move |fault| fault.under(&format!("rules.{index}")))
+        })
+    }
+
+    /// An older version must not serve this config without these.
+    fn needs(&self) -> Needs {
+        let answers = self.answers.iter().map(|answers| answers.identify || !answers.headers.is_empty());
+        Needs::of_features([
+            ("rules", !self.rules.is_empty()),
+            ("contacts", !self.contacts.is_empty()),
+            ("mcp", !self.mcp.is_empty()),
+            (
+                "identify",
+                self.apis.iter().map(|api| api.identify || !api.headers.is_empty()).chain(answers).any(|is_set| is_set),
+            ),
+            ("flows.result", self.flows.iter().any(|flow| !flow.result)),
+        ])
+    }
+
     pub fn compile(&self) -> Vec<u8> {
-        json!({"format": Needs::latest(UPGRADES).version, "agent": self}).to_string().into_bytes()
+        self.needs().mark(json!({"agent": self}))
     }
 
     /// Reads a stored config. Fields that a later version added are ignored, unless that version marked the config as

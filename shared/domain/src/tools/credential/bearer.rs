@@ -1,22 +1,16 @@
 //! A secret that is sent as a bearer token.
 
-use super::Form;
+use super::{AUTHORIZATION, Form};
 use crate::access::Credential;
 use crate::base::ids::SecretName;
-use crate::tools::{HttpCall, Place};
-
-const HEADER: &str = "authorization";
+use crate::tools::HttpCall;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Bearer(pub(super) SecretName);
 
 impl Form for Bearer {
-    fn secret(&self) -> &SecretName {
-        &self.0
-    }
-
-    fn sets(&self, place: Place, name: &str) -> bool {
-        place == Place::Header && name.eq_ignore_ascii_case(HEADER)
+    fn secret(&self) -> Option<&SecretName> {
+        Some(&self.0)
     }
 
     fn attach(&self, secret: &Credential, call: &mut HttpCall) {
@@ -25,6 +19,6 @@ impl Form for Bearer {
             Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token,
             _ => secret.reveal(),
         };
-        call.headers.push((HEADER.to_owned(), format!("Bearer {}", token.trim())));
+        call.headers.push((AUTHORIZATION.to_owned(), format!("Bearer {}", token.trim())));
     }
 }

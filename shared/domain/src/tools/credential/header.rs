@@ -18,9 +18,13 @@ pub struct Header {
     secret: SecretName,
 }
 
+pub fn is_header_name(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+}
+
 impl Form for Header {
-    fn secret(&self) -> &SecretName {
-        &self.secret
+    fn secret(&self) -> Option<&SecretName> {
+        Some(&self.secret)
     }
 
     fn sets(&self, place: Place, name: &str) -> bool {
@@ -32,8 +36,7 @@ impl Form for Header {
     }
 
     fn faults(&self) -> Vec<Invalid> {
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-        if !self.header.is_empty() && self.header.chars().all(is_allowed) {
+        if is_header_name(&self.header) {
             return Vec::new();
         }
         vec![Invalid::new("header", "is not a header's name", "write it as in \"Authorization\"")]

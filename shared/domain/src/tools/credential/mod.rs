@@ -1,7 +1,11 @@
 //! How Postern authenticates to an upstream. Each form of credential has a file, and is registered here.
 
+mod aws;
+mod basic;
 mod bearer;
 mod header;
+mod oauth;
+mod query;
 
 use schemars::JsonSchema;
 use serde::de::Error as _;
@@ -14,10 +18,19 @@ use crate::base::ids::SecretName;
 use crate::base::invalid::Invalid;
 use crate::base::json;
 
+pub(super) use header::is_header_name;
+pub use oauth::OAuth;
+
+const AUTHORIZATION: &str = "authorization";
+
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum UpstreamCredential {
     Header(header::Header),
+    Query(query::Query),
+    Basic(basic::Basic),
+    OAuth(OAuth),
+    Aws(aws::Aws),
     /// A bearer token. A config cannot write this as a table: `backend_secret`, a peer's `secret` and the model's key
     /// each imply one.
     #[serde(skip)]
@@ -26,13 +39,20 @@ pub enum UpstreamCredential {
 
 /// The behaviour that each form of credential implements.
 pub trait Form {
-    /// The name of the stored secret that the credential sends.
-    fn secret(&self) -> &SecretName;
+    /// The name of the stored secret that the credential needs.
+    fn secret(&self) -> Option<&SecretName>;
 
     /// Whether the credential sets this part of a request. If so, callers are never offered that part as an argument.
-    fn sets(&self, place: Place, name: &str) -> bool;
+    fn sets(&self, place: Place, name: &str) -> bool {
+        place == Place::Header && name.eq_ignore_ascii_case(AUTHORIZATION)
+    }
 
     fn attach(&self, secret: &Credential, call: &mut HttpCall);
+
+    /// The secret as it goes over the wire, and so as an upstream might echo it.
+    fn as_sent(&self, secret: &Credential) -> String {
+        secret.reveal().to_owned()
+    }
 
     /// The mistakes in the credential's config, if any.
     fn faults(&self) -> Vec<Invalid> {
@@ -48,6 +68,10 @@ impl UpstreamCredential {
     pub fn form(&self) -> &dyn Form {
         match self {
             Self::Header(form) => form,
+            Self::Query(form) => form,
+            Self::Basic(form) => form,
+            Self::OAuth(form) => form,
+            Self::Aws(form) => form,
             Self::Bearer(form) => form,
         }
     }
@@ -58,12 +82,20 @@ impl UpstreamCredential {
 impl<'de> Deserialize<'de> for UpstreamCredential {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let table = Value::Object(Deserialize::deserialize(deserializer)?);
-        json::read_nested(&table).map(Self::Header).map_err(D::Error::custom)
+        let has = |key: &str| table.get(key).is_some();
+        let form = match () {
+            () if has("query") => json::read_nested(&table).map(Self::Query),
+            () if has("username") => json::read_nested(&table).map(Self::Basic),
+            () if has("token_url") || has("client_id") => json::read_nested(&table).map(Self::OAuth),
+            () if has("aws") => json::read_nested(&table).map(Self::Aws),
+            () => json::read_nested(&table).map(Self::Header),
+        };
+        form.map_err(D::Error::custom)
     }
 }
 
-/// A credential together with its decrypted secret, ready to attach to a call.
-#[derive(Debug)]
+/// A credential together with its decrypted secret, which is empty for a form that has none.
+#[derive(Debug, Clone)]
 pub struct Auth {
     pub credential: UpstreamCredential,
     pub secret: Credential,
@@ -71,11 +103,8 @@ pub struct Auth {
 
 impl HttpCall {
     #[must_use]
-    pub fn with_auth(mut self, auth: Option<&Auth>) -> Self {
-        if let Some(Auth { credential, secret }) = auth {
-            credential.form().attach(secret, &mut self);
-        }
-        self
+    pub fn with_auth(self, auth: Option<&Auth>) -> Self {
+        Self { auth: auth.cloned(), ..self }
     }
 }
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Document;
 use super::parts::{Parts, is_read_only};
+use crate::base::file::File;
 use crate::tools::{Body, Encoding, FORM};
 
 /// A body that inherits through more levels than this is one argument. Callers name arguments, so it cannot change.
@@ -21,14 +22,19 @@ pub(super) struct Field<'a> {
     pub is_required: bool,
 }
 
-pub(super) fn encoding(media_type: &str) -> Option<Encoding> {
-    match media_type.split(';').next()?.trim() {
-        "application/json" | "*/*" => Some(Encoding::Json),
-        json if json.ends_with("+json") => Some(Encoding::Json),
-        FORM => Some(Encoding::Form),
-        text if text.starts_with("text/") && !text.ends_with("xml") => Some(Encoding::Text),
-        _ => None,
-    }
+pub(super) const MULTIPART: &str = "multipart/form-data";
+
+fn encoding(media_type: &str) -> Option<Encoding> {
+    Some(match media_type.split(';').next()?.trim() {
+        "application/json" | "*/*" => Encoding::Json,
+        json if json.ends_with("+json") => Encoding::Json,
+        FORM => Encoding::Form,
+        MULTIPART => Encoding::Multipart,
+        other if other.starts_with("multipart/") || !other.contains('/') => return None,
+        xml if xml.ends_with("/xml") || (xml.ends_with("+xml") && !xml.starts_with("image/")) => Encoding::Xml,
+        text if text.starts_with("text/") => Encoding::Text,
+        _ => Encoding::Binary,
+    })
 }
 
 /// The offered media type that Postern writes best.
@@ -37,15 +43,44 @@ pub(super) fn best<'m>(
     required: bool,
 ) -> Result<(&'m str, Body), String> {
     let usable = offered.clone().filter_map(|name| Some((encoding(name)?, name != "application/json", name)));
-    let (encoding, _, name) = usable.min().ok_or_else(|| {
-        format!(
-            "its body is {}, and only JSON, forms and plain text can be sent",
-            offered.collect::<Vec<_>>().join(" or ")
+    let (encoding, _, name) = usable
+        .min()
+        .ok_or_else(|| format!("its body is {}, which cannot be sent", offered.collect::<Vec<_>>().join(" or ")))?;
+    let media_type = match encoding {
+        Encoding::Text if name.contains('*') => "text/plain",
+        Encoding::Json if name.contains('*') => "application/json",
+        _ => name,
+    };
+    Ok((name, Body { media_type: media_type.to_owned(), encoding, required, styles: BTreeMap::new() }))
+}
+
+/// The schema for a multipart form's field, if that is a file or a list of files.
+pub(super) fn file_schema<'a>(document: &Document<'a>, schemas: &[&'a Value]) -> Option<Value> {
+    // An optional file is often written as a choice between a file and `null`.
+    let with_choices = |schemas: &[&'a Value]| {
+        let parts = Parts::of(document, schemas).ok()?;
+        Parts::of(
+            document,
+            &parts
+                .each("anyOf")
+                .filter_map(Value::as_array)
+                .flatten()
+                .chain(schemas.iter().copied())
+                .collect::<Vec<_>>(),
         )
-    })?;
-    let in_place_of_a_range = if encoding == Encoding::Text { "text/plain" } else { "application/json" };
-    let media_type = if name.contains('*') { in_place_of_a_range } else { name }.to_owned();
-    Ok((name, Body { media_type, encoding, required, styles: BTreeMap::new() }))
+        .ok()
+    };
+    let is_file = |parts: &Parts| {
+        parts.each("format").any(|format| format == "binary")
+            || parts.each("type").any(|name| name == "file")
+            || (parts.each("contentMediaType").next().is_some() && parts.each("contentEncoding").next().is_none())
+    };
+    let parts = with_choices(schemas)?;
+    if is_file(&parts) {
+        return Some(File::schema());
+    }
+    is_file(&with_choices(&parts.each("items").collect::<Vec<_>>())?)
+        .then(|| json!({"type": "array", "items": File::schema()}))
 }
 
 /// The fields of a body, or `None` if it is not an object whose fields are all known.

@@ -5,12 +5,9 @@ use serde_json::{Map, Value, json};
 
 use super::schema::Converter;
 use super::{Document, Operation, body};
+use crate::base::file::File;
 use crate::base::text::excerpt;
 use crate::tools::{Api, Body, Encoding, FORM, Input, Place, Style};
-
-/// Headers that Postern or the HTTP client sets, and that a caller therefore cannot.
-const OWN_HEADERS: [&str; 8] =
-    ["accept", "authorization", "connection", "content-length", "content-type", "cookie", "host", "transfer-encoding"];
 
 struct Gathered<'a, 'd> {
     document: &'d Document<'a>,
@@ -29,7 +26,7 @@ pub(super) fn read<'a>(
     document: &Document<'a>,
     operation: &Operation<'a>,
     path: &'a str,
-    api: &Api,
+    (index, api): (usize, &Api),
 ) -> Result<(Vec<Input>, Option<Body>, Value), String> {
     let mut parameters: Vec<&Value> = Vec::new();
     for holder in [operation.path_item, operation.fields] {
@@ -42,7 +39,7 @@ pub(super) fn read<'a>(
     // The first to claim a name keeps it: the path, then the other parameters, then the body.
     parameters.sort_by_key(|parameter| (parameter["in"] != "path", parameter["in"] == "body"));
 
-    let schemas = Converter::new(document);
+    let schemas = Converter::new(document, index);
     let placeholders = path.split('{').skip(1).filter_map(|rest| rest.split('}').next()).collect();
     let mut all = Gathered {
         document,
@@ -127,14 +124,19 @@ impl<'a> Gathered<'a, '_> {
                 .filter(|types| !types.is_empty())
                 .map_or(vec![usual], |types| types.iter().filter_map(Value::as_str).collect())
         };
-        let is_own = |header: &str| header.eq_ignore_ascii_case(name);
+
         let place = match parameter["in"].as_str() {
             Some("path") => Place::Path,
             Some("query") => Place::Query,
             Some("cookie") => Place::Cookie,
-            Some("header") if OWN_HEADERS.into_iter().any(is_own) => return Ok(()),
+
             Some("header") => Place::Header,
-            Some("formData") if parameter["type"] == "file" => return Err("it takes a file upload".to_owned()),
+            Some("formData") if parameter["type"] == "file" => {
+                self.body = Some(body::best([body::MULTIPART].into_iter(), false)?.1);
+                self.add(name, Place::Body, (Style::Form, true), File::schema(), parameter["required"] == true);
+                return Ok(());
+            }
+            Some("formData") if self.body.is_some() => Place::Body,
             Some("formData") => {
                 let offered = consumes(FORM);
                 let forms = offered.iter().copied().filter(|name| name.contains("form"));
@@ -147,7 +149,7 @@ impl<'a> Gathered<'a, '_> {
             }
             _ => return Err(format!("its parameter `{name}` is in no known place")),
         };
-        if api.credential.as_ref().is_some_and(|credential| credential.form().sets(place, name)) {
+        if api.sets(place, name) {
             return Ok(());
         }
         let content = parameter["content"].as_object().and_then(|content| content.iter().next());
@@ -184,14 +186,20 @@ impl<'a> Gathered<'a, '_> {
     fn add_body(&mut self, mut body: Body, request: &Value, media: &'a Value) -> Result<(), String> {
         let (schema, is_form) = (&media["schema"], body.encoding == Encoding::Form);
         let encodings = &media["encoding"];
-        if let Some(fields) = body::fields(self.document, schema)?.filter(|_| body.encoding != Encoding::Text) {
+        if let Some(fields) = body::fields(self.document, schema)?
+            .filter(|_| matches!(body.encoding, Encoding::Json | Encoding::Form | Encoding::Multipart))
+        {
             if self.document.is_optional(request) && fields.iter().any(|field| field.is_required) {
                 self.required_in_body = Some(Vec::new());
             }
             for body::Field { name, choices, is_required } in fields {
-                let stated = stated_style(&encodings[name]).filter(|_| is_form);
+                let stated = stated_style(&encodings[name]).filter(|_| body.encoding != Encoding::Json);
                 let mut each = choices.iter().map(|all| self.schemas.convert(all)).collect::<Result<Vec<_>, _>>()?;
-                let schema = if each.len() == 1 { each.remove(0) } else { json!({"anyOf": each}) };
+                let file = (body.encoding == Encoding::Multipart)
+                    .then(|| body::file_schema(self.document, &choices[0]))
+                    .flatten();
+                let schema =
+                    file.unwrap_or_else(|| if each.len() == 1 { each.remove(0) } else { json!({"anyOf": each}) });
                 let input = self.add(name, Place::Body, stated.unwrap_or((Style::Form, true)), schema, is_required);
                 input.allows_reserved = encodings[name]["allowReserved"] == true;
                 input.objects_as_json = is_form && stated.is_none();
@@ -199,7 +207,11 @@ impl<'a> Gathered<'a, '_> {
         } else {
             let fields = encodings.as_object().into_iter().flatten().filter(|_| is_form);
             body.styles.extend(fields.filter_map(|(name, encoding)| Some((name.clone(), stated_style(encoding)?))));
-            let schema = self.schemas.convert(&[schema])?;
+            let schema = match body.encoding {
+                Encoding::Binary => File::schema(),
+                Encoding::Xml => json!({"type": "string", "description": "The XML document."}),
+                _ => self.schemas.convert(&[schema])?,
+            };
             self.add("body", Place::WholeBody, (Style::Form, true), schema, body.required).objects_as_json = is_form;
         }
         self.body = Some(body);

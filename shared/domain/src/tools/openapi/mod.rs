@@ -5,9 +5,15 @@
 
 mod body;
 mod inputs;
+pub mod mcp;
 mod parse;
 mod parts;
+mod results;
 mod schema;
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -29,10 +35,15 @@ pub struct Skipped {
     pub reason: String,
 }
 
+/// The address of each part of a schema, and whether it is nullable there.
+type SchemaKey = Vec<(*const Value, bool)>;
+
 pub struct Document<'a> {
     root: &'a Value,
     /// Whether the author marks any body as required, and so knows that the others are optional.
     marks_required_bodies: bool,
+    /// The index of each schema that is referred to. All operations use the same, so that their tools can share it.
+    indexes: RefCell<HashMap<SchemaKey, usize>>,
 }
 
 pub struct Operation<'a> {
@@ -48,10 +59,16 @@ impl<'a> Document<'a> {
         // YAML reads an unquoted `2.0` as a number.
         let version = |field: &str| root[field].to_string().trim_matches('"').to_owned();
         if version("openapi").starts_with('3') || version("swagger").starts_with('2') {
-            Ok(Self { root, marks_required_bodies: marks_required_bodies(root) })
+            Ok(Self { root, marks_required_bodies: marks_required_bodies(root), indexes: RefCell::default() })
         } else {
             Err(Invalid::new("", "is not an OpenAPI document", "give OpenAPI 3.0 or 3.1, or Swagger 2.0"))
         }
+    }
+
+    fn index_of(&self, schema: SchemaKey) -> usize {
+        let mut indexes = self.indexes.borrow_mut();
+        let next = indexes.len();
+        *indexes.entry(schema).or_insert(next)
     }
 
     fn is_swagger(&self) -> bool {
@@ -94,9 +111,9 @@ impl<'a> Document<'a> {
     }
 
     fn target(&self, reference: &str) -> Result<&'a Value, String> {
-        let pointer = reference
-            .strip_prefix('#')
-            .ok_or_else(|| format!("it refers to another file, `{reference}`; bundle the document into one"))?;
+        let pointer = reference.strip_prefix('#').ok_or_else(|| {
+            format!("it refers to another file, `{reference}`, which cannot be read; put it beside the document")
+        })?;
         let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
         self.root.pointer(&pointer).ok_or_else(|| format!("it refers to `{reference}`, which is not in the document"))
     }
@@ -132,14 +149,15 @@ impl<'a> Document<'a> {
 
     /// Converts `operation` to a tool. `index` is the position of `api` in the config's `[[apis]]`.
     pub fn tool(&self, operation: &Operation<'a>, api: &Api, index: usize) -> Result<Tool, Skipped> {
-        self.import(operation, api, index).map_err(|reason| Skipped { operation: operation.id.clone(), reason })
+        let tool = self.import(operation, api, index).map(|tool| api.overridden(tool));
+        let is_taken = || "its id is that of the represent door's skill; give it another in `overrides`".to_owned();
+        tool.and_then(|tool| (tool.id != represent::SKILL).then_some(tool).ok_or_else(is_taken))
+            .map_err(|reason| Skipped { operation: operation.id.clone(), reason })
     }
 
     fn import(&self, operation: &Operation<'a>, api: &Api, index: usize) -> Result<Tool, String> {
         let Operation { id, path, method, fields, .. } = operation;
-        if id == represent::SKILL {
-            return Err("its id is that of the represent door's skill; rename it".to_owned());
-        }
+
         if let Some(reason) = miscased(fields, ["operationId", "parameters", "requestBody"]) {
             return Err(reason);
         }
@@ -151,7 +169,7 @@ impl<'a> Document<'a> {
         if !path.starts_with('/') || path.contains('?') {
             return Err("its path must start with `/` and hold no query".to_owned());
         }
-        let (inputs, body, schema) = inputs::read(self, operation, path, api)?;
+        let (inputs, body, schema) = inputs::read(self, operation, path, (index, api))?;
         jsonschema::draft202012::new(&schema)
             .map_err(|error| format!("its schema is not valid: {}", excerpt(&error.to_string(), 200)))?;
 
@@ -168,9 +186,11 @@ impl<'a> Document<'a> {
                 url: format!("{}{path}", api.base_url.trim().trim_end_matches('/')),
                 body,
                 accept: self.accept(operation),
+                mcp_name: None,
             }),
             inputs,
             schema,
+            shared: Arc::default(),
         })
     }
 }

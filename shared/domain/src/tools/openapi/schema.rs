@@ -2,7 +2,7 @@
 //!
 //! Inheritance is resolved here, once: a schema and all that it inherits become one flat schema.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use serde_json::{Map, Value, json};
 
@@ -37,7 +37,7 @@ const MERGED: [&str; 3] = ["items", "additionalProperties", "propertyNames"];
 const NOT_CHECKING: [&str; 10] =
     ["$ref", "allOf", "nullable", "description", "title", "example", "examples", "deprecated", "readOnly", "writeOnly"];
 const CONDITION: [&str; 3] = ["if", "then", "else"];
-const MAX_DEFINITIONS: usize = 500;
+const MAX_DEFINITIONS: usize = 1000;
 /// The deepest schema that is imported. Each level can take two levels of JSON, and the stored result must stay within
 /// the depth that the JSON parser can read back.
 const MAX_NESTING: usize = 40;
@@ -45,14 +45,15 @@ const MAX_NESTING: usize = 40;
 /// Converts one operation's schemas. What a `$ref` leads to goes into `$defs`, so a recursive schema stays finite.
 pub(super) struct Converter<'a, 'd> {
     document: &'d Document<'a>,
-    /// The index of each definition, by the address and nullability of its parts.
-    indexes: HashMap<Vec<(*const Value, bool)>, usize>,
-    pending: Vec<Vec<Part<'a>>>,
+    /// The index of the API, which keeps the names of its definitions apart from another's.
+    api: usize,
+    seen: HashSet<usize>,
+    pending: Vec<(String, Vec<Part<'a>>)>,
 }
 
 impl<'a, 'd> Converter<'a, 'd> {
-    pub fn new(document: &'d Document<'a>) -> Self {
-        Self { document, indexes: HashMap::new(), pending: Vec::new() }
+    pub fn new(document: &'d Document<'a>, api: usize) -> Self {
+        Self { document, api, seen: HashSet::new(), pending: Vec::new() }
     }
 
     /// The one schema of a value that must fit all of `schemas`.
@@ -62,11 +63,11 @@ impl<'a, 'd> Converter<'a, 'd> {
 
     pub fn definitions(mut self) -> Result<Map<String, Value>, String> {
         let mut definitions = Map::new();
-        while let Some(parts) = self.pending.get(definitions.len()).cloned() {
+        while let Some((name, parts)) = self.pending.get(definitions.len()).cloned() {
             if definitions.len() == MAX_DEFINITIONS {
                 return Err(format!("its input refers to more than {MAX_DEFINITIONS} schemas"));
             }
-            definitions.insert(definitions.len().to_string(), self.merge(&Parts(parts), 0)?);
+            definitions.insert(name, self.merge(&Parts(parts), 0)?);
         }
         Ok(definitions)
     }
@@ -83,11 +84,12 @@ impl<'a, 'd> Converter<'a, 'd> {
         let (checking, describing): (Vec<_>, Vec<_>) =
             parts.0.into_iter().partition(|part| part.is_referred || checks_anything(part.schema));
         let key = checking.iter().map(|part| (std::ptr::from_ref(part.schema), part.is_nullable)).collect();
-        let index = *self.indexes.entry(key).or_insert(self.pending.len());
-        if index == self.pending.len() {
-            self.pending.push(checking);
+        let index = self.document.index_of(key);
+        let name = if self.api == 0 { index.to_string() } else { format!("{}.{index}", self.api) };
+        let mut reference = json!({"$ref": format!("#/$defs/{name}")});
+        if self.seen.insert(index) {
+            self.pending.push((name, checking));
         }
-        let mut reference = json!({"$ref": format!("#/$defs/{index}")});
         describe(&mut reference, &Parts(describing));
         Ok(reference)
     }

@@ -6,9 +6,12 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::upload::multipart;
+use crate::base::digest::Digest;
+use crate::base::file::File;
 use crate::base::json::MAX_BODY_BYTES;
 use crate::base::text::as_words;
-use crate::tools::{Arguments, Fault, Input, Place, Style, Tool};
+use crate::tools::{Arguments, Auth, Fault, Input, Place, Style, Tool};
 
 pub const FORM: &str = "application/x-www-form-urlencoded";
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -29,7 +32,7 @@ const RESERVED_IN_QUERY: &AsciiSet = &RESERVED
 /// An operation of an HTTP API.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Operation {
-    /// The index, in the config's `[[apis]]`, of the API that the operation belongs to.
+    /// Whose operation this is: an index into the config's `[[apis]]`, which goes on into its `[[mcp]]`.
     pub api: usize,
     pub method: String,
     /// The URL template, with `{name}` for each path parameter.
@@ -38,6 +41,9 @@ pub struct Operation {
     /// The media type to ask for, where it is not `application/json`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub accept: Option<String>,
+    /// The MCP server's own name for the tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mcp_name: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,14 +62,56 @@ pub enum Encoding {
     Json,
     Form,
     Text,
+    Multipart,
+    /// XML that the caller writes, as text.
+    Xml,
+    /// One file.
+    Binary,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+/// A request to send. What is serialised of it is what a person confirms.
+#[derive(Debug, Clone, Serialize)]
 pub struct HttpCall {
     pub method: String,
     pub url: String,
     pub headers: Vec<(String, String)>,
-    pub body: Option<String>,
+    pub body: Option<Payload>,
+    #[serde(skip)]
+    pub auth: Option<Auth>,
+    /// Whether the call changes nothing, and so may be sent again with a new token.
+    #[serde(skip)]
+    pub is_repeatable: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Payload(pub Vec<u8>);
+
+impl From<String> for Payload {
+    fn from(text: String) -> Self {
+        Self(text.into_bytes())
+    }
+}
+
+impl Serialize for Payload {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match str::from_utf8(&self.0) {
+            Ok(text) => text.serialize(serializer),
+            Err(_) => [Digest::of(&self.0)].serialize(serializer),
+        }
+    }
+}
+
+impl HttpCall {
+    pub fn new(method: &str, url: &str) -> Self {
+        Self {
+            method: method.to_owned(),
+            url: url.to_owned(),
+            headers: Vec::new(),
+            body: None,
+            auth: None,
+            is_repeatable: method == "GET",
+        }
+    }
 }
 
 impl Operation {
@@ -74,7 +122,10 @@ impl Operation {
 
     /// Builds the HTTP request for a call of `tool`, which must be the tool that this operation belongs to.
     pub fn call(&self, tool: &Tool, arguments: &Arguments) -> Result<HttpCall, Fault> {
-        let mut call = HttpCall { method: self.method.clone(), url: self.url.clone(), headers: Vec::new(), body: None };
+        let mut call = HttpCall {
+            is_repeatable: tool.effect == crate::tools::Effect::Read,
+            ..HttpCall::new(&self.method, &self.url)
+        };
         let (mut query, mut cookies, mut form) = (Vec::new(), Vec::new(), Vec::new());
         let (mut fields, mut whole) = (Map::new(), None);
         let form_styles = self.body.as_ref().filter(|body| body.encoding == Encoding::Form).map(|body| &body.styles);
@@ -119,14 +170,46 @@ impl Operation {
         }
         if let Some(body) = self.body.as_ref().filter(|body| body.required || whole.is_some() || !fields.is_empty()) {
             let content = whole.unwrap_or(fields.into());
-            call.headers.push(("content-type".to_owned(), body.media_type.clone()));
-            call.body = Some(match body.encoding {
-                Encoding::Json => content.to_string(),
-                Encoding::Form => form.join("&"),
-                Encoding::Text => as_words(&content),
-            });
+            let (media_type, bytes) = body.write(tool, &content, &form)?;
+            call.headers.push(("content-type".to_owned(), media_type));
+            call.body = Some(Payload(bytes));
         }
         Ok(call)
+    }
+}
+
+impl Body {
+    /// Returns the media type and the bytes of `content`. `form` is the same content as a form's pairs.
+    fn write(&self, tool: &Tool, content: &Value, form: &[String]) -> Result<(String, Vec<u8>), Fault> {
+        let not_a_file = |argument: &str| Fault::new(argument, "is not a file with its bytes in base64");
+        let text = match self.encoding {
+            Encoding::Json => content.to_string(),
+            Encoding::Form => form.join("&"),
+            Encoding::Text | Encoding::Xml => as_words(content),
+            Encoding::Multipart => {
+                let fields = content.as_object().ok_or_else(|| Fault::new("body", "is not an object"))?;
+                let is_broken = |item: &Value| item.get("$file").is_some() && File::of(item).is_none();
+                if let Some((name, _)) = fields.iter().find(|(_, field)| {
+                    is_broken(field) || field.as_array().is_some_and(|all| all.iter().any(is_broken))
+                }) {
+                    return Err(not_a_file(name));
+                }
+                let is_json = |name: &str| {
+                    tool.inputs
+                        .iter()
+                        .any(|input| input.place == Place::Body && input.name == name && input.style == Style::Json)
+                };
+                return Ok(multipart(fields, is_json));
+            }
+            Encoding::Binary => {
+                let file = File::of(content).ok_or_else(|| not_a_file("body"))?;
+                return Ok((
+                    if self.media_type.contains('*') { file.media_type } else { self.media_type.clone() },
+                    file.bytes,
+                ));
+            }
+        };
+        Ok((self.media_type.clone(), text.into_bytes()))
     }
 }
 
@@ -140,7 +223,7 @@ fn repeated_bytes(above: usize, value: &Value) -> usize {
     }
 }
 
-fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     utf8_percent_encode(text, RESERVED).to_string()
 }
 

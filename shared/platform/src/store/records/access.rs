@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
+use postern_domain::access::attributes::Attributes;
 use postern_domain::access::{AdminKey, Contact, HashedKey, Key, Link, Origin, Scope, SealedSecret, Tier};
 use postern_domain::base::audit::Actor;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{AdminKeyId, ContactId, KeyId, SecretName, SessionId};
+use postern_domain::base::versions::{Needs, Upgrade};
 use postern_ledger::Head;
 use serde::{Deserialize, Serialize};
 use serde_with::As;
@@ -26,6 +28,8 @@ pub struct StoredContact {
     tier: Tier,
     #[serde(with = "As::<StoredOrigin>")]
     origin: Origin,
+    #[serde(default, skip_serializing_if = "Attributes::is_empty")]
+    attributes: Attributes,
     created_at: Timestamp,
     head: Head,
 }
@@ -40,7 +44,13 @@ pub enum StoredOrigin {
 
 impl Record for Key {
     const NAME: &'static str = "key";
+    /// Version 2 adds `expiresAt`.
+    const UPGRADES: &'static [Upgrade] = &[|_| {}];
     type Shape = StoredKey;
+
+    fn needs(&self) -> Needs {
+        Needs::of_features([("keys that expire", self.expires_at.is_some())])
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,6 +61,8 @@ pub struct StoredKey {
     #[serde(rename = "lock")]
     #[serde(with = "As::<StoredHashedKey>")]
     hashed: HashedKey,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    expires_at: Option<Timestamp>,
 }
 
 impl Record for AdminKey {

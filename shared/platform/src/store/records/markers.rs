@@ -4,6 +4,7 @@ use jiff::Timestamp;
 use postern_domain::base::dates::days_after;
 use postern_domain::base::ids::{ContactId, SessionId};
 use postern_domain::represent::Hold;
+use postern_domain::rules::approvals::ApprovedDay;
 use serde::{Deserialize, Serialize};
 use serde_with::Same;
 
@@ -99,5 +100,14 @@ impl Record for LastCall {
 
     fn expires(&self) -> Option<Timestamp> {
         Some(days_after(self.at, 1))
+    }
+}
+
+impl Record for ApprovedDay {
+    const NAME: &'static str = "approved day";
+    type Shape = Same;
+
+    fn expires(&self) -> Option<Timestamp> {
+        self.writes.last().map(|write| days_after(write.at, 90))
     }
 }

@@ -30,6 +30,10 @@ pub struct StoredRequest {
     #[serde(with = "As::<StoredState>")]
     state: State,
     confirmed: Option<Digest>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_approved: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    read_back: Option<Digest>,
     unsent: Vec<u64>,
     #[serde(rename = "wishes")]
     #[serde(with = "As::<StoredRelayOptions>")]
@@ -49,6 +53,8 @@ pub struct StoredAsk {
     #[serde(default, rename = "trade", skip_serializing_if = "Option::is_none")]
     #[serde(with = "As::<Option<StoredAuctionMessage>>")]
     auction: Option<AuctionMessage>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    files: Vec<Value>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -83,6 +89,7 @@ pub enum StoredState {
         expires_at: Timestamp,
     },
     Unconfirmed(Write),
+    Approved(Write),
     Running {
         until: Timestamp,
     },

@@ -53,6 +53,10 @@ pub struct StoredSession {
     turns: u32,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     keys: BTreeSet<KeyId>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    lacks_request_id: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
     retention_days: u16,
     #[serde(with = "As::<Option<StoredQuestion>>")]
     question: Option<Question>,

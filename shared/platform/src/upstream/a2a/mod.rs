@@ -179,6 +179,7 @@ impl Client<'_> {
         let own = [("accept", accept), ("accept-encoding", "identity"), ("a2a-version", remote.version().as_str())];
         call.headers.extend(own.map(|(name, value)| (name.to_owned(), value.to_owned())));
         call.headers.extend(self.headers.iter().cloned());
+        call.is_repeatable = !matches!(operation, Operation::SendMessage | Operation::SendStreamingMessage);
         let call = call.with_auth(self.auth.as_ref());
         Ok(self.outbound.open(call, remote.source, self.timeout).await?)
     }

@@ -60,6 +60,7 @@ fn every_stored_value_is_read_and_written_back_unchanged() {
     holds::<NamedContact>();
     holds::<HeldDates>();
     holds::<LastCall>();
+    holds::<postern_domain::rules::approvals::ApprovedDay>();
     holds::<PeerTask>();
     holds::<Debate>();
     holds::<Decision>();
