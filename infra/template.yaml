@@ -58,6 +58,11 @@ Parameters:
     Type: String
     Default: ""
     Description: Private ranges that callers' webhooks may be in, as in 10.0.0.0/16. Empty for none.
+  UpstreamArns:
+    Type: CommaDelimitedList
+    AllowedPattern: ^(arn:aws[a-z-]*:(execute-api|lambda):[a-z0-9-]+:[0-9]{12}:[!-~]+)?$
+    Default: ""
+    Description: The API Gateway routes and Lambda function URLs that an `aws` credential may call. Empty for none.
   Issuer:
     Type: String
     AllowedPattern: ^(https://[^\s?#]+)?$
@@ -178,6 +183,7 @@ Conditions:
   RequiresMfa: !Equals [!Ref RequireMfa, "true"]
   HasPublicUrl: !Not [!Equals [!Ref PublicUrl, ""]]
   UsesBedrock: !Equals [!Select [0, !Split [":", !Ref Model]], bedrock]
+  HasUpstreamArns: !Not [!Equals [!Join ["", !Ref UpstreamArns], ""]]
   HasDomain: !Not [!Equals [!Ref DomainName, ""]]
   HasDnsRecord: !And [!Condition HasDomain, !Not [!Equals [!Ref HostedZoneId, ""]]]
   ReservesConcurrency: !Not [!Equals [!Ref ReservedConcurrency, ""]]
@@ -684,6 +690,25 @@ Resources:
                 - !Sub arn:${AWS::Partition}:bedrock:${AWS::Region}:${AWS::AccountId}:project/default
             - !Ref AWS::NoValue
 
+  UpstreamsPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasUpstreamArns
+    Properties:
+      Description: Call the tools, backends and peers that take an `aws` credential.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # Each action applies only to the ARNs of its own service.
+          - Effect: Allow
+            Action: [execute-api:Invoke, lambda:InvokeFunctionUrl]
+            Resource: !Ref UpstreamArns
+          # A function URL needs this too. The condition keeps it from Lambda's own Invoke, which takes any event.
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !Ref UpstreamArns
+            Condition:
+              Bool: { lambda:InvokedViaFunctionUrl: "true" }
+
   GatesPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -782,6 +807,7 @@ Resources:
         - !Ref GatesPolicy
         - !Ref SessionsPolicy
         - !Ref OutboundPolicy
+        - !If [HasUpstreamArns, !Ref UpstreamsPolicy, !Ref AWS::NoValue]
         - Statement:
             # A knock makes a contact and a key.
             - Effect: Allow
@@ -838,6 +864,7 @@ Resources:
         - !Ref GatesPolicy
         - !Ref SessionsPolicy
         - !Ref OutboundPolicy
+        - !If [HasUpstreamArns, !Ref UpstreamsPolicy, !Ref AWS::NoValue]
 
   McpLogs:
     Type: AWS::Logs::LogGroup
@@ -914,6 +941,7 @@ Resources:
       Policies:
         - !Ref PeoplePolicy
         - !Ref OutboundPolicy
+        - !If [HasUpstreamArns, !Ref UpstreamsPolicy, !Ref AWS::NoValue]
         - Statement:
             - Effect: Allow
               Action: [dynamodb:PutItem, dynamodb:DeleteItem]
@@ -949,6 +977,7 @@ Resources:
       Policies:
         - !Ref PeoplePolicy
         - !Ref OutboundPolicy
+        - !If [HasUpstreamArns, !Ref UpstreamsPolicy, !Ref AWS::NoValue]
         - Statement:
             - Effect: Allow
               Action: dynamodb:PutItem
@@ -1044,6 +1073,7 @@ Resources:
       VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
       Policies:
         - !Ref OutboundPolicy
+        - !If [HasUpstreamArns, !Ref UpstreamsPolicy, !Ref AWS::NoValue]
         - Statement:
             - Effect: Allow
               Action: kms:Encrypt
@@ -1212,6 +1242,7 @@ Resources:
             Input: '{"measure": true}'
       Policies:
         - !Ref OutboundPolicy
+        - !If [HasUpstreamArns, !Ref UpstreamsPolicy, !Ref AWS::NoValue]
         - Statement:
             - Effect: Allow
               Action: dynamodb:GetItem

@@ -10,12 +10,12 @@ locals {
       description = "A2A messages and tasks."
       timeout     = 290
       stream_ms   = 300000
-      groups      = ["gates", "sessions", "outbound", "bedrock", "message"]
+      groups      = ["gates", "sessions", "outbound", "upstreams", "bedrock", "message"]
     }
     mcp = {
       description = "The MCP gateway."
       timeout     = 28
-      groups      = ["gates", "sessions", "outbound", "bedrock"]
+      groups      = ["gates", "sessions", "outbound", "upstreams", "bedrock"]
     }
     represent = {
       description = "Proposals, screened against the owner's bar."
@@ -26,23 +26,23 @@ locals {
       description = "Sealed-bid auctions and delegation."
       timeout     = 120
       stream_ms   = 130000
-      groups      = ["people", "outbound", "bedrock", "auction"]
+      groups      = ["people", "outbound", "upstreams", "bedrock", "auction"]
     }
     debate = {
       description = "Debates, one turn a call."
       timeout     = 120
       stream_ms   = 130000
-      groups      = ["people", "outbound", "bedrock", "debate"]
+      groups      = ["people", "outbound", "upstreams", "bedrock", "debate"]
     }
     owner = {
       description = "Config, keys, the inbox and the ledger's export."
       timeout     = 28
-      groups      = ["outbound", "bedrock", "owner", "invite"]
+      groups      = ["outbound", "upstreams", "bedrock", "owner", "invite"]
     }
     worker = {
       description = "Deferred tasks, flows, pushes, notices, expiry and sealing."
       timeout     = 290
-      groups      = ["outbound", "bedrock", "worker", "archive"]
+      groups      = ["outbound", "upstreams", "bedrock", "worker", "archive"]
     }
   }
 

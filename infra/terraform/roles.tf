@@ -1,6 +1,11 @@
 locals {
   # The groups of statements that a deployment may not need.
-  needs = { bedrock = local.uses_bedrock, invite = local.uses_cognito, archive = var.archive_days > 0 }
+  needs = {
+    archive   = var.archive_days > 0
+    bedrock   = local.uses_bedrock
+    invite    = local.uses_cognito
+    upstreams = length(var.upstream_arns) > 0
+  }
 }
 
 resource "aws_iam_role" "function" {

@@ -19,6 +19,18 @@ locals {
       },
     ]
 
+    # Call the tools, backends and peers that take an `aws` credential.
+    upstreams = [
+      # Each action applies only to the ARNs of its own service.
+      { Action = ["execute-api:Invoke", "lambda:InvokeFunctionUrl"], Resource = var.upstream_arns },
+      # A function URL needs this too. The condition keeps it from Lambda's own Invoke, which takes any event.
+      {
+        Action    = "lambda:InvokeFunction"
+        Resource  = var.upstream_arns
+        Condition = { Bool = { "lambda:InvokedViaFunctionUrl" = "true" } }
+      },
+    ]
+
     # Identify a caller and count the request.
     gates = [
       { Action = ["dynamodb:GetItem", "dynamodb:BatchGetItem"], Resource = aws_dynamodb_table.state.arn },

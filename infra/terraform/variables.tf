@@ -135,6 +135,17 @@ variable "egress_allow" {
   default     = ""
 }
 
+variable "upstream_arns" {
+  description = "The API Gateway routes and Lambda function URLs that an `aws` credential may call. Empty for none."
+  type        = list(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for arn in var.upstream_arns : can(regex("^arn:aws[a-z-]*:(execute-api|lambda):[a-z0-9-]+:[0-9]{12}:[!-~]+$", arn))])
+    error_message = "Give execute-api or lambda ARNs, each with its Region and account."
+  }
+}
+
 variable "issuer" {
   description = "Your own OIDC issuer, such as Clerk. Empty makes a Cognito user pool."
   type        = string

@@ -53,6 +53,7 @@ GIVEN: Json = {
     "signing_key_arn": "<own key>",
     "other_signing_key_arns": ["<old key>"],
     "subnet_ids": ["subnet-1"],
+    "upstream_arns": ["<an API>", "<a function>"],
 }
 COMPUTED = {
     "account": ACCOUNT,

@@ -1,4 +1,4 @@
-"""What the parameters for sign-in, concurrency and the model come to, in the template and in the module."""
+"""What the parameters for sign-in, concurrency, upstreams and the model come to, in the template and in the module."""
 
 import re
 from collections.abc import Callable
@@ -8,10 +8,12 @@ import pytest
 
 import module
 import sam
-from deployment import INFRA, Deployment, Json
+from deployment import INFRA, Deployment, Json, grants
 
 Deploy = Callable[[Json], Deployment]
 DEFAULTS = sam.Stack({"name": "acme"})
+API_ARN = "arn:aws:execute-api:us-east-1:123456789012:a1b2c3/live/*"
+FUNCTION_ARN = "arn:aws:lambda:us-east-1:123456789012:function:orders"
 
 
 def _template(variables: Json) -> Deployment:
@@ -89,6 +91,48 @@ def test_a_limit_that_would_stop_the_functions_from_starting_is_refused(name: st
     values = ["", "0", "4096", "-1", "1.5", "4,096", "10s", "9" * 20]
     assert {value for value in values if re.fullmatch(pattern, value)} == taken
     assert f'regex("{pattern}"' in module.VARIABLES[sam.variable(name)]["validation"][0]["condition"]
+
+
+@both
+def test_upstream_arns_let_only_the_functions_that_call_upstreams_invoke_only_those(deploy: Deploy) -> None:
+    arns = [API_ARN, FUNCTION_ARN]
+    by_url = {"Bool": {"lambda:InvokedViaFunctionUrl": "true"}}
+    wanted = grants(
+        [
+            {"Action": ["execute-api:Invoke", "lambda:InvokeFunctionUrl"], "Resource": arns},
+            {"Action": "lambda:InvokeFunction", "Resource": arns, "Condition": by_url},
+        ]
+    )
+    before = deploy({"upstream_arns": []}).grants
+    for name, granted in deploy({"upstream_arns": arns}).grants.items():
+        assert granted - before[name] == (set() if name in ("card", "represent") else wanted), name
+
+
+def test_by_default_no_function_may_invoke_anything() -> None:
+    granted = set().union(*DEFAULTS.deployment().grants.values())
+    assert [line for line in granted if line.split()[1].startswith(("execute-api:", "lambda:"))] == []
+    # IAM refuses a statement with no resource, so both must leave the statements out.
+    assert not DEFAULTS.evaluate({"Condition": sam.TEMPLATE["Resources"]["UpstreamsPolicy"]["Condition"]})
+    assert module.LOCALS["needs"]["upstreams"] == "${length(var.upstream_arns) > 0}"
+
+
+def test_an_upstream_arn_must_name_its_service_region_and_account() -> None:
+    pattern = sam.TEMPLATE["Parameters"]["UpstreamArns"]["AllowedPattern"]
+    taken = ["", API_ARN, FUNCTION_ARN, f"{FUNCTION_ARN}:live", API_ARN.replace("aws:", "aws-cn:")]
+    refused = ["*", "arn:aws:lambda:*:*:function:*", "arn:aws:s3:::orders", "https://example.com", f"{API_ARN} "]
+    assert [value for value in taken + refused if re.fullmatch(pattern, value)] == taken
+    one = pattern.removeprefix("^(").removesuffix(")?$")
+    assert f'regex("^{one}$"' in module.VARIABLES["upstream_arns"]["validation"][0]["condition"]
+
+
+@both
+def test_a_function_that_calls_tools_can_sign_in_say_who_calls_and_count_approvals(deploy: Deploy) -> None:
+    granted = deploy({}).grants
+    for name in ("message", "mcp", "owner", "worker"):
+        assert {"Allow kms:Decrypt <SealingKey.Arn> []", "Allow kms:Sign <own key> []"} <= granted[name], name
+        puts = [line for line in granted[name] if line.startswith("Allow dynamodb:PutItem <StateTable.Arn> ")]
+        for prefix in ("contact#*", "job#*"):
+            assert any(prefix in line or "LeadingKeys" not in line for line in puts), (name, prefix)
 
 
 def test_the_documented_command_unprotects_the_pool_as_cognito_requires() -> None:

@@ -28,6 +28,7 @@ locals {
     max_streams            = 7
     reserved_concurrency   = 8
     egress_allow           = "10.0.0.0/16"
+    upstream_arns          = ["arn:aws:execute-api:us-east-1:123456789012:a1b2c3/live/*", "arn:aws:lambda:us-east-1:123456789012:function:orders"]
     issuer                 = "https://issuer.example.com"
     audience               = "console"
     signing_key_arn        = aws_kms_key.own["next"].arn
@@ -67,6 +68,7 @@ module "full" {
   model_timeout_ms       = local.full.model_timeout_ms
   max_streams            = local.full.max_streams
   egress_allow           = local.full.egress_allow
+  upstream_arns          = local.full.upstream_arns
   issuer                 = local.full.issuer
   audience               = local.full.audience
   signing_key_arn        = local.full.signing_key_arn
