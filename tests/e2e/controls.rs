@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::shop::{NO_CALLS, Shop, id, result};
 use crate::{ADA, booking, saying, standing};
 
-const PAGE: &str = "/api/a2a/v1/page";
+pub const PAGE: &str = "/api/a2a/v1/page";
 
 fn asking_for_controls(caller: &Caller, method: &str, params: &Value) -> reqwest::RequestBuilder {
     let request = http()
@@ -18,23 +18,23 @@ fn asking_for_controls(caller: &Caller, method: &str, params: &Value) -> reqwest
 }
 
 /// The surface's id, and its components.
-async fn controls(caller: &Caller, task: &Value) -> (Value, String) {
+pub async fn controls(caller: &Caller, task: &Value) -> (Value, String) {
     let read = Answer::to(asking_for_controls(caller, "GetTask", &json!({"id": task["id"]}))).await;
     assert_eq!(read.headers["a2a-extensions"], A2UI_EXTENSION);
     let update = &read["result"]["status"]["message"]["parts"].as_array().unwrap().last().unwrap()["data"][2]["updateComponents"];
     (update["surfaceId"].clone(), update["components"].to_string())
 }
 
-fn event(name: &str, surface: &Value, context: &Value) -> Value {
+pub fn event(name: &str, surface: &Value, context: &Value) -> Value {
     let action = json!({"name": name, "surfaceId": surface, "sourceComponentId": "c", "timestamp": "2027-01-04T09:00:00Z", "context": context});
     json!({"version": "v0.9", "action": action})
 }
 
-async fn act(caller: &Caller, name: &str, surface: &Value, context: Value) -> Answer {
+pub async fn act(caller: &Caller, name: &str, surface: &Value, context: Value) -> Answer {
     caller.message(None, json!({"data": [event(name, surface, &context)]})).await
 }
 
-fn visitor(app: &App, link: &Value) -> Caller {
+pub fn visitor(app: &App, link: &Value) -> Caller {
     app.holder_of(link["url"].as_str().unwrap().split_once('#').unwrap().1)
 }
 

@@ -19,8 +19,9 @@ pub async fn invitation(client: &Client, url: &PublicUrl, id: &AgentId, agents: 
     let agent = agents.get(id).filter(|agent| agent.config.enabled);
     let agent = agent.with_context(|| format!("`--try {id}` needs an enabled agent of that name in the config"))?;
     let tier = (!agent.catalog.tools.is_empty()).then_some(Tier::Trusted);
-    let issued: IssuedKey =
-        client.post(&format!("agents/{id}/keys"), &NewKey { name: "Guest".to_owned(), tier, scopes: None }).await?;
+    let issued: IssuedKey = client
+        .post(&format!("agents/{id}/keys"), &NewKey { name: "Guest".to_owned(), tier, scopes: None, expires_at: None })
+        .await?;
     let key = issued.key.reveal();
     let command = if let Some(body) = proposal(&agent.config) {
         format!("curl {} -H 'Authorization: Bearer {key}' -d {}", url.represent(), quoted(&body.to_string()))
@@ -43,7 +44,8 @@ pub async fn introduce_peers(client: &Client, url: &PublicUrl, config: &Config) 
     for peer in config.peers.iter().flat_map(|peers| &peers.peers) {
         let agent = config.agents.keys().find(|agent| url.agent(agent) == peer.url.trim_end_matches('/'));
         if let Some((agent, secret)) = agent.zip(peer.secret.as_ref().filter(|secret| unset.contains(secret))) {
-            let new = NewKey { name: "This stack".to_owned(), tier: Some(Tier::Trusted), scopes: None };
+            let new =
+                NewKey { name: "This stack".to_owned(), tier: Some(Tier::Trusted), scopes: None, expires_at: None };
             let issued: IssuedKey = client.post(&format!("agents/{agent}/keys"), &new).await?;
             client.put::<Value>(&format!("secrets/{secret}"), &NewSecret { value: issued.key }).await?;
         }

@@ -11,7 +11,7 @@ use super::config::AgentConfig;
 use crate::access::{Mode, Tier};
 use crate::base::text::listed;
 use crate::rules::{Rule, Who};
-use crate::tools::Effect;
+use crate::tools::{Effect, Tool};
 
 const NAMES_SHOWN: usize = 20;
 
@@ -130,6 +130,14 @@ fn of_tools(old: Side<'_>, new: Side<'_>) -> Vec<String> {
     lines.extend((!reshaped.is_empty()).then(|| {
         format!("These have other arguments or descriptions: {}.", listed(reshaped.iter().take(NAMES_SHOWN)))
     }));
+    // A tool that is renamed can slip out from under a glob.
+    let is_loose =
+        |tool: &&Tool| !tool.is_flow() && old.catalog.tool(&tool.id).is_none() && new.rules_on(&tool.id).is_empty();
+    let loose: Vec<_> = new.catalog.tools.iter().filter(is_loose).map(|tool| &tool.id).take(NAMES_SHOWN).collect();
+    lines.extend(
+        (!loose.is_empty() && !new.config.rules.is_empty())
+            .then(|| format!("These are new, and under no rule: {}.", listed(loose))),
+    );
     // A glob can put a new write under an approval that has not changed.
     let is_approved = |side: Side<'_>, id: &str| side.rules_on(id).iter().any(|rule| rule.approve.is_some());
     let writes = new.catalog.tools.iter().filter(|tool| tool.effect == Effect::Act);

@@ -139,6 +139,15 @@ impl Flow {
                 "name it as a step's `tools` does",
             ));
         }
+        // Words are routed, and the caller answers what the router asks. That would give them the whole tool.
+        let is_routed = |step: &Step| step.prompt.is_some() && step.tools.iter().any(|tool| self.wraps.contains(tool));
+        faults.extend(self.steps.iter().position(is_routed).map(|index| {
+            Invalid::new(
+                format!("steps.{index}.prompt"),
+                "cannot choose a wrapped tool's arguments",
+                "give `arguments`",
+            )
+        }));
         let in_reply = self.reply.iter().flat_map(|reply| template::paths(&json!(reply)));
         faults.extend(in_reply.filter_map(|path| Some(self.check_path(&path, &self.steps).err()?.under("reply"))));
         faults

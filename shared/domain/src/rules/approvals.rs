@@ -6,11 +6,10 @@ use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::Rule;
-use crate::base::digest::Digest;
 use crate::base::ids::{ContactId, SessionId};
+use crate::base::text::matches_any;
 
 /// For how long the same write, sent with no request id, may be a retry and not a new wish.
 pub const RETRY_WINDOW: SignedDuration = SignedDuration::from_mins(10);
@@ -19,8 +18,8 @@ pub const RETRY_WINDOW: SignedDuration = SignedDuration::from_mins(10);
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Approval {
     pub rule: usize,
-    /// What the rule's writes are counted under. Moving the rule, or changing its condition, keeps the day's count.
-    counter: String,
+    /// The day's writes of these tools count, whichever rule approved them. So editing a rule keeps the count.
+    tools: Vec<String>,
     per_day: NonZeroU16,
 }
 
@@ -40,17 +39,13 @@ pub struct ApprovedWrite {
     pub at: Timestamp,
     /// The start of a digest of the skill and its arguments.
     pub call: String,
-    /// The caps that this write counts towards.
-    pub counters: Vec<String>,
+    /// The start of a digest of the id that the caller gave the request, if any.
+    pub request: Option<String>,
 }
 
 impl Approval {
     pub(super) fn new(number: usize, rule: &Rule, per_day: NonZeroU16) -> Self {
-        Self { rule: number, counter: Digest::of_json(json!(rule.tools)).short(), per_day }
-    }
-
-    pub fn counter(&self) -> String {
-        self.counter.clone()
+        Self { rule: number, tools: rule.tools.clone(), per_day }
     }
 }
 
@@ -58,11 +53,16 @@ impl ApprovedDay {
     /// One of `approvals` that has let through all that it may today.
     pub fn exhausted<'a>(&self, approvals: &'a [Approval]) -> Option<&'a Approval> {
         let used =
-            |approval: &Approval| self.writes.iter().filter(|write| write.counters.contains(&approval.counter)).count();
+            |approval: &Approval| self.writes.iter().filter(|write| matches_any(&approval.tools, &write.skill)).count();
         approvals.iter().find(|approval| used(approval) >= approval.per_day.get().into())
     }
 
-    pub fn has_just_run(&self, call: &str, now: Timestamp) -> bool {
-        self.writes.iter().any(|write| write.call == call && now.duration_since(write.at) < RETRY_WINDOW)
+    /// Whether this may be a retry: the same `call` has just run, and no new `request` id sets this one apart.
+    pub fn has_just_run(&self, call: &str, request: Option<&str>, now: Timestamp) -> bool {
+        self.writes.iter().any(|write| {
+            write.call == call
+                && request.is_none_or(|id| write.request.as_deref() == Some(id))
+                && now.duration_since(write.at) < RETRY_WINDOW
+        })
     }
 }

@@ -46,7 +46,9 @@ fn filter(value: &mut Value, paths: &[Path<'_>], keeps_listed: bool) {
                     None => Some(path),
                     stated => (stated == index).then(|| &path[1..]),
                 });
-                is_kept(item, within.collect())
+                // A `*` may instead be meant for the fields of each row. To hide, it is read both ways.
+                let of_rows = paths.iter().copied().filter(|path| !keeps_listed && path[0] == "*");
+                is_kept(item, within.chain(of_rows).collect())
             });
         }
         _ => {}
@@ -64,6 +66,9 @@ mod tests {
         let (mut hidden, mut shown) = (json!([order]), json!([order]));
         super::hide(&mut hidden, &paths(&["cost", "lines.*.cost", "note.deeper"]));
         assert_eq!(hidden, json!([{"id": 7, "note": "n", "lines": [{"sku": "a"}, "free text"]}]));
+        let mut nested = json!([{"item": {"cost": 3}}]);
+        super::hide(&mut nested, &paths(&["*.cost"]));
+        assert_eq!(nested, json!([{"item": {}}]));
         super::show(&mut shown, &paths(&["id", "lines.sku", "note.deeper"]));
         assert_eq!(shown, json!([{"id": 7, "lines": [{"sku": "a"}]}]));
     }

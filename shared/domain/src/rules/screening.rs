@@ -9,8 +9,8 @@ use super::approvals::Approval;
 use super::{Rule, Who, paths};
 use crate::access::User;
 use crate::base::expression::Expression;
-use crate::base::text::listed;
-use crate::tools::{Arguments, Tool};
+use crate::base::text::{as_words, listed};
+use crate::tools::{Arguments, Input, Place, Tool};
 
 /// What happened on the way to an upstream, for the owner alone.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -105,7 +105,7 @@ impl<'a> Screening<'a> {
                 let value =
                     value.or_else(|why| trace.refuse(format!("Rule {number} could not bind `{argument}`: {why}.")))?;
                 for twin in tool.twins_of(argument) {
-                    if arguments.values().any(|given| names_another(given, &twin.name, &value)) {
+                    if arguments.values().any(|given| names_another(given, twin.plain_name(), &value, usize::MAX)) {
                         return trace.refuse(format!(
                             "Rule {number} binds `{argument}`, and the caller gave another inside an argument."
                         ));
@@ -126,7 +126,32 @@ impl<'a> Screening<'a> {
             }
             self.args = arguments.clone().into();
         }
-        Ok(arguments)
+        self.check_twins(tool, &arguments, trace).map(|()| arguments)
+    }
+
+    /// Refuses a call that gives two values for an argument which a rule reads. The API might act on the other.
+    fn check_twins(&self, tool: &Tool, arguments: &Arguments, trace: &mut Trace) -> Result<(), Refused> {
+        for Applied { number, rule, .. } in &self.rules {
+            for argument in rule.expressions().into_iter().flat_map(|(_, expression)| expression.fields_of("args")) {
+                let checked = arguments.get(argument).unwrap_or(&Value::Null);
+                let differs =
+                    |twin: &Input| arguments.get(&twin.argument).is_some_and(|it| as_words(it) != as_words(checked));
+                // The fields of these are sent as if each were an argument.
+                let spread =
+                    || tool.inputs.iter().filter(|input| matches!(input.place, Place::Query | Place::WholeBody));
+                let is_spread = |twin: &Input| {
+                    let mut given = spread()
+                        .filter(|input| input.argument != argument)
+                        .filter_map(|input| arguments.get(&input.argument));
+                    given.any(|given| names_another(given, twin.plain_name(), checked, 1))
+                };
+                if tool.twins_of(argument).into_iter().any(|twin| differs(twin) || is_spread(twin)) {
+                    return trace
+                        .refuse(format!("Rule {number} reads `{argument}`, and the caller gave another one too."));
+                }
+            }
+        }
+        Ok(())
     }
 
     pub fn lookups(&self, trace: &mut Trace) -> Result<Vec<Wanted<'a>>, Refused> {
@@ -217,7 +242,7 @@ impl<'a> Screening<'a> {
         for Applied { number, rule, .. } in
             self.rules.iter().filter(|it| !it.rule.hide.is_empty() || it.rule.show.is_some())
         {
-            if result.is_string() || result.get("$file").is_some() {
+            if !is_all_data(&result) {
                 trace.report(format!("Rule {number} filters fields, and the answer is not JSON."));
                 return None;
             }
@@ -231,12 +256,23 @@ impl<'a> Screening<'a> {
     }
 }
 
-/// Whether an argument that is an object, or a list of them, gives the field `name` a value other than `bound`. Such a
-/// field can reach the API just as the bound argument does.
-fn names_another(given: &Value, name: &str, bound: &Value) -> bool {
+/// Text or a file can hold any field, and none can be taken out. An MCP server may send either beside its rows.
+fn is_all_data(result: &Value) -> bool {
+    let items = result.as_array().map_or(std::slice::from_ref(result), Vec::as_slice);
+    let has_prose = result.is_string() || (items.iter().any(Value::is_string) && !items.iter().all(Value::is_string));
+    !has_prose && items.iter().all(|item| item.get("$file").is_none())
+}
+
+/// Whether an argument gives a field `name`, up to `depth` objects down, a value other than `wanted`. Such a field can
+/// reach the API just as the argument of that name does. Many servers read `name[…]` as `name`.
+fn names_another(given: &Value, name: &str, wanted: &Value, depth: usize) -> bool {
     match given {
-        Value::Array(items) => items.iter().any(|item| names_another(item, name, bound)),
-        Value::Object(fields) => fields.iter().any(|(own, value)| own.eq_ignore_ascii_case(name) && value != bound),
+        Value::Array(items) => items.iter().any(|item| names_another(item, name, wanted, depth)),
+        Value::Object(fields) if depth > 0 => fields.iter().any(|(own, value)| {
+            let is_named = own.split('[').next().is_some_and(|own| own.eq_ignore_ascii_case(name));
+            (is_named && (own.contains('[') || as_words(value) != as_words(wanted)))
+                || names_another(value, name, wanted, depth - 1)
+        }),
         _ => false,
     }
 }

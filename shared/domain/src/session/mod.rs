@@ -47,8 +47,8 @@ pub struct Session {
     pub turns: u32,
     /// The keys that a request's messages came with. A session from 0.1.0 has none.
     pub keys: BTreeSet<KeyId>,
-    /// Whether the first message had no id of the caller's own, so that a retry of it would look like a new request.
-    pub lacks_request_id: bool,
+    /// The start of a digest of the first message's id, if the caller gave it one and the agent has rules.
+    pub request_id: Option<String>,
     /// Why a rule refused or an upstream failed. It is for the owner alone, and so is in no step.
     pub notes: Vec<String>,
     /// How many days the session can still be read after it has ended.
@@ -91,7 +91,7 @@ impl Session {
             bytes: 0,
             turns: 0,
             keys: BTreeSet::new(),
-            lacks_request_id: false,
+            request_id: None,
             notes: Vec::new(),
             retention_days,
             question: None,

@@ -93,6 +93,18 @@ pub enum Style {
 
 pub type Arguments = Map<String, Value>;
 
+impl Input {
+    /// The name without a path placeholder's marks.
+    pub(crate) fn plain_name(&self) -> &str {
+        if self.place == Place::Path { name_in(&self.name) } else { &self.name }
+    }
+}
+
+/// The parameter's name in a path's placeholder. `{+name}`, `{name+}` and `{name=projects/*}` may span path steps.
+fn name_in(placeholder: &str) -> &str {
+    placeholder.split('=').next().unwrap_or(placeholder).trim_matches('+')
+}
+
 impl Tool {
     /// Makes a tool that stands for a flow. It is routed to and checked like any tool, but has no HTTP call of its own.
     pub(crate) fn for_flow(id: &str, summary: &str, effect: Effect, schema: Value) -> Self {
@@ -142,7 +154,10 @@ impl Tool {
     /// The arguments that have the same name at the API as `argument`, in any place. It is one of them.
     pub(crate) fn twins_of(&self, argument: &str) -> Vec<&Input> {
         let own = self.inputs.iter().find(|input| input.argument == argument);
-        self.inputs.iter().filter(|input| own.is_some_and(|own| own.name.eq_ignore_ascii_case(&input.name))).collect()
+        self.inputs
+            .iter()
+            .filter(|input| own.is_some_and(|own| own.plain_name().eq_ignore_ascii_case(input.plain_name())))
+            .collect()
     }
 
     /// Each argument that takes a file, and whether it takes a list of them.

@@ -58,7 +58,7 @@ pub enum Unanswered {
     NotSent,
     #[error("could not be signed in to")]
     NoToken,
-    #[error("has an issuer that refuses its credential")]
+    #[error("has refused Postern's credential")]
     CredentialRefused,
     #[error("did not answer in time")]
     TimedOut,
@@ -159,9 +159,13 @@ impl Outbound {
                 call.url = Url::parse(&call.url).map_err(|_| Unanswered::NotSent)?.into();
                 let signed =
                     Box::pin(sigv4::signed_in(&self.aws, role.region.as_deref(), role.service.into(), call)).await;
-                call = signed
+                let call = signed
                     .inspect_err(|outage| tracing::error!(%outage, "a call was not signed"))
                     .map_err(|_| Unanswered::NoToken)?;
+                let response = self.dispatch(call, source, timeout).await?;
+                // AWS itself turns a role away so. A 403 from the API behind it lacks the header.
+                let is_refused = response.status() == 403 && response.headers().contains_key("x-amzn-errortype");
+                return if is_refused { Err(Unanswered::CredentialRefused) } else { Ok(response) };
             }
             Some(Auth { credential, secret }) => credential.form().attach(&secret, &mut call),
             None => {}
@@ -207,6 +211,7 @@ impl Outbound {
     pub async fn credential_of(&self, Auth { credential, secret }: &Auth) -> Result<String, Unanswered> {
         match credential {
             UpstreamCredential::OAuth(client) => Ok(self.token((client, secret), None).await?.reveal().to_owned()),
+            UpstreamCredential::Aws(_) => Ok(sigv4::session_token(&self.aws).await.unwrap_or_default()),
             other => Ok(other.form().as_sent(secret)),
         }
     }
@@ -253,7 +258,12 @@ impl Response {
         let disposition = response.headers().get(CONTENT_DISPOSITION).and_then(|value| value.to_str().ok());
         // Its parameters are written as a media type's are.
         let disposition = disposition.and_then(|value| format!("file/{value}").parse::<mime::Mime>().ok());
-        let file_name = disposition.and_then(|it| Some(it.get_param("filename")?.to_string()));
+        let file_name = disposition.and_then(|it| {
+            let encoded = it.get_param("filename*").and_then(|name| name.as_str().splitn(3, '\'').nth(2));
+            let decoded =
+                encoded.map(|name| percent_encoding::percent_decode_str(name).decode_utf8_lossy().into_owned());
+            decoded.or_else(|| Some(it.get_param("filename")?.to_string()))
+        });
         Ok(Self { status, body, media_type, file_name })
     }
 

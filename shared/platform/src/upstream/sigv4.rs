@@ -22,6 +22,11 @@ pub(crate) async fn signed(aws: &SdkConfig, service: &str, call: HttpCall) -> Re
     signed_in(aws, None, service, call).await
 }
 
+/// The part of the role's credentials that a signed call carries.
+pub(super) async fn session_token(aws: &SdkConfig) -> Option<String> {
+    aws.credentials_provider()?.provide_credentials().await.ok()?.session_token().map(str::to_owned)
+}
+
 /// Signs for `region`, or else for the deployment's own.
 pub(super) async fn signed_in(
     aws: &SdkConfig,

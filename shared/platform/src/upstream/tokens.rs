@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use jiff::{SignedDuration, Timestamp};
 use postern_domain::access::Credential;
@@ -23,9 +24,16 @@ struct Token {
     renew_at: Timestamp,
 }
 
+#[derive(Default)]
+struct Slot {
+    token: Option<Token>,
+    /// When the latest request for a token failed, and why.
+    failure: Option<(Instant, Unanswered)>,
+}
+
 /// Each slot is locked while its token is fetched, so that calls which come meanwhile wait for that one.
 #[derive(Default)]
-pub(super) struct Tokens(Mutex<HashMap<Digest, Arc<tokio::sync::Mutex<Option<Token>>>>>);
+pub(super) struct Tokens(Mutex<HashMap<Digest, Arc<tokio::sync::Mutex<Slot>>>>);
 
 impl Tokens {
     /// A token other than the one that an upstream has `refused`. `ask` sends the request for a new one.
@@ -42,15 +50,23 @@ impl Tokens {
         // The secret is part of the key, so a new secret gets a new token at once.
         let key = Digest::of(json::write(&(client, secret)));
         let slot = locked(&self.0).entry(key).or_default().clone();
+        let came = Instant::now();
         let mut slot = slot.lock().await;
-        slot.take_if(|token| {
+        slot.token.take_if(|token| {
             token.renew_at <= now || refused.is_some_and(|refused| refused.reveal() == token.value.reveal())
         });
-        if let Some(token) = &*slot {
+        if let Some(token) = &slot.token {
             return Ok(token.value.clone());
         }
-        let response = ask(client.token_request(secret)).await.map_err(|_| Unanswered::NoToken)?;
-        Ok(slot.insert(read(&response, now)?).value.clone())
+        // Those who waited for a request share its failure, and do not each wait for one of their own.
+        if let Some((_, failure)) = slot.failure.filter(|(at, _)| *at > came) {
+            return Err(failure);
+        }
+        let response = ask(client.token_request(secret)).await.map_err(|_| Unanswered::NoToken);
+        let token = response
+            .and_then(|response| read(&response, now))
+            .inspect_err(|failure| slot.failure = Some((Instant::now(), *failure)))?;
+        Ok(slot.token.insert(token).value.clone())
     }
 }
 

@@ -3,6 +3,7 @@
 use a2a::Message;
 use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::audit::Actor;
+use postern_domain::base::digest::Digest;
 use postern_domain::base::file::File;
 use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::Invalid;
@@ -177,8 +178,9 @@ async fn try_message(
         is_deferred: options.is_deferred && !agent.record.catalog.is_empty(),
     };
     let had_item = edit.session.question.is_some();
-    edit.session.lacks_request_id |=
-        edit.session.turns == 0 && !options.has_request_id && !agent.config.rules.is_empty();
+    if edit.session.turns == 0 && options.has_request_id && !agent.config.rules.is_empty() {
+        edit.session.request_id = incoming.message_id().map(|id| Digest::of(id).short());
+    }
     request::handle(app, agent, contact, &mut edit, event(turn)).await?;
     edit.session.keys.extend(caller.key.clone());
     // What is left to the worker or the backend may reach the inbox with no further turn, so it needs room there now.

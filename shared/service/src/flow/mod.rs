@@ -15,7 +15,7 @@ use postern_domain::request::{Ask, Content, Event, Finding, Request, State, Step
 use postern_domain::router::{Decision, Route};
 use postern_domain::rules::Trace;
 use postern_domain::session::Cause;
-use postern_domain::tools::Arguments;
+use postern_domain::tools::{Arguments, Tool};
 use postern_platform::runtime::deadline::Deadline;
 use serde_json::json;
 
@@ -84,7 +84,7 @@ impl LeasedSession<'_> {
         &self,
         agent: &Agent,
         request: &Request,
-        (among, words, fixed): (&[String], Option<String>, Arguments),
+        (among, words, mut fixed): (&[String], Option<String>, Arguments),
         decided: &mut Option<Decision>,
         trace: &mut Trace,
     ) -> Result<Option<StepOutcome>, Stop> {
@@ -97,6 +97,11 @@ impl LeasedSession<'_> {
         let Some(first) = toolbox.tools().next() else {
             return Ok(failed("This flow has a step that is not open to you, and has stopped."));
         };
+        // Where a rule binds an argument, its value stands and not the flow's.
+        let has = |tool: &Tool, name: &str| tool.arguments().any(|(own, _)| own == name);
+        fixed.retain(|name, _| {
+            has(first, name) || !offer.catalog().tool(&first.id).is_some_and(|whole| has(whole, name))
+        });
         let (has_asked, why) = request.run.as_ref().map(|run| (run.has_asked, run.why())).unwrap_or_default();
         let route = match (request.route_without_words(&request.unrouted, &toolbox).filter(|_| has_asked), words) {
             // The caller's answer may fill in the arguments that the flow left open, but not override the fixed ones.

@@ -68,8 +68,12 @@ async fn find(
             let finding = match agent.config.flows.iter().find(|flow| flow.id == tool.id) {
                 Some(flow) => Finding::Flow(Box::new(Run::new(flow.clone(), arguments))),
                 None => {
-                    let is_stated =
-                        ask.skill.is_some() && arguments.keys().all(|name| ask.arguments.contains_key(name));
+                    let is_sent = |name: &String| {
+                        ask.arguments.contains_key(name)
+                            || (!ask.files.is_empty() && tool.file_arguments().any(|(own, _)| own == name))
+                    };
+                    let is_named = ask.skill.is_some() || (request.read_back.is_some() && !ask.arguments.is_empty());
+                    let is_stated = is_named && arguments.keys().all(is_sent);
                     let consent = if is_stated {
                         Consent::Stated
                     } else {

@@ -46,6 +46,10 @@ impl Incoming {
         Prefetch::of(proposal, self.replay.map(|(key, _)| key))
     }
 
+    pub(crate) fn message_id(&self) -> Option<&str> {
+        if let Cause::Message(message) = &self.cause { Some(&message.message_id) } else { None }
+    }
+
     pub(crate) fn context_id(&self) -> Option<&str> {
         match &self.cause {
             Cause::Message(message) => message.context_id.as_deref(),

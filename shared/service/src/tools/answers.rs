@@ -19,12 +19,13 @@ pub(crate) enum Answer {
     Failed {
         what: String,
         is_uncertain: bool,
+        body: Option<Value>,
     },
 }
 
 impl Answer {
     pub(super) fn failed(what: impl ToString, is_uncertain: bool) -> Self {
-        Self::Failed { what: what.to_string(), is_uncertain }
+        Self::Failed { what: what.to_string(), is_uncertain, body: None }
     }
 
     fn of_status(status: u16, body: Option<Value>) -> Self {
@@ -62,7 +63,7 @@ impl Answer {
         }
     }
 
-    pub(super) fn of_mcp(answer: Result<Value, McpError>) -> Self {
+    pub(super) fn of_mcp(answer: Result<Value, McpError>, is_write: bool) -> Self {
         let declined = |what: &str, body| Self::Declined { status: None, what: what.to_owned(), body };
         let mut result = match answer {
             Ok(result) => result,
@@ -80,15 +81,29 @@ impl Answer {
             }
             Value::Null if blocks.len() > 1 => Some(blocks.into()),
             Value::Null => blocks.pop(),
+            // The Python SDK wraps whatever is not an object. Left so, it would be out of reach of a rule's paths.
+            Value::Object(mut wrapper) if wrapper.keys().eq(["result"]) => match wrapper["result"].take() {
+                Value::String(text) => value_in(text.clone()).unwrap_or_else(|_| Some(text.into())),
+                other => Some(other),
+            },
             structured => Some(structured),
         };
-        if result["isError"] == true { declined("reported an error", value) } else { Self::Result(value) }
+        match result["isError"].as_bool() {
+            // A server reports any exception so, even one that came after the change was made.
+            Some(true) if is_write => {
+                Self::Failed { what: "reported an error".to_owned(), is_uncertain: true, body: value }
+            }
+            Some(true) => declined("reported an error", value),
+            _ => Self::Result(value),
+        }
     }
 
     /// Some APIs echo a request's headers, whole or in part.
     pub(super) fn redacted(mut self, secrets: &[String]) -> Self {
         let pieces: Vec<_> = secrets.iter().flat_map(|secret| pieces_of(secret)).collect();
-        if let Self::Result(Some(value)) | Self::Declined { body: Some(value), .. } = &mut self
+        if let Self::Result(Some(value))
+        | Self::Declined { body: Some(value), .. }
+        | Self::Failed { body: Some(value), .. } = &mut self
             && !pieces.is_empty()
         {
             match File::of(value).map(|file| String::from_utf8_lossy(&file.bytes).into_owned()) {

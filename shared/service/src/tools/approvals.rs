@@ -43,18 +43,21 @@ impl User<'_> {
         if let Some(Approval { rule, .. }) = day.exhausted(approvals) {
             return Ok(Err(format!("Rule {rule} has approved as many of this contact's writes today as it may.")));
         }
-        if session.lacks_request_id {
-            let window_began = today(after(now, -RETRY_WINDOW));
-            let earlier = if window_began == day.day {
-                None
-            } else {
-                app.store.get(&layout::approved(&contact.id, window_began)).await?
-            };
-            if earlier.iter().map(|stored| &stored.value).chain([&day]).any(|day| day.has_just_run(&call, now)) {
-                return Ok(Err(
-                    "The same write ran minutes ago, and this one has no request id, so it may be a retry.".to_owned(),
-                ));
-            }
+        let (request, window_began) = (session.request_id.clone(), today(after(now, -RETRY_WINDOW)));
+        let earlier = if window_began == day.day {
+            None
+        } else {
+            app.store.get(&layout::approved(&contact.id, window_began)).await?
+        };
+        if earlier
+            .iter()
+            .map(|stored| &stored.value)
+            .chain([&day])
+            .any(|day| day.has_just_run(&call, request.as_deref(), now))
+        {
+            return Ok(Err(
+                "The same write ran minutes ago, and this one has no new request id, so it may be a retry.".to_owned(),
+            ));
         }
         // This comes before the commit, so that no write can run and be left out of the day's report.
         for channel in agent.notify().into_iter().flat_map(|notify| notify.channels()).filter(|_| day.writes.is_empty())
@@ -68,13 +71,13 @@ impl User<'_> {
             report.job.due = next_midnight(now);
             app.store.enqueue(&report).await?;
         }
-        let counters = approvals.iter().map(Approval::counter).collect();
+
         day.writes.push(ApprovedWrite {
             session_id: session.id.clone(),
             skill: write.skill.clone(),
             at: now,
             call,
-            counters,
+            request,
         });
         Ok(Ok(Counted { day, read }))
     }

@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use self::answers::Answer;
 use self::sources::Prepared;
+use crate::upstream::identity::Identity;
 use crate::{Agent, App, Error};
 
 const MAX_REASON_CHARS: usize = 1000;
@@ -72,6 +73,13 @@ impl<'a> User<'a> {
         let mut screening =
             Screening::new(&config.rules, config.who(self.contact), tool, || config.variable_for(self.contact));
         let Ok(arguments) = screening.bind(tool, arguments, trace) else { return Ok(Err(Unserved::Refused)) };
+        // The headers are tried now, so that a write which could never be sent does not wait for a person.
+        if let Some(source) = tool.target.operation().and_then(|operation| config.source(operation.api)) {
+            let identity = Identity { url: &source.base_url, is_signed: false, headers: &source.headers };
+            if let Err(why) = identity.of(self.app, self.agent, self.contact).await? {
+                return Ok(trace.refuse(why).map_err(Unserved::from));
+            }
+        }
         let Ok(lookups) = screening.lookups(trace) else { return Ok(Err(Unserved::Refused)) };
         let reads: Vec<_> = lookups
             .iter()
@@ -135,7 +143,7 @@ impl Admitted<'_> {
                 return Unserved::Refused;
             }
             Answer::Declined { what, body, .. } => (what, false, body),
-            Answer::Failed { what, is_uncertain } => (what, is_uncertain, None),
+            Answer::Failed { what, is_uncertain, body } => (what, is_uncertain, body),
             Answer::Result(_) => ("gave an answer that cannot be shown".to_owned(), false, None),
         };
         tracing::warn!(skill, what, "a tool failed");

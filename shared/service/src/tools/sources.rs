@@ -59,6 +59,8 @@ pub(super) async fn prepare<'a>(
     }
     call.auth = match upstream::open(app, source.credential.as_ref()).await? {
         Ok(auth) => auth,
+        // A read's failure goes to the caller, who has no need of a secret's name.
+        Err(Unset(_)) if call.is_repeatable => return Ok(Err(Answer::failed("is not set up yet", false))),
         Err(Unset(name)) => {
             return Ok(Err(Answer::failed(
                 format!("is not set up yet: its owner must run `postern secret set {name}`"),
@@ -124,7 +126,7 @@ impl Prepared<'_> {
         }
         match answer {
             Err(error) if !was_called => Answer::failed(error, false),
-            answer => Answer::of_mcp(answer),
+            answer => Answer::of_mcp(answer, !self.call.is_repeatable),
         }
     }
 

@@ -60,8 +60,13 @@ pub(crate) async fn peers(app: &App) -> Result<Peers, Outage> {
 
 /// Fails if the card has sent the client to an origin that may not have its secret. `setting` is where the owner lists
 /// those that are `allowed`.
-fn guarded<'a>(client: Client<'a>, allowed: &[String], setting: &'static str) -> Result<Client<'a>, Unready> {
-    let Some(origin) = client.auth.as_ref().and_then(|_| client.remote.foreign_origin(allowed)) else {
+fn guarded<'a>(
+    client: Client<'a>,
+    has_secret: bool,
+    allowed: &[String],
+    setting: &'static str,
+) -> Result<Client<'a>, Unready> {
+    let Some(origin) = client.remote.foreign_origin(allowed).filter(|_| has_secret) else {
         return Ok(client);
     };
     tracing::warn!(
@@ -74,7 +79,12 @@ fn guarded<'a>(client: Client<'a>, allowed: &[String], setting: &'static str) ->
 
 pub(crate) async fn backend<'a>(app: &'a App, answers: &Answers, timeout: Duration) -> Result<Client<'a>, Unready> {
     let url = answers.backend.as_ref().ok_or(Unready::Gone)?;
-    guarded(remote(app, url, answers.backend_credential(), timeout).await?, &answers.backend_origins, "backend_origins")
+    guarded(
+        remote(app, url, answers.backend_credential(), timeout).await?,
+        answers.sends_secret(),
+        &answers.backend_origins,
+        "backend_origins",
+    )
 }
 
 async fn remote<'a>(
@@ -96,7 +106,9 @@ pub(crate) async fn peer_named<'a>(app: &'a App, name: &str, timeout: Duration) 
 }
 
 pub(crate) async fn peer<'a>(app: &'a App, peer: &Peer, timeout: Duration) -> Result<Client<'a>, Unready> {
-    guarded(verified(app, peer, timeout).await?, &peer.origins, "origins")
+    let client = verified(app, peer, timeout).await?;
+    let has_secret = client.auth.is_some();
+    guarded(client, has_secret, &peer.origins, "origins")
 }
 
 /// A client for the peer, once its card's signature has been checked if the config asks for that.

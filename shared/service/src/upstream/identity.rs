@@ -54,7 +54,7 @@ impl Identity<'_> {
             "iss": app.settings.public_url.to_string(),
             "aud": self.url.trim(),
             "sub": contact.id,
-            "name": contact.name,
+            "name": agent.config.given_name(contact).unwrap_or(contact.id.as_str()),
             "tier": contact.tier,
             "attributes": agent.config.attributes_of(contact),
         });

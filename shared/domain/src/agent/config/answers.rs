@@ -40,6 +40,11 @@ fn usual_floor() -> Confidence {
 }
 
 impl Answers {
+    /// Whether the backend is sent something that another origin must not get: a credential, or who the caller is.
+    pub fn sends_secret(&self) -> bool {
+        self.backend_credential().is_some() || self.identify || !self.headers.is_empty()
+    }
+
     pub fn backend_credential(&self) -> Option<UpstreamCredential> {
         self.credential.clone().or_else(|| self.backend_secret.as_ref().map(UpstreamCredential::bearer))
     }
@@ -83,7 +88,7 @@ impl Answers {
             }
             None => None,
         };
-        let secret = ("backend_secret", self.backend_credential().is_some());
+        let secret = ("backend_secret", self.sends_secret());
         fault
             .into_iter()
             .chain(sign_in_faults(self.credential.as_ref(), &self.headers))

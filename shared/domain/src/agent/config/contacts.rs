@@ -54,10 +54,20 @@ impl AgentConfig {
     /// The variable `contact` of an expression.
     pub fn variable_for(&self, contact: &Contact) -> Value {
         let mut fields = self.attributes_of(contact).clone();
-        let name = self.declaration_of(contact).map_or(&contact.name, |(name, _)| name);
-        let own = [("id", contact.id.to_string()), ("name", name.clone()), ("tier", contact.tier.to_string())];
-        fields.extend(own.map(|(field, value)| (field.to_owned(), value.into())));
+        let own = [
+            ("id", Some(contact.id.as_str())),
+            ("name", self.given_name(contact)),
+            ("tier", Some(&contact.tier.to_string())),
+        ]
+        .map(|(field, value)| Some((field.to_owned(), value?.into())));
+        fields.extend(own.into_iter().flatten());
         fields.into()
+    }
+
+    /// The name that an owner gave the contact. One that a stranger chose proves nothing, so no rule or upstream gets it.
+    pub fn given_name<'a>(&'a self, contact: &'a Contact) -> Option<&'a str> {
+        let name = self.declaration_of(contact).map_or(&contact.name, |(name, _)| name);
+        (contact.origin == Origin::Invited).then_some(name)
     }
 
     /// Tells whether `who` may use a skill: both its tier and its own `tools` must list it.
@@ -72,8 +82,18 @@ impl AgentConfig {
         let faults = self.contacts.iter().filter_map(|(name, declared)| {
             let is_repeated = !names.insert(fold(name));
             let repeated = is_repeated.then(|| Invalid::new("", "is another contact's name too", "give each its own"));
-            let fault =
-                filled(200, "", name).err().or(repeated).or_else(|| check_attributes(&declared.attributes).err())?;
+            let blocked = (declared.tier == Tier::Blocked).then(|| {
+                Invalid::new(
+                    "tier",
+                    "is a block, which no later `apply` could lift",
+                    "use `postern contact trust ID blocked`",
+                )
+            });
+            let fault = filled(200, "", name)
+                .err()
+                .or(repeated)
+                .or(blocked)
+                .or_else(|| check_attributes(&declared.attributes).err())?;
             Some(fault.under(&format!("contacts.{name}")))
         });
         faults.collect()

@@ -7,7 +7,7 @@ use super::schema::Converter;
 use super::{Document, Operation, body};
 use crate::base::file::File;
 use crate::base::text::excerpt;
-use crate::tools::{Api, Body, Encoding, FORM, Input, Place, Style};
+use crate::tools::{Api, Body, Encoding, FORM, Input, Place, Style, name_in};
 
 struct Gathered<'a, 'd> {
     document: &'d Document<'a>,
@@ -84,11 +84,6 @@ fn pattern_of(steps: &str) -> String {
         word => word.replace('.', r"\."),
     };
     format!("^{}$", steps.split('/').map(step).collect::<Vec<_>>().join("/"))
-}
-
-/// The parameter's name in a path's placeholder. `{+name}`, `{name+}` and `{name=projects/*}` may span path steps.
-fn name_in(placeholder: &str) -> &str {
-    placeholder.split('=').next().unwrap_or(placeholder).trim_matches('+')
 }
 
 /// The style in which a parameter or a form's field is written, and its OpenAPI `explode` flag.
@@ -202,7 +197,7 @@ impl<'a> Gathered<'a, '_> {
                     file.unwrap_or_else(|| if each.len() == 1 { each.remove(0) } else { json!({"anyOf": each}) });
                 let input = self.add(name, Place::Body, stated.unwrap_or((Style::Form, true)), schema, is_required);
                 input.allows_reserved = encodings[name]["allowReserved"] == true;
-                input.objects_as_json = is_form && stated.is_none();
+                input.objects_as_json = (is_form || body.encoding == Encoding::Multipart) && stated.is_none();
             }
         } else {
             let fields = encodings.as_object().into_iter().flatten().filter(|_| is_form);

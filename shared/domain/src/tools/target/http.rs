@@ -199,7 +199,10 @@ impl Body {
                         .iter()
                         .any(|input| input.place == Place::Body && input.name == name && input.style == Style::Json)
                 };
-                return Ok(multipart(fields, is_json));
+                return Ok(multipart(
+                    &fields.iter().flat_map(|(name, field)| styled(tool, name, field)).collect::<Vec<_>>(),
+                    is_json,
+                ));
             }
             Encoding::Binary => {
                 let file = File::of(content).ok_or_else(|| not_a_file("body"))?;
@@ -210,6 +213,20 @@ impl Body {
             }
         };
         Ok((self.media_type.clone(), text.into_bytes()))
+    }
+}
+
+/// The parts for one field of a multipart form. A list or an object with a stated style is written as in a query.
+fn styled(tool: &Tool, name: &str, field: &Value) -> Vec<(String, Value)> {
+    let items = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
+    let is_data = (field.is_array() || field.is_object()) && items.iter().all(|item| item.get("$file").is_none());
+    let input = tool.inputs.iter().find(|input| input.place == Place::Body && input.name == name);
+    match input.filter(|input| is_data && input.style != Style::Json && !(input.objects_as_json && input.explode)) {
+        Some(input) => {
+            let query = pairs(input, field).join("&");
+            url::form_urlencoded::parse(query.as_bytes()).map(|(name, text)| (name.into_owned(), text.into())).collect()
+        }
+        None => vec![(name.to_owned(), field.clone())],
     }
 }
 

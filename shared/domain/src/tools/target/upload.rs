@@ -1,6 +1,6 @@
 //! Writes the bodies that carry files: a multipart form, or one file alone.
 
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 
 use crate::base::digest::Digest;
 use crate::base::file::File;
@@ -8,8 +8,8 @@ use crate::base::text::as_words;
 
 /// Returns the media type and the body. The boundary is a digest of the fields, so no field can hold it, and the same
 /// arguments always make the same request.
-pub(super) fn multipart(fields: &Map<String, Value>, is_json: impl Fn(&str) -> bool) -> (String, Vec<u8>) {
-    let boundary = format!("postern{}", &Digest::of_json(fields.clone().into()).to_string()[..40]);
+pub(super) fn multipart(fields: &[(String, Value)], is_json: impl Fn(&str) -> bool) -> (String, Vec<u8>) {
+    let boundary = format!("postern{}", &Digest::of_json(json!(fields)).to_string()[..40]);
     let mut body = Vec::new();
     for (name, field) in fields {
         let items = field.as_array().filter(|_| !is_json(name)).map_or(std::slice::from_ref(field), Vec::as_slice);

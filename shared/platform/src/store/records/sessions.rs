@@ -53,8 +53,8 @@ pub struct StoredSession {
     turns: u32,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     keys: BTreeSet<KeyId>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    lacks_request_id: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    request_id: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
     retention_days: u16,
