@@ -1,39 +1,51 @@
 """Usage: api.py PORT
 
-The API that openapi.yaml describes, on loopback. It keeps its two orders in memory, and logs each call to
-standard error.
+The API that openapi.yaml describes, on loopback. It keeps its three orders in memory, and logs each call to
+standard error. Whoever has its one token can read and change them all.
 """
 
 import json
-import re
 import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import parse_qs, urlsplit
 
 AUTHORIZATION = "Bearer tutorial-token"
 ORDERS = {
-    "7": {"id": 7, "item": "Blue mug", "status": "shipped"},
-    "8": {"id": 8, "item": "Teapot", "status": "open"},
+    "7": {"id": 7, "customer_id": "C-100", "item": "Blue mug", "status": "shipped", "unit_cost": 4},
+    "8": {"id": 8, "customer_id": "C-100", "item": "Teapot", "status": "open", "unit_cost": 11},
+    "9": {"id": 9, "customer_id": "C-200", "item": "Vase", "status": "open", "unit_cost": 17},
 }
 
 
 class Orders(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
-        self.answer(r"/orders/(\d+)", changes={})
+        self.answer()
 
     def do_POST(self) -> None:
-        self.answer(r"/orders/(\d+)/cancel", changes={"status": "cancelled"})
+        self.answer()
 
-    def answer(self, route: str, changes: dict[str, str]) -> None:
+    def answer(self) -> None:
+        sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
         if self.headers["Authorization"] != AUTHORIZATION:
             self.send_error(401)
             return
-        match = re.fullmatch(route, self.path)
-        if not match or match[1] not in ORDERS:
-            self.send_error(404)
-            return
-        order = ORDERS[match[1]]
-        order.update(changes)
-        body = json.dumps(order).encode()
+        url = urlsplit(self.path)
+        match [self.command, *url.path.split("/")[1:]]:
+            case ["GET", "orders"]:
+                customers = parse_qs(url.query).get("customer_id")
+                self.send_json([each for each in ORDERS.values() if not customers or each["customer_id"] in customers])
+            case ["GET", "orders", number] if number in ORDERS:
+                self.send_json(ORDERS[number])
+            case ["POST", "orders", number, "cancel"] if number in ORDERS:
+                ORDERS[number]["status"] = "cancelled"
+                self.send_json(ORDERS[number])
+            case ["POST", "orders", number, "refund"] if number in ORDERS:
+                self.send_json({"id": int(number), "refunded": json.loads(sent)["amount"]})
+            case _:
+                self.send_error(404)
+
+    def send_json(self, value: object) -> None:
+        body = json.dumps(value).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
