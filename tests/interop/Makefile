@@ -1,4 +1,4 @@
-# Other people's clients against the built binary. Needs Python 3.11+ and Node 20+.
+# Other people's clients and servers against the built binary. Needs Python 3.11+ and Node 20+.
 
 POSTERN ?= ../../target/debug/postern
 VENV := ../../target/tools/interop
@@ -11,7 +11,7 @@ RUST_CLIENT := --locked --manifest-path rust/Cargo.toml --target-dir ../../targe
 
 test: test-python test-python-v03 test-js test-rust test-openapi
 
-test-python: $(VENV)/ready
+test-python: $(VENV)/ready node_modules/.ready
 	$(WITH_STACK) $(VENV)/bin/pytest
 
 test-python-v03: $(VENV)/ready $(VENV_V03)/ready
