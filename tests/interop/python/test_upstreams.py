@@ -109,9 +109,9 @@ async def read(client, skill, **arguments):
     return data_of(artifact_of(await use(client, skill, **arguments)))
 
 
-async def confirmed(client, task):
+async def confirmed(agent, client, task):
     assert task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED, task.status
-    [item] = [item for item in postern("inbox", "list") if item["sessionId"] == task.id]
+    [item] = [item for item in postern("inbox", "list", "--agent", agent) if item["sessionId"] == task.id]
     postern("inbox", "confirm", item["id"])
     return await client.get_task(GetTaskRequest(id=task.id))
 
@@ -136,7 +136,7 @@ async def test_a_file_part_becomes_a_multipart_upload(orders):
     task = await use(orders, "add_paper", new_raw_part(PDF, "application/pdf", "résumé.pdf"), order=7, note="Signed")
 
     file = {"name": "résumé.pdf", "type": "application/pdf", "sha256": hashlib.sha256(PDF).hexdigest()}
-    assert data_of(artifact_of(await confirmed(orders, task))) == {"order": 7, "note": "Signed"} | file
+    assert data_of(artifact_of(await confirmed("orders", orders, task))) == {"order": 7, "note": "Signed"} | file
 
 
 async def test_the_reason_for_a_422_reaches_the_caller(orders):
@@ -176,7 +176,7 @@ async def test_an_mcp_server_is_read_at_once_and_written_once_confirmed_with_a_f
     waiting = await use(stock, "reserve", sku=kind, count=2)
     assert await read(stock, "get_item", sku=kind) == {"sku": kind, "reserved": 0}
 
-    done = await confirmed(stock, waiting)
+    done = await confirmed(agent, stock, waiting)
     assert data_of(artifact_of(done)) == {"sku": kind, "reserved": 2}
     assert "unit_cost" not in str(done)
 
