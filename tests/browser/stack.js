@@ -99,9 +99,11 @@ export async function startStack(settings = {}) {
       const { key, taskId } = await call(`/a2a/p/${agent}/knock`, null, { name, message });
       return { ...holding(agent, key), taskId };
     },
-    async addAgent(id, toml) {
+    /** `beside` holds the text of each file that the agent's file names. */
+    async addAgent(id, toml, beside = {}) {
       await mkdir(join(folder, id, "agents"), { recursive: true });
-      await writeFile(join(folder, id, "agents", `${id}.toml`), toml);
+      const files = Object.entries({ [`${id}.toml`]: toml, ...beside });
+      await Promise.all(files.map(([name, text]) => writeFile(join(folder, id, "agents", name), text)));
       await postern("apply", join(folder, id));
     },
     async stop() {

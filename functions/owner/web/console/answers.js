@@ -78,10 +78,13 @@ export function answers(item, onAnswered) {
 
   /** @type {Give} */
   async function give(answer, done) {
-    /** @type {Told} */
+    /** @type {Told & {notes?: string[]}} */
     const told = await owner("POST", path`inbox/${item.id}`, answer);
     const hasFailed = told.state === "TASK_STATE_FAILED" && answer.action !== "dismiss" && answer.action !== "defer";
-    toast(hasFailed ? `${done}, but the task failed. ${told.text}` : `${done}: ${contactName}`);
+    // A write's rules are checked again when it is confirmed. The last note is the one that stopped it.
+    const isRefused = told.state === "TASK_STATE_REJECTED" && answer.action === "confirm";
+    if (isRefused) toast(`The write was refused. ${told.notes?.at(-1) ?? told.text}`);
+    else toast(hasFailed ? `${done}, but the task failed. ${told.text}` : `${done}: ${contactName}`);
     await onAnswered();
   }
 

@@ -1,10 +1,11 @@
-// An agent's contacts, with their tiers and keys.
+// An agent's contacts, with their tiers, attributes and keys.
 
 /** @import { Contact, IssuedKey, Key, Tier } from "../wire.js" */
 import { fill, focus, h } from "../ui/dom.js";
 import { button, check, copyable, field, form, input, select, submit } from "../ui/forms.js";
 import { badge, empty } from "../ui/states.js";
-import { label, when } from "../ui/text.js";
+import { label, moment, when } from "../ui/text.js";
+import { asText, facts } from "../ui/values.js";
 import { all, owner, path } from "./api.js";
 import { card, isSure, toast } from "./page.js";
 
@@ -33,6 +34,12 @@ function tierPicker(contact) {
   });
   return h("div", "row fixed", picker, save);
 }
+
+/** The names stay as they are written, since rules use them. @param {Contact} contact */
+const details = ({ attributes = {}, isDeclared }) => [
+  isDeclared && h("p", "hint", "The agent's file sets its tier and attributes. You can still block it."),
+  facts(Object.entries(attributes).map(([name, value]) => [name, asText(value)])),
+];
 
 /** @param {string} agent @param {() => Promise<void>} reload */
 function keyForm(agent, reload) {
@@ -66,7 +73,7 @@ export async function contacts(agent) {
   const list = h("div");
 
   /** @param {Contact} contact @param {Key} key */
-  function keyRow({ name }, { id, scopes, createdAt, revokedAt }) {
+  function keyRow({ name }, { id, scopes, createdAt, expiresAt, revokedAt }) {
     const revoke = async () => {
       if (!(await isSure(`Revoke ${name}'s key?`, "It stops working at once, and for good.", "Revoke"))) return;
       await owner("DELETE", path`keys/${id}`);
@@ -74,8 +81,12 @@ export async function contacts(agent) {
       await load();
       focus(list);
     };
-    const about = h("p", "hint", h("span", "mono", `…${id.slice(-6)}`), ` · ${scopes.join(", ")} · `, when(createdAt));
-    return h("div", "spread middle lesser", about, revokedAt ? badge("Revoked") : button("Revoke", revoke));
+    const hasExpired = Boolean(expiresAt && Date.parse(expiresAt) <= Date.now());
+    const expiry = expiresAt && !revokedAt && [hasExpired ? " · expired " : " · expires ", moment(expiresAt)];
+    const made = [` · ${scopes.join(", ")} · `, when(createdAt)];
+    const about = h("p", "hint", h("span", "mono", `…${id.slice(-6)}`), made, expiry);
+    const ended = revokedAt ? badge("Revoked") : hasExpired && badge("Expired");
+    return h("div", "spread middle lesser", about, ended || button("Revoke", revoke));
   }
 
   async function load() {
@@ -85,7 +96,8 @@ export async function contacts(agent) {
       .sort((a, b) => a.name.localeCompare(b.name))
       .map((contact) => {
         const theirs = keys.filter((key) => key.contact === contact.id).map((key) => keyRow(contact, key));
-        return h("li", {}, h("div", "spread middle", h("b", {}, contact.name), tierPicker(contact)), theirs);
+        const title = h("div", "spread middle", h("b", {}, contact.name), tierPicker(contact));
+        return h("li", {}, title, details(contact), theirs);
       });
     const none = empty("No contacts yet", "Make a key below, and give it to the agent that will call.");
     fill(list, rows.length > 0 ? h("ul", "rows", rows) : none);

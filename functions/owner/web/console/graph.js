@@ -19,9 +19,14 @@ function deed({ kind, tools = [], peer, ask }) {
   return kind === "peer" ? ["Asks the peer ", h("code", {}, peer)] : `Asks ${ask === "owner" ? "you" : "the caller"}`;
 }
 
+/** A `when` is one CEL expression, or a table of what each path must equal. @param {FlowStep} step */
+function conditionsOf({ when = {} }) {
+  return typeof when === "string" ? [when] : Object.entries(when).map(([name, value]) => `${name} = ${asText(value)}`);
+}
+
 /** @param {FlowStep} step @param {RunStep} [ran] */
 function described(step, ran) {
-  const conditions = Object.entries(step.when ?? {}).map(([name, value]) => `${name} = ${asText(value)}`);
+  const conditions = conditionsOf(step);
   const badges = h(
     "span",
     "row",

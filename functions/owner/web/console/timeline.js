@@ -20,15 +20,31 @@ const proposal = ({ terms, message, ...rest }) => {
   return [typeof message === "string" && quote(message), data(said), data(terms)];
 };
 
+/**
+ * An entry's title, and a line about it. These two causes share their events with others, which would mislead.
+ * @param {Entry} entry @returns {[string, string?]}
+ */
+function happening({ event, payload }) {
+  const { standingApproval, rechecked } = /** @type {Fields} */ (payload ?? {});
+  if (isFields(standingApproval)) {
+    const rules = [standingApproval.rules].flat();
+    const named = `${rules.length === 1 ? "Rule" : "Rules"} ${rules.join(", ")}`;
+    return ["Write approved", `${named} of config revision ${standingApproval.revision} let it run with no person.`];
+  }
+  return rechecked ? ["Write held back", "It was checked again, and did not run."] : [label(event)];
+}
+
 /** @param {Entry} entry @param {string} contact */
 function step(entry, contact) {
-  const { event, actor, at, payload } = entry;
+  const { actor, at, payload } = entry;
+  const [title, about] = happening(entry);
   const who = { contact, user: "An owner", admin: "An admin key" }[actor.type] ?? "Postern";
   const told = payload?.reply;
   return h(
     "li",
     "stack tight",
-    h("div", {}, h("h3", {}, label(event)), h("p", "hint", h("bdi", {}, who), ` · ${moment(at)}`)),
+    h("div", {}, h("h3", {}, title), h("p", "hint", h("bdi", {}, who), ` · ${moment(at)}`)),
+    about && h("p", {}, about),
     payload === null && h("p", "quiet", "This entry is too large to show. An export of the ledger has all of it."),
     payload?.message?.parts?.map((part) => (part.text === undefined ? parts([part]) : quote(part.text))),
     isFields(payload?.request) && proposal(payload.request),
@@ -39,6 +55,7 @@ function step(entry, contact) {
         "inset stack tight",
         h("p", "spread middle", h("span", "eyebrow", "Reply"), standing(told)),
         reply(told),
+        told.attribution === "standing_approval" && h("p", "hint", "Under a standing approval."),
       ),
     folded(`Entry ${entry.seq} · ${entry.hash.slice(0, 10)}`, json(entry)),
   );

@@ -34,7 +34,7 @@ export async function render({ id }) {
   const about = [
     card("Card", address, folded("The card as JSON", json(agent.card))),
     card("Skills", h("ul", "rows", agent.card.skills.map(skillRow))),
-    card("Tiers", tiers, h("p", "hint", "A write needs a person in every tier. The agent's file sets these.")),
+    card("Tiers", tiers, h("p", "hint", "A write needs a person or a standing approval. The agent's file sets these.")),
   ];
   return [
     back("#/agents", "Agents"),

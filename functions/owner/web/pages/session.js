@@ -9,7 +9,7 @@ import { poll } from "../http.js";
 import { fill, focus, h, redrawing } from "../ui/dom.js";
 import { button, copyable } from "../ui/forms.js";
 import { hasEnded, standing } from "../ui/states.js";
-import { moment } from "../ui/text.js";
+import { moment, prose } from "../ui/text.js";
 
 const POLL_MS = 4000;
 
@@ -32,6 +32,12 @@ function sharing(id) {
   return card("Share", h("p", "quiet", "Give a person a page for this task, with no sign-in."), actions, shown);
 }
 
+/** What the rules did, or what an upstream gave as its reason. @param {string[]} notes */
+function notesCard(notes) {
+  const lines = notes.map((note) => h("li", "said", prose(note)));
+  return card("Notes", h("p", "hint", "The caller is not shown these notes."), h("ul", "rows", lines));
+}
+
 /** @param {Context} context */
 export async function render({ id, agents, signal }) {
   /** @returns {Promise<[Session, Ledger]>} */
@@ -40,10 +46,12 @@ export async function render({ id, agents, signal }) {
   const { contactName, agent } = first[0];
   const to = agentName(agents, agent);
   const [state, item, run] = [h("div", { role: "status" }), h("div", "panel"), h("div", "panel")];
+  const notes = h("div", "panel");
   const chain = h("section", "card stack");
 
   const showState = redrawing(state, (/** @type {Told} */ told) => standing(told));
   const showItem = redrawing(item, (/** @type {Item | null} */ waiting) => waiting && itemCard(waiting, to, answered));
+  const showNotes = redrawing(notes, (/** @type {string[]} */ lines) => lines.length > 0 && notesCard(lines));
   const showRun = redrawing(
     run,
     (/** @type {Run | null} */ ran) => ran && card(`Run of ${ran.flow.id}`, graph(ran.flow, ran)),
@@ -56,6 +64,7 @@ export async function render({ id, agents, signal }) {
     const told = session.told;
     showState(told);
     showItem(session.item);
+    showNotes(session.notes ?? []);
     showRun(session.run);
     showChain(ledger);
     return (
@@ -74,6 +83,6 @@ export async function render({ id, agents, signal }) {
     back("#/sessions", "Sessions"),
     heading(contactName, `A session with ${to}`, state),
     item,
-    h("div", "halves", h("div", "stack wide", run, sharing(id)), chain),
+    h("div", "halves", h("div", "stack wide", notes, run, sharing(id)), chain),
   ];
 }

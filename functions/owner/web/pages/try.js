@@ -1,6 +1,6 @@
 /** @import { Context } from "../console/page.js" */
-/** @import { Agent, Decision, TermsSchema, Told, Trial } from "../wire.js" */
-import { owner, path } from "../console/api.js";
+/** @import { Agent, Contact, Decision, TermsSchema, Told, Trial } from "../wire.js" */
+import { owner, pages, path } from "../console/api.js";
 import { advice, draft, inset } from "../console/item.js";
 import { card, heading, perAgent } from "../console/page.js";
 import { reply } from "../console/timeline.js";
@@ -12,6 +12,8 @@ import { data } from "../ui/values.js";
 
 const TIERS = ["trusted", "known", "unknown"].map((tier) => [tier, label(tier)]);
 const TERM = "terms.";
+/** Strangers who knock are contacts too, so the whole list could be too long to wait for. */
+const CONTACT_PAGES = 10;
 
 /** @param {Decision} decision */
 const understood = ({ skill, arguments: given, missing, choices = [], why }) =>
@@ -23,12 +25,20 @@ const understood = ({ skill, arguments: given, missing, choices = [], why }) =>
     h("p", "hint", prose(why)),
   );
 
+/** Each thing that a rule did is a stage of its own, and they share one title. @param {Trial["trace"]} trace */
+function stages(trace) {
+  const steps = [...new Set(trace.map(({ step }) => step))];
+  return steps.map((step) => {
+    const found = trace.filter((stage) => stage.step === step);
+    const isDecided = found.some(({ decided }) => decided);
+    const title = h("p", "row", h("b", {}, label(step)), isDecided && badge("Decided here", "info"));
+    const details = found.map(({ detail }) => h("p", "hint", prose(detail)));
+    return h("li", isDecided ? "decided" : "", title, details);
+  });
+}
+
 /** @param {Trial} trial @param {string | undefined} words */
 function outcome(trial, words) {
-  const trace = trial.trace.map(({ step, detail, decided }) => {
-    const title = h("p", "row", h("b", {}, label(step)), decided && badge("Decided here", "info"));
-    return h("li", decided ? "decided" : "", title, h("p", "hint", prose(detail)));
-  });
   // A proposal's own reply is the result of the task that carries it.
   const carried = /** @type {Told | undefined} */ (trial.reply.result);
   const told = carried?.outcome && carried.nextStep ? carried : trial.reply;
@@ -39,7 +49,7 @@ function outcome(trial, words) {
       "How it was decided",
       words && quote(words, trial.decision?.evidence),
       trial.decision && understood(trial.decision),
-      h("ol", "timeline", trace),
+      h("ol", "timeline", stages(trial.trace)),
     ),
     (trial.recommendation || trial.draft) &&
       card(
@@ -68,10 +78,28 @@ function proposalIn(values) {
   return { kind: values.kind, terms, message: values.message || undefined };
 }
 
+/** Who to try as: one of the agent's contacts, or a new one of some tier. @param {Contact[]} contacts */
+function callerFields(contacts) {
+  // A stranger chooses its own name, and can choose that of a declared contact.
+  const options = contacts
+    .filter(({ tier }) => tier !== "blocked")
+    .sort((a, b) => Number(b.isDeclared ?? false) - Number(a.isDeclared ?? false) || a.name.localeCompare(b.name))
+    .map(({ id, name, tier, isDeclared }) => [id, `${name} (${tier}${isDeclared ? ", declared" : ""})`]);
+  const contact = select("contact", [["", "A new contact"], ...options]);
+  const tier = field("Who is", select("tier", TIERS));
+  contact.addEventListener("change", () => {
+    tier.hidden = contact.value !== "";
+  });
+  return [field("Try as", contact), tier];
+}
+
 /** @param {string} id */
 async function bench(id) {
-  /** @type {Agent} */
-  const { kinds } = await owner("GET", path`agents/${id}`);
+  /** @type {[Agent, {items: Contact[]}]} */
+  const [{ kinds }, contacts] = await Promise.all([
+    owner("GET", path`agents/${id}`),
+    pages(path`agents/${id}/contacts`, CONTACT_PAGES),
+  ]);
   const proposals = Object.keys(kinds).map((kind) => [kind, `${label(kind)} proposal`]);
   const kind = select("kind", [...proposals, ["", "Words"]]);
   const said = h("div", "stack");
@@ -90,12 +118,13 @@ async function bench(id) {
 
   const trying = form(
     async (values) => {
-      const { tier, words } = values;
-      const body = values.kind ? { tier, proposal: proposalIn(values) } : { tier, words };
+      const { contact, tier, words } = values;
+      const caller = contact ? { contact } : { tier };
+      const body = values.kind ? { ...caller, proposal: proposalIn(values) } : { ...caller, words };
       fill(result, outcome(await owner("POST", path`agents/${id}/try`, body), words));
       focus(result.querySelector("h2"));
     },
-    h("div", "columns", field("As a contact who is", select("tier", TIERS)), field("Send", kind)),
+    h("div", "columns", callerFields(contacts.items), field("Send", kind)),
     said,
     h("div", "actions", submit("Try it")),
   );

@@ -1,7 +1,7 @@
 /** @import { Child } from "./dom.js" */
 /** @import { Fields, Part } from "../wire.js" */
 import { h } from "./dom.js";
-import { label } from "./text.js";
+import { count, label } from "./text.js";
 
 /** @param {unknown} value @returns {value is Fields} */
 export const isFields = (value) => typeof value === "object" && value !== null && !Array.isArray(value);
@@ -21,12 +21,23 @@ export const facts = (pairs) =>
 /** @param {unknown} value */
 export const json = (value) => h("pre", { tabindex: 0 }, JSON.stringify(value, null, 2));
 
+/** A file among arguments or results is named, and its bytes are left out. @param {unknown} value */
+function fileIn(value) {
+  if (!isFields(value) || !isFields(value.$file) || typeof value.$file.bytes !== "string") return false;
+  const { name, mediaType, bytes, ...others } = value.$file;
+  // Anything more is shown whole, so that a caller cannot hide an argument from the person who confirms it.
+  if (Object.keys(value).length > 1 || Object.keys(others).length > 0) return false;
+  const size = count(Math.floor((bytes.replaceAll("=", "").length * 3) / 4), "byte");
+  return `A file: ${asText(name ?? "unnamed")} (${asText(mediaType ?? "unknown type")}, ${size})`;
+}
+
 /** Any JSON value: an object as a list of facts, and anything deeper as it was written. @param {unknown} value */
 export function data(value) {
   if (value === null || value === undefined) return false;
   /** @param {unknown} inner */
-  const leaf = (inner) => (typeof inner === "object" && asText(inner).length > 40 ? json(inner) : asText(inner));
-  if (!isFields(value)) return h("div", "said", leaf(value));
+  const leaf = (inner) =>
+    fileIn(inner) || (typeof inner === "object" && asText(inner).length > 40 ? json(inner) : asText(inner));
+  if (!isFields(value) || fileIn(value)) return h("div", "said", leaf(value));
   return facts(Object.entries(value).map(([name, inner]) => [label(name), leaf(inner)]));
 }
 
