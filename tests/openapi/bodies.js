@@ -3,8 +3,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { follow, operationsOf } from "./corpus.js";
 import { isObject } from "./dialect.js";
+import { asArgument, bytesOf, fileFields, fileFor, isSameFile, partsIn, withFiles } from "./uploads.js";
 
 const FORM = "application/x-www-form-urlencoded";
+const MULTIPART = "multipart/form-data";
 const DELIMITERS = { form: ",", spaceDelimited: " ", pipeDelimited: "|", csv: ",", ssv: " ", pipes: "|", tsv: "\t" };
 /** The kinds of body that Postern sends, in the order that it prefers them. */
 const KINDS = [
@@ -12,6 +14,9 @@ const KINDS = [
   ["json", /\+json|^\*\/\*/],
   ["form", /^application\/x-www-form-urlencoded/],
   ["text", /^text\/(?!.*xml)/],
+  ["multipart", /^multipart\/form-data/],
+  ["xml", /^(?!image).*[/+]xml/],
+  ["binary", /^(?!multipart).*\//],
 ];
 
 /** Swagger 2.0 describes a body with parameters. This gives the same in OpenAPI 3's shape. */
@@ -19,12 +24,15 @@ function swaggerBody(document, { parameters, consumes = document.consumes ?? ["a
   const whole = parameters.find((parameter) => parameter.in === "body");
   if (whole) return { required: whole.required, content: Object.fromEntries(consumes.map((type) => [type, whole])) };
   const fields = parameters.filter((parameter) => parameter.in === "formData");
-  if (fields.length === 0 || fields.some(({ type }) => type === "file")) return undefined;
+  if (fields.length === 0) return undefined;
+  const isFile = ({ type }) => type === "file";
+  const isMultipart = fields.some(isFile) || (consumes.includes(MULTIPART) && !consumes.includes(FORM));
   const byName = (describe) => Object.fromEntries(fields.map((field) => [field.name, describe(field)]));
   const required = fields.filter((field) => field.required).map(({ name }) => name);
-  const schema = { type: "object", properties: byName((field) => field), required };
+  const properties = byName((field) => (isFile(field) ? { type: "string", format: "binary" } : field));
+  const schema = { type: "object", properties, required };
   const encoding = byName(({ collectionFormat: style = "csv" }) => ({ style, explode: style === "multi" }));
-  return { required: required.length > 0, content: { [FORM]: { schema, encoding } } };
+  return { required: required.length > 0, content: { [isMultipart ? MULTIPART : FORM]: { schema, encoding } } };
 }
 
 function marksRequiredBodies(document) {
@@ -46,7 +54,10 @@ export function bodyOf(document, operation) {
     const mediaType = Object.keys(request?.content ?? {}).find((name) => pattern.test(name));
     if (mediaType) {
       const { schema = {}, encoding = {} } = request.content[mediaType];
-      return { kind, mediaType, schema, encoding, required: request.required };
+      const body = { kind, mediaType, schema, encoding, required: request.required, files: [] };
+      if (kind === "xml" || kind === "binary") return { ...body, schema: { type: "string" } };
+      // A multipart form's stated styles count as in OpenAPI 3.1, even in 3.0, which would have them ignored.
+      return kind === "multipart" ? { ...body, files: fileFields(document, schema) } : body;
     }
   }
   return undefined;
@@ -79,9 +90,20 @@ function formPairs(name, value, encoding = {}) {
 const fieldsAsPairs = (body, value) =>
   Object.entries(value).map(([name, field]) => formPairs(name, field, body.encoding[name]));
 
+const isForm = ({ kind }) => kind === "form" || kind === "multipart";
+
+/** `value` as a caller gives it, which differs only where it stands for files. */
+export async function asGiven(body, value) {
+  if (value === undefined) return value;
+  if (body.kind === "binary") return asArgument(fileFor(value));
+  const files = body.files.filter((name) => name in value);
+  const given = await Promise.all(files.map(async (name) => [name, await asArgument(withFiles(value[name]))]));
+  return given.length > 0 ? { ...value, ...Object.fromEntries(given) } : value;
+}
+
 /** Whether the body's media type has a way to write `value`. */
 export function canCarry(body, value) {
-  if (body.kind === "form") return isObject(value) && !fieldsAsPairs(body, value).includes(undefined);
+  if (isForm(body)) return isObject(value) && !fieldsAsPairs(body, value).includes(undefined);
   return body.kind === "json" || typeof value === "string";
 }
 
@@ -93,13 +115,25 @@ function isJsonOf(value, text) {
   }
 }
 
-/** Whether `text` is `value`, written as `body` says. The order of fields does not count, and that of items does. */
-export function holds(body, value, text) {
-  if (body.kind !== "form") return body.kind === "json" ? isJsonOf(value, text) : text === value;
+function isLabelled(body, mediaType) {
+  if (body.kind === "multipart") return mediaType?.startsWith(`${MULTIPART}; boundary=`);
+  if (!body.mediaType.includes("*")) return mediaType === body.mediaType;
+  return body.kind !== "binary" || mediaType === fileFor("").type;
+}
+
+/** Whether `request` has `value`, written as `body` says. The order of fields does not count, and that of items does. */
+export async function holds(body, value, request) {
+  if (!isLabelled(body, request.mediaType)) return false;
+  if (body.kind === "binary") return request.bytes.equals(await bytesOf(fileFor(value)));
+  if (!isForm(body)) return body.kind === "json" ? isJsonOf(value, request.body) : request.body === value;
   const byName = ([a], [b]) => Number(a > b) - Number(a < b);
   const wanted = fieldsAsPairs(body, value).flat().sort(byName);
-  const sent = [...new URLSearchParams(text)].sort(byName);
-  const isSame = ([name, item], [sentName, sentText]) =>
-    name === sentName && (typeof item === "string" ? item === sentText : isJsonOf(item, sentText));
-  return wanted.length === sent.length && wanted.every((pair, index) => isSame(pair, sent[index]));
+  const sent = (body.kind === "form" ? [...new URLSearchParams(request.body)] : await partsIn(request))?.sort(byName);
+  async function isSame([name, item], [sentName, sentItem]) {
+    if (name !== sentName) return false;
+    if (body.files.includes(name)) return isSameFile(fileFor(item), sentItem);
+    return typeof item === "string" ? item === sentItem : isJsonOf(item, sentItem);
+  }
+  if (wanted.length !== sent?.length) return false;
+  return (await Promise.all(wanted.map((pair, index) => isSame(pair, sent[index])))).every(Boolean);
 }

@@ -1,12 +1,12 @@
 // A body that Ajv accepts under a document's own schema reaches the API unchanged, as a confirmed call through Postern.
 //
 // Cleaning is for values that do not fit, so it must leave all of these alone. The one exception is `null` in a form,
-// which has no spelling and is left out.
+// which has no spelling and is left out. A multipart form is read back by Node's own parser, and files byte for byte.
 
 import assert from "node:assert/strict";
 import { before, describe, test } from "node:test";
 import { fileURLToPath } from "node:url";
-import { bodyOf, canCarry, holds, isOptional } from "./bodies.js";
+import { asGiven, bodyOf, canCarry, holds, isOptional } from "./bodies.js";
 import { EXAMPLES, FRAMEWORK_STYLES, operationsOf, readDocument } from "./corpus.js";
 import { declaredFields, isObject, requestSchema } from "./dialect.js";
 import { propose } from "./proposals.js";
@@ -18,12 +18,12 @@ const COUNT = Number(process.env.COUNT || 2);
 assert.ok(Number.isInteger(COUNT) && COUNT > 0, "COUNT must be a whole number above 0");
 /** The framework styles hold the hard cases, so they get this many times the values. */
 const FRAMEWORK_WEIGHT = 3;
-const MINIMUM = { documents: 44, operations: 230, values: 300 * Math.min(COUNT, 2) };
+const MINIMUM = { documents: 44, operations: 230, uploads: 30, values: 300 * Math.min(COUNT, 2) };
 const NO_BODY = undefined;
 /** Operations whose schemas allow no value: one requires itself, and the others ask for two types at once. */
 const UNSATISFIABLE = ["directCircular", "quirks_entirelyIncompatibleAllOf", "quirks_partiallyUsableIncompatibleAllOf"];
 
-const totals = { documents: 0, operations: 0, values: 0 };
+const totals = { documents: 0, operations: 0, values: 0, uploads: 0 };
 
 /** The names of each skill's arguments, as a caller reads them from the card. */
 function argumentsBySkill({ capabilities }) {
@@ -38,7 +38,9 @@ function skillOf({ operationId, method, path }, ids) {
 
 /** Plain values for the parameters that a call cannot do without. */
 function requiredParameters(document, parameters, random) {
-  const required = parameters.filter((parameter) => parameter.required || parameter.in === "path");
+  // OpenAPI says to ignore these.
+  const isIgnored = ({ in: place, name }) => place === "header" && /^(accept|authorization|content-type)$/i.test(name);
+  const required = parameters.filter((each) => (each.required || each.in === "path") && !isIgnored(each));
   const entries = required.map((parameter) => {
     const schema = requestSchema(document, parameter.schema ?? parameter);
     const isValid = validatorOf(schema);
@@ -99,12 +101,12 @@ async function compare({ skills, call }, document, operation, count, random) {
   const cases = casesFor(document, operation, body, skills.get(skill), count, random);
 
   async function faultWith(value) {
-    const { result, requests } = await call(skill, cases.argumentsFor(value));
+    const { result, requests } = await call(skill, cases.argumentsFor(await asGiven(body, value)));
     if (requests.length !== 1) return `made ${requests.length} requests: ${result.text ?? JSON.stringify(result)}`;
     const [{ mediaType, body: text }] = requests;
     if (mediaType === undefined && text === "") return cases.mayBeAbsent(value) ? undefined : "arrived as no body";
-    const isRightType = mediaType === body.mediaType || body.mediaType.includes("*");
-    return value !== NO_BODY && isRightType && holds(body, value, text) ? undefined : `arrived as ${mediaType} ${text}`;
+    const isIntact = value !== NO_BODY && (await holds(body, value, requests[0]));
+    return isIntact ? undefined : `arrived as ${mediaType} ${text}`;
   }
 
   const drawn = cases.drawn.length;
@@ -136,6 +138,7 @@ describe(`request bodies, with SEED=${SEED} COUNT=${COUNT}`, { concurrency: 4 },
         const { drawn, fault } = await compare(agent, document, operation, count, random);
         totals.operations += Math.sign(drawn);
         totals.values += drawn;
+        if (["multipart", "binary"].includes(bodyOf(document, operation).kind)) totals.uploads += Math.sign(drawn);
         if (fault) faults.push(`${label}: ${fault}`);
       }
       totals.documents += 1;

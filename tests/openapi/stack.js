@@ -7,7 +7,7 @@ import { copyFile, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { text } from "node:stream/consumers";
+import { buffer } from "node:stream/consumers";
 import { promisify } from "node:util";
 
 export const agentUrl = (agent) => `${process.env.POSTERN_URL}/a2a/p/${agent}`;
@@ -23,7 +23,8 @@ export async function startUpstream() {
   const calls = [];
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
-    calls.push({ method, url, mediaType: headers["content-type"], body: await text(request) });
+    const bytes = await buffer(request);
+    calls.push({ method, url, mediaType: headers["content-type"], bytes, body: bytes.toString() });
     response.writeHead(200, { "content-type": "application/json" }).end("{}");
   });
   await once(server.listen(0, "127.0.0.1").unref(), "listening");

@@ -46,3 +46,19 @@ paths:
             schema: { type: object, properties: { a: { type: array, items: { const: 1 } } } }
             encoding:
               a: { explode: false }
+  /unfiled:
+    post:
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema: { type: object, properties: { a: { const: x } } }
+  /joined:
+    post:
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema: { type: object, properties: { a: { type: array, items: { const: 1 } } } }
+            encoding:
+              a: { contentType: application/json }

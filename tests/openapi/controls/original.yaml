@@ -56,6 +56,24 @@ paths:
         content:
           application/x-www-form-urlencoded:
             schema: { type: object, properties: { a: { type: array, items: { const: 1 } } } }
+  /unfiled:
+    post:
+      summary: a file that is taken for text
+      x-fault: '{"a":"x"} made 0 requests'
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema: { type: object, required: [a], properties: { a: { const: x, format: binary } } }
+  /joined:
+    post:
+      summary: a list that is sent as one part
+      x-fault: '{"a":[1]} arrived as multipart/form-data'
+      requestBody:
+        required: true
+        content:
+          multipart/form-data:
+            schema: { type: object, required: [a], properties: { a: { type: array, minItems: 1, items: { const: 1 } } } }
   /missing:
     post:
       summary: an operation that is not imported
