@@ -9,7 +9,7 @@ WARM ?= 30
 SESSIONS ?= 500
 EXCHANGES ?= 50000
 SEED ?= 1
-# `strip`, `drop` or `1` for both: breaks the commit, so that the soak must fail.
+# `strip`, `drop` or `1` for both: breaks the commit, so that the soak must fail. `cap` breaks the standing approvals' cap.
 BREAK ?=
 # The memory of each process in `limits`, in MiB; and a pattern for the rows to run.
 CAP ?= 128
@@ -37,6 +37,7 @@ soak-short: FUNCTIONS_DIR = ../../target/debug
 soak-short: $(VENV)/ready
 	@$(SOAK) --exchanges 300
 	@$(SOAK) --exchanges 40 --break 1 --must-fail
+	@$(SOAK) --exchanges 1 --story refund --break cap --must-fail
 
 # It needs no package, only util-linux's `prlimit`.
 limits:

@@ -7,10 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from contract import tally
+from contract import listener, tally
 from rig import config, outside
 from rig.calls import Call
-from rig.http import BROKEN, LOOPBACK, Json, Message, response, serving
+from rig.http import BROKEN, LOOPBACK, Json, serving
 from rig.stack import Stack, scratch_folder, started
 
 # The admin is last, since it replaces the peers.
@@ -53,10 +53,6 @@ async def schemathesis(stack: Stack, run: Json, operations: list[str], examples:
     return [f"Schemathesis, with {run['credential']}:\n{done.stdout}{done.stderr}"] if done.returncode else []
 
 
-async def take_push(_request: Message) -> Message:
-    return response(200, {})
-
-
 async def exercise(stack: Stack, webhook_url: str, options: argparse.Namespace, scratch: Path) -> list[str]:
     takes = credentials_by_operation(await stack.call(Call("card", "/openapi.json")))
     world = {
@@ -85,13 +81,13 @@ async def run(options: argparse.Namespace, scratch: Path) -> list[str]:
     async with (
         serving(outside.Orders().handle) as api_url,
         serving(outside.routing_model) as model_url,
-        serving(take_push) as webhook_url,
+        serving(listener.handle) as webhook_url,
     ):
         env = {
             "POSTERN_MODEL": "openai:scripted",
             "POSTERN_MODEL_URL": model_url,
             "POSTERN_DEFAULT_AGENT": "shop",
-            # For the run's own webhook. The hooks put it in place of any drawn URL.
+            # For the run's own listener. The hooks put it in place of any drawn URL.
             "POSTERN_EGRESS_ALLOW": LOOPBACK,
         }
         async with started(options.postern, scratch / "data", api_url, env) as stack:

@@ -152,9 +152,12 @@ def for_owners(world: World, method: str, path: str) -> Sample:
         "/agents/{agent}/dates/release": {"dates": [day(-5)]},
         "/agents/{agent}/try": {"tier": "trusted", **world.random.choice(trials)},
         "/chunks": world.chunk(),
+        "/contacts/{contact}/attributes": {"attributes": {"customer_id": "C-100", "refund_limit": 50, "region": None}},
         "/contacts/{contact}/tier": {"tier": "known"},
         "/inbox/{item}": world.random.choice(answers),
         "/invitations": {"email": "bo@example.com"},
+        # The stack dials this URL, so the hooks also put it in place of any that is drawn.
+        "/mcp-tools": {"url": world.webhook_url, "include": ["*"], "read": ["search*"]},
         "/peers": {"peers": [{"name": "shop", "url": f"{world.url}/a2a/p/shop", "secret": "shop-key"}]},
         "/secrets/{name}": {"value": "open sesame"},
         "/sessions/{session}/links": {"hours": 1, "confirm": True},

@@ -73,8 +73,8 @@ def represent(key: str, turn: Json) -> Call:
     return Call("represent", "/api/a2a/v1/represent", key, turn)
 
 
-def mcp(key: str, tool: str, arguments: Json) -> Call:
-    return rpc("mcp", "/mcp/p/shop", key, "tools/call", {"name": tool, "arguments": arguments})
+def mcp(key: str, tool: str, arguments: Json, agent: str = "shop") -> Call:
+    return rpc("mcp", f"/mcp/p/{agent}", key, "tools/call", {"name": tool, "arguments": arguments})
 
 
 def owner(key: str, path: str, body: Json | None = None) -> Call:

@@ -19,7 +19,7 @@ CONFIG = Path(__file__).resolve().parents[1] / "config"
 # As in config/agents/desk.toml.
 FLOOR, ASK, MARGIN, PER_DAY = 3700, 5000, 100, 2
 START_SECONDS = 60
-LEDGER_TABLE = "postern-local-ledger"
+STATE_TABLE, LEDGER_TABLE = "postern-local-state", "postern-local-ledger"
 # No process inherits the environment, since a developer's may point at a real account.
 DUMMY_AWS = {
     "AWS_ACCESS_KEY_ID": "dummy",
@@ -87,7 +87,7 @@ class Stack:
             **model,
             "AWS_ENDPOINT_URL": aws_url,
             "POSTERN_PUBLIC_URL": self.url,
-            "POSTERN_STATE_TABLE": "postern-local-state",
+            "POSTERN_STATE_TABLE": STATE_TABLE,
             "POSTERN_LEDGER_TABLE": LEDGER_TABLE,
             "POSTERN_SIGNING_KEY": jwks["keys"][0]["kid"],
             "POSTERN_SEALING_KEY": "arn:aws:kms:us-east-1:000000000000:key/local-sealing",

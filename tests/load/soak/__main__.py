@@ -12,12 +12,12 @@ from pathlib import Path
 from rig import outside, programs
 from rig.http import serving
 from rig.stack import scratch_folder, started
-from soak import checks, sabotage
+from soak import checks, refunds, sabotage
 from soak.clients import Clients
 from soak.evidence import Evidence, gather
 from soak.faults import Faults
 from soak.fleet import PROCESSES, launched
-from soak.stories import Keys, Story
+from soak.stories import WEIGHTS, Keys, Story
 
 CONTACTS = {"desk": 6, "screened": 1, "shop": 3}
 STORIES_AT_ONCE = 4
@@ -26,14 +26,14 @@ PROGRESS_STORIES = 1000
 SHOWN = 3
 
 
-async def traffic(clients: Clients, keys: Keys, exchanges: int, seed: int) -> None:
+async def traffic(clients: Clients, keys: Keys, exchanges: int, seed: int, stories: list[str]) -> None:
     numbers = itertools.count(1)
 
     async def tell_stories() -> None:
         while clients.record.exchanges < exchanges:
             number = next(numbers)
             try:
-                await Story(clients, keys, seed, number).tell()
+                await Story(clients, keys, seed, number).tell(stories)
             except LookupError as missing:
                 # One odd reply should not cost a long run its checks.
                 clients.record.surprises.append(f"a reply in story {number} had another shape: {missing!r}")
@@ -52,21 +52,26 @@ def listed(counts: Counter[str]) -> str:
 async def run(options: argparse.Namespace, scratch: Path) -> Evidence:
     found = {function: programs.find(options.functions, function, scratch) for function in PROCESSES}
     faults, orders, folder = Faults(options.seed), outside.Orders(), scratch / "run"
+    till = refunds.Refunds()
     folder.mkdir()
     async with (
         serving(faults.before(orders.handle)) as api_url,
+        serving(faults.before(till.handle)) as refunds_url,
         serving(faults.before(outside.model)) as model_url,
         started(options.postern, folder / "data", api_url) as stack,
         serving(
-            faults.before(sabotage.breaking(stack.aws.send, options.broken) if options.broken else stack.aws.send)
+            faults.before(sabotage.breaking(stack, options.broken) if options.broken else stack.aws.send)
         ) as aws_url,
     ):
+        await stack.cli("apply", refunds.CONFIG, f"--var=REFUNDS_URL={refunds_url}")
         keys = {agent: [await stack.key(agent, f"Caller {n}") for n in range(many)] for agent, many in CONTACTS.items()}
         env, began = await stack.environment(aws_url, model_url), time.monotonic()
         async with launched(found, env, folder / "functions.log", options.seed) as fleet:
             clients = Clients(fleet, stack.admin_key)
-            await traffic(clients, keys, options.exchanges, options.seed)
+            await traffic(clients, keys, options.exchanges, options.seed, options.story or list(WEIGHTS))
         await faults.settle()
+        # The worker may still take up a killed process's refund, which the export would then come too early for.
+        till.is_open = False
         record = clients.record
         record.surprises += fleet.hangs
         print(
@@ -76,12 +81,16 @@ async def run(options: argparse.Namespace, scratch: Path) -> Evidence:
             f"Answers: {listed(record.outcomes)}.",
             flush=True,
         )
-        return await gather(stack, record, orders.writes, folder / "ledger.jsonl")
+        return await gather(stack, record, orders.writes, till.made, folder / "ledger.jsonl")
 
 
 def judge(evidence: Evidence) -> dict[str, list[str]]:
     findings = {check.__name__: list(check(evidence)) for check in checks.EVERY}
-    print(f"The ledger has {sum(map(len, evidence.chains.values()))} entries. {len(evidence.writes)} writes ran.")
+    print(
+        f"The ledger has {sum(map(len, evidence.chains.values()))} entries. "
+        f"{len(evidence.writes) + len(evidence.refunds)} writes ran, "
+        f"{len(checks.unattended(evidence))} of them under a standing approval."
+    )
     print("\n| Check | Findings |\n|---|---|")
     for name, found in findings.items():
         print(f"| {name.replace('_', ' ').capitalize()} | {len(found)} |")
@@ -95,13 +104,15 @@ def main() -> int:
         parser.add_argument(path, type=Path, required=True)
     for count in ("--exchanges", "--seed"):
         parser.add_argument(count, type=int, required=True)
+    parser.add_argument("--story", action="append", choices=WEIGHTS, help="tell only these")
     parser.add_argument("--break", dest="broken", choices=sabotage.MODES)
     parser.add_argument("--must-fail", action="store_true", help="succeed only if an invariant is found broken")
     options = parser.parse_args()
     with scratch_folder() as scratch:
         findings = judge(asyncio.run(run(options, scratch)))
         if options.must_fail:
-            is_caught = any(findings[check.__name__] for check in checks.INVARIANTS)
+            meant = [checks.no_approval_cap_passed] if options.broken == "cap" else checks.INVARIANTS
+            is_caught = any(findings[check.__name__] for check in meant)
             print("The checker caught the broken commit." if is_caught else "The checker missed the broken commit.")
             return not is_caught
         if not any(findings.values()):

@@ -10,6 +10,7 @@ from rig.outside import UNFIT_BRAND
 from rig.stack import FLOOR, MARGIN, PER_DAY
 from soak.evidence import Evidence
 from soak.record import Answer
+from soak.refunds import CAP, LIMIT, Refund
 
 MAX_TURNS = 4
 ENDED = ("accepted", "declined", "closed")
@@ -54,9 +55,10 @@ def records(entry: Json, answer: Answer) -> bool:
 def no_answer_lost(evidence: Evidence) -> Findings:
     turns, record = turns_by_request(evidence), evidence.record
     for request_id, answers in record.turns.items():
-        # A turn that told the caller nothing new has no reply of its own.
-        silent = [turn["chain"] for turn in turns.get(request_id, []) if not reply(turn)]
-        candidates = evidence.chains[silent[0]] if silent else turns.get(request_id, [])
+        # A turn that told the caller nothing new has no reply of its own, and a refund is answered by a later step.
+        own = turns.get(request_id, [])
+        indirect = [turn["chain"] for turn in own if not reply(turn) or turn["agent"] == "till"]
+        candidates = evidence.chains[indirect[0]] if indirect else own
         for answer in answers:
             if not any(records(entry, answer) for entry in candidates):
                 yield f"turn {request_id} was answered with {answer}, which the ledger lacks"
@@ -80,7 +82,7 @@ def no_write_twice_or_unconfirmed(evidence: Evidence) -> Findings:
     confirmations: Counter[int] = Counter()
     for entry in entries(evidence, "write_confirmed"):
         write = reply(evidence.chains[entry["chain"]][0]).get("write", {})
-        if write.get("confirmation") == entry["payload"]["confirmation"]:
+        if entry["agent"] == "shop" and write.get("confirmation") == entry["payload"]["confirmation"]:
             confirmations[write["arguments"]["id"]] += 1
     for order, times in evidence.writes.items():
         if len(times) > 1:
@@ -95,6 +97,52 @@ def no_write_twice_or_unconfirmed(evidence: Evidence) -> Findings:
             has_run = decision["arguments"]["id"] in evidence.writes
             if state == ("TASK_STATE_CANCELED" if has_run else "TASK_STATE_COMPLETED"):
                 yield f"task {entry['chain']} is {state}, but its write {'ran' if has_run else 'never ran'}"
+
+
+def refund_tasks(evidence: Evidence) -> list[list[Json]]:
+    return [chain for chain in evidence.chains.values() if chain[0]["event"] == "turn" and chain[0]["agent"] == "till"]
+
+
+def unattended(evidence: Evidence) -> list[Refund]:
+    """The refunds that the API made before any person had confirmed them."""
+    return [each for each in evidence.refunds if each.at < evidence.record.confirmed.get(each.order, float("inf"))]
+
+
+def approvals_by_contact(evidence: Evidence) -> Counter[str]:
+    tasks = refund_tasks(evidence)
+    return Counter(task[0]["actor"]["id"] for task in tasks for entry in task if "standingApproval" in entry["payload"])
+
+
+def no_refund_twice_or_unapproved(evidence: Evidence) -> Findings:
+    tasks = {asked(task[0])["id"]: task for task in refund_tasks(evidence)}
+    runs, alone = Counter(refund.order for refund in evidence.refunds), set(unattended(evidence))
+    for refund in evidence.refunds:
+        task = tasks.get(refund.order, [])
+        if runs[refund.order] > 1:
+            yield f"{refund} is one of {runs[refund.order]} for its order"
+        if not task or (task[0]["actor"]["id"], asked(task[0])["amount"]) != (refund.contact, refund.amount):
+            yield f"the ledger has nobody asking for {refund}"
+        if refund in alone and refund.amount > LIMIT:
+            yield f"{refund} ran with no person, though the rule does not cover it"
+        permissions = [entry["payload"] for entry in task if entry["event"] == "write_confirmed"]
+        rules = [permission.get("standingApproval", {}).get("rules") for permission in permissions]
+        if rules != [[1] if refund in alone else None]:
+            yield f"{refund} ran {'with no' if refund in alone else 'after a'} person, and the ledger has {permissions}"
+    for order, task in tasks.items():
+        if not runs[order] and any(reply(entry).get("state") == "TASK_STATE_COMPLETED" for entry in task):
+            yield f"task {task[0]['chain']} is completed, but its refund never ran"
+
+
+def no_approval_cap_passed(evidence: Evidence) -> Findings:
+    """A contact of the till lasts for one story, so it has one UTC day unless that story runs over midnight."""
+    days: defaultdict[str, set[str]] = defaultdict(set)
+    for task in refund_tasks(evidence):
+        days[task[0]["actor"]["id"]] |= {entry["at"][:10] for entry in task}
+    made = Counter(refund.contact for refund in unattended(evidence))
+    for witness, counts in (("the API", made), ("the ledger", approvals_by_contact(evidence))):
+        for contact, count in counts.items():
+            if count > CAP * max(len(days[contact]), 1):
+                yield f"{witness} has {count} refunds with no person for {contact} on {sorted(days[contact])}"
 
 
 def no_turn_cap_passed(evidence: Evidence) -> Findings:
@@ -158,6 +206,8 @@ def clients_are_served(evidence: Evidence) -> Findings:
     yield from record.surprises
     if record.unanswered > record.exchanges / 100:
         yield f"{record.unanswered} of {record.exchanges} exchanges got no answer"
+    if refund_tasks(evidence) and max(approvals_by_contact(evidence).values(), default=0) < CAP:
+        yield "no contact's refunds were approved up to the cap"
 
 
 # A broken commit must show in one of these, and not only as a ledger that fails to verify.
@@ -165,6 +215,8 @@ INVARIANTS: list[Callable[[Evidence], Findings]] = [
     no_answer_lost,
     no_turn_doubled,
     no_write_twice_or_unconfirmed,
+    no_refund_twice_or_unapproved,
+    no_approval_cap_passed,
     no_turn_cap_passed,
     no_day_overbooked,
     no_second_floor_comparison,

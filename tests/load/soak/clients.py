@@ -87,8 +87,9 @@ class Clients:
         if body := await self.exchange(calls.rpc("message", "/a2a/p/shop", key, method, {"id": task})):
             self.note(self.record.seen, answer_in(body["result"]))
 
-    async def confirm(self, key: str, task: str, confirmation: str) -> None:
-        if body := await self.exchange(calls.mcp(key, "confirm", {"taskId": task, "confirmation": confirmation})):
+    async def confirm(self, key: str, task: str, confirmation: str, agent: str = "shop") -> None:
+        call = calls.mcp(key, "confirm", {"taskId": task, "confirmation": confirmation}, agent)
+        if body := await self.exchange(call):
             self.note(self.record.seen, answer_from_mcp(body["result"]))
 
     def begin_confirming(self, order: int) -> None:

@@ -1,4 +1,4 @@
-"""What a run left behind: the ledger's export, the calendar in the state table, and the API's record."""
+"""What a run left behind: the ledger's export, the calendar in the state table, and the APIs' records."""
 
 import json
 from collections import defaultdict
@@ -10,6 +10,7 @@ from rig import calls
 from rig.http import Json
 from rig.stack import LEDGER_TABLE, Stack
 from soak.record import Record
+from soak.refunds import Refund
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Evidence:
     chains: dict[str, list[Json]]
     holds: list[Json]
     writes: dict[int, list[float]]
+    refunds: list[Refund]
     # What `postern ledger export` or `verify` said, if it failed.
     complaint: str | None
 
@@ -45,7 +47,9 @@ async def ledger_table(stack: Stack) -> list[Json]:
         start = {"ExclusiveStartKey": page["LastEvaluatedKey"]}
 
 
-async def gather(stack: Stack, record: Record, writes: dict[int, list[float]], export: Path) -> Evidence:
+async def gather(
+    stack: Stack, record: Record, writes: dict[int, list[float]], refunds: list[Refund], export: Path
+) -> Evidence:
     try:
         export.write_text(await stack.cli("ledger", "export"))
         await stack.cli("ledger", "verify", export, "--jwks", stack.jwks_url)
@@ -56,4 +60,4 @@ async def gather(stack: Stack, record: Record, writes: dict[int, list[float]], e
     chains = defaultdict(list)
     for entry in sorted((line for line in lines if "payloadDigest" in line), key=lambda entry: entry["seq"]):
         chains[entry["chain"]].append(entry)
-    return Evidence(record, dict(chains), await holds(stack), dict(writes), complaint)
+    return Evidence(record, dict(chains), await holds(stack), dict(writes), refunds, complaint)

@@ -1,13 +1,14 @@
-"""Breaks the commit on purpose, to show that the checker can fail."""
+"""Breaks the commit, or the cap of standing approvals, on purpose, to show that the checker can fail."""
 
 import itertools
 import json
 from dataclasses import replace
 
 from rig.http import Handler, Message, response
+from rig.stack import STATE_TABLE, Stack
 from soak.faults import is_transaction
 
-MODES = ["strip", "drop", "1"]
+MODES = ["strip", "drop", "1", "cap"]
 DROP_ONE_IN = 8
 CONDITION = ("ConditionExpression", "ExpressionAttributeValues")
 
@@ -23,13 +24,29 @@ def without_conditions(request: Message) -> Message:
     return replace(request, body=json.dumps(asked).encode())
 
 
-def breaking(aws: Handler, mode: str) -> Handler:
-    """`strip` takes off the conditions, `drop` acknowledges some commits and stores nothing, and `1` does both."""
-    commits = itertools.count(1)
+async def forget_approvals(stack: Stack) -> None:
+    """Works on the table itself, since the worker of `postern dev` runs most approved writes, and past any proxy."""
+    days = {
+        "KeyConditionExpression": "pk = :agent AND begins_with(sk, :days)",
+        "ExpressionAttributeValues": {":agent": {"S": "contact#till"}, ":days": {"S": "approved#"}},
+    }
+    for day in (await stack.dynamodb("Query", {"TableName": STATE_TABLE} | days))["Items"]:
+        await stack.dynamodb("DeleteItem", {"TableName": STATE_TABLE, "Key": {"pk": day["pk"], "sk": day["sk"]}})
+
+
+def breaking(stack: Stack, mode: str) -> Handler:
+    """`strip` takes off the conditions, `drop` acknowledges some commits and stores nothing, and `1` does both.
+
+    `cap` leaves each commit whole, but first deletes the counts of what standing approvals have let through.
+    """
+    aws, commits = stack.aws.send, itertools.count(1)
 
     async def handle(request: Message) -> Message | None:
         # Only a session's commits, so that contacts can still be made and the ledger sealed.
         if not is_transaction(request) or b'"session#' not in request.body:
+            return await aws(request)
+        if mode == "cap":
+            await forget_approvals(stack)
             return await aws(request)
         if mode != "strip" and next(commits) % DROP_ONE_IN == 0:
             return response(200, {})

@@ -10,9 +10,22 @@ from rig.outside import UNFIT_BRAND
 from rig.stack import ASK, FLOOR, PER_DAY, day
 from soak.clients import Clients
 from soak.record import Answer
+from soak.refunds import CAP, LIMIT
 
 # Below the floor, on it, and two that clear it. All are short of the ask.
 OFFERS = [FLOOR - 1500, FLOOR, FLOOR + 500, FLOOR + 900]
+# How often each story is drawn.
+WEIGHTS = {
+    "haggle": 3,
+    "race_for_a_date": 2,
+    "probe_the_floor": 2,
+    "be_screened": 1,
+    "look_up": 3,
+    "write": 4,
+    "refund": 1,
+}
+# Refunds take their orders' numbers from here on, so that none is the order of a `write`.
+FIRST_REFUND = 10**9
 
 Keys = dict[str, list[str]]
 
@@ -25,11 +38,10 @@ class Story:
         # Neighbouring stories compete for dates, and the calendar never fills.
         self.date = day(number // 2)
 
-    async def tell(self) -> None:
-        stories = [self.haggle, self.race_for_a_date, self.probe_the_floor, self.be_screened, self.look_up, self.write]
+    async def tell(self, names: list[str]) -> None:
         # In turn at first, so that the shortest run has each.
-        drawn = self.random.choices(stories, weights=[3, 2, 2, 1, 3, 4])[0]
-        await (stories[self.number % len(stories)] if self.number < 2 * len(stories) else drawn)()
+        drawn = self.random.choices(names, weights=[WEIGHTS[name] for name in names])[0]
+        await getattr(self, names[self.number % len(names)] if self.number < 2 * len(names) else drawn)()
 
     def key(self, agent: str) -> str:
         return self.random.choice(self.keys[agent])
@@ -129,3 +141,34 @@ class Story:
             *([clients.decide(task, item, {"action": "confirm"})] if item else []),
             *([clients.on_task(key, "CancelTask", task)] if rival == "cancel" else []),
         )
+
+    async def ask_for_refund(self, key: str, order: int, amount: int) -> Answer | None:
+        request_id, arguments = next(self.request_ids), {"id": order, "amount": amount}
+        if self.random.random() < 0.5:
+            call = calls.send_message("till", key, request_id, calls.skill("refundOrder", arguments))
+        else:
+            wanted = {"skill": "refundOrder", "arguments": arguments, "requestId": request_id}
+            call = calls.mcp(key, "ask", wanted, "till")
+        return await self.send(request_id, call)
+
+    async def refund(self) -> None:
+        """A new contact races past its cap, with one refund too large for the rule, and then asks for one more.
+
+        A person confirms one of those that wait, which the cap does not count.
+        """
+        if not (key := await self.clients.new_contact("till", f"Buyer {self.number}")):
+            return
+        amounts = [LIMIT + 1, LIMIT] + [self.random.randint(1, LIMIT) for _ in range(CAP + 2)]
+        asks = list(enumerate(amounts, FIRST_REFUND + self.number * len(amounts)))
+        answers = await asyncio.gather(*(self.ask_for_refund(key, *ask) for ask in asks[:-1]))
+        answers.append(await self.ask_for_refund(key, *asks[-1]))
+        waiting = [
+            (order, answer)
+            for (order, _), answer in zip(asks, answers, strict=True)
+            if answer and "confirmation" in answer.reply
+        ]
+        if waiting:
+            order, answer = self.random.choice(waiting)
+            self.clients.begin_confirming(order)
+            confirmation = answer.reply["confirmation"]
+            await asyncio.gather(*(self.clients.confirm(key, answer.session, confirmation, "till") for _ in range(2)))
