@@ -96,6 +96,8 @@ async fn a_jobs_own_writes_outlast_a_transaction_on_the_same_item() {
 #[tokio::test]
 async fn a_key_that_was_stored_is_handed_over_though_its_commit_and_the_first_look_for_it_fail() {
     let app = App::with(ADA).await;
+    // The first key also reads the config, which is then kept.
+    app.caller("Early").await;
     app.tap.take_calls();
     app.caller("First").await;
     let reads = app.tap.take_calls().iter().filter(|call| *call == "GetItem").count();

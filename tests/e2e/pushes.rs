@@ -15,6 +15,15 @@ async fn hooked(caller: &Caller, task: &Value, url: &str) -> Value {
     caller.rpc("CreateTaskPushNotificationConfig", config).await.body
 }
 
+fn outbound(egress: Egress) -> Outbound {
+    Outbound::new(
+        true,
+        egress,
+        aws_types::SdkConfig::builder().build(),
+        std::sync::Arc::new(postern_platform::runtime::clock::SystemClock),
+    )
+}
+
 fn pushed(receiver: &Upstream) -> Vec<String> {
     receiver.take_calls().iter().map(|call| gist(&call.json())).collect()
 }
@@ -182,10 +191,10 @@ async fn the_guard_refuses_a_private_address_by_number_and_after_resolving_a_nam
             let call = post(&url, "application/json", "{}".to_owned());
             outbound.open(call, source, Duration::from_secs(30)).await.map(|response| response.status().as_u16())
         };
-        let guarded = Outbound::new(true, Egress::default());
+        let guarded = outbound(Egress::default());
         assert_eq!(status(&guarded, Source::Config).await, Ok(200));
         assert_eq!(status(&guarded, Source::Outsider).await, Err(Unanswered::Forbidden));
-        assert_eq!(status(&Outbound::new(true, Egress::loopback()), Source::Outsider).await, Ok(200));
+        assert_eq!(status(&outbound(Egress::loopback()), Source::Outsider).await, Ok(200));
         assert_eq!(receiver.take_calls().len(), 2);
     }
 }

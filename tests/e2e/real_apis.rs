@@ -147,7 +147,8 @@ async fn an_answer_is_asked_for_as_the_document_offers_it_and_decoded_as_it_come
         (("content-encoding", "gzip"), &GZIPPED_OK[..], "\"ok\""),
         (("content-type", "text/plain; charset=ISO-8859-1"), b"Z\xfcrich", "Zürich"),
         (("content-type", "text/plain; charset=ISO-8859-1"), "Zürich".as_bytes(), "Zürich"),
-        (("content-type", "image/png"), b"\x89PNG", "not text"),
+        (("content-type", "image/png"), b"\x89PNG", "iVBORw=="),
+        (("content-type", "text/plain"), b"\x89PNG", "not text"),
     ] {
         let bytes = bytes.to_vec();
         api.upstream.script(move |_| Script::Bytes(vec![header], bytes.clone()));

@@ -54,7 +54,13 @@ pub async fn run(Args { url, text, key, task }: Args, output: Output) -> Result<
         .flatten();
     let result: Vec<_> = parts
         .filter(|part| said.is_null() || part["text"] != said)
-        .map(|part| part.get("data").map_or_else(|| part["text"].clone(), |data| data.to_string().into()))
+        .map(|part| match (part.get("data"), part.get("raw")) {
+            (Some(data), _) => data.to_string().into(),
+            (None, Some(_)) => {
+                format!("A file of type {}. `--json` prints its bytes, in base64.", part["mediaType"]).into()
+            }
+            (None, None) => part["text"].clone(),
+        })
         .collect();
     let state = task["status"]["state"].as_str().map(|state| state.trim_start_matches("TASK_STATE_"));
     let shown = json!({"task": task["id"], "state": state, "waits": task["metadata"]["waitingFor"], "said": said, "result": result});

@@ -113,10 +113,10 @@ fn of_tools(old: Side<'_>, new: Side<'_>) -> Vec<String> {
         let id = &tool.id;
         match (before.effect, tool.effect) {
             (Effect::Act, Effect::Read) => {
-                lines.push(format!("`{id}` goes from `act` to `read`, and will run with no confirmation."))
+                lines.push(format!("`{id}` goes from `act` to `read`, and will run with no confirmation."));
             }
             (Effect::Read, Effect::Act) => {
-                lines.push(format!("`{id}` goes from `read` to `act`, and will need a confirmation."))
+                lines.push(format!("`{id}` goes from `read` to `act`, and will need a confirmation."));
             }
             _ => {}
         }

@@ -279,7 +279,8 @@ impl Transition<'_> {
 
     fn ask_for_confirmation(&mut self, write: Write, why: &str) {
         let mut recommendation = about_write(&write);
-        recommendation.why = format!("{why} {}", recommendation.why).trim().to_owned();
+        let why = format!("{why} {}", recommendation.why);
+        why.trim().clone_into(&mut recommendation.why);
         self.effects.push(Effect::AskOwner(ItemKind::Confirmation, recommendation));
         self.request.state = State::Unconfirmed(write);
     }
@@ -334,7 +335,7 @@ impl Transition<'_> {
         self.request.decision = decision.or(self.request.decision.take());
         (self.request.unrouted, self.request.read_back) = (Ask::default(), None);
         self.change_run(|run| {
-            run.has_asked = matches!(outcome, StepOutcome::Asks(..) | StepOutcome::Found(Finding::ReadBack(..)))
+            run.has_asked = matches!(outcome, StepOutcome::Asks(..) | StepOutcome::Found(Finding::ReadBack(..)));
         });
         match outcome {
             StepOutcome::Done(result) => self.finish_step(result),

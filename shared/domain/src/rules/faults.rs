@@ -16,7 +16,7 @@ impl Rule {
     pub(crate) fn faults(&self, contacts: &[&String], owners: &[String]) -> Vec<Invalid> {
         let mut faults = Vec::new();
         let mut fault_if = |is_wrong: bool, field: &str, problem: &str, remedy: &str| {
-            faults.extend(is_wrong.then(|| Invalid::new(field, problem, remedy)))
+            faults.extend(is_wrong.then(|| Invalid::new(field, problem, remedy)));
         };
         let does_nothing =
             self.expressions().is_empty() && self.hide.is_empty() && self.show.is_none() && self.approvers.is_empty();

@@ -267,6 +267,11 @@ impl Response {
         Ok(Self { status, body, media_type, file_name })
     }
 
+    /// The media type without its parameters. It is empty if none was stated.
+    pub fn essence(&self) -> &str {
+        self.media_type.as_ref().map_or("", mime::Mime::essence_str)
+    }
+
     /// The body as text, or `None` if it is none. Its stated character set counts only if it is not UTF-8, which many
     /// servers label as Latin-1.
     pub fn text(&self) -> Option<String> {

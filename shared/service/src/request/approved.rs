@@ -26,7 +26,7 @@ impl LeasedSession<'_> {
                 self.edit(),
                 Permission::Standing,
             );
-            match lease::holding(self.app, self.lease, write).await? {
+            match lease::holding(self.app, self.lease, Box::pin(write)).await? {
                 Ok(Attempt::Done(_)) => {}
                 Ok(Attempt::Overtaken) => back_off(round).await,
                 Err(Error::Conflict(why)) => return self.fail(&format!("Nothing was done: {why}.")).await,

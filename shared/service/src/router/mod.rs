@@ -65,22 +65,21 @@ async fn find(
         Ok(Route::Ask(question, decision)) => (Finding::Question(question), Some(decision)),
         Ok(Route::Ready(tool, decision)) => {
             let arguments = decision.arguments.clone();
-            let finding = match agent.config.flows.iter().find(|flow| flow.id == tool.id) {
-                Some(flow) => Finding::Flow(Box::new(Run::new(flow.clone(), arguments))),
-                None => {
-                    let is_sent = |name: &String| {
-                        ask.arguments.contains_key(name)
-                            || (!ask.files.is_empty() && tool.file_arguments().any(|(own, _)| own == name))
-                    };
-                    let is_named = ask.skill.is_some() || (request.read_back.is_some() && !ask.arguments.is_empty());
-                    let is_stated = is_named && arguments.keys().all(is_sent);
-                    let consent = if is_stated {
-                        Consent::Stated
-                    } else {
-                        request.agreed_to().map_or(Consent::Inferred, Consent::Agreed)
-                    };
-                    use_tool(user, catalog, (&tool.id, arguments), consent, trace).await?
-                }
+            let finding = if let Some(flow) = agent.config.flows.iter().find(|flow| flow.id == tool.id) {
+                Finding::Flow(Box::new(Run::new(flow.clone(), arguments)))
+            } else {
+                let is_sent = |name: &String| {
+                    ask.arguments.contains_key(name)
+                        || (!ask.files.is_empty() && tool.file_arguments().any(|(own, _)| own == name))
+                };
+                let is_named = ask.skill.is_some() || (request.read_back.is_some() && !ask.arguments.is_empty());
+                let is_stated = is_named && arguments.keys().all(is_sent);
+                let consent = if is_stated {
+                    Consent::Stated
+                } else {
+                    request.agreed_to().map_or(Consent::Inferred, Consent::Agreed)
+                };
+                use_tool(user, catalog, (&tool.id, arguments), consent, trace).await?
             };
             (finding, Some(decision))
         }

@@ -24,8 +24,8 @@ pub(crate) enum Answer {
 }
 
 impl Answer {
-    pub(super) fn failed(what: impl ToString, is_uncertain: bool) -> Self {
-        Self::Failed { what: what.to_string(), is_uncertain, body: None }
+    pub(super) fn failed(what: impl std::fmt::Display, is_uncertain: bool) -> Self {
+        Self::Failed { what: format!("{what}"), is_uncertain, body: None }
     }
 
     fn of_status(status: u16, body: Option<Value>) -> Self {
@@ -46,7 +46,7 @@ impl Answer {
         if !(200..300).contains(&response.status) {
             return Self::of_status(response.status, response.text().and_then(|text| value_in(text).ok()).flatten());
         }
-        let media_type = response.media_type.as_ref().map(|it| it.essence_str()).unwrap_or_default();
+        let media_type = response.essence();
         let is_document = ["application/pdf", "application/zip"].contains(&media_type)
             || (["image/", "audio/", "video/"].iter().any(|kind| media_type.starts_with(kind))
                 && !media_type.ends_with("xml"));

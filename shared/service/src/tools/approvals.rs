@@ -1,6 +1,7 @@
 //! Counts a write against its standing approvals, in the same commit that starts it.
 
 use jiff::civil::Date;
+use postern_domain::agent::config::Notify;
 use postern_domain::base::dates::{after, next_midnight, today};
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::page::Page;
@@ -60,8 +61,7 @@ impl User<'_> {
             ));
         }
         // This comes before the commit, so that no write can run and be left out of the day's report.
-        for channel in agent.notify().into_iter().flat_map(|notify| notify.channels()).filter(|_| day.writes.is_empty())
-        {
+        for channel in agent.notify().into_iter().flat_map(Notify::channels).filter(|_| day.writes.is_empty()) {
             let mut report = NewJob::new(
                 &ReportApprovals { agent: agent.record.id.clone(), day: day.day, channel },
                 Some(agent.record.id.clone()),

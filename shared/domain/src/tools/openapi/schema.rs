@@ -187,7 +187,7 @@ fn absorb(merged: &mut Value, mut own: Map<String, Value>) {
             "type" | "enum" => match in_both(earlier, &value) {
                 // No value could fit both, so a subtype must mean to override its parent. The API is left to judge.
                 common if common.is_empty() => {
-                    *earlier = [&*earlier, &value].into_iter().flat_map(members).cloned().collect()
+                    *earlier = [&*earlier, &value].into_iter().flat_map(members).cloned().collect();
                 }
                 common => *earlier = common.into(),
             },
