@@ -56,6 +56,27 @@ impl JobQueue {
     /// jobs, which the template's pipe forwards on AWS.
     pub fn take(&mut self) -> Result<Vec<Value>> {
         let mut bodies: Vec<_> = std::iter::from_fn(|| self.swept.try_recv().ok()).collect();
+        loop {
+            let page =
+                self.database.get_records(GetRecordsRequest { shard_iterator: self.stream.clone(), limit: None })?;
+            self.stream = page.next_shard_iterator.context("the stream has ended")?;
+            if page.records.is_empty() {
+                break;
+            }
+            let is_new_job = |record: &Value| {
+                let partition = record["dynamodb"]["Keys"][PARTITION_KEY]["S"].as_str();
+                record["eventName"] == "INSERT" && partition.is_some_and(|partition| partition.starts_with(JOB_PREFIX))
+            };
+            bodies.extend(
+                page.records.iter().map(|record| json!(record)).filter(is_new_job).map(|record| record.to_string()),
+            );
+        }
+        Ok(bodies.into_iter().map(|body| json!({"Records": [{"messageId": "local", "body": body}]})).collect())
+    }
+
+    pub async fn feed(mut self, worker: Worker) -> Result<()> {
+        let (worker, mut running) = (Arc::new(worker), JoinSet::new());
+        let (mut polls, mut sweeps) = (tokio::time::interval(POLL), tokio::time::interval(SWEEP));
         let mut sweeping: Option<AbortHandle> = None;
         let start = |running: &mut JoinSet<()>, event: Value| {
             let worker = worker.clone();
@@ -64,7 +85,9 @@ impl JobQueue {
         };
         loop {
             tokio::select! {
-                _ = polls.tick() => self.take()?.into_iter().for_each(|event| _ = start(&mut running, event)),
+                _ = polls.tick() => for event in self.take()? {
+                    start(&mut running, event);
+                },
                 // On a busy machine, sweeps that overlapped would slow each other down without end.
                 _ = sweeps.tick() => if sweeping.as_ref().is_none_or(AbortHandle::is_finished) {
                     sweeping = Some(start(&mut running, json!({})));

@@ -15,10 +15,11 @@ use serde_json::{Map, Value};
 
 pub use api::{Api, CALLER_HEADER, Errors, Headers, McpSource, sign_in_faults};
 pub use arguments::{ArgumentType, Fault};
+pub use credential::call::{FORM, HttpCall, Payload};
 pub use credential::{Auth, Form, OAuth, UpstreamCredential};
 pub use definitions::Definitions;
 pub use target::Target;
-pub use target::http::{Body, Encoding, FORM, HttpCall, Operation, Payload};
+pub use target::http::{Body, Encoding, Operation};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]

@@ -3,6 +3,7 @@
 mod aws;
 mod basic;
 mod bearer;
+pub(super) mod call;
 mod header;
 mod oauth;
 mod query;
@@ -12,7 +13,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use super::{HttpCall, Place};
+use self::call::HttpCall;
+use super::Place;
 use crate::access::Credential;
 use crate::base::ids::SecretName;
 use crate::base::invalid::Invalid;

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::form_urlencoded::Serializer;
 
+use super::call::escape;
 use super::{AUTHORIZATION, Form, basic};
 use crate::access::Credential;
 use crate::base::egress::web_url;
 use crate::base::ids::SecretName;
 use crate::base::invalid::{Invalid, filled};
-use crate::tools::target::http::escape;
 use crate::tools::{FORM, HttpCall};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Form;
+use super::call::escape;
 use crate::access::Credential;
 use crate::base::ids::SecretName;
 use crate::base::invalid::{Invalid, filled};
-use crate::tools::target::http::escape;
 use crate::tools::{HttpCall, Place};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

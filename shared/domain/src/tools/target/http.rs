@@ -2,19 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::upload::multipart;
-use crate::base::digest::Digest;
 use crate::base::file::File;
 use crate::base::json::MAX_BODY_BYTES;
 use crate::base::text::as_words;
-use crate::tools::{Arguments, Auth, Fault, Input, Place, Style, Tool};
-
-pub const FORM: &str = "application/x-www-form-urlencoded";
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+use crate::tools::credential::call::{HttpCall, Payload, RESERVED, escape};
+use crate::tools::{Arguments, Fault, Input, Place, Style, Tool};
 
 /// What a query value with `allowReserved` still escapes: whatever would end it, or be decoded as something else.
 const RESERVED_IN_QUERY: &AsciiSet = &RESERVED
@@ -67,51 +64,6 @@ pub enum Encoding {
     Xml,
     /// One file.
     Binary,
-}
-
-/// A request to send. What is serialised of it is what a person confirms.
-#[derive(Debug, Clone, Serialize)]
-pub struct HttpCall {
-    pub method: String,
-    pub url: String,
-    pub headers: Vec<(String, String)>,
-    pub body: Option<Payload>,
-    #[serde(skip)]
-    pub auth: Option<Auth>,
-    /// Whether the call changes nothing, and so may be sent again with a new token.
-    #[serde(skip)]
-    pub is_repeatable: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Payload(pub Vec<u8>);
-
-impl From<String> for Payload {
-    fn from(text: String) -> Self {
-        Self(text.into_bytes())
-    }
-}
-
-impl Serialize for Payload {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match str::from_utf8(&self.0) {
-            Ok(text) => text.serialize(serializer),
-            Err(_) => [Digest::of(&self.0)].serialize(serializer),
-        }
-    }
-}
-
-impl HttpCall {
-    pub fn new(method: &str, url: &str) -> Self {
-        Self {
-            method: method.to_owned(),
-            url: url.to_owned(),
-            headers: Vec::new(),
-            body: None,
-            auth: None,
-            is_repeatable: method == "GET",
-        }
-    }
 }
 
 impl Operation {
@@ -238,10 +190,6 @@ fn repeated_bytes(above: usize, value: &Value) -> usize {
         Value::Array(items) => items.iter().map(|item| repeated_bytes(above + 1, item)).sum(),
         _ => above,
     }
-}
-
-pub(crate) fn escape(text: &str) -> String {
-    utf8_percent_encode(text, RESERVED).to_string()
 }
 
 /// A value's pieces: a list's items, or an object's names and values.
