@@ -36,7 +36,7 @@ def before_call(context: Any, case: Any, kwargs: Any) -> None:
     if form != "drawn" or would_change_agent_in_use(case):
         case.path_parameters = {name: quote(good.ids.get(name, "none")) for name in case.path_parameters}
     if form == "good":
-        case.query = {}
+        case.query = good.query
         case.headers.pop("Idempotency-Key", None)
     case.headers.setdefault("Accept", "application/json, text/event-stream" if "/mcp/" in case.path else "*/*")
     if form != "drawn":

@@ -20,6 +20,7 @@ class Sample:
     body: Json | None = None
     # The contact's key or the link's token that owns those ids.
     key: str = ""
+    query: dict[str, str] = field(default_factory=dict)
 
 
 def a2a_message(world: World) -> Json:
@@ -92,6 +93,8 @@ def for_callers(world: World, path: str) -> Sample:
             return Sample(
                 {"agent": world.agent(f"spare-{world.name()}")}, {"name": "Bo", "message": "Where is order 7?"}, shop
             )
+        case "schema":
+            return Sample(on_shop, None, shop, {"skill": "getOrder"})
         case "message:send":
             return Sample(on_shop, WORDS, shop)
     if path in ("/a2a/p/{agent}", "/mcp/p/{agent}"):
@@ -128,6 +131,8 @@ def owners_id(world: World, path: str) -> dict[str, str]:
             return {"session": world.task() if world.random.random() < 0.5 else world.proposal(world.contact()["key"])}
         case "inbox":
             return {"item": f"{world.proposal(world.contact()['key'], escalated=True)}.1"}
+        case "links":
+            return {"link": world.owner(f"/sessions/{world.waiting_task()}/links", {"hours": 1})["id"]}
         case "contacts":
             return {"contact": world.contact()["contact"]}
         case "keys":
@@ -155,6 +160,7 @@ def for_owners(world: World, method: str, path: str) -> Sample:
         "/contacts/{contact}/attributes": {"attributes": {"customer_id": "C-100", "refund_limit": 50, "region": None}},
         "/contacts/{contact}/tier": {"tier": "known"},
         "/inbox/{item}": world.random.choice(answers),
+        "/inbox/{item}/counter-preview": {"terms": {"fee": 6000}},
         "/invitations": {"email": "bo@example.com"},
         # The stack dials this URL, so the hooks also put it in place of any that is drawn.
         "/mcp-tools": {"url": world.webhook_url, "include": ["*"], "read": ["search*"]},
