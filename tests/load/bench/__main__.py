@@ -44,6 +44,8 @@ async def compare(options: argparse.Namespace, scratch: Path) -> None:
     report.machine(options.rounds, options.warm)
     report.headline(*every[:2])
     report.processes(every)
+    by_exchange = {figures.case.exchange: figures for figures in every}
+    report.rule(by_exchange[cases.READ], by_exchange[cases.RULED_READ])
     report.aws_calls(every)
     report.costs(every)
 

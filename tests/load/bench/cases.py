@@ -11,6 +11,7 @@ from rig.stack import ASK, Stack, day
 
 AUCTIONS_PER_MINUTE = 10
 NUMBERS = itertools.count()
+READ, RULED_READ = "A read of a tool", "A read of a tool, under a rule"
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,16 @@ def proposal(function: str, key: str, outcome: str) -> Case:
     return Case(function, f"SendMessage, {outcome}", call, f'"outcome": "{outcome}"')
 
 
+def read(exchange: str, agent: str, key: str) -> Case:
+    def call(number: int) -> Call:
+        return calls.mcp(key, "ask", {"skill": "getOrder", "arguments": {"id": number}}, agent)
+
+    return Case("mcp", exchange, call, "TASK_STATE_COMPLETED")
+
+
 async def every_case(stack: Stack, calls_each: int) -> list[Case]:
     """The first two are the headline."""
-    desk, shop = await stack.key("desk", "Bench"), await stack.key("shop", "Bench")
+    desk, shop, ruled = [await stack.key(agent, "Bench") for agent in ("desk", "shop", "ruled")]
     # A person's rates are fixed, so people take turns.
     people = range(calls_each // AUCTIONS_PER_MINUTE + 1)
     tokens = [(await stack.cli("token", f"person{each}", "--data", stack.data)).strip() for each in people]
@@ -69,12 +77,8 @@ async def every_case(stack: Stack, calls_each: int) -> list[Case]:
             '"winningBid": {',
         ),
         Case("debate", "One turn", lambda _: Call("debate", "/api/a2a/messages", next(debaters), remark), "I agree."),
-        Case(
-            "mcp",
-            "A read of a tool",
-            lambda number: calls.mcp(shop, "ask", {"skill": "getOrder", "arguments": {"id": number}}),
-            "TASK_STATE_COMPLETED",
-        ),
+        read(READ, "shop", shop),
+        read(RULED_READ, "ruled", ruled),
         Case("owner", "An empty inbox", lambda _: calls.owner(stack.admin_key, "/agents/desk/inbox"), '"items": []'),
         Case("worker", "An idle sweep", lambda _: calls.SWEEP, "queued"),
     ]

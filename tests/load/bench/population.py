@@ -9,7 +9,7 @@ from rig.stack import ASK, CONFIG, Stack
 
 AGENTS, CONTACTS = 5, 20
 # Those in the config folder.
-CONFIGURED = 3
+CONFIGURED = 4
 WRITERS = 3
 
 

@@ -70,6 +70,11 @@ def processes(every: Sequence[Figures]) -> None:
     table("Time and memory", [*map(row, every)], "The peer's zip leaves out boto3, which Lambda provides.")
 
 
+def rule(plain: Figures, ruled: Figures) -> None:
+    change = ruled.warm_cpu_ms.median() / plain.warm_cpu_ms.median() - 1
+    print(f"\nA rule changes a read's warm CPU by {change:+.1%}.")
+
+
 def aws_calls(every: Sequence[Figures]) -> None:
     rows = [
         named(figures)

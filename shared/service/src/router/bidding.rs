@@ -4,11 +4,16 @@ use postern_domain::auction::{AuctionMessage, RateCard};
 use postern_domain::base::advice::Unsure;
 use postern_domain::request::{Ask, Finding};
 
-use crate::{Agent, App, Error, agent};
+use crate::tools::User;
+use crate::{Error, agent};
 
 /// Decides how to answer an auction's message. Returns `None` if the request should be routed as usual: it is not from
 /// an auction, or it is an award that has been turned into a call of the bid's tool.
-pub(super) async fn find(app: &App, agent: &Agent, ask: &mut Ask, has_backend: bool) -> Result<Option<Finding>, Error> {
+pub(super) async fn find(
+    User { app, agent, contact }: User<'_>,
+    ask: &mut Ask,
+    has_backend: bool,
+) -> Result<Option<Finding>, Error> {
     let (capability, price, mut input) = match ask.auction.take() {
         None => return Ok(None),
         Some(AuctionMessage::Award { capability, price, input }) => (capability, price, input),
@@ -31,9 +36,9 @@ pub(super) async fn find(app: &App, agent: &Agent, ask: &mut Ask, has_backend: b
             Finding::Unsure(Unsure("this is an award, and no tool is named to do it"))
         }));
     };
-    // The input was written for any winner, so it may hold more than this tool takes.
-    let catalog = agent::catalog(app, agent).await?;
-    let tool = catalog.tools.iter().find(|tool| tool.id == skill);
+    // The input was written for any winner, so it may hold more than this tool takes from this contact.
+    let offer = agent::offer(app, agent, agent.config.who(contact)).await?;
+    let tool = offer.tools().find(|tool| tool.id == skill);
     input.retain(|name, _| tool.is_some_and(|tool| tool.arguments().any(|(known, _)| known == name)));
     (ask.skill, ask.arguments) = (Some(skill), input);
     Ok(None)

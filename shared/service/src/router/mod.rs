@@ -28,13 +28,13 @@ pub(crate) enum Consent {
 
 /// Decides what to do about the part of `request` that has not been routed yet.
 pub(crate) async fn route(
-    user @ User { app, agent, .. }: User<'_>,
+    user @ User { agent, .. }: User<'_>,
     request: &Request,
     trace: &mut Trace,
 ) -> Result<Routing, Error> {
     let mut ask = request.unrouted.clone();
     let has_backend = agent.config.backend().is_some() && !request.unsent.is_empty();
-    let (finding, decision) = match bidding::find(app, agent, &mut ask, has_backend).await? {
+    let (finding, decision) = match bidding::find(user, &mut ask, has_backend).await? {
         Some(finding) => (finding, None),
         None if has_backend && (request.relay.is_some() || agent.record.catalog.is_empty()) => (Finding::Backend, None),
         None => find(user, request, &ask, has_backend, trace).await?,
