@@ -750,6 +750,20 @@ Resources:
             Action: kms:Sign
             Resource: !If [HasOwnSigningKey, !Ref SigningKeyArn, !GetAtt SigningKey.Arn]
 
+  SubjectsPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: Make a contact for the subject of an outside issuer's token, when it is first seen.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: dynamodb:PutItem
+            Resource: !GetAtt StateTable.Arn
+            Condition:
+              ForAllValues:StringLike:
+                dynamodb:LeadingKeys: ["contacts#*", "subjects#*"]
+
   CardFunction:
     Type: AWS::Serverless::Function
     Properties:
@@ -805,6 +819,7 @@ Resources:
           POSTERN_MAX_STREAMS: !Ref MaxStreams
       Policies:
         - !Ref GatesPolicy
+        - !Ref SubjectsPolicy
         - !Ref SessionsPolicy
         - !Ref OutboundPolicy
         - !If [HasUpstreamArns, !Ref UpstreamsPolicy, !Ref AWS::NoValue]
@@ -862,6 +877,7 @@ Resources:
       VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
       Policies:
         - !Ref GatesPolicy
+        - !Ref SubjectsPolicy
         - !Ref SessionsPolicy
         - !Ref OutboundPolicy
         - !If [HasUpstreamArns, !Ref UpstreamsPolicy, !Ref AWS::NoValue]
@@ -905,6 +921,58 @@ Resources:
     Type: AWS::Lambda::Permission
     Properties:
       FunctionName: !Ref RepresentFunction
+      Action: lambda:InvokeFunction
+      Principal: apigateway.amazonaws.com
+      SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
+
+  OauthFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      FunctionName: !Sub ${AWS::StackName}-oauth
+      Description: OAuth sign-in for callers' assistants.
+      CodeUri: ../dist/oauth.zip
+      LoggingConfig: { LogGroup: !Ref OauthLogs }
+      VpcConfig: !If [UsesVpc, { SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds }, !Ref AWS::NoValue]
+      Policies:
+        - !Ref GatesPolicy
+        - Statement:
+            - Effect: Allow
+              Action: dynamodb:Query
+              Resource: !GetAtt StateTable.Arn
+            - Effect: Allow
+              Action: [dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+              Resource: !GetAtt StateTable.Arn
+              Condition:
+                ForAllValues:StringLike:
+                  dynamodb:LeadingKeys:
+                    - grants#*
+                    - token#*
+                    - client#*
+                    - invite#*
+                    - subjects#*
+                    - contacts#*
+                    - session#*
+                    - inbox#*
+                    - knocks#*
+                    - waiting#*
+                    - chunk#*
+                    - job#*
+                    - unsealed#*
+            - Effect: Allow
+              Action: [dynamodb:GetItem, dynamodb:PutItem]
+              Resource: !GetAtt LedgerTable.Arn
+
+  OauthLogs:
+    Type: AWS::Logs::LogGroup
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+
+  OauthPermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      FunctionName: !Ref OauthFunction
       Action: lambda:InvokeFunction
       Principal: apigateway.amazonaws.com
       SourceArn: !Sub arn:${AWS::Partition}:execute-api:${AWS::Region}:${AWS::AccountId}:${Api}/*
@@ -1314,6 +1382,7 @@ Resources:
         - !Ref MessageFunctionRole
         - !Ref McpFunctionRole
         - !Ref RepresentFunctionRole
+        - !Ref OauthFunctionRole
         - !Ref AuctionFunctionRole
         - !Ref DebateFunctionRole
         - !Ref OwnerFunctionRole
