@@ -4,18 +4,22 @@ POSTERN ?= ../../target/debug/postern
 VENV := ../../target/tools/interop
 VENV_V03 := ../../target/tools/interop-v03
 VENV_OPENAPI := ../../target/tools/interop-openapi
+VENV_FRAMEWORKS := ../../target/tools/interop-frameworks
 WITH_STACK := $(VENV)/bin/python with_stack.py $(POSTERN)
 RUST_CLIENT := --locked --manifest-path rust/Cargo.toml --target-dir ../../target/tools/rust
 
-.PHONY: test test-python test-python-v03 test-openapi test-js test-rust test-model lint
+.PHONY: test test-python test-python-v03 test-frameworks test-openapi test-js test-rust test-model lint
 
-test: test-python test-python-v03 test-js test-rust test-openapi
+test: test-python test-python-v03 test-js test-rust test-openapi test-frameworks
 
 test-python: $(VENV)/ready node_modules/.ready
 	$(WITH_STACK) $(VENV)/bin/pytest
 
 test-python-v03: $(VENV)/ready $(VENV_V03)/ready
 	$(WITH_STACK) $(VENV_V03)/bin/pytest python/v03
+
+test-frameworks: $(VENV)/ready $(VENV_FRAMEWORKS)/ready
+	$(WITH_STACK) $(VENV_FRAMEWORKS)/bin/pytest python/frameworks
 
 test-openapi: $(VENV)/ready $(VENV_OPENAPI)/ready
 	$(WITH_STACK) $(VENV_OPENAPI)/bin/pytest python/openapi
@@ -42,7 +46,8 @@ lint: $(VENV)/ready node_modules/.ready
 $(VENV)/ready: requirements.txt
 $(VENV_V03)/ready: requirements-v03.txt
 $(VENV_OPENAPI)/ready: requirements-openapi.txt
-$(VENV)/ready $(VENV_V03)/ready $(VENV_OPENAPI)/ready:
+$(VENV_FRAMEWORKS)/ready: requirements-frameworks.txt
+$(VENV)/ready $(VENV_V03)/ready $(VENV_OPENAPI)/ready $(VENV_FRAMEWORKS)/ready:
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@
