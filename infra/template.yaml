@@ -359,6 +359,24 @@ Resources:
                 type: aws_proxy
                 httpMethod: POST
                 uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-represent/invocations
+          /.well-known/oauth-authorization-server:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-oauth/invocations
+          /.well-known/oauth-protected-resource/{proxy+}:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-oauth/invocations
+          /oauth/{proxy+}:
+            x-amazon-apigateway-any-method:
+              x-amazon-apigateway-integration:
+                type: aws_proxy
+                httpMethod: POST
+                uri: !Sub arn:${AWS::Partition}:apigateway:${AWS::Region}:lambda:path/2015-03-31/functions/arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-oauth/invocations
           /api/a2a/auction:
             x-amazon-apigateway-any-method:
               x-amazon-apigateway-integration:
@@ -1559,6 +1577,15 @@ Resources:
               Namespace: AWS/Lambda
               MetricName: Throttles
               Dimensions: [{ Name: FunctionName, Value: !Ref RepresentFunction }]
+        - Id: oauth
+          ReturnData: false
+          MetricStat:
+            Period: 300
+            Stat: Sum
+            Metric:
+              Namespace: AWS/Lambda
+              MetricName: Throttles
+              Dimensions: [{ Name: FunctionName, Value: !Ref OauthFunction }]
         - Id: auction
           ReturnData: false
           MetricStat:
@@ -1674,20 +1701,20 @@ Resources:
               "title": "Duration, p95", "region": "${region}", "stat": "p95", "period": 300, "metrics": [
                 ["AWS/Lambda", "Duration", "FunctionName", "${stack}-card"],
                 ["...", "${stack}-message"], ["...", "${stack}-mcp"], ["...", "${stack}-represent"],
-                ["...", "${stack}-auction"], ["...", "${stack}-debate"], ["...", "${stack}-owner"],
-                ["...", "${stack}-worker"]]}},
+                ["...", "${stack}-oauth"], ["...", "${stack}-auction"], ["...", "${stack}-debate"],
+                ["...", "${stack}-owner"], ["...", "${stack}-worker"]]}},
             {"type": "metric", "width": 8, "height": 6, "properties": {
               "title": "Crashes and time-outs", "region": "${region}", "stat": "Sum", "period": 300, "metrics": [
                 ["AWS/Lambda", "Errors", "FunctionName", "${stack}-card"],
                 ["...", "${stack}-message"], ["...", "${stack}-mcp"], ["...", "${stack}-represent"],
-                ["...", "${stack}-auction"], ["...", "${stack}-debate"], ["...", "${stack}-owner"],
-                ["...", "${stack}-worker"]]}},
+                ["...", "${stack}-oauth"], ["...", "${stack}-auction"], ["...", "${stack}-debate"],
+                ["...", "${stack}-owner"], ["...", "${stack}-worker"]]}},
             {"type": "metric", "width": 8, "height": 6, "properties": {
               "title": "Function throttles", "region": "${region}", "stat": "Sum", "period": 300, "metrics": [
                 ["AWS/Lambda", "Throttles", "FunctionName", "${stack}-card"],
                 ["...", "${stack}-message"], ["...", "${stack}-mcp"], ["...", "${stack}-represent"],
-                ["...", "${stack}-auction"], ["...", "${stack}-debate"], ["...", "${stack}-owner"],
-                ["...", "${stack}-worker"]]}},
+                ["...", "${stack}-oauth"], ["...", "${stack}-auction"], ["...", "${stack}-debate"],
+                ["...", "${stack}-owner"], ["...", "${stack}-worker"]]}},
             {"type": "metric", "width": 8, "height": 6, "properties": {
               "title": "Table throttles", "region": "${region}", "stat": "Sum", "period": 300, "metrics": [
                 ["AWS/DynamoDB", "ReadThrottleEvents", "TableName", "${stack}-state"],

@@ -1,52 +1,66 @@
 locals {
-  # `groups` are those of statements.tf. A function with `outbound` calls upstreams, and so joins the VPC.
+  # `groups` are those of statements.tf. A function with `joins_vpc` does so if the deployment has one.
   functions = {
     card = {
       description = "Signed Agent Cards and the JWKS."
       timeout     = 28
+      joins_vpc   = false
       groups      = ["gates", "card"]
     }
     message = {
       description = "A2A messages and tasks."
       timeout     = 290
       stream_ms   = 300000
-      groups      = ["gates", "sessions", "outbound", "upstreams", "bedrock", "message"]
+      joins_vpc   = true
+      groups      = ["gates", "subjects", "sessions", "outbound", "upstreams", "bedrock", "message"]
     }
     mcp = {
       description = "The MCP gateway."
       timeout     = 28
-      groups      = ["gates", "sessions", "outbound", "upstreams", "bedrock"]
+      joins_vpc   = true
+      groups      = ["gates", "subjects", "sessions", "outbound", "upstreams", "bedrock"]
     }
     represent = {
       description = "Proposals, screened against the owner's bar."
       timeout     = 28
+      joins_vpc   = true
       groups      = ["gates", "sessions", "outbound", "bedrock"]
+    }
+    oauth = {
+      description = "OAuth sign-in for callers' assistants."
+      timeout     = 28
+      joins_vpc   = true
+      groups      = ["gates", "oauth"]
     }
     auction = {
       description = "Sealed-bid auctions and delegation."
       timeout     = 120
       stream_ms   = 130000
+      joins_vpc   = true
       groups      = ["people", "outbound", "upstreams", "bedrock", "auction"]
     }
     debate = {
       description = "Debates, one turn a call."
       timeout     = 120
       stream_ms   = 130000
+      joins_vpc   = true
       groups      = ["people", "outbound", "upstreams", "bedrock", "debate"]
     }
     owner = {
       description = "Config, keys, the inbox and the ledger's export."
       timeout     = 28
+      joins_vpc   = true
       groups      = ["outbound", "upstreams", "bedrock", "owner", "invite"]
     }
     worker = {
       description = "Deferred tasks, flows, pushes, notices, expiry and sealing."
       timeout     = 290
+      joins_vpc   = true
       groups      = ["outbound", "upstreams", "bedrock", "worker", "archive"]
     }
   }
 
-  in_vpc = toset([for name, function in local.functions : name if local.uses_vpc && contains(function.groups, "outbound")])
+  in_vpc = toset([for name, function in local.functions : name if local.uses_vpc && function.joins_vpc])
 
   environment = {
     POSTERN_PUBLIC_URL         = local.url

@@ -41,6 +41,15 @@ locals {
       },
     ]
 
+    # Make a contact for the subject of an outside issuer's token, when it is first seen.
+    subjects = [
+      {
+        Action    = "dynamodb:PutItem"
+        Resource  = aws_dynamodb_table.state.arn
+        Condition = { "ForAllValues:StringLike" = { "dynamodb:LeadingKeys" = ["contacts#*", "subjects#*"] } }
+      },
+    ]
+
     # Commit a turn. The ledger has no update or delete.
     sessions = [
       { Action = "dynamodb:Query", Resource = aws_dynamodb_table.state.arn },
@@ -114,6 +123,23 @@ locals {
         Resource  = aws_kms_key.sealing.arn
         Condition = { "ForAllValues:StringEquals" = { "kms:EncryptionContextKeys" = ["postern:contact"] } }
       },
+    ]
+
+    oauth = [
+      { Action = "dynamodb:Query", Resource = aws_dynamodb_table.state.arn },
+      {
+        Action   = ["dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
+        Resource = aws_dynamodb_table.state.arn
+        Condition = {
+          "ForAllValues:StringLike" = {
+            "dynamodb:LeadingKeys" = [
+              "grants#*", "token#*", "client#*", "invite#*", "subjects#*", "contacts#*", "session#*", "inbox#*",
+              "knocks#*", "waiting#*", "chunk#*", "job#*", "unsealed#*",
+            ]
+          }
+        }
+      },
+      { Action = ["dynamodb:GetItem", "dynamodb:PutItem"], Resource = aws_dynamodb_table.ledger.arn },
     ]
 
     auction = [

@@ -112,7 +112,7 @@ def deployment() -> Deployment:
             f"ANY {path}": Route(name, functions[name].get("stream_ms")) for path, name in LOCALS["routes"].items()
         },
         functions={
-            name: Function(each["timeout"], shared["memory_size"], shared["runtime"], "outbound" in each["groups"])
+            name: Function(each["timeout"], shared["memory_size"], shared["runtime"], each["joins_vpc"])
             for name, each in functions.items()
         },
         environments={

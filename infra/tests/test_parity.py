@@ -52,6 +52,18 @@ def test_a_function_ends_before_the_gateway_gives_up_on_it() -> None:
         assert TEMPLATE.functions[route.function].timeout * 1000 < (route.stream_ms or 29_000), name
 
 
+def test_the_throttle_alarm_and_the_dashboard_cover_every_function() -> None:
+    alarm = STACK.resources("CloudWatch::Alarm")["FunctionThrottlesAlarm"]
+    watched = [each["MetricStat"]["Metric"]["Dimensions"][0]["Value"] for each in alarm["Metrics"][1:]]
+    assert set(watched) == {f"<{name}>" for name in STACK.resources("Serverless::Function")}
+    # CloudWatch's limit for an alarm on an expression.
+    assert len(watched) <= 10
+    for widget in TEMPLATE.dashboard["widgets"]:
+        metrics = widget["properties"]["metrics"]
+        if metrics[0][0] == "AWS/Lambda":
+            assert {metric[-1] for metric in metrics} == {f"acme-{name}" for name in TEMPLATE.functions}
+
+
 def test_access_logs_hold_the_route_and_never_the_path() -> None:
     api = sam.Stack({"name": "acme", "access_logs": True}).resources("Serverless::Api")["Api"]
     fields = set(re.findall(r"\$context\.([\w.]+)", api["AccessLogSetting"]["Format"]))

@@ -105,7 +105,7 @@ def test_upstream_arns_let_only_the_functions_that_call_upstreams_invoke_only_th
     )
     before = deploy({"upstream_arns": []}).grants
     for name, granted in deploy({"upstream_arns": arns}).grants.items():
-        assert granted - before[name] == (set() if name in ("card", "represent") else wanted), name
+        assert granted - before[name] == (set() if name in ("card", "represent", "oauth") else wanted), name
 
 
 def test_by_default_no_function_may_invoke_anything() -> None:
@@ -133,6 +133,11 @@ def test_a_function_that_calls_tools_can_sign_in_say_who_calls_and_count_approva
         puts = [line for line in granted[name] if line.startswith("Allow dynamodb:PutItem <StateTable.Arn> ")]
         for prefix in ("contact#*", "job#*"):
             assert any(prefix in line or "LeadingKeys" not in line for line in puts), (name, prefix)
+
+
+@both
+def test_oauth_may_use_the_tables_and_nothing_else(deploy: Deploy) -> None:
+    assert {line.split()[1].split(":")[0] for line in deploy({}).grants["oauth"]} == {"dynamodb"}
 
 
 def test_the_documented_command_unprotects_the_pool_as_cognito_requires() -> None:
