@@ -1,7 +1,10 @@
-//! `postern contact`: lists contacts and sets their tiers and attributes.
+//! `postern contact`: invites and lists contacts, and sets their tiers and attributes.
+
+use std::collections::HashMap;
 
 use anyhow::Result;
 use postern_api::access::{ContactView, NewAttributes, NewTier};
+use postern_api::oauth::{IssuedInvite, NewInvite};
 use postern_domain::access::Tier;
 use postern_domain::base::ids::{AgentId, ContactId};
 
@@ -16,6 +19,17 @@ const COLUMNS: [Column; 5] =
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Print a one-time code with which a person connects their assistant. A name already in use is that contact
+    Invite {
+        #[arg(long)]
+        agent: AgentId,
+        /// Who is invited
+        #[arg(long)]
+        name: String,
+        /// [default: known, for a new contact]
+        #[arg(long, value_parser = one_of::<Tier>(), ignore_case = true)]
+        tier: Option<Tier>,
+    },
     /// List contacts
     List {
         #[arg(long)]
@@ -39,6 +53,18 @@ pub enum Command {
 pub async fn run(command: Command, output: Output) -> Result<()> {
     let client = Client::from_env().await?;
     match command {
+        Command::Invite { agent, name, tier } => {
+            let issued: IssuedInvite =
+                client.post(&format!("agents/{agent}/invitations"), &NewInvite { name, tier }).await?;
+            let columns = [
+                ("code", "/code"),
+                ("url", "/url"),
+                ("contact", "/contact"),
+                ("tier", "/tier"),
+                ("expires", "/expiresAt"),
+            ];
+            output.record(&issued, &columns)?;
+        }
         Command::List { agent } => {
             let contacts = client.list_by_agent(agent, "contacts").await?;
             output.table(&contacts, &COLUMNS, "No contacts yet. `postern key create` makes one.")?;
@@ -57,4 +83,15 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Lists things that each belong to a contact, and adds that contact's `name` to each.
+pub(super) async fn list_with_names(client: &Client, agent: Option<AgentId>, things: &str) -> Result<Vec<Value>> {
+    let mut listed = client.list_by_agent(agent.clone(), things).await?;
+    let contacts = client.list_by_agent(agent, "contacts").await?;
+    let names: HashMap<_, _> = contacts.iter().map(|contact| (&contact["id"], &contact["name"])).collect();
+    for thing in &mut listed {
+        thing["name"] = names.get(&thing["contact"]).copied().cloned().unwrap_or_default();
+    }
+    Ok(listed)
 }

@@ -63,13 +63,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
             )?;
         }
         Command::List { agent } => {
-            let mut keys = client.list_by_agent(agent.clone(), "keys").await?;
-            let contacts = client.list_by_agent(agent, "contacts").await?;
-            let names: std::collections::HashMap<_, _> =
-                contacts.iter().map(|contact| (&contact["id"], &contact["name"])).collect();
-            for key in &mut keys {
-                key["name"] = names.get(&key["contact"]).copied().cloned().unwrap_or_default();
-            }
+            let keys = super::contact::list_with_names(&client, agent, "keys").await?;
             output.table(&keys, &COLUMNS, "No keys yet. `postern key create` makes one.")?;
         }
         Command::Revoke { id } => output.record(&client.delete::<KeyView>(&format!("keys/{id}")).await?, &COLUMNS)?,

@@ -13,6 +13,7 @@ mod debate;
 mod delegate;
 mod dev;
 mod doctor;
+mod grant;
 mod guest;
 mod inbox;
 mod init;
@@ -71,6 +72,9 @@ enum Command {
     /// Contacts and their tiers
     #[command(subcommand)]
     Contact(contact::Command),
+    /// The assistants that people have connected by OAuth
+    #[command(subcommand)]
+    Grant(grant::Command),
     /// What waits for you, and your answers
     #[command(subcommand)]
     Inbox(inbox::Command),
@@ -144,6 +148,7 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Key(command) => key::run(command, output).await,
         Command::AdminKey(command) => admin_key::run(command, output).await,
         Command::Contact(command) => contact::run(command, output).await,
+        Command::Grant(command) => grant::run(command, output).await,
         Command::Inbox(command) => inbox::run(command, output).await,
         Command::Dates(command) => dates::run(command, output).await,
         Command::DeadLetter(command) => dead_letter::run(command, output).await,

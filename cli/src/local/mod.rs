@@ -37,19 +37,20 @@ pub(crate) const DEFAULT_DATA_DIR: &str = ".postern";
 type DeclareRoutes<R> = fn(&mut R);
 
 /// Lists each function that serves HTTP: its name, and the `routes` function that declares its routes.
-fn declarations<R: Routes>() -> [(&'static str, DeclareRoutes<R>); 7] {
+fn declarations<R: Routes>() -> [(&'static str, DeclareRoutes<R>); 8] {
     [
         ("auction", postern_auction::routes),
         ("card", postern_card::routes),
         ("debate", postern_debate::routes),
         ("mcp", postern_mcp::routes),
         ("message", postern_message::routes),
+        ("oauth", postern_oauth::routes),
         ("owner", postern_owner::routes),
         ("represent", postern_represent::routes),
     ]
 }
 
-pub fn functions() -> [(&'static str, routes::Router); 7] {
+pub fn functions() -> [(&'static str, routes::Router); 8] {
     declarations().map(|(name, routes)| (name, Served::router(routes)))
 }
 

@@ -1,172 +1,208 @@
-//! The MCP server that defines and runs the three tools: `ask`, `answer` and `confirm`.
+//! The MCP server for one request: it lists the caller's tools, runs one, and follows a task.
 
-use std::sync::Arc;
-
-use a2a::Part;
+use a2a::TaskState;
 use postern_domain::access::Scope;
-use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::SessionId;
-use postern_domain::base::invalid::{Invalid, filled};
+use postern_domain::base::invalid::Invalid;
 use postern_domain::base::json;
+use postern_domain::request::{RequestReply, WaitingFor};
 use postern_domain::tools::Arguments;
-use postern_http::error::body_of;
-use postern_platform::runtime::deadline::Deadline;
-use postern_service::a2a::follow;
-use postern_service::access::gates::Caller;
-use postern_service::request::writes;
-use postern_service::session::incoming::user_message;
+use postern_service::Error;
+use postern_service::a2a::discovery;
 use postern_service::session::snapshot::Snapshot;
 use postern_service::session::{self, tasks};
-use postern_service::{App, Error};
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, Tool,
+    CallToolRequestParams, CallToolResponse, CallToolResult, CancelTaskParams, CreateTaskResult, DetailedTask,
+    GetTaskParams, GetTaskResult, Implementation, InputRequests, InputRequiredResult, ListToolsResult,
+    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, TaskPayload, UpdateTaskParams,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::calls::Calls;
+use crate::{elicitation, results, tools};
+
+type Context = RequestContext<RoleServer>;
+
 #[derive(Clone)]
-pub struct Gateway {
-    pub app: Arc<App>,
-    pub caller: Arc<Caller>,
-    pub deadline: Deadline,
+pub struct Gateway(pub Calls);
+
+/// What the client can do. Before 2026-07-28 it says so only at `initialize`, which no later request remembers.
+#[derive(Clone, Copy, Default)]
+struct Abilities {
+    forms: bool,
+    tasks: bool,
+}
+
+impl Abilities {
+    fn of(context: &Context) -> Self {
+        let is_current = |version: ProtocolVersion| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str();
+        let declared = context.client_capabilities().filter(|_| context.protocol_version().is_some_and(is_current));
+        declared.map_or_else(Self::default, |declared| Self {
+            tasks: declared.supports_tasks(),
+            forms: declared.elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()),
+        })
+    }
+}
+
+/// What a typed call needs next.
+enum Next {
+    Form(InputRequests),
+    /// The owner, the worker or the backend must act.
+    Wait,
+    /// The task has ended, or the client's model must carry it on.
+    Nothing,
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Said {
-    task_id: Option<SessionId>,
-    message: Option<String>,
-    skill: Option<String>,
+#[serde(deny_unknown_fields)]
+struct Search {
+    query: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Run {
+    skill: String,
     arguments: Option<Arguments>,
-    request_id: Option<String>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct Confirmed {
-    task_id: SessionId,
-    confirmation: Digest,
-}
-
-fn tools() -> Vec<Tool> {
-    let text = |description: &str| json!({"type": "string", "description": description});
-    let tool = |name, description, properties: Value, required: &[&str]| {
-        let schema =
-            json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-        Tool::new(name, description, schema.as_object().cloned().unwrap_or_default())
-    };
-    let task = text("The `taskId` of an earlier result.");
-    let ask = json!({
-        "message": text("The request, in words."),
-        "skill": text("A skill's id, in place of words."),
-        "arguments": {"type": "object", "description": "The skill's arguments."},
-        "requestId": text("Makes a retry safe: the same id and input get the first result again."),
-    });
-    let mut answer = ask.clone();
-    answer["taskId"] = task.clone();
-    vec![
-        tool(
-            "ask",
-            "Starts a task. The result is an answer, a question back, or a write that a person must confirm.",
-            ask,
-            &[],
-        ),
-        tool(
-            "answer",
-            "Answers a task's question. With only `taskId`, reads how the task stands. It never confirms.",
-            answer,
-            &["taskId"],
-        ),
-        tool(
-            "confirm",
-            "Runs a task's write. Call it only after the person has seen the skill and its arguments, and has said yes.",
-            json!({"taskId": task, "confirmation": text("The `confirmation` of the result that asked for it.")}),
-            &["taskId", "confirmation"],
-        ),
-    ]
 }
 
 impl Gateway {
-    async fn say(&self, input: &Value, is_answer: bool) -> Result<Snapshot, Error> {
-        self.caller.require(&[Scope::Mcp])?;
-        let Said { task_id, message, skill, arguments, request_id } = json::read(input)?;
-        if task_id.is_some() != is_answer {
-            let remedy = "`answer` takes one, and `ask` does not";
-            return Err(
-                Invalid::new("taskId", if is_answer { "is missing" } else { "is not for `ask`" }, remedy).into()
-            );
+    /// Runs a tool. Returns `None` if the caller has none of that name.
+    async fn call(&self, request: CallToolRequestParams, can: Abilities) -> Result<Option<CallToolResponse>, Error> {
+        let calls @ Calls { app, caller, .. } = &self.0;
+        let (name, arguments) = (request.name.as_ref(), request.arguments.unwrap_or_default());
+        if tools::GENERAL.contains(&name) {
+            let input = Value::from(arguments);
+            let snapshot = if name == "confirm" {
+                Box::pin(calls.confirm(&input)).await?
+            } else {
+                calls.say(&input, name == "answer").await?
+            };
+            return Ok(Some(results::of_task(&snapshot, tasks::in_words(app, &snapshot).await?).into()));
         }
-        request_id.as_deref().map_or(Ok(()), |id| filled(256, "requestId", id))?;
-        let call = (skill.is_some() || arguments.is_some())
-            .then(|| Part::data(json!({"skill": skill, "arguments": arguments})));
-        let parts: Vec<_> = message.map(Part::text).into_iter().chain(call).collect();
-        match task_id {
-            Some(task) if parts.is_empty() => session::latest(&self.app, &self.caller, &task).await,
-            task => {
-                let has_request_id = request_id.is_some();
-                let message = user_message(request_id, task.map(|task| task.to_string()), parts);
-                follow::send_and_wait(&self.app, &self.caller, message, has_request_id, self.deadline).await
+        caller.require(&[Scope::Mcp])?;
+        if let Some(task) = request.request_state {
+            let answers = request.input_responses.unwrap_or_default();
+            let (snapshot, is_put_off) = Box::pin(elicitation::take_answer(calls, &task_id(&task)?, &answers)).await?;
+            return self.respond(&snapshot, if is_put_off { Abilities::default() } else { can }).await.map(Some);
+        }
+        let config = &caller.agent().config;
+        if let Some(kind) = tools::kind_named(config, name) {
+            return self.respond(&calls.propose(kind, arguments).await?, can).await.map(Some);
+        }
+        let offer = discovery::offer(app, caller).await?;
+        let (skill, arguments) = match name {
+            "search_skills" => {
+                let Search { query } = json::read(&arguments.into())?;
+                return Ok(Some(CallToolResult::structured(tools::search(&offer, &query)).into()));
             }
-        }
+            "run_skill" => {
+                let Run { skill, arguments } = json::read(&arguments.into())?;
+                let unknown = || Invalid::new("skill", "is not one of yours", "use one from `search_skills`");
+                (Some(offer.tools().find(|own| own.id == skill).ok_or_else(unknown)?), arguments.unwrap_or_default())
+            }
+            _ => (offer.tools().find(|skill| tools::name_of(config, skill) == name), arguments),
+        };
+        let Some(skill) = skill else { return Ok(None) };
+        self.respond(&calls.run(skill, arguments).await?, can).await.map(Some)
     }
 
-    async fn confirm(&self, input: &Value) -> Result<Snapshot, Error> {
-        let Confirmed { task_id, confirmation } = json::read(input)?;
-        writes::relay_confirmation(&self.app, &self.caller, &task_id, confirmation).await
+    async fn next(&self, snapshot: &Snapshot, can: Abilities) -> Result<(RequestReply, Next), Error> {
+        let reply = Box::pin(tasks::in_words(&self.0.app, snapshot)).await?;
+        let form = if can.forms { elicitation::form(&self.0, snapshot, &reply).await? } else { None };
+        let is_theirs = reply.waiting_for == Some(WaitingFor::Caller)
+            || (reply.write.is_some() && self.0.caller.require(&[Scope::Confirm]).is_ok());
+        let waits = can.tasks && !is_theirs && !reply.state.is_terminal();
+        Ok((reply, form.map_or(if waits { Next::Wait } else { Next::Nothing }, Next::Form)))
     }
+
+    async fn respond(&self, snapshot: &Snapshot, can: Abilities) -> Result<CallToolResponse, Error> {
+        Ok(match self.next(snapshot, can).await? {
+            // The state is only the task's id, which opens nothing to anyone but its own contact.
+            (_, Next::Form(form)) => InputRequiredResult::new(Some(form), Some(snapshot.session.id.to_string())).into(),
+            (reply, Next::Wait) => CreateTaskResult::new(results::handle(snapshot, &reply)).into(),
+            (reply, Next::Nothing) => results::of_skill(snapshot, reply).into(),
+        })
+    }
+
+    async fn look(&self, task: &str, can: Abilities) -> Result<GetTaskResult, Error> {
+        self.0.caller.require(&[Scope::Mcp])?;
+        let snapshot = session::latest(&self.0.app, &self.0.caller, &task_id(task)?).await?;
+        let (reply, next) = self.next(&snapshot, Abilities { tasks: true, ..can }).await?;
+        let handle = results::handle(&snapshot, &reply);
+        let payload = match next {
+            Next::Form(input_requests) => TaskPayload::InputRequired { input_requests },
+            Next::Wait => TaskPayload::Working,
+            Next::Nothing if reply.state == TaskState::Canceled => TaskPayload::Cancelled,
+            Next::Nothing => {
+                TaskPayload::Completed { result: json::read(&json!(results::of_skill(&snapshot, reply)))? }
+            }
+        };
+        Ok(GetTaskResult::new(DetailedTask::new(handle, payload)))
+    }
+}
+
+fn task_id(text: &str) -> Result<SessionId, Error> {
+    text.parse().map_err(|_| Error::NoSession)
+}
+
+#[expect(clippy::needless_pass_by_value, reason = "it is given to `map_err`")]
+fn protocol_error(error: Error) -> ErrorData {
+    error.log();
+    let make =
+        if matches!(error, Error::Unavailable(_)) { ErrorData::internal_error } else { ErrorData::invalid_params };
+    make(error.to_string(), Some(json!({"code": error.code()})))
 }
 
 impl ServerHandler for Gateway {
     fn get_info(&self) -> ServerConfig {
-        let config = &self.caller.agent().config;
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+        let config = &self.0.caller.agent().config;
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tasks().build())
             .with_server_info(Implementation::new("postern", env!("CARGO_PKG_VERSION")))
             .with_instructions(format!("{}. {}", config.name, config.description))
     }
 
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools()))
+    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
+        let Calls { app, caller, .. } = &self.0;
+        let offer = discovery::offer(app, caller).await.map_err(protocol_error)?;
+        let mut listed = tools::list(&caller.agent().config, &offer);
+        if caller.require(&[Scope::Mcp]).is_err() {
+            listed.retain(|tool| tools::GENERAL.contains(&tool.name.as_ref()));
+        }
+        Ok(ListToolsResult::with_all_items(listed))
     }
 
-    async fn call_tool(
-        &self,
-        request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let input = Value::from(request.arguments.unwrap_or_default());
-        let snapshot = match request.name.as_ref() {
-            "ask" => Box::pin(self.say(&input, false)).await,
-            "answer" => Box::pin(self.say(&input, true)).await,
-            "confirm" => Box::pin(self.confirm(&input)).await,
-            _ => return Err(ErrorData::invalid_params("no such tool; use `ask`, `answer` or `confirm`", None)),
+    async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
+        let called = Box::pin(self.call(request, Abilities::of(&context))).await;
+        let unknown = || ErrorData::invalid_params("no such tool; use one from `tools/list`", None);
+        called.unwrap_or_else(|error| Some(results::of_error(&error).into())).ok_or_else(unknown)
+    }
+
+    async fn get_task(&self, request: GetTaskParams, context: Context) -> Result<GetTaskResult, ErrorData> {
+        Box::pin(self.look(&request.task_id, Abilities::of(&context))).await.map_err(protocol_error)
+    }
+
+    async fn update_task(&self, request: UpdateTaskParams, _: Context) -> Result<(), ErrorData> {
+        let task = task_id(&request.task_id).map_err(protocol_error)?;
+        Box::pin(elicitation::take_answer(&self.0, &task, &request.input_responses))
+            .await
+            .map(drop)
+            .map_err(protocol_error)
+    }
+
+    async fn cancel_task(&self, request: CancelTaskParams, _: Context) -> Result<(), ErrorData> {
+        let Calls { app, caller, .. } = &self.0;
+        let canceled = async {
+            caller.require(&[Scope::Mcp])?;
+            tasks::cancel(app, caller, &task_id(&request.task_id)?).await
         };
-        let reply = async {
-            let snapshot = snapshot?;
-            Ok::<_, Error>((tasks::in_words(&self.app, &snapshot).await?, snapshot.session))
-        };
-        Ok(match Box::pin(reply).await {
-            Ok((mut reply, session)) => {
-                let write = reply.write.take();
-                let mut result = json!(reply);
-                result["taskId"] = json!(session.id);
-                if let Some(write) = write {
-                    (result["confirmation"], result["expiresAt"]) =
-                        (json!(write.confirmation), json!(write.expires_at));
-                }
-                CallToolResult::structured(result)
-            }
-            Err(error) => {
-                error.log();
-                CallToolResult::structured_error(body_of(&error))
-            }
+        match Box::pin(canceled).await {
+            // The extension only asks for a cancellation. `tasks/get` tells whether it came too late.
+            Ok(_) | Err(Error::Conflict(_)) => Ok(()),
+            Err(error) => Err(protocol_error(error)),
         }
-        .into())
     }
 }

@@ -1,6 +1,10 @@
-//! The MCP function: serves the tools `ask`, `answer` and `confirm` to an assistant that works with a person.
+//! The MCP function: serves an agent's skills as tools, to an assistant that works with a person.
 
+mod calls;
+mod elicitation;
 mod gateway;
+mod results;
+mod tools;
 
 use std::sync::Arc;
 
@@ -8,6 +12,7 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use axum::http::{HeaderMap, HeaderValue};
+use axum::routing::post;
 use postern_api::json_rpc::{JsonRpcRequest, JsonRpcResponse};
 use postern_domain::access::Scope;
 use postern_domain::base::ids::AgentId;
@@ -16,17 +21,20 @@ use postern_http::error::ApiError;
 use postern_http::extract::{ContactKey, PathId, Shared, Until};
 use postern_http::openapi::{Describe, Operation, Raw};
 use postern_http::request::read_bytes;
-use postern_http::routes::{Routes, Section};
+use postern_http::routes::{Router, Routes, Section};
 use postern_service::Error;
 use postern_service::access::gates;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 
+use crate::calls::Calls;
 use crate::gateway::Gateway;
 
 pub fn routes(routes: &mut impl Routes) {
     routes.section(Section { tag: "contacts", prefix: "", warns: false });
     routes.post("/mcp/p/{agent}", "The MCP gateway", call_mcp);
+    // People paste the URL with a final slash too.
+    routes.undocumented(|| Router::new().route("/mcp/p/{agent}/", post(call_mcp)));
 }
 
 /// Documents the MCP route, whose transport has responses of its own: 202 for a notification, and plain-text errors.
@@ -58,7 +66,7 @@ async fn call_mcp(
     as_the_transport_expects(&mut head.headers);
 
     let origin = app.settings().public_url.origin().to_owned();
-    let gateway = Gateway { app, caller: Arc::new(caller), deadline };
+    let gateway = Gateway(Calls { app, caller: Arc::new(caller), deadline });
     // The `Host` check against DNS rebinding is off: every request needs a key, so it has nothing to protect.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)

@@ -1,10 +1,11 @@
-//! The owner API for who may do what: people, contacts, keys and secrets.
+//! The owner API for who may do what: people, contacts, keys, grants and secrets.
 
 use axum::Json;
 use postern_api::access::{
     AdminKeyView, ContactView, Invitation, IssuedAdminKey, IssuedKey, KeyView, Me, NewAdminKey, NewAttributes,
     NewInvitation, NewKey, NewSecret, NewTier, SecretView, SignInSettings,
 };
+use postern_api::oauth::{GrantView, IssuedInvite, NewInvite, NewScopes};
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName};
 use postern_domain::base::page::Page;
 use postern_http::Reply;
@@ -14,7 +15,7 @@ use postern_service::access::sign_in::{self, Allowance};
 use postern_service::access::{admin_keys, invitations};
 use postern_service::config::secrets;
 use postern_service::console::views;
-use postern_service::contacts;
+use postern_service::contacts::{self, grants};
 
 use crate::lists::ListQuery;
 
@@ -28,6 +29,10 @@ pub fn routes(routes: &mut impl Routes) {
     routes.get("/agents/{agent}/keys", "List keys", list_keys);
     routes.post("/agents/{agent}/keys", "Make a key", create_key);
     routes.delete("/keys/{key}", "Revoke a key", revoke_key);
+    routes.post("/agents/{agent}/invitations", "Make a one-time code for the consent page", invite_contact);
+    routes.get("/agents/{agent}/grants", "List OAuth grants", list_grants);
+    routes.put("/grants/{grant}/scopes", "Set a grant's scopes", set_grant_scopes);
+    routes.delete("/grants/{grant}", "End a grant", end_grant);
     routes.section(Section { tag: "admins", prefix: "/api/owner/v1", warns: true });
     routes.get("/admin-keys", "List admin keys", list_admin_keys);
     routes.post("/admin-keys", "Make an admin key", create_admin_key);
@@ -84,6 +89,34 @@ async fn create_key(app: Shared, Theirs(admin, agent): Theirs<AgentId>, Sent(new
 
 async fn revoke_key(app: Shared, Theirs(admin, key): Theirs<KeyId>) -> Reply<KeyView> {
     Ok(Json(contacts::revoke_key(&app, &admin.writing()?, &key).await?))
+}
+
+async fn invite_contact(
+    app: Shared,
+    Theirs(admin, agent): Theirs<AgentId>,
+    Sent(new): Sent<NewInvite>,
+) -> Reply<IssuedInvite> {
+    Ok(Json(contacts::invite(&app, &admin.writing()?, &agent, &new).await?))
+}
+
+async fn list_grants(
+    app: Shared,
+    Theirs(admin, agent): Theirs<AgentId>,
+    Query(list): Query<ListQuery>,
+) -> Reply<Page<GrantView>> {
+    Ok(Json(grants::list(&app, &admin, &agent, list.cursor()).await?))
+}
+
+async fn set_grant_scopes(
+    app: Shared,
+    Theirs(admin, grant): Theirs<KeyId>,
+    Sent(new): Sent<NewScopes>,
+) -> Reply<GrantView> {
+    Ok(Json(grants::set_scopes(&app, &admin.writing()?, &grant, &new).await?))
+}
+
+async fn end_grant(app: Shared, Theirs(admin, grant): Theirs<KeyId>) -> Reply<GrantView> {
+    Ok(Json(grants::end(&app, &admin.writing()?, &grant).await?))
 }
 
 async fn list_admin_keys(

@@ -5,6 +5,7 @@ pub mod access;
 pub mod agents;
 pub mod callers;
 pub mod json_rpc;
+pub mod oauth;
 pub mod operations;
 pub mod people;
 pub mod sessions;

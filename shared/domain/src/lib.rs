@@ -1,6 +1,6 @@
 //! Postern's rules, one folder for each concept. Nothing here does I/O: time and randomness are passed in.
 //!
-//! Imports between the folders point one way. From the bottom up: `base`; `a2a` and `access`; `inbox`; `represent`;
+//! Imports between the folders point one way. From the bottom up: `base`; `a2a` and `access`; `inbox` and `oauth`; `represent`;
 //! `tools`; `rules`, `router`, `flow` and `auction`; `peer_tasks` and `request`; `debate`, `agent` and `session`;
 //! `controls` and `jobs`.
 
@@ -14,6 +14,7 @@ pub mod debate;
 pub mod flow;
 pub mod inbox;
 pub mod jobs;
+pub mod oauth;
 pub mod peer_tasks;
 pub mod represent;
 pub mod request;

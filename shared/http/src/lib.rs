@@ -12,7 +12,7 @@ mod warnings;
 
 use std::sync::Arc;
 
-use axum::middleware::{from_fn, map_response};
+use axum::middleware::{from_fn, map_response, map_response_with_state};
 use postern_service::{App, Error};
 
 use crate::routes::Router;
@@ -25,6 +25,7 @@ pub fn serving(routes: Router, app: Arc<App>) -> axum::Router {
     routes
         .fallback(async || error::ApiError(Error::NotFound("no such route".to_owned())))
         .method_not_allowed_fallback(error::wrong_method)
+        .layer(map_response_with_state(app.clone(), middleware::name_resource_metadata))
         .layer(map_response(middleware::private_by_default))
         .layer(from_fn(middleware::record))
         .with_state(app)

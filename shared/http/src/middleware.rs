@@ -3,16 +3,19 @@
 use std::time::Instant;
 
 use axum::extract::{MatchedPath, Request};
-use axum::http::HeaderValue;
-use axum::http::header::{CACHE_CONTROL, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{CACHE_CONTROL, WWW_AUTHENTICATE, X_CONTENT_TYPE_OPTIONS};
+use axum::http::{HeaderValue, StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::Response;
 use postern_domain::base::ids::uuid;
+use postern_domain::oauth::Resource;
 use postern_platform::random;
 use postern_platform::runtime::metrics;
 use serde_json::json;
 use tracing::Instrument;
 use tracing::field::Empty;
+
+use crate::extract::Shared;
 
 /// API Gateway's id for a request. Outside Lambda there is none, and `record` makes one up.
 #[derive(Clone)]
@@ -39,6 +42,17 @@ pub(crate) async fn private_by_default(mut response: Response) -> Response {
     let headers = response.headers_mut();
     headers.entry(CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
     headers.insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    response
+}
+
+/// Tells an MCP or A2A client that is refused where to learn how to get a token (RFC 9728).
+pub(crate) async fn name_resource_metadata(app: Shared, uri: Uri, mut response: Response) -> Response {
+    if response.status() == StatusCode::UNAUTHORIZED
+        && let Some(url) = Resource::at(uri.path()).map(|resource| resource.metadata_url(&app.settings().public_url))
+        && let Ok(challenge) = HeaderValue::try_from(format!("Bearer resource_metadata=\"{url}\""))
+    {
+        response.headers_mut().insert(WWW_AUTHENTICATE, challenge);
+    }
     response
 }
 

@@ -18,15 +18,20 @@ pub const SESSION_COOKIE: &str = "__session";
 
 /// Reads the credential from `Authorization` (a Bearer token or a Basic password), or else from `X-API-Key`.
 pub fn credential(headers: &HeaderMap) -> Option<Credential> {
-    let authorization = || {
-        let (scheme, value) = headers.get(AUTHORIZATION)?.to_str().ok()?.trim().split_once(' ')?;
-        if scheme.eq_ignore_ascii_case("basic") {
-            let pair = String::from_utf8(STANDARD.decode(value.trim()).ok()?).ok()?;
-            return Some(Credential::presented(pair.split_once(':')?.1));
-        }
-        scheme.eq_ignore_ascii_case("bearer").then(|| Credential::presented(value))
-    };
-    authorization().or_else(|| Some(Credential::presented(headers.get("x-api-key")?.to_str().ok()?)))
+    let bearer = || authorization(headers, "bearer").map(Credential::presented);
+    let api_key = || headers.get("x-api-key")?.to_str().ok().map(Credential::presented);
+    basic(headers).map(|(_, password)| password).or_else(bearer).or_else(api_key)
+}
+
+fn authorization<'a>(headers: &'a HeaderMap, scheme: &str) -> Option<&'a str> {
+    let (own, value) = headers.get(AUTHORIZATION)?.to_str().ok()?.trim().split_once(' ')?;
+    own.eq_ignore_ascii_case(scheme).then_some(value.trim())
+}
+
+/// The user name and the password of `Authorization: Basic`.
+pub fn basic(headers: &HeaderMap) -> Option<(String, Credential)> {
+    let pair = String::from_utf8(STANDARD.decode(authorization(headers, "basic")?).ok()?).ok()?;
+    pair.rsplit_once(':').map(|(user, password)| (user.to_owned(), Credential::presented(password)))
 }
 
 pub fn cookie<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {

@@ -15,6 +15,7 @@ pub mod health;
 pub mod inbox;
 pub mod jobs;
 pub mod ledger;
+pub mod oauth;
 pub mod peer_tasks;
 pub mod represent;
 pub mod request;

@@ -5,6 +5,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::file::File;
+use crate::base::text::{as_words, excerpt};
+
+/// The text form is for a model's context, and a task holds it three times.
+const MAX_TEXT_FORM_CHARS: usize = 50_000;
+const TEXT_FORM_KEY: &str = "textForm";
 
 /// One streamed update to an artifact.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -56,7 +61,20 @@ pub fn as_text(parts: &[Part]) -> String {
             format!("\n[file: {}, {} bytes]\n", part.filename.as_deref().unwrap_or("no name"), bytes.len())
         }
     };
-    parts.iter().map(text).collect::<String>().trim().to_owned()
+    parts.iter().filter(|part| !is_text_form(part)).map(text).collect::<String>().trim().to_owned()
+}
+
+/// A result once more, as text, for a client that reads no other kind of part.
+pub fn text_form(result: &Value) -> Part {
+    let text = File::of(result).map_or_else(|| as_words(result), |file| file.describe());
+    let cut = || format!("{} (cut short; the task's artifact has it all)", excerpt(&text, MAX_TEXT_FORM_CHARS));
+    let text = if text.chars().nth(MAX_TEXT_FORM_CHARS).is_some() { cut() } else { text };
+    Part { metadata: Some([(TEXT_FORM_KEY.to_owned(), true.into())].into()), ..Part::text(text) }
+}
+
+/// Whether a part only repeats another. Postern, as a client of Postern, leaves these out.
+pub fn is_text_form(part: &Part) -> bool {
+    part.metadata.as_ref().is_some_and(|metadata| metadata.contains_key(TEXT_FORM_KEY))
 }
 
 pub fn part_of(value: Value) -> Part {

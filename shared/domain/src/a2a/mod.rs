@@ -2,6 +2,7 @@
 
 pub mod artifacts;
 pub mod extensions;
+pub mod frameworks;
 pub mod protojson;
 pub mod schemas;
 pub mod v03;

@@ -51,6 +51,8 @@ pub enum Origin {
     /// The owner created a key for them.
     Invited,
     Knocked,
+    /// They brought a token from one of `[[issuers]]`.
+    Issued,
     /// They sent a message with no key. This holds the digest of the address that they claimed, which is unproven and
     /// so grants nothing: it only keeps a blocked sender blocked.
     Keyless(Option<Digest>),

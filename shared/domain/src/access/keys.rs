@@ -86,6 +86,11 @@ impl Credential {
         Some(KeyId::new(&contact.parse().ok()?, &self.hash()))
     }
 
+    /// Whether this looks like a JWT. That is base64-encoded JSON, so it begins with `ey`, as nothing of Postern's does.
+    pub fn is_jwt(&self) -> bool {
+        self.0.starts_with("ey")
+    }
+
     pub fn admin_key_id(&self) -> Option<AdminKeyId> {
         self.0.starts_with(ADMIN_PREFIX).then(|| AdminKeyId::new(&self.hash()))
     }

@@ -2,6 +2,9 @@
 
 pub mod attributes;
 mod contact;
+mod grants;
+mod invite;
+mod issuers;
 mod keys;
 mod link;
 pub mod oidc;
@@ -10,6 +13,9 @@ mod tiers;
 mod user;
 
 pub use contact::{Contact, Origin, Tier};
+pub use grants::{Claim, CodeProof, Exchange, Grant, Token, TokenKind, Via};
+pub use invite::Invite;
+pub use issuers::{OutsideIssuer, Subject};
 pub use keys::{AdminKey, Credential, DEFAULT_SCOPES, HashedKey, Key, Scope};
 pub use link::{Link, NewLink};
 pub use secret::{MAX_SECRET_BYTES, SealedSecret};

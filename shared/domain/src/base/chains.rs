@@ -3,7 +3,7 @@
 use postern_ledger::Chain;
 use postern_ledger::digest::Digest;
 
-use super::ids::{AdminKeyId, AgentId, ContactId, LetterId, SecretName, SessionId};
+use super::ids::{AdminKeyId, AgentId, ContactId, KeyId, LetterId, SecretName, SessionId};
 
 pub fn session(id: &SessionId) -> Chain {
     Chain::named(id.as_str())
@@ -15,6 +15,10 @@ pub fn agent(id: &AgentId) -> Chain {
 
 pub fn contact(id: &ContactId) -> Chain {
     Chain::named(format!("contact:{id}"))
+}
+
+pub fn grant(id: &KeyId) -> Chain {
+    Chain::named(format!("grant:{id}"))
 }
 
 pub fn admin_key(id: &AdminKeyId) -> Chain {

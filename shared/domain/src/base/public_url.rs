@@ -28,6 +28,18 @@ impl PublicUrl {
         format!("{self}/a2a/p/{agent}")
     }
 
+    pub fn mcp(&self, agent: &AgentId) -> String {
+        format!("{self}/mcp/p/{agent}")
+    }
+
+    pub fn oauth(&self, endpoint: &str) -> String {
+        format!("{self}/oauth/{endpoint}")
+    }
+
+    pub fn oauth_metadata(&self) -> String {
+        format!("{self}/.well-known/oauth-authorization-server")
+    }
+
     pub fn owners_session(&self, session: &SessionId) -> String {
         format!("{}#/sessions/{session}", self.console())
     }

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::a2a::artifacts::as_text;
+use crate::a2a::artifacts::{as_text, is_text_form};
 use crate::a2a::schemas;
 use crate::access::UserId;
 use crate::auction::Auction;
@@ -104,7 +104,11 @@ impl Outcome {
             _ => return Self::failed("The peer answered with neither a task nor a message."),
         };
         let texts: Vec<_> = pieces.iter().map(|parts| as_text(parts)).collect();
-        Self { status, text: texts.join("\n\n"), parts: pieces.concat() }
+        Self {
+            status,
+            text: texts.join("\n\n"),
+            parts: pieces.into_iter().flatten().filter(|part| !is_text_form(part)).collect(),
+        }
     }
 }
 

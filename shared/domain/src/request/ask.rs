@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::a2a::artifacts::as_text;
+use crate::a2a::frameworks;
 use crate::auction::AuctionMessage;
 use crate::base::invalid::{Invalid, filled};
 use crate::base::json;
@@ -44,7 +45,7 @@ impl Ask {
         let is_call = |value: &Value| value.get("skill").is_some() || (message.task_id.is_some() && value.is_object());
         let (mut words, mut calls) = (Vec::new(), Vec::new());
         let mut auction = None;
-        for part in &message.parts {
+        for part in frameworks::request_in(message) {
             match &part.content {
                 PartContent::Text(text) => match json::parse(text.as_bytes()).ok().filter(is_call) {
                     Some(call) => calls.push(call),

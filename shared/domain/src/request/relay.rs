@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Content, Draft, Request, State};
 use crate::a2a::artifacts::{Piece, as_text, joined};
-use crate::a2a::{is_settled, schemas};
+use crate::a2a::{frameworks, is_settled, schemas};
 use crate::base::digest::Digest;
 use crate::base::json;
 
@@ -98,6 +98,11 @@ impl Relayed {
     }
 
     fn of(TaskStatus { state, message, .. }: TaskStatus, metadata: Option<Metadata>) -> Self {
+        let message = if is_settled(&state) {
+            message.map(frameworks::with_question_in_words)
+        } else {
+            message.and_then(frameworks::progress_in)
+        };
         let message = message.filter(|message| !message.parts.is_empty()).map(|message| Message {
             role: Role::Agent,
             task_id: None,
@@ -254,6 +259,8 @@ fn fingerprint(earlier: Option<Digest>, parts: &[Part]) -> Option<Digest> {
 fn for_the_caller(metadata: Option<Metadata>) -> Option<Metadata> {
     let mut metadata = metadata?;
     metadata.remove(METADATA_KEY);
+    // ADK reports each change to its agent's own state here.
+    metadata.remove("adk_actions");
     Some(metadata).filter(|metadata| !metadata.is_empty())
 }
 

@@ -128,6 +128,14 @@ impl<'a> Toolbox<'a> {
         ranked
     }
 
+    /// The tools that share most with `words`, the best first.
+    pub fn search(&self, words: &str) -> Vec<&'a Tool> {
+        let sentence = Sentence::new(&excerpt(words, MAX_CHARS));
+        let stems = sentence.stems();
+        let is_near = |profile: &Profile| stems.iter().any(|stem| *stem != words::GET && profile.weight(stem) > 0.0);
+        self.ranked(&sentence).into_iter().filter(|(_, _, profile)| is_near(profile)).map(|(_, tool, _)| tool).collect()
+    }
+
     /// Routes words with no model.
     pub fn route(&self, words: &str) -> Route<'a> {
         if words.chars().count() > MAX_CHARS {

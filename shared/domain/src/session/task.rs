@@ -7,7 +7,7 @@ use a2a::{
 };
 use serde_json::{Value, json};
 
-use crate::a2a::artifacts::{Piece, joined, part_of};
+use crate::a2a::artifacts::{Piece, joined, part_of, text_form};
 use crate::a2a::message;
 use crate::represent;
 use crate::request::RequestReply;
@@ -96,30 +96,35 @@ fn metadata(reply: RequestReply) -> HashMap<String, Value> {
 /// The artifact that carries Postern's own final answer, if there is one. A backend sends its own artifacts.
 fn outcome(status: &Status) -> Option<Piece> {
     let RequestReply { state, text, decision, result, relayed, .. } = status.as_task();
+    let text_form = result.as_ref().filter(|result| state.is_terminal() && !result.is_string()).map(text_form);
     let result = result.map(part_of);
     match (&status.reply, state) {
         (SessionReply::Proposal(_), state) if state.is_terminal() => {
-            Some(Piece::named("outcome", result.into_iter().collect()))
+            Some(Piece::named("outcome", result.into_iter().chain(text_form).collect()))
         }
         (_, TaskState::Completed) if relayed.is_none() => {
-            // A tool's result is sent alone. An answer in words is sent as text, followed by its source as data.
+            // A tool's result comes first. An answer in words is sent as text, followed by its source as data.
             let words = (decision.is_none() || result.is_none()).then(|| Part::text(text));
-            Some(Piece::named("result", words.into_iter().chain(result).collect()))
+            let text_form = text_form.filter(|_| words.is_none());
+            Some(Piece::named("result", words.into_iter().chain(result).chain(text_form).collect()))
         }
         _ => None,
     }
 }
 
-/// The agent's message for `status`. A proposal's reply is small, so it is also attached as data; a tool's result
-/// appears only in the artifact.
+/// The agent's message for `status`. A proposal's reply is small, so it is also attached as data. A tool's result
+/// is attached as text, because several frameworks show their model nothing but this message.
 fn said(session: &Session, status: &Status) -> Option<Message> {
     let reply = status.as_task();
     let said = match reply.relayed {
         Some(relayed) => relayed.message?,
         None if reply.text.is_empty() => return None,
         None => {
-            let data = reply.result.filter(|_| matches!(status.reply, SessionReply::Proposal(_)));
-            let parts = std::iter::once(Part::text(reply.text)).chain(data.map(part_of)).collect();
+            let attached = reply.result.and_then(|result| match status.reply {
+                SessionReply::Proposal(_) => Some(part_of(result)),
+                SessionReply::Request(_) => reply.decision.map(|_| text_form(&result)),
+            });
+            let parts = std::iter::once(Part::text(reply.text)).chain(attached).collect();
             message(format!("{}-{}", session.id, status.seq), Role::Agent, parts)
         }
     };

@@ -6,6 +6,7 @@ mod cleaning;
 mod credential;
 mod definitions;
 pub mod openapi;
+mod portable;
 mod target;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ pub use arguments::{ArgumentType, Fault};
 pub use credential::call::{FORM, HttpCall, Payload};
 pub use credential::{Auth, Form, OAuth, UpstreamCredential};
 pub use definitions::Definitions;
+pub use portable::portable_name;
 pub use target::Target;
 pub use target::http::{Body, Encoding, Operation};
 

@@ -69,6 +69,20 @@ impl Operation<'_> {
         self.json["requestBody"] = json!({"required": true, "content": content});
     }
 
+    /// Documents a form as the body, with these `required` and `optional` text fields.
+    pub fn takes_form(&mut self, required: &[&str], optional: &[&str]) {
+        let fields: serde_json::Map<_, _> =
+            required.iter().chain(optional).map(|name| ((*name).to_owned(), json!({"type": "string"}))).collect();
+        let schema = json!({"type": "object", "properties": fields, "required": required});
+        self.json["requestBody"] =
+            json!({"required": true, "content": {"application/x-www-form-urlencoded": {"schema": schema}}});
+    }
+
+    pub fn creates<T: JsonSchema>(&mut self) {
+        let content = json!({"application/json": {"schema": self.answers.subschema_for::<T>()}});
+        self.json["responses"] = json!({"201": {"description": "It was made.", "content": content}});
+    }
+
     pub fn gives<T: JsonSchema>(&mut self) {
         self.json["responses"]["200"]["content"]["application/json"] =
             json!({"schema": self.answers.subschema_for::<T>()});

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use postern_domain::access::{AdminKey, Contact, Key, Link, SealedSecret, UserId};
+use postern_domain::access::{AdminKey, Contact, Grant, Invite, Key, Link, SealedSecret, Token, UserId};
 use postern_domain::agent::AgentRecord;
 use postern_domain::agent::config::Channel;
 use postern_domain::agent::feed::Feed;
@@ -14,6 +14,7 @@ use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, InboxId, KeyId, 
 use postern_domain::base::text::fold;
 use postern_domain::debate::{Debate, Decision};
 use postern_domain::jobs::{DeadLetter, Lane, QueuedJob};
+use postern_domain::oauth::Client;
 use postern_domain::peer_tasks::{PeerTask, PeersRecord};
 use postern_domain::represent::{Hold, Holder, Kind, Window};
 use postern_domain::rules::approvals::ApprovedDay;
@@ -116,6 +117,40 @@ pub fn key(id: &KeyId) -> Place<Key> {
 
 pub fn keys(agent: &AgentId) -> KeyRange<Key> {
     KeyRange::all(format!("keys#{agent}"))
+}
+
+/// Leads from a digest of an issuer and a subject to its contact.
+pub fn subject(agent: &AgentId, subject: Digest) -> Place<NamedContact> {
+    Place::new(format!("subjects#{agent}"), subject.to_string())
+}
+
+pub fn grant(id: &KeyId) -> Place<Grant> {
+    Place::new(format!("grants#{}", id.contact().agent()), id.as_str())
+}
+
+pub fn grants(agent: &AgentId) -> KeyRange<Grant> {
+    KeyRange::all(format!("grants#{agent}"))
+}
+
+pub fn grants_of(contact: &ContactId) -> KeyRange<Grant> {
+    KeyRange::new(format!("grants#{}", contact.agent()), contact.as_str(), contact.as_str())
+}
+
+pub fn token(hash: Digest) -> Place<Token> {
+    Place::new(format!("token#{hash}"), "token")
+}
+
+pub fn invite(hash: Digest) -> Place<Invite> {
+    Place::new(format!("invite#{hash}"), "invite")
+}
+
+pub fn client(id: &str) -> Place<Client> {
+    Place::new(format!("client#{}", Digest::of(id)), "client")
+}
+
+/// Counts the deployment's new OAuth clients of one kind. No agent's id begins with `-`.
+pub fn client_rate(kind: &str) -> Address {
+    Address { partition: "contact#-clients".to_owned(), sort: kind.to_owned() }
 }
 
 pub fn session(id: &SessionId) -> Place<Session> {

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, Tier};
+use postern_domain::access::{Contact, Credential, Tier};
+use postern_domain::agent::Offer;
 use postern_domain::agent::config::CardAccess;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::jws::Jwks;
@@ -43,15 +44,20 @@ async fn reader(app: &App, agent: &Agent, credential: Option<&Credential>) -> Re
     if is_public && credential.is_none() {
         return Ok(None);
     }
-    match gates::admit(app, Some(&agent.record.id), credential, &DEFAULT_SCOPES).await {
+    match gates::admit_reader(app, agent, credential).await {
         Err(Error::Unauthenticated(_) | Error::Forbidden(_)) if is_public => Ok(None),
-        admitted => Ok(Some(admitted?.contact)),
+        admitted => Ok(Some(admitted?)),
     }
 }
 
 /// Returns the card with the skills that the caller may use.
 pub async fn extended_card(app: &App, caller: &Caller) -> Result<Arc<Value>, Error> {
     cards::for_reader(app, &caller.agent, caller.agent.config.who(&caller.contact)).await
+}
+
+/// Returns the tools that the caller may use.
+pub async fn offer(app: &App, caller: &Caller) -> Result<Offer, Error> {
+    agent::offer(app, &caller.agent, caller.agent.config.who(&caller.contact)).await
 }
 
 pub async fn jwks(app: &App) -> Result<&Jwks, Error> {

@@ -43,9 +43,29 @@ pub async fn admit_stranger(app: &App, agent: &AgentId) -> Result<KnockPermit, E
 
 pub async fn knock(
     app: &App,
-    KnockPermit(agent): &KnockPermit,
+    permit: &KnockPermit,
     name: &str,
     origin: Origin,
+    message: Message,
+) -> Result<Knocked, Error> {
+    queue(app, permit, name, (origin, origin == Origin::Knocked), message).await
+}
+
+/// Knocks for a person on the consent page. Their client gets a grant, so no key is made.
+pub(crate) async fn knock_for_grant(
+    app: &App,
+    permit: &KnockPermit,
+    name: &str,
+    message: Message,
+) -> Result<ContactId, Error> {
+    Ok(queue(app, permit, name, (Origin::Knocked, false), message).await?.snapshot.session.contact)
+}
+
+async fn queue(
+    app: &App,
+    KnockPermit(agent): &KnockPermit,
+    name: &str,
+    (origin, gets_key): (Origin, bool),
     message: Message,
 ) -> Result<Knocked, Error> {
     let ask = &Ask::read(&message)?;
@@ -65,7 +85,7 @@ pub async fn knock(
 
     let now = app.clock.now();
     let contact = &Contact::new(ContactId::fresh(id, random()), name, Tier::Unknown, origin, now);
-    let key = &(origin == Origin::Knocked).then(|| Credential::for_contact(&contact.id, random()));
+    let key = &gets_key.then(|| Credential::for_contact(&contact.id, random()));
     let incoming = &Incoming::message(message, None);
     let snapshot = until_committed(move || async move {
         let taken = app.store.all(&layout::knocks(id)).await?;

@@ -16,6 +16,7 @@ use postern_platform::store::layout;
 use postern_platform::store::records::WaitingTask;
 use serde_json::{Value, json};
 
+use crate::a2a::new_requests;
 use crate::access::gates::Caller;
 use crate::access::prefetch::Prefetch;
 use crate::app::retry::Attempt;
@@ -73,6 +74,11 @@ pub async fn send(app: &App, caller: &Caller, message: Message, options: &Option
         }
     }
     let mut ask = ask?;
+    if let Some(id) = task.as_ref().filter(|_| message.task_id.is_some() && message.context_id.is_some())
+        && Box::pin(new_requests::is_one(app, caller, id, &message, &ask)).await?
+    {
+        task = None;
+    }
     if config.backend().is_none()
         && message.parts.iter().any(|part| File::in_part(part).is_some())
         && takes_files(app, caller).await?

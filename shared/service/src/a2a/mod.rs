@@ -4,6 +4,7 @@ pub mod discovery;
 pub mod follow;
 pub mod knocks;
 pub mod messages;
+mod new_requests;
 pub mod push;
 pub mod push_configs;
 pub mod streams;

@@ -1,4 +1,4 @@
-//! The gates: the checks that a contact's call must pass. The agent must be enabled, the key valid, the call within its
+//! The gates: the checks that a contact's call must pass. The agent must be enabled, the key or token valid, the call within its
 //! rate, the contact not blocked, and the scope granted.
 
 use std::collections::BTreeSet;
@@ -6,12 +6,15 @@ use std::collections::BTreeSet;
 use futures::FutureExt;
 use futures::future::OptionFuture;
 use jiff::SignedDuration;
-use postern_domain::access::{Contact, Credential, Scope, Tier};
+use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, Scope, Tier, TokenKind};
 use postern_domain::base::dates::next_midnight;
 use postern_domain::base::ids::{AgentId, KeyId};
+use postern_ledger::Head;
 use postern_platform::store::layout::{self, Address};
 
+use crate::access::issuers;
 use crate::access::prefetch::{Prefetch, Prefetched};
+use crate::access::tokens::Claimed;
 use crate::{Agent, App, Error, agent};
 
 const KNOCK_FOR_A_KEY: &str = "this needs a valid key for this agent; ask its owner for one with a POST of \
@@ -25,6 +28,7 @@ pub struct Caller {
     pub(crate) agent: Agent,
     pub(crate) contact: Contact,
     scopes: BTreeSet<Scope>,
+    /// The key or the grant that let them in.
     pub(crate) key: Option<KeyId>,
     pub(crate) prefetched: Prefetched,
 }
@@ -79,22 +83,23 @@ pub async fn admit_with_prefetch(
     scopes: &[Scope],
     plan_prefetch: impl FnOnce() -> Option<Prefetch>,
 ) -> Result<Caller, Error> {
-    let claim = credential.and_then(|credential| Some((credential, credential.key_id()?)));
-    let is_for_this_agent = |id: &KeyId| addressed.is_none_or(|agent| *agent == id.contact().agent());
-    let Some((credential, key_id)) = claim.filter(|(_, id)| is_for_this_agent(id)) else {
+    let Some(credential) = credential else { return Err(refusal(app, addressed).await) };
+    if let Some(agent) = addressed.filter(|_| credential.is_jwt()) {
+        return Box::pin(admit_outsider(app, agent, credential, scopes)).await;
+    }
+    let claimed = Claimed::key(credential).or_else(|| Claimed::token(TokenKind::Access, credential));
+    let Some(claimed) = claimed.filter(|it| addressed.is_none_or(|agent| *agent == it.claim.contact.agent())) else {
         return Err(refusal(app, addressed).await);
     };
 
-    let contact_id = key_id.contact();
-    let places = (layout::agent(&contact_id.agent()), layout::key(&key_id), layout::contact(&contact_id));
-    let (known, counter) = (app.known_keys.find(credential), layout::rate(&contact_id));
+    let (contact_id, agent_id) = (&claimed.claim.contact, claimed.claim.contact.agent());
+    let (places, own) = ((layout::agent(&agent_id), layout::contact(contact_id)), claimed.addresses());
+    let (known, counter) = (app.known_keys.find(credential), layout::rate(contact_id));
     let prefetch = known
         .as_ref()
-        .and_then(|known| plan_prefetch().map(|prefetch| (prefetch.addresses(&contact_id, known), prefetch.date)));
+        .and_then(|known| plan_prefetch().map(|prefetch| (prefetch.addresses(contact_id, known), prefetch.date)));
     let (ahead, date) = prefetch.unwrap_or_default();
-    let addresses: Vec<_> =
-        [places.0.address(), places.1.address(), places.2.address()].into_iter().chain(&ahead).collect();
-    let agent_id = contact_id.agent();
+    let addresses: Vec<_> = [places.0.address(), places.1.address()].into_iter().chain(&own).chain(&ahead).collect();
     let (batch, counted, calendar) = futures::join!(
         app.store.batch(&addresses),
         OptionFuture::from(known.as_ref().map(|known| count(app, &counter, known.per_minute).boxed())),
@@ -102,42 +107,76 @@ pub async fn admit_with_prefetch(
     );
     let mut batch = batch?;
     // Check the key first: only its holder may learn that the agent or the contact is unreadable.
-    let key = batch
-        .take(&places.1)
-        .await?
-        .map(|stored| stored.value)
-        .filter(|key| key.hashed.accepts(credential) && key.is_live(app.clock.now()));
-    let Some(key) = key else {
+    let Some(proven) = Box::pin(claimed.prove(&mut batch, app.clock.now())).await? else {
         app.known_keys.note(credential, None);
         return Err(refusal(app, addressed).await);
     };
     let record = batch.take(&places.0).await?.map(|stored| stored.value);
     let agent = agent::if_enabled(app, record).await?;
-    let contact = batch.take(&places.2).await?.ok_or_else(|| how_to_get_in(&agent))?.value;
+    let contact = batch.take(&places.1).await?.filter(|_| proven.stands_under(&agent.config));
+    let contact = contact.ok_or_else(|| how_to_get_in(&agent))?.value;
     let prefetched = Prefetched::new(batch.keep(ahead), calendar.and_then(Result::ok));
-    tracing::Span::current().record("caller", key.id.as_str());
+    let key = proven.id().cloned();
+    tracing::Span::current().record("caller", key.as_ref().map(KeyId::as_str));
 
-    let (own_rate, per_day) =
-        agent.config.declaration_of(&contact).map(|(_, it)| (it.rate_per_minute, it.per_day)).unwrap_or_default();
-    let per_minute = own_rate.unwrap_or(agent.config.rate_per_minute).get();
+    let per_minute = rate_of(&agent, &contact);
     app.known_keys.note(credential, Some((&agent.config, per_minute)));
     match counted.filter(|_| known.is_some_and(|known| known.per_minute == per_minute)) {
         Some(counted) => counted?,
         None => count(app, &counter, per_minute).await?,
     }
-    if contact.tier == Tier::Blocked {
-        return Err(Error::Forbidden("the owner has blocked this contact".to_owned()));
-    }
-    if let Some(per_day) = per_day {
+    check_not_blocked(&contact)?;
+    if let Some(per_day) = agent.config.declaration_of(&contact).and_then(|(_, declared)| declared.per_day) {
         let now = app.clock.now();
         let wait = app
             .store
-            .count_request(&layout::daily_rate(&contact_id), per_day.get(), next_midnight(now).duration_since(now), now)
+            .count_request(&layout::daily_rate(contact_id), per_day.get(), next_midnight(now).duration_since(now), now)
             .await?;
         wait.map_or(Ok(()), |retry_after| Err(Error::RateLimited { retry_after }))?;
     }
-    let caller = Caller { agent, contact, scopes: key.scopes, key: Some(key.id), prefetched };
+    let caller = Caller { agent, contact, scopes: proven.scopes, key, prefetched };
     caller.require(scopes).map(|()| caller)
+}
+
+/// Runs the gates for a token from one of the agent's `[[issuers]]`.
+async fn admit_outsider(app: &App, agent: &AgentId, token: &Credential, scopes: &[Scope]) -> Result<Caller, Error> {
+    let agent = agent::enabled(app, agent).await?;
+    let subject = issuers::verify(app, &agent.config.issuers, token, |issuer| Some(&issuer.audience)).await?;
+    // Count first, so that a blocked or hurried subject cannot add to the ledger by changing its claims.
+    let known = issuers::peek(app, &agent.record.id, &subject).await?;
+    check_contact(app, &agent, &known).await?;
+    let is_current = known.head != Head::default() && subject.attributes_over(&known.attributes)? == known.attributes;
+    let contact = if is_current { known } else { issuers::contact(app, &agent.record.id, &subject).await? };
+    tracing::Span::current().record("caller", contact.id.as_str());
+    let caller = Caller { scopes: DEFAULT_SCOPES.into(), ..Caller::without_scopes(agent, contact) };
+    caller.require(scopes).map(|()| caller)
+}
+
+/// Runs the gates for the reader of a card, and stores nothing but the count.
+pub(crate) async fn admit_reader(app: &App, agent: &Agent, credential: Option<&Credential>) -> Result<Contact, Error> {
+    let Some(token) = credential.filter(|credential| credential.is_jwt()) else {
+        return Ok(admit(app, Some(&agent.record.id), credential, &DEFAULT_SCOPES).await?.contact);
+    };
+    let subject = Box::pin(issuers::verify(app, &agent.config.issuers, token, |issuer| Some(&issuer.audience))).await?;
+    let contact = Box::pin(issuers::peek(app, &agent.record.id, &subject)).await?;
+    check_contact(app, agent, &contact).await.map(|()| contact)
+}
+
+/// Counts a request against the contact's rate, and refuses a blocked one.
+pub(crate) async fn check_contact(app: &App, agent: &Agent, contact: &Contact) -> Result<(), Error> {
+    count(app, &layout::rate(&contact.id), rate_of(agent, contact)).await?;
+    check_not_blocked(contact)
+}
+
+fn rate_of(Agent { config, .. }: &Agent, contact: &Contact) -> u32 {
+    config.declaration_of(contact).and_then(|(_, it)| it.rate_per_minute).unwrap_or(config.rate_per_minute).get()
+}
+
+fn check_not_blocked(contact: &Contact) -> Result<(), Error> {
+    if contact.tier == Tier::Blocked {
+        return Err(Error::Forbidden("the owner has blocked this contact".to_owned()));
+    }
+    Ok(())
 }
 
 pub(crate) async fn count(app: &App, counter: &Address, per_minute: u32) -> Result<(), Error> {

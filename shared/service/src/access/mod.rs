@@ -4,11 +4,13 @@ pub mod admin_keys;
 pub mod admins;
 pub mod gates;
 pub mod invitations;
+pub(crate) mod issuers;
 pub mod owners;
 pub mod prefetch;
 pub mod sign_in;
+pub(crate) mod tokens;
 
-use postern_domain::access::{Contact, Origin, Tier};
+use postern_domain::access::{Contact, Grant, Origin, Tier};
 use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::ids::{ContactId, KeyId};
 use postern_platform::store::records::BarredSender;
@@ -20,7 +22,7 @@ pub(crate) async fn contact(app: &App, id: &ContactId) -> Result<Stored<Contact>
     app.store.get(&layout::contact(id)).await?.ok_or_else(|| Error::NotFound(format!("no contact `{id}`")))
 }
 
-/// Whether any of the keys that began some work has been revoked since, or has expired. 0.1.0 did not note them, so
+/// Whether any of the keys or grants that began some work has been revoked since, or has expired. 0.1.0 did not note them, so
 /// work with no keys counts as revoked once all of its contact's keys are.
 pub(crate) async fn is_revoked(app: &App, contact: &ContactId, keys: &[&KeyId]) -> Result<bool, Error> {
     if keys.is_empty() {
@@ -28,11 +30,25 @@ pub(crate) async fn is_revoked(app: &App, contact: &ContactId, keys: &[&KeyId]) 
         return Ok(!all.is_empty() && all.iter().all(|key| !key.is_live(app.clock.now())));
     }
     for id in keys {
-        if app.store.get(&layout::key(id)).await?.is_none_or(|key| !key.value.is_live(app.clock.now())) {
+        if !is_live(app, id).await? {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+/// Whether the key or the grant with this id still works.
+pub(crate) async fn is_live(app: &App, id: &KeyId) -> Result<bool, Error> {
+    let now = app.clock.now();
+    if let Some(key) = app.store.get(&layout::key(id)).await? {
+        return Ok(key.value.is_live(now));
+    }
+    match app.store.get(&layout::grant(id)).await?.map(|stored| stored.value).filter(|grant| grant.is_live(now)) {
+        Some(Grant { key: Some(key), .. }) => {
+            Ok(app.store.get(&layout::key(&key)).await?.is_some_and(|key| key.value.is_live(now)))
+        }
+        grant => Ok(grant.is_some()),
+    }
 }
 
 /// Refuses a tier that the next `apply` would undo. A block is the exception, as it outlasts any.

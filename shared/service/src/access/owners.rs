@@ -1,6 +1,6 @@
 //! Who may act for an agent: any admin key, or a signed-in person whom its `owners` names.
 
-use postern_domain::access::User;
+use postern_domain::access::{Credential, User};
 use postern_domain::agent::AgentRecord;
 use postern_domain::base::ids::{AgentId, ContactId, InboxId, KeyId, LetterId, LinkId, SessionId};
 use postern_domain::base::page::Page;
@@ -44,8 +44,7 @@ belongs! {
 
 pub async fn admit(app: &App, presented: &Presented) -> Result<Principal, Error> {
     let credential = &presented.credential;
-    // A JWT is base64-encoded JSON, so it begins with `ey`. No key does.
-    if credential.as_ref().map_or(presented.cookie.is_some(), |token| token.reveal().starts_with("ey")) {
+    if credential.as_ref().map_or(presented.cookie.is_some(), Credential::is_jwt) {
         return sign_in::signed_in(app, presented).await.map(Principal::User);
     }
     admins::admit(app, credential.as_ref()).await.map(Principal::Admin)

@@ -83,12 +83,12 @@ pub async fn sign_out(app: &App, client: &str, refresh: Option<&Credential>) -> 
     Ok(endpoints.end_session(client, &app.settings.public_url.console()).map(String::from))
 }
 
-async fn ask_issuer<T: DeserializeOwned>(app: &App, call: HttpCall) -> Result<T, Error> {
+pub(crate) async fn ask_issuer<T: DeserializeOwned>(app: &App, call: HttpCall) -> Result<T, Error> {
     let response = app.outbound.send(call, Duration::from_secs(10)).await;
     let response = response.map_err(|error| Error::UpstreamFailed(format!("the issuer {error}; try again")))?;
     serde_json::from_slice(&response.body).map_err(|_| match response.status {
         400 | 401 => Error::Unauthenticated("the issuer refused this sign-in; sign in again"),
-        status => Error::UpstreamFailed(format!("the issuer answered {status}, and not as OIDC; check POSTERN_ISSUER")),
+        status => Error::UpstreamFailed(format!("the issuer answered {status}, and not as OIDC; check its URL")),
     })
 }
 

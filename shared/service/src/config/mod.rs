@@ -7,7 +7,7 @@ pub(crate) mod subscribe;
 use std::sync::Arc;
 
 use postern_api::agents::Chunk;
-use postern_domain::access::Tier;
+use postern_domain::access::{OutsideIssuer, Tier};
 use postern_domain::agent::config::AgentConfig;
 use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CONFIG_CHUNKS, Offer};
 use postern_domain::base::audit::Event;
@@ -39,6 +39,11 @@ pub async fn chunk(app: &App, _: &Admin, digest: Digest) -> Result<Chunk, Error>
 pub async fn apply(app: &App, owner: &Owner, id: &AgentId, chunks: &Chunks) -> Result<AgentRecord, Error> {
     let config = &AgentConfig::from_uploaded(&uploaded(app, "config", &chunks.config).await?)?;
     config.faults().into_iter().next().map_or(Ok(()), Err)?;
+    let is_owners = |issuer: &OutsideIssuer| app.settings.issuer.as_ref().is_some_and(|owners| issuer.overlaps(owners));
+    if let Some(index) = config.issuers.iter().position(is_owners) {
+        let remedy = "give callers an `audience` and a `client_id` of their own";
+        return Err(Invalid::new(format!("issuers.{index}"), "is how owners sign in to this deployment", remedy).into());
+    }
     let catalog = Catalog::from_stored(&uploaded(app, "library", &chunks.catalog).await?)
         .map_err(|why| why.on_upload("library", "is not in a known format"))?;
     // A rule that does not fit the tools would guard nothing, so this is not left to the CLI.

@@ -6,11 +6,10 @@ use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::audit::Event;
 use postern_domain::base::ids::{AgentId, ContactId};
 use postern_platform::random;
-use postern_platform::store::records::NamedContact;
-use postern_platform::store::{Commit, layout};
+use postern_platform::store::Commit;
 use serde_json::json;
 
-use super::{append_to_contact, find_by_name};
+use super::{append_to_contact, find_by_name, put_named};
 use crate::access::admins::Owner;
 use crate::app::retry::{Attempt, until_committed};
 use crate::inbox::settle;
@@ -63,10 +62,7 @@ async fn set_tier(app: &App, owner: &Owner, agent: &AgentId, name: &str, tier: T
         let payload = json!({"from": std::mem::replace(&mut contact.tier, tier), "to": tier, "name": contact.name});
         let entry = append_to_contact(app, &mut contact, owner, Event::TierChanged, payload);
         let mut commit = Commit::new(&entry);
-        commit.put(layout::contact(&contact.id), &contact, read.as_ref());
-        if read.is_none() {
-            commit.put(layout::contact_named(agent, name), &NamedContact(contact.id.clone()), None);
-        }
+        put_named(&mut commit, &contact, read.as_ref());
         Ok(Attempt::of(app.store.commit(commit).await?, read.map(|_| contact.id)))
     });
     match changed.await? {

@@ -1,10 +1,12 @@
 //! Lists an agent's contacts, sets their tiers, and creates and revokes their keys.
 
 pub(crate) mod declared;
+pub mod grants;
 
 use postern_api::access::{ContactView, IssuedKey, KeyView, NewAttributes, NewKey};
+use postern_api::oauth::{IssuedInvite, NewInvite};
 use postern_domain::access::attributes::check_attributes;
-use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Key, Origin, Tier};
+use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Invite, Key, Origin, Tier};
 use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
@@ -14,7 +16,7 @@ use postern_domain::base::page::Page;
 use postern_ledger::Entry;
 use postern_platform::random;
 use postern_platform::store::records::NamedContact;
-use postern_platform::store::{Commit, Stored, layout};
+use postern_platform::store::{Commit, Etag, Stored, layout};
 use serde_json::{Value, json};
 
 use crate::access::admins::{self, Admin, Owner};
@@ -87,14 +89,8 @@ pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey)
     let declaring = &readable(app, agent).await?;
     let issued = until_committed(move || async move {
         let now = app.clock.now();
-        let known = find_by_name(app, agent, &new.name).await?;
-        let id = &known.clone().unwrap_or_else(|| ContactId::fresh(agent, random()));
-        let (read, contact) = app.store.get_to_replace(&layout::contact(id)).await?;
-        let mut contact =
-            contact.unwrap_or_else(|| Contact::new(id.clone(), &new.name, Tier::Known, Origin::Invited, now));
-        contact.tier = new.tier.unwrap_or(contact.tier);
-        declaring.iter().try_for_each(|agent| access::check_tier(&agent.config, &contact))?;
-
+        let (read, mut contact) = named(app, agent, declaring.as_ref(), &new.name, new.tier).await?;
+        let id = &contact.id.clone();
         let credential = Credential::for_contact(id, random());
         let scopes = new.scopes.clone().filter(|scopes| !scopes.is_empty()).unwrap_or_else(|| DEFAULT_SCOPES.into());
         let key = Key {
@@ -109,10 +105,8 @@ pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey)
         }
         let entry = append_to_contact(app, &mut contact, owner, Event::KeyCreated, payload);
         let mut commit = Commit::new(&entry);
-        commit.put(layout::contact(id), &contact, read.as_ref()).put(layout::key(&key.id), &key, None);
-        if known.is_none() {
-            commit.put(layout::contact_named(agent, &new.name), &NamedContact(id.clone()), None);
-        }
+        put_named(&mut commit, &contact, read.as_ref());
+        commit.put(layout::key(&key.id), &key, None);
         let issued =
             IssuedKey { key: credential, contact: contact.id, id: key.id, tier: contact.tier, scopes: key.scopes };
         Ok(Attempt::of(app.store.commit(commit).await?, issued))
@@ -122,6 +116,57 @@ pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey)
         settle::after_change_of_tier(app, owner, &issued.contact).await?;
     }
     Ok(issued)
+}
+
+/// Makes a one-time code for the consent page, and its contact if the name is new.
+pub async fn invite(app: &App, owner: &Owner, agent: &AgentId, new: &NewInvite) -> Result<IssuedInvite, Error> {
+    filled(200, "name", &new.name)?;
+    agent::applied(app, agent).await?;
+    let declaring = &readable(app, agent).await?;
+    let issued = until_committed(move || async move {
+        let (read, mut contact) = named(app, agent, declaring.as_ref(), &new.name, new.tier).await?;
+        let (code, invite) = (Invite::code(random()), Invite::new(contact.id.clone(), app.clock.now()));
+        let payload = json!({"name": contact.name, "tier": contact.tier, "expiresAt": invite.expires_at});
+        let entry = append_to_contact(app, &mut contact, owner, Event::ContactInvited, payload);
+        let mut commit = Commit::new(&entry);
+        put_named(&mut commit, &contact, read.as_ref());
+        commit.put(layout::invite(Invite::hash(&code)), &invite, None);
+        let url = app.settings.public_url.mcp(agent);
+        let issued = IssuedInvite { code, url, contact: contact.id, tier: contact.tier, expires_at: invite.expires_at };
+        Ok(Attempt::of(app.store.commit(commit).await?, issued))
+    })
+    .await?;
+    if new.tier.is_some() {
+        settle::after_change_of_tier(app, owner, &issued.contact).await?;
+    }
+    Ok(issued)
+}
+
+/// The contact of this name, or a new one that is not stored yet, with `tier` if one is given.
+async fn named(
+    app: &App,
+    agent: &AgentId,
+    declaring: Option<&Agent>,
+    name: &str,
+    tier: Option<Tier>,
+) -> Result<(Option<Etag>, Contact), Error> {
+    let (read, mut contact) = match find_by_name(app, agent, name).await? {
+        Some(id) => access::contact(app, &id).await.map(|stored| (Some(stored.etag), stored.value))?,
+        None => {
+            (None, Contact::new(ContactId::fresh(agent, random()), name, Tier::Known, Origin::Invited, app.clock.now()))
+        }
+    };
+    contact.tier = tier.unwrap_or(contact.tier);
+    declaring.iter().try_for_each(|agent| access::check_tier(&agent.config, &contact))?;
+    Ok((read, contact))
+}
+
+/// Adds a contact that an owner has named to the commit, and its name if it is new.
+fn put_named(commit: &mut Commit<'_>, contact: &Contact, read: Option<&Etag>) {
+    commit.put(layout::contact(&contact.id), contact, read);
+    if read.is_none() {
+        commit.put(layout::contact_named(&contact.id.agent(), &contact.name), &NamedContact(contact.id.clone()), None);
+    }
 }
 
 /// Finds the contact that an owner gave this name. A stranger's name is unproven, so it never leads to them.

@@ -132,8 +132,10 @@ pub async fn admit_visitor(app: &App, token: Option<&Credential>) -> Result<Visi
     let dead = || Error::Unauthenticated(DEAD_LINK);
     let stored = app.store.get(&layout::link(token.ok_or_else(dead)?.hash())).await?;
     let link = stored.map(|stored| stored.value).filter(|link| app.clock.now() < link.expires_at).ok_or_else(dead)?;
-    if let Some(key) = &link.key {
-        app.store.get(&layout::key(key)).await?.filter(|key| key.value.is_live(app.clock.now())).ok_or_else(dead)?;
+    if let Some(key) = &link.key
+        && !access::is_live(app, key).await?
+    {
+        return Err(dead());
     }
     let (agent, contact) =
         (agent::enabled(app, &link.contact.agent()).await?, access::contact(app, &link.contact).await?.value);

@@ -1,6 +1,7 @@
 //! Builds the cards in which an agent describes itself. A card claims only what works, and never reveals the prices or
 //! other private conditions of the owner's bar.
 
+mod security;
 pub mod signing;
 
 use serde_json::{Map, Value, json};
@@ -46,9 +47,8 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
         "defaultInputModes": config.input_modes(),
         "defaultOutputModes": modes,
         "skills": skills,
-        "securitySchemes": {"bearer": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}},
-        "securityRequirements": [{"schemes": {"bearer": {"list": ["a2a"]}}}],
     });
+    security::declare(&mut card, id, config.strict_card, url);
     // Each schema goes in as a string, because clients drop empty JSON values before they verify the signature.
     let mut bytes = 0;
     let each = tools.iter().map(|tool| (tool.id.clone(), tool.whole_schema().to_string()));
@@ -72,10 +72,7 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
     }
     card["capabilities"]["extensions"] = extensions.into();
     if !config.strict_card {
-        // Without the 0.3 spelling, the official JS client loses the scheme and rejects the signature.
-        card["securitySchemes"]["bearer"]["type"] = json!("http");
-        card["securitySchemes"]["bearer"]["scheme"] = json!("Bearer");
-        // The remaining fields are for A2A 0.3 clients.
+        // These fields are for A2A 0.3 clients.
         card["url"] = json!(url.agent(id));
         card["protocolVersion"] = json!("0.3.0");
         card["preferredTransport"] = json!("JSONRPC");
@@ -83,7 +80,6 @@ pub fn agent_card(id: &AgentId, config: &AgentConfig, tools: &[&Tool], url: &Pub
             .map(|transport| json!({"url": url.agent(id), "transport": transport}))
             .into_iter()
             .collect();
-        card["security"] = json!([{"bearer": ["a2a"]}]);
         card["supportsAuthenticatedExtendedCard"] = json!(true);
     }
     card

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use crate::access::Tiers;
+use crate::access::{OutsideIssuer, Tiers};
 use crate::agent::Catalog;
 use crate::auction::RateCard;
 use crate::base::ids::SecretName;
@@ -76,6 +76,8 @@ pub struct AgentConfig {
     pub mcp: Vec<McpSource>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub contacts: BTreeMap<String, DeclaredContact>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub issuers: Vec<OutsideIssuer>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rules: Vec<Rule>,
     pub answers: Option<Answers>,
@@ -166,6 +168,7 @@ impl AgentConfig {
             faults.extend(source.faults().into_iter().map(|fault| fault.under(&format!("mcp.{index}"))));
         }
         faults.extend(self.contact_faults());
+        faults.extend(OutsideIssuer::faults(&self.issuers));
         faults.extend(self.in_rules(|rule| rule.faults(&self.contacts.keys().collect::<Vec<_>>(), &self.owners)));
         faults.extend(RateCard::faults(&self.bids));
         faults.extend(self.in_flows(Flow::faults));

@@ -17,7 +17,13 @@ use crate::store::record::{Record, shapes};
 
 impl Record for Contact {
     const NAME: &'static str = "contact";
+    /// Version 2 adds the origin `issued`.
+    const UPGRADES: &'static [Upgrade] = &[|_| {}];
     type Shape = StoredContact;
+
+    fn needs(&self) -> Needs {
+        Needs::of_features([("outside issuers", self.origin == Origin::Issued)])
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +45,7 @@ pub struct StoredContact {
 pub enum StoredOrigin {
     Invited,
     Knocked,
+    Issued,
     Keyless(Option<Digest>),
 }
 

@@ -11,6 +11,7 @@ mod golden;
 mod jobs;
 mod ledger;
 mod markers;
+mod oauth;
 mod people;
 mod proposals;
 mod requests;

@@ -1,7 +1,7 @@
 //! Tests that stored values can still be read and written back. Each line of `KIND.vN.jsonl` is a value as a release
 //! stored it, so a released line must never be edited or removed.
 
-use postern_domain::access::{AdminKey, Contact, Key, Link, SealedSecret};
+use postern_domain::access::{AdminKey, Contact, Grant, Invite, Key, Link, SealedSecret, Token};
 use postern_domain::agent::AgentRecord;
 use postern_domain::agent::feed::Feed;
 use postern_domain::base::versions::{self, Needs};
@@ -37,6 +37,10 @@ fn holds<T: Record>() {
 fn every_stored_value_is_read_and_written_back_unchanged() {
     holds::<Contact>();
     holds::<Key>();
+    holds::<Grant>();
+    holds::<Token>();
+    holds::<Invite>();
+    holds::<postern_domain::oauth::Client>();
     holds::<AdminKey>();
     holds::<Link>();
     holds::<SealedSecret>();

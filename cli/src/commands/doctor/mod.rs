@@ -1,5 +1,7 @@
 //! `postern doctor`: checks a deployment from outside, and says how to mend each fault.
 
+mod discovery;
+
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -244,6 +246,11 @@ impl Doctor {
             &format!("{id}: URLs"),
             self.urls(agent).await,
             "set `PublicUrl` to the address that callers use, and map that domain to the API",
+        );
+        self.note(
+            &format!("{id}: OAuth"),
+            discovery::follow(agent.card["supportedInterfaces"][0]["url"].as_str().unwrap_or_default()).await,
+            "route `/.well-known/` and `/oauth/` to the oauth function, at the address on the card",
         );
         if !unset_secrets.is_empty() {
             self.note(

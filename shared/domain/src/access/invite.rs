@@ -1,0 +1,34 @@
+//! An invitation: a one-time code with which a person connects their assistant as a contact.
+
+use jiff::Timestamp;
+
+use crate::access::Credential;
+use crate::base::dates::days_after;
+use crate::base::digest::Digest;
+use crate::base::ids::{ContactId, Random};
+use crate::base::text::fold;
+
+const DAYS: u16 = 7;
+
+/// What is stored under the hash of the code.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Invite {
+    pub contact: ContactId,
+    pub expires_at: Timestamp,
+}
+
+impl Invite {
+    pub fn new(contact: ContactId, now: Timestamp) -> Self {
+        Self { contact, expires_at: days_after(now, DAYS) }
+    }
+
+    /// Makes a code of 80 bits, short enough to type on a phone, as in `3f2a-9c1b-7d10-04be-77aa`.
+    pub fn code(random: Random) -> Credential {
+        Credential::presented(&random[..10].chunks(2).map(hex::encode).collect::<Vec<_>>().join("-"))
+    }
+
+    /// The hash of a code, whatever its case, and whatever stands between or around its groups.
+    pub fn hash(code: &Credential) -> Digest {
+        Digest::of(fold(code.reveal()).replace(|c: char| !c.is_alphanumeric(), ""))
+    }
+}
