@@ -87,7 +87,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let is_right = has_run
             && is_right_tool
             && decision.is_some_and(|decision| has_right_arguments(&decision.arguments, &expect["arguments"]));
-        picked.count(id.starts_with("multiple"), is_right_tool);
+        picked.count(id.contains("multiple"), is_right_tool);
         right.count(!expect.is_null(), is_right);
         wrong.count(true, has_run && !is_right);
         needless.count(expect.is_null(), has_run);

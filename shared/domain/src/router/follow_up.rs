@@ -151,7 +151,8 @@ fn hear(tool: &Tool, profile: &Profile, earlier: &Decision, sentence: &Sentence)
     let tokens = &sentence.tokens;
     let is_asked = |slot: &Slot<'_>| earlier.missing == [slot.name] && slot.is_free_text() && !slot.is_list;
     let asked = Slot::all(tool).into_iter().find(is_asked).filter(|_| !tokens.iter().any(|token| token.is("?")));
-    if let Some(slot) = asked.as_ref().filter(|slot| slot.is_prose() && tokens.iter().any(Token::is_word)) {
+    let takes_anything = |slot: &Slot<'_>| slot.is_prose() || slot.is_query() || (slot.is_place() && slot.is_named("address"));
+    if let Some(slot) = asked.as_ref().filter(|slot| takes_anything(slot) && tokens.iter().any(Token::is_word)) {
         return Incoming::of(slot, sentence, &(0..tokens.len()));
     }
     let is_awaited = |name: &str| {
@@ -183,7 +184,11 @@ fn bare_value(slot: &Slot<'_>, tokens: &[Token]) -> Option<Range<usize>> {
                 && !is_verb
                 && (!token.stems.is_empty() || !token.text.chars().all(char::is_alphabetic) || token.is("of de")))
     };
-    ((1..=4).contains(&run.len()) && tokens[run.clone()].iter().all(is_part_of_a_value)).then_some(run)
+    // "Dunno" is no order's id. One in plain letters must be quoted, or in capitals.
+    let could_be_id = |token: &Token| token.is_quoted || token.text.contains(|c: char| !c.is_alphabetic()) || !token.text.contains(char::is_lowercase);
+    let words = tokens.get(run.clone())?;
+    let fits = if slot.is_id() { words.len() == 1 && could_be_id(&words[0]) } else { (1..=4).contains(&words.len()) };
+    (fits && words.iter().all(is_part_of_a_value)).then_some(run)
 }
 
 impl Decision {

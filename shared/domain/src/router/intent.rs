@@ -2,31 +2,85 @@
 
 use super::rank::Profile;
 use super::sentence::Sentence;
-use super::words::{GET, is_change, stem};
+use super::words::{CREATE, GET, Role, SEARCH, Token, is_alike, is_change};
 use crate::tools::{Effect, Tool};
 
-/// Whether the request's intent suits the tool's effect. "Cancel order 7" must not match a tool that reads the order,
-/// and "was order 7 cancelled?" must not match one that cancels it.
-pub fn suits(tool: &Tool, profile: &Profile, sentence: &Sentence) -> bool {
-    let said = sentence.stems();
-    let opening = sentence
-        .tokens
-        .iter()
-        .find(|token| token.is_word() && !token.is("hi hello hey please and so") && !token.is_courtesy);
-    let is_question = opening
-        .is_some_and(|word| word.is("was were is are has have did does why how when what which who"))
-        && !said.contains(stem("possible").as_str());
-    let verb = sentence.tokens.iter().find_map(|token| token.stems.first());
-    let order = verb.filter(|verb| is_change(verb) && !is_question);
-    match tool.effect {
-        // "Make a chart" may well be a read.
-        Effect::Read => order.is_none_or(|verb| profile.is_about(verb) || *verb == stem("create")),
-        Effect::Act if profile.changes().next().is_none() => true,
-        Effect::Act => {
-            let only_looks = is_question || verb.is_some_and(|verb| verb == GET);
-            let names_the_change = order.is_some() || profile.changes().all(|change| said.contains(change));
-            let names_the_thing = said.iter().any(|word| !is_change(word) && profile.is_about(word));
-            !only_looks && names_the_change && (names_the_thing || profile.is_only_a_verb())
+const WONDERING: &str = "was were is are has have did does do why how when what whats which who where";
+/// After one of these, a verb is asked for: "can I get a refund", but not "get the refund".
+const WISHING: &str = "need want like get issue process request requesting give send";
+
+/// How surely a request asks for what a tool does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Suits {
+    No,
+    /// It asks for a change of another name, such as `delete` for `cancel`.
+    Perhaps,
+    /// Only a turn of phrase suggests it, such as "send us 10", so the values must bear it out.
+    ByPhrase,
+    Yes,
+}
+
+/// What a request's verbs ask for.
+pub struct Intent<'a> {
+    /// The words of the clauses that could order a change: not questions, and not what is refused.
+    ordering: Vec<&'a Token>,
+    /// The change that the request opens with, as in "cancel order 7".
+    order: Option<&'a String>,
+    pub looks: bool,
+    only_refuses: bool,
+}
+
+impl<'a> Intent<'a> {
+    pub fn of(sentence: &'a Sentence) -> Self {
+        let topical: Vec<_> = sentence.topical().filter(|token| token.is_word()).collect();
+        let (mut ordering, mut order, mut looks) = (Vec::new(), None, false);
+        for clause in topical.chunk_by(|one, other| one.clause == other.clause).filter(|clause| clause[0].role == Role::Request) {
+            let opening = clause.iter().find(|token| !token.is("hi hello hey please and so but just"));
+            let is_question = opening.is_some_and(|word| word.is(WONDERING)) && !clause.iter().any(|word| word.is("possible"));
+            let at = clause.iter().position(|token| !token.stems.is_empty() && !token.is("just go ahead help"));
+            let verb = at.and_then(|at| clause[at].stems.first());
+            let wishes = clause.windows(3).any(|run| run[0].is(WISHING) && run[1].is("a") && run[2].stems.iter().any(|stem| stem == "refund"));
+            let is_lookup = verb.is_some_and(|verb| verb == GET || verb == SEARCH) && !wishes;
+            // "Can I get 10 of…" looks nothing up.
+            let is_lookup = is_lookup && at.is_some_and(|at| !clause[at].related.iter().any(|stem| stem == CREATE));
+            looks |= is_question || is_lookup;
+            if !is_question && !is_lookup {
+                ordering.extend(clause);
+                // "Send me the invoice" and "make a chart" may well be reads.
+                order = order.or(verb.filter(|verb| is_change(verb) && ![CREATE, "send"].contains(&verb.as_str())));
+            }
+        }
+        let refuses = sentence.tokens.iter().any(|token| token.role == Role::Refusal);
+        let asks_more = sentence.requested().any(|token| token.senses().any(|stem| stem == GET || is_change(stem)) || token.is("?"));
+        Self { ordering, order, looks, only_refuses: refuses && !looks && !asks_more }
+    }
+
+    /// "Cancel order 7" must not match a tool that reads the order, and "was order 7 cancelled?" must not match one
+    /// that cancels it.
+    pub fn suits(&self, tool: &Tool, profile: &Profile) -> Suits {
+        if self.only_refuses {
+            return Suits::No;
+        }
+        if tool.effect == Effect::Read {
+            return if self.order.is_none_or(|verb| profile.is_about(verb)) { Suits::Yes } else { Suits::No };
+        }
+        let verb = profile.verb.as_str();
+        // "The cancelled order" describes one, where "I'd like it cancelled" asks for it.
+        let wishes = self.ordering.iter().any(|token| token.is("need want like be"));
+        let is_active = |token: &&&Token| wishes || !token.lower.ends_with("ed");
+        let says = |stem: &str| self.ordering.iter().filter(is_active).any(|token| token.stems.iter().any(|said| is_alike(said, stem)));
+        let suggests = |stem: &str| self.ordering.iter().any(|token| token.related.iter().any(|said| said == stem));
+        // A tool that makes a thing is also asked for by that thing as a verb: "note on order 7 that…".
+        let opens_with_thing = || self.ordering.iter().find(|token| !token.stems.is_empty()).is_some_and(|token| token.senses().any(|stem| profile.is_named(stem)));
+        let is_removal = |verb: &str| ["cancel", "delet"].contains(&verb);
+        if says(verb) || (suggests(verb) && ![CREATE, "updat"].contains(&verb)) {
+            Suits::Yes
+        } else if suggests(verb) || (verb == CREATE && self.order.is_none() && opens_with_thing()) {
+            Suits::ByPhrase
+        } else if is_removal(verb) && self.order.is_some_and(|order| is_removal(order)) {
+            Suits::Perhaps
+        } else {
+            Suits::No
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use rust_decimal::Decimal;
 
-use super::words::{Token, is_in};
+use super::words::{Role, Token, is_in};
 use crate::base::dates::read_date;
 
 /// Units, grouped by what they measure. Each string lists the spellings of one unit.
@@ -33,6 +33,11 @@ const UNITS: [&[&str]; 5] = [
     &["celsius °c", "fahrenheit °f", "kelvin"],
     &["l liter liters litre litres", "ml milliliter milliliters", "gallon gallons"],
 ];
+const CURRENCIES: &str = "dollar dollars usd bucks euro euros eur gbp";
+/// Words that label a value, and so are none, even in capitals.
+const LABELS: &str = "id ids uuid sku po url api eta asap ok";
+const STREETS: &str = "street st st. avenue ave road rd boulevard blvd lane ln drive dr dr. way court ct place pl parkway pkwy \
+    highway hwy square plaza terrace circle";
 const NUMBER_WORDS: &str = "zero one two three four five six seven eight nine ten eleven twelve";
 
 #[derive(Debug, Clone, PartialEq)]
@@ -44,6 +49,9 @@ pub enum Stated {
         unit: String,
     },
     Date(Date),
+    Time(Time),
+    /// A street address, from its number to its last line.
+    Address,
     Quoted,
     /// Capitalised words, such as `New York`.
     Name,
@@ -69,7 +77,8 @@ pub fn mentions(tokens: &[Token]) -> Vec<Mention> {
     let mut found = Vec::new();
     let mut at = 0;
     while at < tokens.len() {
-        let here = date(tokens, at).or_else(|| number(tokens, at)).or_else(|| text(tokens, at));
+        let readers = [date, time, address, number, text];
+        let here = readers.iter().filter(|_| tokens[at].role != Role::Courtesy).find_map(|read| read(tokens, at));
         let length = here.as_ref().map_or(1, |(length, _)| *length);
         found.extend(here.map(|(_, stated)| Mention { tokens: at..at + length, stated }));
         at += length;
@@ -91,11 +100,33 @@ fn date(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
     })
 }
 
+/// Reads `17:00`, `4pm` or `10:30 AM`.
+fn time(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
+    let length = 1 + usize::from(tokens.get(at + 1).is_some_and(|next| next.is("am pm")));
+    let text: String = tokens[at..at + length].iter().map(|token| token.lower.as_str()).collect();
+    let formats = ["%H:%M:%S", "%H:%M", "%I:%M%P", "%I%P"].into_iter().filter(|_| tokens[at].has_digit());
+    formats.into_iter().find_map(|format| Time::strptime(format, &text).ok()).map(|time| (length, Stated::Time(time)))
+}
+
+fn address(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
+    let is_part = |token: &&Token| {
+        token.role != Role::Courtesy && !token.is_quoted && (token.is_capitalised() || token.has_digit() || token.is(STREETS) || token.is(","))
+    };
+    let same_clause = |token: &&Token| token.clause == tokens[at].clause;
+    let mut run: Vec<_> = tokens[at..].iter().take_while(same_clause).take_while(is_part).collect();
+    run.pop_if(|last| last.is(","));
+    let street = run.iter().take_while(|token| !token.is(",")).take(6).skip(2).any(|token| token.is(STREETS));
+    (street && tokens[at].text.starts_with(|c: char| c.is_ascii_digit())).then_some((run.len(), Stated::Address))
+}
+
 fn number(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
     let token = &tokens[at];
     let bare = token.lower.replace(['$', '€', '£', '#', ','], "");
     let next = tokens.get(at + 1).map_or("", |next| next.lower.as_str());
     let in_words = NUMBER_WORDS.split(' ').position(|word| word == bare.split('-').next().unwrap_or_default());
+    // "The one that" and "one-way" count nothing.
+    let is_pronoun = token.lower.starts_with("one-") || (token.is("one") && tokens.get(at + 1).is_none_or(|next| next.stems.is_empty()));
+    let in_words = in_words.filter(|_| !is_pronoun);
     let scientific = bare.contains('e').then(|| Decimal::from_scientific(&bare).ok()).flatten();
     let digits = bare.find(|c: char| !c.is_ascii_digit() && c != '.').filter(|end| *end > 0 || !bare.starts_with('-'));
     let digits = digits
@@ -106,7 +137,7 @@ fn number(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
         (_, Some(value)) => (value, ""),
         _ => (Decimal::from_str_exact(&bare[..digits]).ok()?, &bare[digits..]),
     };
-    let is_money = token.text.contains(['$', '€', '£']);
+    let is_money = token.text.contains(['$', '€', '£']) || is_in(CURRENCIES, next) || next == "$" || (at > 0 && tokens[at - 1].is("usd eur gbp $"));
     let unit = suffix.trim_start_matches('-');
     let is_hyphenated = suffix.starts_with('-') && unit.starts_with(char::is_alphabetic);
     let (scale, length) = match (suffix, next) {
@@ -151,21 +182,22 @@ fn text(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
     if is_unit {
         return None;
     }
-    if token.is_word() && token.text.contains(|c: char| c.is_ascii_digit() || "@/_".contains(c)) {
+    if token.is_word() && (token.text.contains(|c: char| c.is_ascii_digit() || "@/_".contains(c)) || is_dashed_code(&token.text)) {
         return Some((1, Stated::Code));
     }
-    let is_capital = |at: usize| {
-        tokens.get(at).is_some_and(|token| {
-            !token.is_quoted
-                && !token.is_courtesy
-                && token.text.starts_with(char::is_uppercase)
-                && !token.is("i i'm i'd i've i'll")
+    // In a message that is mostly capitals, they mark nothing.
+    let is_loud = |token: &&Token| token.text.len() > 1 && token.text.chars().all(char::is_uppercase);
+    let is_shouted = tokens.iter().filter(is_loud).count() > 4;
+    let is_capital = |other: usize| {
+        tokens.get(other).is_some_and(|other| {
+            let is_beside = other.clause == token.clause && other.role != Role::Courtesy;
+            is_beside && other.is_capitalised() && !other.has_digit() && !other.is(LABELS) && !(is_shouted && is_loud(&other))
         })
     };
-    let opens_sentence = at == 0 || (tokens[at - 1].is(". ? !") && !tokens[at - 1].is_word());
+    let opens_sentence = at == 0 || token.opens_line || tokens[at - 1].is(". ? !") || tokens[at - 1].role == Role::Courtesy;
     let has_inner_capital = token.text.chars().skip(1).any(char::is_uppercase);
     if !is_capital(at) || (opens_sentence && !has_inner_capital) {
-        return (token.text.contains('.') && token.is_word()).then_some((1, Stated::Code));
+        return (token.text.trim_end_matches('.').contains('.') && token.is_word()).then_some((1, Stated::Code));
     }
     let mut end = at + 1;
     loop {
@@ -176,4 +208,9 @@ fn text(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
         }
         end += joiners + 1;
     }
+}
+
+/// Whether a word is a code with no digit, such as `MUG-BLUE`.
+fn is_dashed_code(text: &str) -> bool {
+    text.contains('-') && !text.contains(char::is_lowercase)
 }

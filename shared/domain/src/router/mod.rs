@@ -1,26 +1,32 @@
 //! Routes a request: the result is a tool with its arguments, a question for the caller, or that nothing fits.
 //!
-//! Words are ranked against the tools (`rank`), the values in them are found (`mentions`) and given to
-//! arguments (`bind`). A call is ready only if the schema is met and the whole request is accounted for.
+//! A message is split into what it asks and the rest (`clauses`). Its words are ranked against the tools (`rank`), and
+//! its values are found (`mentions`) and given to arguments (`bind`). A call is ready only if the schema is met and
+//! the request is accounted for (`finalist`).
 
 mod bind;
+mod clauses;
+mod finalist;
 mod follow_up;
 mod intent;
 pub mod knowledge;
+mod lexicon;
 mod mentions;
+mod names;
 mod rank;
 mod sentence;
 pub mod shortlist;
 mod slots;
 mod words;
 
-use bind::Binding;
+use finalist::Finalist;
+use intent::Intent;
 use schemars::JsonSchema;
 use sentence::Sentence;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::{excerpt, listed};
-use crate::tools::{Arguments, Tool};
+use crate::tools::{Arguments, Effect, Tool};
 
 pub use follow_up::{FollowUp, is_yes};
 pub(crate) use rank::Profile;
@@ -30,10 +36,6 @@ pub(crate) use words::stems;
 const MAX_CHARS: usize = 1000;
 /// How many of the best-ranked tools are tried against the request's values.
 const FINALISTS: usize = 24;
-/// The share of a tool's name or purpose that a request must mention for the tool to be considered at all.
-const COVERAGE_TO_ASK: f64 = 0.2;
-/// The share that a request must mention for the tool to be called without asking "do you mean...?" first.
-const COVERAGE_TO_RUN: f64 = 0.45;
 /// A runner-up with this share of the best score is a tie.
 const TIE: f64 = 0.93;
 
@@ -69,13 +71,6 @@ pub enum Route<'a> {
 /// The tools that one caller may use. To the router, no others exist.
 pub struct Toolbox<'a> {
     pub(crate) tools: Vec<(&'a Tool, &'a Profile)>,
-}
-
-struct Finalist<'a, 's> {
-    tool: &'a Tool,
-    score: f64,
-    coverage: f64,
-    binding: Binding<'s>,
 }
 
 impl<'a> Toolbox<'a> {
@@ -120,9 +115,13 @@ impl<'a> Toolbox<'a> {
 
     fn ranked(&self, sentence: &Sentence) -> Vec<(f64, &'a Tool, &'a Profile)> {
         let profiles: Vec<_> = self.tools.iter().map(|(_, profile)| *profile).collect();
-        let scores = rank::scores(&profiles, &sentence.stems());
+        let scores = rank::scores(&profiles, &sentence.weighted_stems());
+        let (stems, codes) = (sentence.stems(), sentence.code_prefixes());
+        // A code such as `INV-204` names its kind, and a bare id may be all that a request says of its subject.
+        let score = |(score, profile): (f64, &&Profile)| score + if codes.iter().any(|code| profile.is_coded_as(code)) { 4.0 } else { 0.0 };
+        let scores: Vec<_> = scores.into_iter().zip(&profiles).map(score).collect();
         let mut ranked: Vec<_> =
-            scores.into_iter().zip(&self.tools).map(|(score, (tool, profile))| (score, *tool, *profile)).collect();
+            scores.into_iter().zip(&self.tools).map(|(score, (tool, profile))| (score * profile.focus(&stems), *tool, *profile)).collect();
         ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
         ranked.truncate(FINALISTS);
         ranked
@@ -142,9 +141,13 @@ impl<'a> Toolbox<'a> {
             return Route::NoFit;
         }
         let sentence = Sentence::new(words);
-        let ranked = self.ranked(&sentence).into_iter();
+        let (ranked, intent) = (self.ranked(&sentence).into_iter(), Intent::of(&sentence));
         let mut finalists: Vec<_> =
-            ranked.filter_map(|(score, tool, profile)| Finalist::new(score, tool, profile, &sentence)).collect();
+            ranked.filter_map(|(score, tool, profile)| Finalist::new(score, tool, profile, &sentence, &intent)).collect();
+        // A change that is asked for in so many words is never answered by a read of the same thing.
+        if finalists.iter().any(Finalist::is_ordered) {
+            finalists.retain(|finalist| finalist.tool.effect == Effect::Act);
+        }
         finalists.sort_by(|one, other| other.score.total_cmp(&one.score));
         let Some(best) = finalists.first().map(|best| best.score) else {
             return Route::NoFit;
@@ -159,50 +162,6 @@ impl<'a> Toolbox<'a> {
             );
         }
         finalists.pop().map_or(Route::NoFit, |winner| winner.route(&sentence))
-    }
-}
-
-impl<'a: 's, 's> Finalist<'a, 's> {
-    fn new(score: f64, tool: &'a Tool, profile: &'a Profile, sentence: &'s Sentence) -> Option<Self> {
-        let coverage = profile.coverage(&sentence.stems());
-        if coverage < COVERAGE_TO_ASK {
-            return None;
-        }
-        if !intent::suits(tool, profile, sentence) {
-            return None;
-        }
-        let binding = Binding::new(tool, profile, sentence, |name| tool.requires(name));
-        let unmatched = binding.count_missing() + binding.ignored().len() + binding.unexplained().len();
-        let fit = rank::share(binding.arguments.len() + 1, binding.arguments.len() + 1 + unmatched);
-        Some(Self { tool, score: score * (0.5 + fit) * profile.wording(&sentence.tokens), coverage, binding })
-    }
-
-    fn route(self, sentence: &Sentence) -> Route<'a> {
-        let (ignored, unexplained, hinted) =
-            (self.binding.ignored(), self.binding.unexplained(), self.binding.hinted());
-        let meaningful = sentence.tokens.iter().filter(|token| !token.stems.is_empty()).count();
-        let strange = rank::share(unexplained.len(), meaningful);
-        if self.coverage < COVERAGE_TO_RUN && strange > 0.5 {
-            return Route::NoFit;
-        }
-        // Tolerate fewer unexplained words if a non-numeric argument is unfilled, since one might be its value.
-        let tolerated = if self.binding.has_unfilled_non_number() { 0.15 } else { 0.3 };
-        let doubt = if !ignored.is_empty() {
-            Some(format!("I found no place for {}.", listed(ignored.iter().take(5).map(|value| excerpt(value, 60)))))
-        } else if !hinted.is_empty() {
-            Some(format!("I found no value for {}.", listed(hinted)))
-        } else if strange > tolerated || (self.binding.arguments.is_empty() && !unexplained.is_empty()) {
-            Some(format!(
-                "I could not account for {}.",
-                listed(unexplained.iter().take(5).map(|token| excerpt(&token.text, 60)))
-            ))
-        } else {
-            (self.coverage < COVERAGE_TO_RUN).then(|| "The words only partly match it.".to_owned())
-        };
-        let why = format!("The words match `{}` best.", self.tool.id);
-        let decision =
-            Decision { arguments: self.binding.arguments, evidence: self.binding.evidence, why, ..Decision::default() };
-        checked(self.tool, decision, doubt.as_deref())
     }
 }
 

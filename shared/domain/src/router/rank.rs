@@ -1,20 +1,24 @@
 //! Scores how well a request's words match the words that describe each tool.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::words::{GET, Token, is_alike, is_change, stems};
-use crate::base::text::identifier;
+use super::names::Names;
+use super::words::{GET, SEARCH, Token, is_alike, is_change, stems};
 use crate::tools::Tool;
 
 /// A tool's vocabulary, worked out once for each config.
 #[derive(Debug)]
 pub struct Profile {
-    /// The stems of the tool's id, without the verbs that every read shares, such as `get` and `list`.
+    /// The stems of the tool's name, without the verbs that every read shares, such as `get` and `list`.
     name: Vec<String>,
     /// The stems of the tool's summary, or else of the first sentence of its description.
     purpose: Vec<String>,
+    /// Those of its purpose that come before any detail: `song`, in "Retrieves a list of songs that match…".
+    subject: Vec<String>,
+    /// The stem of what the tool does.
+    pub verb: String,
     weights: HashMap<String, f64>,
-    /// The words of the tool's id before stemming, so that `order` and `orders` still differ.
+    /// The words of the tool's name before stemming, so that `order` and `orders` still differ.
     spelled: Vec<String>,
 }
 
@@ -23,7 +27,8 @@ impl Profile {
         let distinct = |text: &str| {
             stems(text).into_iter().filter(|stem| stem != GET).collect::<BTreeSet<_>>().into_iter().collect()
         };
-        let purpose = tool.purpose();
+        let Names { name, context, subject, verb } = Names::of(tool);
+        let purpose = if tool.purpose() == tool.id { &name } else { tool.purpose() };
         let mut weights = HashMap::new();
         let mut weigh = |text: &str, weight: f64| {
             for stem in stems(text) {
@@ -31,25 +36,25 @@ impl Profile {
                 *best = best.max(weight);
             }
         };
-        weigh(&tool.id, 3.0);
+        weigh(&name, 3.0);
+        weigh(&subject, 2.5);
         weigh(purpose, 2.0);
+        weigh(&context, 1.5);
         weigh(&tool.description, 1.0);
         for (name, schema) in tool.arguments() {
             weigh(name, 1.5);
             weigh(schema["description"].as_str().unwrap_or_default(), 0.5);
-            weigh(
-                &tool.resolve(schema)["enum"]
-                    .as_array()
-                    .map(|values| serde_json::json!(values).to_string())
-                    .unwrap_or_default(),
-                0.5,
-            );
+            for choice in tool.resolve(schema)["enum"].as_array().into_iter().flatten() {
+                weigh(choice.as_str().unwrap_or_default(), 0.9);
+            }
         }
         Self {
-            name: distinct(&tool.id),
+            name: distinct(&name),
             purpose: distinct(purpose),
+            subject: distinct(&subject),
+            verb,
             weights,
-            spelled: identifier(&tool.id).split('_').map(str::to_owned).collect(),
+            spelled: name.split(' ').map(str::to_owned).collect(),
         }
     }
 
@@ -71,13 +76,8 @@ impl Profile {
         self.name.iter().any(|own| is_alike(own, stem))
     }
 
-    /// The verbs in the tool's id that mean a change, such as `cancel`.
-    pub fn changes(&self) -> impl Iterator<Item = &str> {
-        self.name.iter().map(String::as_str).filter(|stem| is_change(stem))
-    }
-
-    pub fn is_only_a_verb(&self) -> bool {
-        self.name.iter().chain(&self.purpose).all(|stem| is_change(stem))
+    pub fn is_coded_as(&self, prefix: &str) -> bool {
+        self.name.iter().any(|own| !is_change(own) && own.starts_with(prefix))
     }
 
     /// Whether the tool's id or summary has this word.
@@ -85,16 +85,25 @@ impl Profile {
         self.name.iter().chain(&self.purpose).any(|own| is_alike(own, stem))
     }
 
-    /// The share of the tool's name, and of its purpose, that the request mentions. Each is from 0 to 1.
-    fn said(&self, request: &BTreeSet<&str>) -> [f64; 2] {
-        [&self.name, &self.purpose].map(|own| {
-            share(own.iter().filter(|own| request.iter().any(|stem| is_alike(own, stem))).count(), own.len())
+    /// The share of the tool's name, of its purpose and of its subject that the request mentions. Each is from 0 to 1.
+    /// Verbs do not count: whether the request asks for what the tool does is a question of its own.
+    fn said(&self, request: &BTreeSet<&str>) -> [f64; 3] {
+        [&self.name, &self.purpose, &self.subject].map(|own| {
+            let is_verb = |stem: &&String| *stem == SEARCH || ["creat", "updat"].contains(&stem.as_str());
+            let counted: Vec<_> = own.iter().filter(|stem| !is_verb(stem) || request.contains(stem.as_str())).collect();
+            share(counted.iter().filter(|own| request.iter().any(|stem| is_alike(own, stem))).count(), counted.len())
         })
     }
 
     pub fn coverage(&self, request: &BTreeSet<&str>) -> f64 {
-        let [name, purpose] = self.said(request);
-        name.max(purpose)
+        self.said(request).into_iter().fold(0.0, f64::max)
+    }
+
+    /// Scales a score by how much of the tool was asked for. A tool that is about more, such as an issue's comments,
+    /// must lose to the plain one.
+    pub fn focus(&self, request: &BTreeSet<&str>) -> f64 {
+        let [name, purpose, subject] = self.said(request);
+        0.4 + name * name + purpose.max(0.8 * subject).powi(2)
     }
 }
 
@@ -104,22 +113,14 @@ pub fn share(part: usize, whole: usize) -> f64 {
 }
 
 /// Scores each profile against the request's stems. A word counts for more if fewer tools have it.
-pub fn scores(profiles: &[&Profile], request: &BTreeSet<&str>) -> Vec<f64> {
+pub fn scores(profiles: &[&Profile], request: &BTreeMap<&str, f64>) -> Vec<f64> {
     let mut scores = vec![0.0; profiles.len()];
-    for stem in request {
+    for (stem, stress) in request {
         let weights: Vec<f64> = profiles.iter().map(|profile| profile.weight(stem)).collect();
         let rarity = (1.0 + share(profiles.len(), weights.iter().filter(|weight| **weight >= 1.0).count())).ln();
         // Rarity is capped, or in a large API one rare word would outweigh all the others.
         let rarity = if *stem == GET { rarity / 4.0 } else { rarity.min(2.0) };
-        scores.iter_mut().zip(weights).for_each(|(score, weight)| *score += weight * rarity);
+        scores.iter_mut().zip(weights).for_each(|(score, weight)| *score += weight * rarity * stress);
     }
     scores
-        .iter()
-        .zip(profiles)
-        .map(|(score, profile)| {
-            // A tool that is about more than was asked, such as an issue's comments, must lose to the plain one.
-            let [name, purpose] = profile.said(request);
-            score * (0.4 + name * name + purpose * purpose)
-        })
-        .collect()
 }

@@ -1,10 +1,11 @@
 //! A request's text, split into tokens and values once, and then shared by all the tools that it is tried against.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::mentions::{Mention, Stated, mentions};
-use super::words::{Token, stems, tokens};
+use super::words::{Role, Token, is_change, stems, tokens};
+use super::{clauses, lexicon};
 
 pub struct Sentence {
     chars: Vec<char>,
@@ -17,24 +18,54 @@ pub type Near = Vec<(String, f64)>;
 
 impl Sentence {
     pub fn new(text: &str) -> Self {
-        let tokens = tokens(text);
+        let mut tokens = tokens(text);
+        lexicon::relate(&mut tokens);
+        clauses::mark(&mut tokens);
         Self { chars: text.chars().collect(), mentions: mentions(&tokens), tokens }
     }
 
-    /// The stems that say what the request is about, so not those in a quotation or a code like `acme/widgets`.
-    pub fn stems(&self) -> BTreeSet<&str> {
+    /// The words that say what the request is about, so not those in a quotation or a code like `acme/widgets`.
+    pub fn topical(&self) -> impl Iterator<Item = &Token> {
         let is_value = |at: usize| {
-            self.mentions
-                .iter()
-                .any(|mention| mention.tokens.contains(&at) && matches!(mention.stated, Stated::Code | Stated::Quoted))
+            self.mentions.iter().any(|mention| mention.tokens.contains(&at) && matches!(mention.stated, Stated::Code | Stated::Quoted))
         };
-        self.tokens
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| !is_value(*at))
-            .flat_map(|(_, token)| &token.stems)
-            .map(String::as_str)
-            .collect()
+        self.tokens.iter().enumerate().filter(move |(at, token)| !is_value(*at) && token.role != Role::Reason).map(|(_, token)| token)
+    }
+
+    /// Each stem of those words, with how much it counts: most if it is the request's own word.
+    pub fn weighted_stems(&self) -> BTreeMap<&str, f64> {
+        let mut weighted = BTreeMap::new();
+        for token in self.topical() {
+            let weight = if token.role == Role::Request { 1.0 } else { 0.4 };
+            let senses = token.stems.iter().map(|stem| (stem, weight)).chain(token.related.iter().map(|stem| (stem, 0.8 * weight)));
+            for (stem, weight) in senses.filter(|(stem, _)| token.role != Role::Refusal || !is_change(stem)) {
+                let best = weighted.entry(stem.as_str()).or_insert(weight);
+                *best = f64::max(weight, *best);
+            }
+        }
+        weighted
+    }
+
+    pub fn stems(&self) -> BTreeSet<&str> {
+        self.weighted_stems().into_keys().collect()
+    }
+
+    /// The letters that each code begins with, where there are enough to be an abbreviation.
+    pub fn code_prefixes(&self) -> Vec<String> {
+        let codes = self.mentions.iter().filter(|mention| mention.stated == Stated::Code);
+        let prefixes = codes.map(|code| self.tokens[code.tokens.start].lower.chars().take_while(char::is_ascii_alphabetic).collect::<String>());
+        prefixes.filter(|prefix| prefix.len() > 2).collect()
+    }
+
+    pub fn requested(&self) -> impl Iterator<Item = &Token> {
+        self.tokens.iter().filter(|token| token.role == Role::Request)
+    }
+
+    /// The tokens from `start` to the last word of its clause.
+    pub fn rest_of_clause(&self, start: usize) -> Option<Range<usize>> {
+        let clause = self.tokens.get(start)?.clause;
+        let last = self.tokens.iter().rposition(|token| token.clause == clause && token.is_word() && !token.is("please"))?;
+        (start <= last).then(|| start..last + 1)
     }
 
     /// The character offsets of a run of tokens.
@@ -81,6 +112,12 @@ impl Sentence {
             .map_or("", |token| &token.lower)
     }
 
+    /// The name that follows a comma, as `MA` does in "Boston, MA".
+    pub fn region_after(&self, place: &Mention) -> Option<&Mention> {
+        self.tokens.get(place.tokens.end).filter(|token| token.is(",") && place.stated == Stated::Name)?;
+        self.mentions.iter().find(|next| next.tokens.start == place.tokens.end + 1 && next.stated == Stated::Name)
+    }
+
     pub fn is_adjective(&self, mention: &Mention) -> bool {
         let last = &self.tokens[mention.tokens.end - 1].lower;
         let is_before_noun = self.tokens.get(mention.tokens.end).is_some_and(|next| !next.stems.is_empty());
@@ -92,9 +129,10 @@ impl Sentence {
         let is_value =
             |at: usize| self.mentions.iter().any(|other| other.tokens.contains(&at) && other.stated != Stated::Name);
         let is_number = matches!(mention.stated, Stated::Number { .. });
+        let is_beside = |at: usize| self.tokens[at].clause == self.tokens[mention.tokens.start].clause;
         let mut before = Vec::new();
         for at in
-            (0..mention.tokens.start).rev().take(7).take_while(|at| !is_value(*at) && !self.tokens[*at].is("and . ; ?"))
+            (0..mention.tokens.start).rev().take(7).take_while(|at| !is_value(*at) && !self.tokens[*at].is("and") && is_beside(*at))
         {
             let token = &self.tokens[at];
             // The word just after an earlier number is that number's unit.
@@ -106,7 +144,7 @@ impl Sentence {
             if token.text.chars().count() == 1 && self.tokens[at + 1].is("= :") {
                 before.push(vec![token.lower.clone()]);
             } else if !token.stems.is_empty() && !is_unit {
-                before.push(token.stems.clone());
+                before.push(token.senses().cloned().collect());
             } else if !is_number && token.is("for from to by with on") {
                 before.push(Vec::new());
             }
@@ -117,10 +155,13 @@ impl Sentence {
         {
             after.push(stems(unit));
         }
-        let following = self.tokens.iter().enumerate().skip(mention.tokens.end).take(3);
+        // In "with Ada Lovelace as the director", the label comes after a few small words.
+        let is_labelled = !is_number && self.tokens.get(mention.tokens.end).is_some_and(|token| token.is("as in"));
+        let following = self.tokens.iter().enumerate().skip(mention.tokens.end);
+        let following = following.skip_while(|(_, token)| is_labelled && token.is("as in a an the")).take(3);
         let following = following
-            .take_while(|(at, token)| !is_value(*at) && (!token.stems.is_empty() || (is_number && token.is("of"))));
-        after.extend(following.map(|(_, token)| token.stems.clone()));
+            .take_while(|(at, token)| !is_value(*at) && is_beside(*at) && (!token.stems.is_empty() || (is_number && token.is("of"))));
+        after.extend(following.filter(|(_, token)| !(is_labelled && token.is_capitalised())).map(|(_, token)| token.senses().cloned().collect()));
         let near = |words: Vec<Vec<String>>, nearness: &[f64]| {
             words
                 .into_iter()

@@ -1,6 +1,6 @@
 //! Describes a tool's arguments as slots: which values each can take, and how strongly nearby words point to it.
 
-use jiff::civil::Date;
+use jiff::civil::{Date, Time};
 use rust_decimal::Decimal;
 use serde_json::Value;
 
@@ -13,14 +13,17 @@ use crate::base::text::identifier;
 use crate::tools::{ArgumentType, Tool};
 
 /// Pairs of word lists: words in an argument's name, and the words that introduce its value, as `from` for `origin`.
-const LEADS: [(&str, &str); 5] = [
+const LEADS: [(&str, &str); 8] = [
     ("from start origin source begin departure base initial min minimum", "from between since"),
     ("to end destination target final max maximum", "to until into"),
     (PLACES, "in at near around"),
     ("artist author creator director composer", "by"),
-    ("limit count top number num", "top first last"),
+    ("limit count top number num", "top first last latest recent"),
+    ("cast starring actor", "with featuring features starring stars"),
+    ("max maximum", "under below"),
+    ("min minimum", "over above least"),
 ];
-const PLACES: &str = "location city country region state area place address venue";
+const PLACES: &str = "location city country region state area place address venue loc where";
 const MONEY: &str = "amount price cost budget investment principal income value fee salary revenue dollars usd";
 const PLACEHOLDERS: &str = "name id number num value type";
 
@@ -30,6 +33,8 @@ pub struct Slot<'a> {
     pub url: &'a str,
     pub is_required: bool,
     pub is_list: bool,
+    /// Whether it is a yes or no that is written as the text `True` or `False`.
+    pub is_switch: bool,
     /// The argument's type. For a list, this, `choices` and `format` describe the items.
     pub value_type: ArgumentType,
     pub choices: Vec<&'a str>,
@@ -55,7 +60,9 @@ impl<'a> Slot<'a> {
             if name_stems.iter().any(|stem| !is_placeholder(stem)) {
                 name_stems.retain(|stem| !is_placeholder(stem));
             }
+            let is_switch = item["enum"].as_array().is_some_and(|choices| ["True", "False"].iter().all(|word| choices.contains(&(*word).into())));
             Self {
+                is_switch,
                 name,
                 url: tool.target.operation().map_or("", |operation| &operation.url),
                 is_required: tool.requires(name),
@@ -85,12 +92,35 @@ impl<'a> Slot<'a> {
     }
 
     pub fn is_place(&self) -> bool {
-        self.is_named(PLACES)
+        self.is_named(PLACES) && !self.is_named("email ip id")
+    }
+
+    /// Whether the API wants a place with its state or country, as in `Boston, MA`.
+    pub fn wants_region(&self) -> bool {
+        let description = self.description.to_lowercase();
+        self.is_free_text() && ["'city, state", "'city, country"].iter().any(|form| description.contains(form))
+    }
+
+    /// Whether the argument identifies something, so that a plain word is not its value.
+    pub fn is_id(&self) -> bool {
+        self.name_words.rsplit(' ').next().is_some_and(|last| is_in("id ids uuid sku number ref reference", last))
+    }
+
+    pub fn is_in_path(&self) -> bool {
+        self.url.contains(&format!("{{{}}}", self.name))
+    }
+
+    pub fn is_quantity(&self) -> bool {
+        self.is_numeric() && self.is_named("quantity qty")
+    }
+
+    fn is_time(&self) -> bool {
+        self.format == "time" || (self.value_type == ArgumentType::Text && self.is_named("time") && !self.is_named("zone"))
     }
 
     /// Whether the argument takes free prose, such as a message or a title, which may contain any words.
     pub fn is_prose(&self) -> bool {
-        self.is_free_text() && self.is_named("subject message description body note comment text title reason summary")
+        self.is_free_text() && self.is_named("subject message description body note comment text title reason summary content prompt question")
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -105,6 +135,7 @@ impl<'a> Slot<'a> {
         self.value_type == ArgumentType::Text
             && self.choices.is_empty()
             && !self.is_date()
+            && !self.is_time()
             && self.format != "date-time"
     }
 
@@ -116,17 +147,27 @@ impl<'a> Slot<'a> {
     pub fn take(&self, sentence: &Sentence, mention: &Mention) -> Option<Value> {
         let text = sentence.text_of(&mention.tokens);
         match &mention.stated {
+            Stated::Number { is_money: true, .. } if self.is_id() || self.is_quantity() => None,
+            // An id is written in digits, and measures nothing.
+            Stated::Number { unit, .. } if self.is_id() && (unit_of(unit).is_some() || !text.contains(|c: char| c.is_ascii_digit())) => None,
             Stated::Number { value, is_percent, unit, .. } if self.is_numeric() => {
                 self.take_number(*value, *is_percent, unit)
             }
+            Stated::Number { value, .. } if !self.choices.is_empty() => {
+                self.choices.iter().find(|choice| **choice == value.to_string()).map(|choice| (*choice).into())
+            }
             Stated::Number { .. } => {
-                let takes_digits = self.is_free_text() && self.is_named("id number code zip year season key sku");
+                let takes_digits = self.is_free_text() && (self.is_id() || self.is_named("code zip year season key"));
                 (takes_digits && text.contains(|c: char| c.is_ascii_digit()))
                     .then(|| text.trim_start_matches('#').into())
             }
             Stated::Date(date) => self.take_date(*date),
+            Stated::Time(time) => self.take_time(*time),
             _ if !self.is_free_text() => None,
-            _ if self.is_named("id") && self.url.contains(&format!("{{{}}}", self.name)) && text.contains('/') => None,
+            Stated::Address => (self.is_place() || self.is_named("destination origin")).then(|| text.into()),
+            _ if self.is_named("id") && self.is_in_path() && text.contains('/') => None,
+            Stated::Name if self.is_id() && text.contains(char::is_lowercase) => None,
+            Stated::Code if self.is_place() => None,
             _ if (self.format == "email" || self.is_named("email")) && !text.contains('@') => None,
             // The argument wants a code such as `DE`, so a name such as `Germany` would be the wrong value.
             Stated::Name
@@ -161,13 +202,22 @@ impl<'a> Slot<'a> {
 
     fn take_date(&self, date: Date) -> Option<Value> {
         let description = self.description.to_uppercase();
-        let wants_other_order = ["MM-DD-Y", "DD-MM-Y", "MM/DD", "DD/MM", "MONTH-DAY-Y", "DAY-MONTH-Y"]
-            .iter()
-            .any(|order| description.contains(order));
+        let orders = [("MM/DD/Y", "%m/%d/%Y"), ("DD/MM/Y", "%d/%m/%Y"), ("MM-DD-Y", "%m-%d-%Y"), ("DD-MM-Y", "%d-%m-%Y")];
+        let order = orders.iter().find(|(order, _)| description.contains(order)).map_or("%Y-%m-%d", |(_, order)| order);
+        let is_unclear = ["MONTH-DAY-Y", "DAY-MONTH-Y", "HH:MM"].iter().any(|form| description.contains(form));
         let is_fit = self.value_type == ArgumentType::Text
             && (self.is_date() || self.describes("date"))
             && self.format != "date-time";
-        (is_fit && !wants_other_order).then(|| date.to_string().into())
+        (is_fit && !is_unclear).then(|| date.strftime(order).to_string().into())
+    }
+
+    /// Takes a time of day only if the argument says that it wants one, and in which form.
+    fn take_time(&self, time: Time) -> Option<Value> {
+        let description = self.description.to_uppercase();
+        let has_seconds = self.format == "time" || description.contains("HH:MM:SS");
+        let is_fit = self.is_time() && (has_seconds || description.contains("HH:MM") || description.contains("24-HOUR"));
+        let wants_more = ["YYYY", "AM/PM", "12-HOUR"].iter().any(|form| description.contains(form));
+        (is_fit && !wants_more).then(|| time.strftime(if has_seconds { "%H:%M:%S" } else { "%H:%M" }).to_string().into())
     }
 
     /// Scores how strongly the request points `mention` to this argument. The score is 0 if nothing does, and about 2
@@ -194,16 +244,33 @@ impl<'a> Slot<'a> {
             score += 1.6;
         }
         let is_year_slot = self.is_named("year") && !self.is_named("years");
+        let following = &sentence.tokens[mention.tokens.end..];
+        let is_count = following.first().is_some_and(|next| next.is("of x more") || next.related.iter().any(|stem| stem == "quantiti"))
+            || sentence.mentions.iter().any(|next| next.tokens.start == mention.tokens.end && next.stated == Stated::Code);
+        if self.is_id() && sentence.tokens[..mention.tokens.start].iter().rev().take(3).find(|token| !token.is("is : = was")).is_some_and(|token| token.is("id uuid")) {
+            score += 1.6;
+        }
         let kind_fits = match &mention.stated {
             Stated::Number { value, is_money, unit, .. } if is_year_slot => {
                 return score + if is_year(*value) && !is_money && unit_of(unit).is_none() { 2.0 } else { -2.0 };
             }
+            // "24 of COF-2210" is a count, whatever stands before it.
+            Stated::Number { .. } if is_count && self.is_id() => return -1.0,
+            Stated::Number { .. } if self.is_quantity() => is_count,
             Stated::Number { is_money, is_percent, .. } => *is_percent || (*is_money && self.is_named(MONEY)),
-            Stated::Date(_) => true,
-            Stated::Code => self.is_named("email"),
-            Stated::Quoted | Stated::Name => false,
+            Stated::Date(_) | Stated::Time(_) | Stated::Address => true,
+            Stated::Code => self.is_named("email") || self.is_prefix_of(&sentence.tokens[mention.tokens.start].lower),
+            Stated::Quoted => self.is_required && self.is_prose(),
+            Stated::Name => self.is_place() && sentence.region_after(mention).is_some(),
         };
         score + if kind_fits { 1.6 } else { 0.0 }
+    }
+
+    /// Whether a code begins with this argument's name or the start of it, as `INV-204` does for an invoice.
+    pub fn is_prefix_of(&self, code: &str) -> bool {
+        let prefix: String = code.chars().take_while(char::is_ascii_alphabetic).collect();
+        let fits = |own: &String| *own == prefix || (prefix.len() > 2 && own.starts_with(&prefix));
+        self.is_id() && self.name_stems.first().is_some_and(fits)
     }
 
     /// The argument's name without its numbering. Arguments that share it form a series: `side1` and `side2`, or `a`,

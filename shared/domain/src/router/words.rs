@@ -1,5 +1,8 @@
 //! Splits a request into tokens, and reduces words to the stems by which they are compared.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use rust_stemmers::{Algorithm, Stemmer};
 
 use crate::base::text::{fold, identifier};
@@ -11,14 +14,41 @@ const FILLER: &str = "a about after all also am an and any are as at based be be
 
 /// Groups of verbs that mean the same to an API. Each verb is stemmed as the first of its group.
 const SAME_VERBS: [&str; 4] = [
-    "get list fetch retrieve show find look lookup tell give provide obtain check view see calculate compute determine display",
+    "get list fetch retrieve show find look looking lookup tell give provide obtain check view see calculate compute determine \
+     display retrieves gets lists fetches finds locate browse discover explore pull",
     "create add make place new",
-    "update change edit modify",
+    "update change edit modify amend set switch",
     "delete remove erase",
 ];
 pub const GET: &str = "get";
-const CHANGES: &str = "create update delete cancel refund close send";
-const NEGATIONS: &str = "not no never without except excluding dont t unless";
+pub const CREATE: &str = "creat";
+pub const SEARCH: &str = "search";
+/// The stems of the verbs that mean a change in any API.
+const CHANGES: &str = "creat updat delet cancel refund close send";
+const NEGATIONS: &str = "not no never without except exclude excluding dont t unless";
+/// Abbreviations whose full stop ends no sentence.
+const TITLES: &str = "st mr mrs ms dr mt";
+/// The most words whose stems a thread remembers.
+const MAX_REMEMBERED: usize = 50_000;
+
+thread_local! {
+    /// A large API's descriptions repeat a few thousand words, and stemming is most of the cost of reading them.
+    static REMEMBERED: RefCell<HashMap<String, Option<String>>> = RefCell::default();
+}
+
+/// What a stretch of a message does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Request,
+    /// It gives background, which may hold a value.
+    Aside,
+    /// It says why, after a word such as `because`.
+    Reason,
+    /// It says what is not wanted.
+    Refusal,
+    /// A greeting, thanks or a signature. Nothing in it is a value.
+    Courtesy,
+}
 
 #[derive(Debug, Clone)]
 pub struct Token {
@@ -30,8 +60,12 @@ pub struct Token {
     /// The token's stems. Punctuation, numbers and filler words have none, and `user_name` has two.
     pub stems: Vec<String>,
     pub is_quoted: bool,
-    /// Whether this is the name in a greeting, as in "Hi Ada" or "Thanks, Maria". Such a name is never a value.
-    pub is_courtesy: bool,
+    /// The stems of what the word suggests in an API's terms, as `bill` does `invoice`.
+    pub related: Vec<String>,
+    pub opens_line: bool,
+    /// The number of the clause that the token is in. `role` is that clause's.
+    pub clause: usize,
+    pub role: Role,
 }
 
 pub fn is_in(list: &str, word: &str) -> bool {
@@ -48,7 +82,16 @@ pub fn stem(word: &str) -> String {
 pub fn stems(text: &str) -> Vec<String> {
     let name = identifier(text);
     let words = name.split('_').map(|word| word.trim_matches(|c: char| c.is_ascii_digit()));
-    words.filter(|word| !word.is_empty() && !is_in(FILLER, word)).map(|word| stem(&fold(word))).collect()
+    REMEMBERED.with_borrow_mut(|known| {
+        if known.len() > MAX_REMEMBERED {
+            known.clear();
+        }
+        let remembered = |word: &str| {
+            let work_out = || (!word.is_empty() && !is_in(FILLER, word)).then(|| stem(&fold(word)));
+            known.get(word).cloned().unwrap_or_else(|| known.entry(word.to_owned()).or_insert_with(work_out).clone())
+        };
+        words.filter_map(remembered).collect()
+    })
 }
 
 /// Whether two stems are equal, or one is a prefix (of 4 bytes or more) of the other, as `repo` is of `repository`.
@@ -58,7 +101,7 @@ pub fn is_alike(one: &str, other: &str) -> bool {
 }
 
 pub fn is_change(stem_of_word: &str) -> bool {
-    CHANGES.split(' ').any(|verb| stem(verb) == stem_of_word)
+    is_in(CHANGES, stem_of_word)
 }
 
 impl Token {
@@ -68,6 +111,19 @@ impl Token {
 
     pub fn is_negation(&self) -> bool {
         !self.is_quoted && (is_in(NEGATIONS, &self.lower) || self.lower.ends_with("n't"))
+    }
+
+    pub fn has_digit(&self) -> bool {
+        self.text.contains(|c: char| c.is_ascii_digit())
+    }
+
+    pub fn is_capitalised(&self) -> bool {
+        !self.is_quoted && self.text.starts_with(char::is_uppercase) && !self.is("i i'm i'd i've i'll")
+    }
+
+    /// Its own stems, and those that it suggests.
+    pub fn senses(&self) -> impl Iterator<Item = &String> {
+        self.stems.iter().chain(&self.related)
     }
 
     pub fn is(&self, words: &str) -> bool {
@@ -84,10 +140,14 @@ pub fn tokens(text: &str) -> Vec<Token> {
             start,
             end,
             lower: fold(&text).replace('’', "'"),
-            stems: stems(&text),
+            // A contraction, such as `we'd` or `don't`, names nothing.
+            stems: if !is_quoted && is_contraction(&text) { Vec::new() } else { stems(&text) },
             text,
             is_quoted,
-            is_courtesy: false,
+            related: Vec::new(),
+            opens_line: chars[..start].iter().rev().take_while(|c| c.is_whitespace()).any(|c| *c == '\n'),
+            clause: 0,
+            role: Role::Request,
         });
     };
     let mut at = 0;
@@ -103,20 +163,11 @@ pub fn tokens(text: &str) -> Vec<Token> {
             at = end;
         }
     }
-    mark_courtesies(&mut tokens);
     tokens
 }
 
-fn mark_courtesies(tokens: &mut [Token]) {
-    for at in 1..tokens.len() {
-        let lead = tokens[..at].iter().rev().find(|token| !token.is(","));
-        let is_greeted = lead.is_some_and(|lead| lead.is("hi hello hey dear thanks regards cheers"));
-        let ends_phrase = tokens.get(at + 1).is_none_or(|next| !next.is_word());
-        if is_greeted && ends_phrase && !tokens[at].is_quoted && tokens[at].text.starts_with(char::is_uppercase) {
-            tokens[at].is_courtesy = true;
-            tokens[at].stems.clear();
-        }
-    }
+fn is_contraction(text: &str) -> bool {
+    text.rsplit_once(['\'', '’']).is_some_and(|(_, ending)| is_in("t d ll m re ve", &ending.to_lowercase()))
 }
 
 fn is_alphanumeric(chars: &[char], at: usize) -> bool {
@@ -150,7 +201,19 @@ fn word_end(chars: &[char], start: usize) -> usize {
         let is_possessive =
             matches!(c, '\'' | '’') && chars.get(end + 1) == Some(&'s') && !is_alphanumeric(chars, end + 2);
         let continues = is_alphanumeric(chars, end + 1) || chars.get(end + 1).is_some_and(|next| "/*-".contains(*next));
-        let is_inside = end > start && !is_possessive && "'’._/@:+-^&*°".contains(*c) && continues;
+        let word = || chars[start..end].iter().collect::<String>();
+        let is_plain = || chars[start..end].iter().all(|c| c.is_alphabetic());
+        // `id:3` is a label and a value, and `online.I` the end of a sentence.
+        let is_glued = match (c, chars.get(end + 1)) {
+            (':', Some(next)) => next.is_alphanumeric() && is_in("id uuid sku no number code", &word().to_lowercase()),
+            ('.', Some('I')) => is_plain() && !is_alphanumeric(chars, end + 2),
+            _ => false,
+        };
+        let is_initial = || end == start + 1 && chars[start].is_uppercase() && chars.get(end + 2).is_some_and(|c| c.is_uppercase());
+        if *c == '.' && chars.get(end + 1) == Some(&' ') && (is_in(TITLES, &word().to_lowercase()) || is_initial()) {
+            return end + 1;
+        }
+        let is_inside = end > start && !is_possessive && !is_glued && "'’._/@:+-^&*°".contains(*c) && continues;
         let is_grouping =
             *c == ',' && end > start && is_digit(end - 1) && (1..=3).all(|n| is_digit(end + n)) && !is_digit(end + 4);
         let is_sign =

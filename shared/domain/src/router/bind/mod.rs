@@ -1,16 +1,18 @@
 //! Binds the values that a request states to a tool's arguments. No value is ever made up.
 
+mod leftovers;
+mod phrases;
+
 use std::ops::Range;
 
 use serde_json::Value;
 
 use super::Evidence;
-use super::mentions::{Mention, Stated, unit_of};
+use super::mentions::{Mention, Stated};
 use super::rank::Profile;
 use super::sentence::Sentence;
 use super::slots::Slot;
-use super::words::{GET, Token};
-use crate::base::dates::is_calendar_word;
+use super::words::{GET, Role};
 use crate::tools::{ArgumentType, Arguments, Tool};
 
 /// The lowest `Slot::cue` score that binds a required argument, and below, an optional one.
@@ -56,6 +58,7 @@ impl<'a> Binding<'a> {
             arguments: Arguments::new(),
             evidence: Vec::new(),
         };
+        binding.bind_each(Self::introduced_prose);
         binding.bind_each(Self::choice);
         binding.bind_each(Self::list);
         binding.bind_path();
@@ -67,7 +70,10 @@ impl<'a> Binding<'a> {
         binding.bind_each(Self::plain_place);
         binding.bind_each(Self::flag);
         binding.bind_each(Self::only_candidate);
+        binding.bind_each(Self::only_place);
         binding.bind_each(Self::search_terms);
+        binding.bind_each(Self::reason);
+        binding.add_regions();
         binding
     }
 
@@ -98,6 +104,10 @@ impl<'a> Binding<'a> {
     /// The values that are not yet bound. The tool's own words (`Body Mass Index`) and units (`80 BPM`) do not count.
     fn free(&self) -> impl Iterator<Item = &'a Mention> {
         self.sentence.mentions.iter().filter(|mention| self.is_free(&mention.tokens)).filter(|mention| {
+            let is_reason = self.sentence.tokens[mention.tokens.start].role == Role::Reason;
+            if is_reason && !matches!(mention.stated, Stated::Code) {
+                return false;
+            }
             if mention.stated != Stated::Name {
                 return true;
             }
@@ -107,7 +117,8 @@ impl<'a> Binding<'a> {
                     other.tokens.end == mention.tokens.start && matches!(other.stated, Stated::Number { .. })
                 });
             let is_own = |stem: &String| {
-                self.profile.is_about(stem) || (follows_number && self.is_described_by(stem, Slot::is_numeric))
+                let is_label = tokens.len() == 1 && self.open.iter().chain(&self.bound).any(|slot| slot.name_stems == [stem.clone()]);
+                self.profile.is_about(stem) || is_label || (follows_number && self.is_described_by(stem, Slot::is_numeric))
             };
             !tokens.iter().flat_map(|token| &token.stems).all(is_own)
         })
@@ -121,7 +132,7 @@ impl<'a> Binding<'a> {
     fn among<'c>(&self, slot: &Slot<'_>, choices: impl Iterator<Item = &'c str>) -> Option<Found> {
         let mut found: Vec<_> = choices
             .filter_map(|choice| Some((choice, self.sentence.find(choice)?)))
-            .filter(|(_, run)| self.is_free(run))
+            .filter(|(_, run)| self.is_free(run) && matches!(self.sentence.tokens[run.start].role, Role::Request | Role::Aside))
             .collect();
         found.retain(|(_, run)| {
             self.sentence.tokens[run.clone()]
@@ -141,7 +152,8 @@ impl<'a> Binding<'a> {
     }
 
     fn choice(&self, slot: &Slot<'_>) -> Option<Found> {
-        let (value, runs) = self.among(slot, slot.choices.iter().copied())?;
+        let worded = slot.choices.iter().copied().filter(|choice| !slot.is_switch && choice.parse::<f64>().is_err());
+        let (value, runs) = self.among(slot, worded)?;
         let has_rival = self
             .open
             .iter()
@@ -283,136 +295,38 @@ impl<'a> Binding<'a> {
             .is_some()
     }
 
-    fn is_unexplained(&self, at: usize) -> bool {
-        let is_own = |stem: &String| stem == GET || self.profile.weight(stem) > 0.0;
-        self.sentence
-            .tokens
-            .get(at)
-            .is_some_and(|token| !self.used[at] && !token.stems.iter().all(is_own) && unit_of(&token.lower).is_none())
-    }
-
-    /// Finds a plain word after the argument's name, as in `colour is blue`.
-    fn named_word(&self, slot: &Slot<'_>) -> Option<Found> {
-        let tokens = &self.sentence.tokens;
-        let is_short_for = |stem: &String| slot.name.len() > 2 && stem.starts_with(slot.name);
-        let is_name = |token: &Token| {
-            !token.stems.is_empty() && token.stems.iter().all(|stem| slot.has_stem(stem) || is_short_for(stem))
-        };
-        let name = tokens.iter().rposition(is_name).filter(|_| slot.is_free_text())?;
-        let is_linked = tokens.get(name + 1).is_some_and(|token| token.is("is = : named called"));
-        let at = name + 1 + usize::from(is_linked);
-        let ends_phrase = tokens.get(at + 1).is_none_or(|token| {
-            token.stems.is_empty() && !token.is("of") && !token.text.contains(|c: char| c.is_ascii_digit())
-        });
-        let is_foreign = |token: &Token| !token.stems.iter().all(|stem| stem == GET || self.profile.weight(stem) > 1.0);
-        let is_value =
-            tokens.get(at).is_some_and(is_foreign) && !self.used[at] && ends_phrase && (is_linked || slot.is_required);
-        is_value.then(|| (tokens[at].text.clone().into(), std::iter::once(at..at + 1).collect()))
-    }
-
-    /// Finds a place in lower case at the end of the request, as in "the weather in new york".
-    fn plain_place(&self, slot: &Slot<'_>) -> Option<Found> {
-        let tokens = &self.sentence.tokens;
-        let start = 1 + tokens.iter().rposition(|token| token.is("in"))?;
-        let end = start
-            + (start..tokens.len())
-                .take_while(|at| self.is_unexplained(*at) && !is_calendar_word(&tokens[*at].lower))
-                .count();
-        let is_last = tokens[end..].iter().all(|token| token.stems.is_empty());
-        let is_plain = tokens[start..end].iter().all(|token| token.text.chars().all(char::is_lowercase));
-        let is_wanted = slot.is_required && slot.is_free_text() && slot.is_place();
-        (is_wanted && is_last && is_plain && (1..=2).contains(&(end - start)))
-            .then(|| (self.sentence.text_of(&(start..end)).into(), std::iter::once(start..end).collect()))
-    }
-
     /// Finds a boolean argument's value: true if the request names it, and false if with a word like "no" or "without".
     fn flag(&self, slot: &Slot<'_>) -> Option<Found> {
-        let is_own = |stem: &&String| !["includ", GET].contains(&stem.as_str());
+        let is_own = |stem: &&String| !["includ", "good", "visibl", GET].contains(&stem.as_str());
         let own: Vec<_> = slot.name_stems.iter().filter(is_own).collect();
-        if slot.value_type != ArgumentType::Boolean || own.iter().all(|stem| self.profile.is_named(stem)) {
+        let is_flag = slot.value_type == ArgumentType::Boolean || slot.is_switch;
+        if !is_flag || own.iter().all(|stem| self.profile.is_named(stem)) {
             return None;
         }
         let tokens = &self.sentence.tokens;
-        let places: Vec<_> =
-            own.iter().map(|stem| tokens.iter().position(|token| token.stems.contains(stem))).collect::<Option<_>>()?;
+        let place = |stem: &&String| tokens.iter().position(|token| token.senses().any(|said| said == *stem));
+        let places: Vec<_> = own.iter().map(place).collect::<Option<_>>()?;
         let (first, last) = (*places.iter().min()?, *places.iter().max()?);
-        let negation = (first.saturating_sub(3)..first).find(|at| tokens[*at].is_negation());
+        let negation = (first.saturating_sub(4)..first).find(|at| tokens[*at].is_negation());
         let is_off = negation.is_some() || tokens[last..].iter().take(3).any(|token| token.is("false off no"));
+        let value = if slot.is_switch { if is_off { "False" } else { "True" }.into() } else { (!is_off).into() };
         let run = negation.unwrap_or(first)..last + 1;
-        (self.is_free(&run) && last - first < 4).then(|| ((!is_off).into(), vec![run]))
+        (self.is_free(&run) && last - first < 4).then(|| (value, vec![run]))
     }
 
     /// Finds the only unbound value that fits `slot`, if `slot` is the only required argument that could take it.
     fn only_candidate(&self, slot: &Slot<'_>) -> Option<Found> {
         let fitting: Vec<_> =
             self.free().filter_map(|mention| Some((slot.take(self.sentence, mention)?, mention))).collect();
+        let is_requested = |(_, mention): &&(Value, &Mention)| self.sentence.tokens[mention.tokens.start].role == Role::Request;
+        let requested: Vec<_> = fitting.iter().filter(is_requested).cloned().collect();
+        let fitting = if requested.is_empty() { fitting } else { requested };
         let [(value, mention)] = &fitting[..] else { return None };
         let mut rivals = self.open.iter().filter(|other| other.name != slot.name && other.is_required);
         let is_alone = rivals.all(|other| other.take(self.sentence, mention).is_none());
         // A search query would accept any value, so bind one only if the request asks for a search.
-        let is_meant = !slot.is_query() || self.sentence.tokens.iter().any(|token| token.is("search find look lookup"));
+        let is_meant = !slot.is_query() || mention.stated != Stated::Code && self.sentence.tokens.iter().any(|token| token.is("search find look lookup"));
         (slot.is_required && is_alone && is_meant && slot.cue(self.sentence, self.profile, mention) >= 0.0)
             .then(|| (value.clone(), vec![mention.tokens.clone()]))
-    }
-
-    /// Finds a search query at the end of the request: `blue mugs` in "search the shop for blue mugs".
-    fn search_terms(&self, slot: &Slot<'_>) -> Option<Found> {
-        let tokens = &self.sentence.tokens;
-        let start = 1 + tokens.iter().position(|token| token.is("for about matching containing"))?;
-        let end = 1 + tokens.iter().rposition(Token::is_word)?;
-
-        let is_plain = start < end
-            && self.is_free(&(start..end))
-            && tokens[start..end].iter().all(|token| !token.stems.is_empty());
-        (slot.is_query() && is_plain)
-            .then(|| (self.sentence.text_of(&(start..end)).into(), std::iter::once(start..end).collect()))
-    }
-
-    pub fn count_missing(&self) -> usize {
-        self.open.iter().filter(|slot| slot.is_required).count()
-    }
-
-    /// Stated values and negations that no argument took. A call that ignored them could be wrong.
-    pub fn ignored(&self) -> Vec<String> {
-        // An unexplained word just after a bound name may belong to the value, as in "the Amazon rainforest".
-        let is_bound_name = |mention: &&Mention| mention.stated == Stated::Name && !self.is_free(&mention.tokens);
-        let tails: Vec<_> = self.sentence.mentions.iter().filter(is_bound_name).map(|name| name.tokens.end).collect();
-        let is_ignored = |at: &usize| {
-            (self.sentence.tokens[*at].is_negation() && !self.used[*at])
-                || (tails.contains(at) && self.is_unexplained(*at))
-        };
-        let words = (0..self.used.len()).filter(is_ignored).map(|at| self.sentence.tokens[at].text.clone());
-        self.free().map(|mention| self.sentence.text_of(&mention.tokens)).chain(words).collect()
-    }
-
-    /// Plain words that the tool does not account for.
-    pub fn unexplained(&self) -> Vec<&'a Token> {
-        let is_value = |at: &usize| self.sentence.mentions.iter().any(|mention| mention.tokens.contains(at));
-        (0..self.used.len())
-            .filter(|at| self.is_unexplained(*at) && !is_value(at))
-            .map(|at| &self.sentence.tokens[at])
-            .collect()
-    }
-
-    /// The unbound arguments that unused words in the request seem to refer to.
-    pub fn hinted(&self) -> Vec<&'a str> {
-        let said =
-            self.sentence.tokens.iter().zip(&self.used).filter(|(_, used)| !**used).flat_map(|(token, _)| &token.stems);
-        let said: Vec<_> = said.filter(|stem| !self.profile.is_about(stem) && *stem != GET).collect();
-        let is_only_open = |stem: &String| {
-            self.profile.weight(stem) < 1.0 && !self.bound.iter().any(|slot| slot.description_stems.contains(stem))
-        };
-        let is_hinted = |slot: &&Slot<'_>| {
-            !slot.is_numeric()
-                && !slot.is_named("unit units")
-                && said
-                    .iter()
-                    .any(|stem| slot.has_stem(stem) || (slot.description_stems.contains(stem) && is_only_open(stem)))
-        };
-        self.open.iter().filter(is_hinted).map(|slot| slot.name).collect()
-    }
-
-    pub fn has_unfilled_non_number(&self) -> bool {
-        self.open.iter().any(|slot| !slot.is_numeric())
     }
 }
