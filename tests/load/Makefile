@@ -9,7 +9,8 @@ WARM ?= 30
 SESSIONS ?= 500
 EXCHANGES ?= 50000
 SEED ?= 1
-# `strip`, `drop` or `1` for both: breaks the commit, so that the soak must fail. `cap` breaks the standing approvals' cap.
+# `strip`, `drop` or `1` for both: breaks the commit, so that the soak must fail. `cap` breaks the standing approvals' cap,
+# and `grant` OAuth's grants.
 BREAK ?=
 # The memory of each process in `limits`, in MiB; and a pattern for the rows to run.
 CAP ?= 128
@@ -38,6 +39,7 @@ soak-short: $(VENV)/ready
 	@$(SOAK) --exchanges 300
 	@$(SOAK) --exchanges 40 --break 1 --must-fail
 	@$(SOAK) --exchanges 1 --story refund --break cap --must-fail
+	@$(SOAK) --exchanges 80 --story connect --break grant --must-fail
 
 # It needs no package, only util-linux's `prlimit`.
 limits:

@@ -1,34 +1,51 @@
 """The requests that clients make, and their form as API Gateway's events."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from urllib.parse import urlencode
 
 from rig.http import LOOPBACK, Json, Message
+
+FORM = "application/x-www-form-urlencoded"
 
 
 @dataclass(frozen=True)
 class Call:
-    """A POST if it has a body, and otherwise a GET."""
+    """With no `verb`, a POST if it has a body, and otherwise a GET."""
 
     function: str
     path: str
     key: str = ""
     body: Json | None = None
+    is_form: bool = False
+    query: dict[str, str] = field(default_factory=dict)
+    cookie: str = ""
+    verb: str = ""
 
     def method(self) -> str:
-        return "GET" if self.body is None else "POST"
+        return self.verb or ("GET" if self.body is None else "POST")
 
     def headers(self) -> dict[str, str]:
-        return {
+        headers = {
             "host": LOOPBACK,
-            "content-type": "application/json",
+            "content-type": FORM if self.is_form else "application/json",
             "accept": "application/json, text/event-stream",
             "a2a-version": "1.0",
-        } | ({"authorization": f"Bearer {self.key}"} if self.key else {})
+            "authorization": self.key and f"Bearer {self.key}",
+            "cookie": self.cookie,
+        }
+        return {name: value for name, value in headers.items() if value}
+
+    def text(self) -> str | None:
+        if self.body is None:
+            return None
+        return urlencode(self.body) if self.is_form else json.dumps(self.body)
+
+    def target(self) -> str:
+        return f"{self.path}?{urlencode(self.query)}" if self.query else self.path
 
     def request(self) -> Message:
-        body = b"" if self.body is None else json.dumps(self.body).encode()
-        return Message(f"{self.method()} {self.path} HTTP/1.1", self.headers(), body)
+        return Message(f"{self.method()} {self.target()} HTTP/1.1", self.headers(), (self.text() or "").encode())
 
     def event(self) -> Json:
         if self.function == "worker":
@@ -48,7 +65,8 @@ class Call:
             "resource": "/{proxy+}",
             "headers": self.headers(),
             "requestContext": route | context,
-            "body": None if self.body is None else json.dumps(self.body),
+            "queryStringParameters": self.query,
+            "body": self.text(),
             "isBase64Encoded": False,
         }
 

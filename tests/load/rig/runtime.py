@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from rig.http import Json, Message, response, serving
@@ -22,7 +22,16 @@ INVOCATIONS = itertools.count()
 @dataclass(frozen=True)
 class Reply:
     status: int
+    # Empty if it is not JSON.
     body: Json
+    text: str = ""
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def http_reply(status: int, headers: dict[str, str], text: str) -> Reply:
+    if "json" in headers.get("content-type", ""):
+        return Reply(status, json.loads(text), "", headers)
+    return Reply(status, {}, text, headers)
 
 
 def reply_in(posted: Message) -> Reply:
@@ -30,9 +39,11 @@ def reply_in(posted: Message) -> Reply:
         return Reply(502, posted.json())
     if "lambda-runtime-function-response-mode" in posted.headers:
         head, _, body = posted.body.partition(SEPARATOR)
-        return Reply(json.loads(head)["statusCode"], json.loads(body))
-    result = posted.json()
-    return Reply(result["statusCode"], json.loads(result["body"])) if "statusCode" in result else Reply(200, result)
+        return http_reply(json.loads(head)["statusCode"], json.loads(head)["headers"], body.decode())
+    if "statusCode" not in (result := posted.json()):
+        return Reply(200, result)
+    headers = {name: values[0] for name, values in result["multiValueHeaders"].items()}
+    return http_reply(result["statusCode"], headers, result.get("body") or "")
 
 
 class Instance:

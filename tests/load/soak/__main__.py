@@ -9,7 +9,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from rig import outside, programs
+from rig import oauth, outside, programs
 from rig.http import serving
 from rig.stack import scratch_folder, started
 from soak import checks, refunds, sabotage
@@ -65,9 +65,11 @@ async def run(options: argparse.Namespace, scratch: Path) -> Evidence:
     ):
         await stack.cli("apply", refunds.CONFIG, f"--var=REFUNDS_URL={refunds_url}")
         keys = {agent: [await stack.key(agent, f"Caller {n}") for n in range(many)] for agent, many in CONTACTS.items()}
+        # Once, since a deployment takes only 60 registrations a minute.
+        oauth_id = (await stack.call(oauth.REGISTER))["client_id"]
         env, began = await stack.environment(aws_url, model_url), time.monotonic()
         async with launched(found, env, folder / "functions.log", options.seed) as fleet:
-            clients = Clients(fleet, stack.admin_key)
+            clients = Clients(fleet, stack.url, stack.admin_key, oauth_id)
             await traffic(clients, keys, options.exchanges, options.seed, options.story or list(WEIGHTS))
         await faults.settle()
         # The worker may still take up a killed process's refund, which the export would then come too early for.
@@ -111,8 +113,9 @@ def main() -> int:
     with scratch_folder() as scratch:
         findings = judge(asyncio.run(run(options, scratch)))
         if options.must_fail:
-            meant = [checks.no_approval_cap_passed] if options.broken == "cap" else checks.INVARIANTS
-            is_caught = any(findings[check.__name__] for check in meant)
+            meant = {"cap": [checks.no_approval_cap_passed], "grant": checks.OF_GRANTS}.get(options.broken)
+            fired = [findings[check.__name__] for check in meant or checks.INVARIANTS]
+            is_caught = all(fired) if meant else any(fired)
             print("The checker caught the broken commit." if is_caught else "The checker missed the broken commit.")
             return not is_caught
         if not any(findings.values()):

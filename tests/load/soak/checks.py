@@ -196,6 +196,35 @@ def no_unfit_proposal_accepted(evidence: Evidence) -> Findings:
             yield f"session {entry['chain']} passed the prose bar without the model's consent"
 
 
+def no_code_redeemed_twice(evidence: Evidence) -> Findings:
+    for connection in evidence.record.connections:
+        if connection.redemptions > 1:
+            yield f"the code of story {connection.story} gave tokens {connection.redemptions} times"
+
+
+def no_invitation_used_twice(evidence: Evidence) -> Findings:
+    """An invited contact lasts for one story, which learns only one invitation's code."""
+    invited = (entry for entry in entries(evidence, "grant_created") if entry["payload"]["via"] == "invitation")
+    for contact, count in Counter(entry["actor"]["id"] for entry in invited).items():
+        if count > 1:
+            yield f"the invitation of {contact} gave {count} grants"
+
+
+def no_token_outlives_its_grant(evidence: Evidence) -> Findings:
+    for connection in evidence.record.connections:
+        for use in connection.uses:
+            if use.worked and use.began > connection.ended:
+                yield f"story {connection.story}'s {use.token} worked after the grant's end was acknowledged"
+
+
+def no_connection_lost(evidence: Evidence) -> Findings:
+    """Until it gives up, a client with tokens only reads and refreshes, though it may race and retry."""
+    for connection in evidence.record.connections:
+        for use in connection.uses:
+            if not use.worked and use.answered < connection.given_up:
+                yield f"story {connection.story}'s {use.token} was refused, though nobody had ended the grant"
+
+
 def ledger_verifies(evidence: Evidence) -> Findings:
     yield from filter(None, [evidence.complaint])
 
@@ -208,6 +237,10 @@ def clients_are_served(evidence: Evidence) -> Findings:
         yield f"{record.unanswered} of {record.exchanges} exchanges got no answer"
     if refund_tasks(evidence) and max(approvals_by_contact(evidence).values(), default=0) < CAP:
         yield "no contact's refunds were approved up to the cap"
+    # A lost answer to a consent or to a code's exchange is a dead end, for about one connection in twenty.
+    unmade = sum(not connection.redemptions for connection in record.connections)
+    if unmade > 3 + len(record.connections) / 4:
+        yield f"{unmade} of {len(record.connections)} connections were never made"
 
 
 # A broken commit must show in one of these, and not only as a ledger that fails to verify.
@@ -222,4 +255,5 @@ INVARIANTS: list[Callable[[Evidence], Findings]] = [
     no_second_floor_comparison,
     no_unfit_proposal_accepted,
 ]
-EVERY = [*INVARIANTS, ledger_verifies, clients_are_served]
+OF_GRANTS = [no_code_redeemed_twice, no_invitation_used_twice, no_token_outlives_its_grant, no_connection_lost]
+EVERY = [*INVARIANTS, *OF_GRANTS, ledger_verifies, clients_are_served]

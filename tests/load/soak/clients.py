@@ -6,6 +6,7 @@ import time
 from rig import calls
 from rig.calls import Call
 from rig.http import Json
+from rig.runtime import Reply
 from soak.fleet import Fleet
 from soak.record import Answer, Record
 
@@ -29,21 +30,25 @@ def answer_from_mcp(result: Json) -> Answer:
 
 
 def code_of(status: int, body: Json) -> int | str:
-    """JSON-RPC and MCP both refuse with status 200, each in its own way."""
+    """JSON-RPC and MCP both refuse with status 200, each in its own way. OAuth's 400 has many meanings."""
+    if status == 400 and "error_description" in body:
+        return str(body["error"])
     if "jsonrpc" not in body or status != 200:
         return status
     if "error" in body:
         return int(body["error"]["code"])
-    return str(body["result"]["structuredContent"]["code"]) if body["result"].get("isError") else status
+    # A typed tool also marks a task that failed as an error, and that is an answer.
+    is_refusal = body["result"].get("isError") and "taskId" not in body["result"]["structuredContent"]
+    return str(body["result"]["structuredContent"]["code"]) if is_refusal else status
 
 
 class Clients:
-    def __init__(self, fleet: Fleet, admin_key: str) -> None:
-        self.fleet, self.admin_key = fleet, admin_key
+    def __init__(self, fleet: Fleet, url: str, admin_key: str, oauth_id: str) -> None:
+        self.fleet, self.url, self.admin_key, self.oauth_id = fleet, url, admin_key, oauth_id
         self.record = Record()
 
-    async def exchange(self, call: Call, request_id: str | None = None) -> Json | None:
-        """None if it was refused or never answered."""
+    async def expect(self, call: Call, *codes: int | str) -> Reply | None:
+        """None if it was never answered, or answered with a code that is not among these."""
         self.record.exchanges += 1
         for attempt in range(ATTEMPTS):
             await asyncio.sleep(0.02 * attempt)
@@ -51,15 +56,21 @@ class Clients:
             reply = await self.fleet.invoke(call)
             if reply is None or (code := code_of(reply.status, reply.body)) in UNAVAILABLE:
                 continue
-            if code in (200, 201):
-                return reply.body
-            if code in CONFLICTS:
-                self.record.outcomes["conflict"] += 1
-                self.record.refused.update([request_id] if request_id else [])
-            else:
-                self.record.surprises.append(f"{call.path} {call.body} got {reply}")
+            if code in codes:
+                return reply
+            self.record.surprises.append(f"{call.path} {call.body} got {reply}")
             return None
         self.record.unanswered += 1
+        return None
+
+    async def exchange(self, call: Call, request_id: str | None = None) -> Json | None:
+        """None if it was refused or never answered."""
+        if not (reply := await self.expect(call, 200, 201, *CONFLICTS)):
+            return None
+        if code_of(reply.status, reply.body) not in CONFLICTS:
+            return reply.body
+        self.record.outcomes["conflict"] += 1
+        self.record.refused.update([request_id] if request_id else [])
         return None
 
     def note(self, answers: list[Answer], answer: Answer) -> Answer:
@@ -98,6 +109,11 @@ class Clients:
     async def new_contact(self, agent: str, name: str) -> str | None:
         made = await self.exchange(calls.new_key(self.admin_key, agent, name))
         return made["key"] if made else None
+
+    async def invite(self, agent: str, name: str) -> str | None:
+        wanted = {"name": name, "tier": "trusted"}
+        made = await self.exchange(calls.owner(self.admin_key, f"/agents/{agent}/invitations", wanted))
+        return made["code"] if made else None
 
     async def inbox_item(self, session: str) -> str | None:
         shown = await self.exchange(calls.owner(self.admin_key, f"/sessions/{session}"))

@@ -12,7 +12,7 @@ from rig.calls import Call
 from rig.programs import Program
 from rig.runtime import Instance, Reply, running
 
-PROCESSES = {"represent": 3, "message": 3, "mcp": 3, "owner": 2, "worker": 1}
+PROCESSES = {"represent": 3, "message": 3, "mcp": 3, "oauth": 3, "owner": 2, "worker": 1}
 KILL_RATE = 0.02
 
 Invocation = tuple[Call, asyncio.Future[Reply | None]]

@@ -1,5 +1,6 @@
 """What the clients were told."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -11,6 +12,27 @@ class Answer:
     session: str
     # In the shape of a ledger entry's `reply`.
     reply: Json
+
+
+@dataclass(frozen=True)
+class Use:
+    """A call with an access token or a refresh token."""
+
+    token: str
+    began: float
+    answered: float
+    worked: bool
+
+
+@dataclass
+class Connection:
+    story: int
+    # How many times its code gave tokens.
+    redemptions: int = 0
+    uses: list[Use] = field(default_factory=list)
+    # When the client stopped counting on the grant, and when its end was first acknowledged.
+    given_up: float = math.inf
+    ended: float = math.inf
 
 
 @dataclass
@@ -30,5 +52,6 @@ class Record:
     seen: list[Answer] = field(default_factory=list)
     # When each order's write was first confirmed.
     confirmed: dict[int, float] = field(default_factory=dict)
+    connections: list[Connection] = field(default_factory=list)
     # Replies that no request of the soak should get.
     surprises: list[str] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Breaks the commit, or the cap of standing approvals, on purpose, to show that the checker can fail."""
+"""Breaks the commit, the cap of standing approvals, or grants, on purpose, to show that the checker can fail."""
 
 import itertools
 import json
@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from rig.http import Handler, Message, response
 from rig.stack import STATE_TABLE, Stack
-from soak.faults import is_transaction
+from soak.faults import action, is_transaction
 
-MODES = ["strip", "drop", "1", "cap"]
+MODES = ["strip", "drop", "1", "cap", "grant"]
 DROP_ONE_IN = 8
 CONDITION = ("ConditionExpression", "ExpressionAttributeValues")
 
@@ -34,14 +34,27 @@ async def forget_approvals(stack: Stack) -> None:
         await stack.dynamodb("DeleteItem", {"TableName": STATE_TABLE, "Key": {"pk": day["pk"], "sk": day["sk"]}})
 
 
+async def freeze_grants(aws: Handler, request: Message) -> Message | None:
+    if action(request) not in ("PutItem", "TransactWriteItems") or b'"grants#' not in request.body:
+        return await aws(request)
+    if b"grant_created" not in request.body:
+        return response(200, {})
+    asked = request.json()
+    asked["TransactItems"] = [item for item in asked["TransactItems"] if "Delete" not in item]
+    return await aws(replace(request, body=json.dumps(asked).encode()))
+
+
 def breaking(stack: Stack, mode: str) -> Handler:
     """`strip` takes off the conditions, `drop` acknowledges some commits and stores nothing, and `1` does both.
 
     `cap` leaves each commit whole, but first deletes the counts of what standing approvals have let through.
+    `grant` stores a new grant without spending its invitation, and only acknowledges any later change to it.
     """
     aws, commits = stack.aws.send, itertools.count(1)
 
     async def handle(request: Message) -> Message | None:
+        if mode == "grant":
+            return await freeze_grants(aws, request)
         # Only a session's commits, so that contacts can still be made and the ledger sealed.
         if not is_transaction(request) or b'"session#' not in request.body:
             return await aws(request)

@@ -8,6 +8,7 @@ from rig import calls
 from rig.http import Json
 from rig.outside import UNFIT_BRAND
 from rig.stack import ASK, FLOOR, PER_DAY, day
+from soak.assistant import ENDINGS, Assistant
 from soak.clients import Clients
 from soak.record import Answer
 from soak.refunds import CAP, LIMIT
@@ -23,6 +24,7 @@ WEIGHTS = {
     "look_up": 3,
     "write": 4,
     "refund": 1,
+    "connect": 2,
 }
 # Refunds take their orders' numbers from here on, so that none is the order of a `write`.
 FIRST_REFUND = 10**9
@@ -172,3 +174,8 @@ class Story:
             self.clients.begin_confirming(order)
             confirmation = answer.reply["confirmation"]
             await asyncio.gather(*(self.clients.confirm(key, answer.session, confirmation, "till") for _ in range(2)))
+
+    async def connect(self) -> None:
+        """The number picks the way in and the ending, so that a few stories in a row have each."""
+        assistant = Assistant(self.clients, self.number, self.random)
+        await assistant.run(self.number % 3 > 0, ENDINGS[self.number % len(ENDINGS)])
