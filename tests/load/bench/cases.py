@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rig import calls
+from rig import calls, oauth
 from rig.calls import Call
 from rig.http import Json
 from rig.stack import ASK, Stack, day
@@ -12,6 +12,7 @@ from rig.stack import ASK, Stack, day
 AUCTIONS_PER_MINUTE = 10
 NUMBERS = itertools.count()
 READ, RULED_READ = "A read of a tool", "A read of a tool, under a rule"
+COMPLETED = "TASK_STATE_COMPLETED"
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,14 @@ def read(exchange: str, agent: str, key: str) -> Case:
     def call(number: int) -> Call:
         return calls.mcp(key, "ask", {"skill": "getOrder", "arguments": {"id": number}}, agent)
 
-    return Case("mcp", exchange, call, "TASK_STATE_COMPLETED")
+    return Case("mcp", exchange, call, COMPLETED)
 
 
 async def every_case(stack: Stack, calls_each: int) -> list[Case]:
     """The first two are the headline."""
     desk, shop, ruled = [await stack.key(agent, "Bench") for agent in ("desk", "shop", "ruled")]
+    for_key = oauth.for_key(await stack.call(calls.new_key(stack.admin_key, "shop", "Program")))
+    access_token = (await stack.call(for_key))["access_token"]
     # A person's rates are fixed, so people take turns.
     people = range(calls_each // AUCTIONS_PER_MINUTE + 1)
     tokens = [(await stack.cli("token", f"person{each}", "--data", stack.data)).strip() for each in people]
@@ -79,6 +82,9 @@ async def every_case(stack: Stack, calls_each: int) -> list[Case]:
         Case("debate", "One turn", lambda _: Call("debate", "/api/a2a/messages", next(debaters), remark), "I agree."),
         read(READ, "shop", shop),
         read(RULED_READ, "ruled", ruled),
+        read(f"{READ}, with a token", "shop", access_token),
+        Case("mcp", "A read of a typed tool", lambda number: calls.mcp(shop, "getOrder", {"id": number}), COMPLETED),
+        Case("oauth", "A token for a key", lambda _: for_key, "access_token"),
         Case("owner", "An empty inbox", lambda _: calls.owner(stack.admin_key, "/agents/desk/inbox"), '"items": []'),
         Case("worker", "An idle sweep", lambda _: calls.SWEEP, "queued"),
     ]

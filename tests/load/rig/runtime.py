@@ -42,7 +42,9 @@ def reply_in(posted: Message) -> Reply:
         return http_reply(json.loads(head)["statusCode"], json.loads(head)["headers"], body.decode())
     if "statusCode" not in (result := posted.json()):
         return Reply(200, result)
-    headers = {name: values[0] for name, values in result["multiValueHeaders"].items()}
+    # API Gateway takes headers in either form. Postern uses one, and the peer the other.
+    repeated = {name: values[0] for name, values in result.get("multiValueHeaders", {}).items()}
+    headers = result.get("headers", {}) | repeated
     return http_reply(result["statusCode"], headers, result.get("body") or "")
 
 
