@@ -11,11 +11,12 @@ from functools import cache
 from pathlib import Path
 
 from limits import cap, cases, files, functions
-from limits.routes import ADMIN, FRESH, PERSON
+from limits.routes import ADMIN, CLIENT, FRESH, PERSON, TICKET, URL
 from limits.verdict import Table
-from rig import calls, config, outside, programs
+from rig import calls, config, oauth, outside, programs
 from rig.calls import Call
 from rig.http import serving
+from rig.runtime import http_reply
 from rig.stack import Stack, scratch_folder, started
 
 NUMBERS = itertools.count()
@@ -28,7 +29,14 @@ async def credential(stack: Stack, kind: str) -> str:
     return stack.admin_key if kind == ADMIN else kind and await stack.key(kind, "Limits")
 
 
-async def placed(stack: Stack, case: cases.Case) -> cases.Case:
+async def placed(stack: Stack, case: cases.Case, client: str) -> cases.Case:
+    query = {name: value.replace(URL, stack.url).replace(CLIENT, client) for name, value in case.call.query.items()}
+    case = replace(case, call=replace(case.call, query=query))
+    if case.body and TICKET in case.body:
+        page = await stack.client.send(replace(case.call, body=None).request())
+        shown = http_reply(page.status, page.headers, page.body.decode())
+        call = replace(case.call, cookie=oauth.cookie_in(shown))
+        return replace(case, call=call, body=case.body.replace(TICKET, oauth.ticket_in(shown)))
     if FRESH not in case.call.path:
         return case
     agent, agents = f"copy{next(NUMBERS)}", await stack.call(calls.owner(stack.admin_key, "/agents"))
@@ -49,10 +57,11 @@ async def run(options: argparse.Namespace, scratch: Path) -> Table:
         await stack.cli("apply", config.with_settings(scratch, "knock = true"), *config.variables(stack, api_url))
         env = await stack.environment(stack.aws_url, model_url)
         jwks.write_text(json.dumps(await stack.call(Call("card", stack.jwks_url.removeprefix(stack.url)))))
+        client = (await stack.call(oauth.REGISTER))["client_id"]
         for case in cases.every_case():
             function = case.call.function
             if re.search(options.only, f"{function} {case.name}"):
-                key, case = await credential(stack, case.call.key), await placed(stack, case)
+                key, case = await credential(stack, case.call.key), await placed(stack, case, client)
                 outcome = await functions.run(case, key, find(function), env, options.cap, scratch / "function.log")
                 fault = outcome.fault(functions.is_refusal(outcome), case.limit, options.cap)
                 table.add(function, case.name, outcome, fault)

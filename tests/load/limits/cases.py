@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from limits import shapes
+from limits import routes, shapes
 from limits.routes import ADMIN, DESK, HOLE, MAIN, OTHERS, SHOP, Route, auction, booking, debate, knock, remark, send
 from limits.shapes import LARGEST, MIB, listed, text
-from rig import calls
+from rig import calls, oauth
 from rig.calls import Call
 from rig.http import Json
 from rig.stack import day
 
 SIZE, DEPTH, NUMBER = "1 MiB|1048576|1,048,576", "64 levels", "out of range"
 CARD = Call("card", "/a2a/p/desk/.well-known/agent-card.json")
+CONSENT_PAGE = oauth.consent_page(routes.URL, routes.CLIENT)
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,39 @@ def fields() -> Iterator[Case]:
         yield case(f"{count:,} dates", dates, "", "97")
     chunk = calls.owner(ADMIN, "/chunks", {"base64": HOLE})
     yield case("a chunk of 301 KiB", chunk, text(301 * 1024 // 3 * 4), "300 KiB|307,?200")
+    yield case("a client's name of 1 MiB", routes.registration(client_name=HOLE), text(shapes.ROOM), None)
+    redirects = routes.registration(redirect_uris=HOLE)
+    for count, length, limit in ((20, 1000, None), (21, 10, r"\b20\b"), (49_000, 10, r"\b20\b"), (1, 1001, "1,?000")):
+        address = f'"{"app:/".ljust(length, "x")}"'
+        yield case(f"redirects: {count:,} of {length:,} bytes", redirects, listed(address, count), limit)
+
+
+def forms(name: str, call: Call, start: str) -> Iterator[Case]:
+    """`start` ends in a parameter that has no value yet."""
+
+    def case(shape: str, rest: str, limit: str | None = None) -> Case:
+        return Case(f"{name}: {shape}", replace(call, body={}, is_form=True), start + rest, limit)
+
+    yield case("1 MiB and a byte", "x" * (MIB + 1 - len(start)), SIZE)
+    yield case("6 MB", "x" * LARGEST, SIZE)
+    yield case("1 MiB", "x" * (MIB - len(start)))
+    yield case("1 MiB that is not UTF-8", "%ff" * (shapes.ROOM // 3))
+    # A page that shows the value again takes six bytes for each.
+    yield case("1 MiB of quotes", '"' * (MIB - len(start)))
+    yield case("130,000 parameters", "x" + "".join(f"&{number:05x}=x" for number in range(130_000)))
+    yield case("one parameter 260,000 times", "x" + "&a=x" * 260_000, "twice")
+    yield case("90,000 resources", "x" + "&resource=x" * 90_000)
+
+
+def consents() -> Iterator[Case]:
+    """Seven of these reach the shop's knock, which takes ten a minute."""
+    start, post = f"ticket={routes.TICKET}&way=knock&name=", replace(CONSENT_PAGE, body={}, is_form=True)
+    yield from forms("consent", CONSENT_PAGE, start)
+    # The form holds each bare number too, as a `maxlength`.
+    yield Case("consent: a name of 201 characters", post, start + "x" * 201, "to 200")
+    yield Case("consent: a message of 4,001 characters", post, f"{start}Bo&message={'x' * 4001}", "to 4,?000")
+    for name in ("client_id", "redirect_uri", "scope", "state"):
+        yield Case(f"consent: a {name} of 60,000 characters", CONSENT_PAGE, None, query={name: "a " * 30_000})
 
 
 def heads(call: Call) -> Iterator[Case]:
@@ -102,7 +136,10 @@ def every_case() -> Iterator[Case]:
     for route in MAIN + OTHERS:
         yield from bodies(route)
     yield from fields()
-    for call in [CARD, calls.owner(ADMIN, "/agents/desk/inbox"), *(route.call for route in MAIN)]:
+    yield from forms("token", oauth.post("token", {}), "grant_type=client_credentials&client_id=a&client_secret=")
+    yield from forms("revocation", oauth.post("revoke", {}), "token=postern_refresh_")
+    yield from consents()
+    for call in [CARD, CONSENT_PAGE, calls.owner(ADMIN, "/agents/desk/inbox"), *(route.call for route in MAIN)]:
         yield from heads(call)
     yield Case("6 MB on a GET", CARD, shapes.repeated("0", LARGEST))
     yield Case(

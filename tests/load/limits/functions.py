@@ -17,6 +17,8 @@ from rig.programs import Program
 from rig.runtime import SEPARATOR, Instance, running
 
 POLL_SECONDS = 0.005
+# Lambda fails an invocation whose response is larger, unless it is streamed.
+MAX_RESPONSE_BYTES = 6 * 1024 * 1024
 
 
 class Watched:
@@ -48,13 +50,15 @@ class Watched:
         if posted.path.endswith("/error"):
             return "error", posted.body.decode()
         head, _, streamed = posted.body.partition(SEPARATOR)
+        if len(head) > MAX_RESPONSE_BYTES:
+            return "too big", f"a response of {len(head):,} bytes"
         reply = json.loads(head)
         return reply["statusCode"], reply.get("body") or streamed.decode()
 
 
 def event_of(case: Case, key: str) -> Json:
-    event = replace(case.call, key=key).event()
-    return event | {"body": case.body, "headers": event["headers"] | case.headers, "queryStringParameters": case.query}
+    event = replace(case.call, key=key, query=case.call.query | case.query).event()
+    return event | {"body": case.body, "headers": event["headers"] | case.headers}
 
 
 def is_refusal(outcome: Outcome) -> bool:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from rig import calls
+from rig import calls, oauth
 from rig.calls import Call
 from rig.http import Json
 from rig.stack import ASK, day
@@ -11,6 +11,10 @@ from rig.stack import ASK, day
 HOLE = "<hole>"
 # In a path: a new agent, since each takes only ten knocks a minute.
 FRESH = "<fresh>"
+# In a query: the stack's URL, and the id of a registered client.
+URL, CLIENT = "<url>", "<client>"
+# In a form: the ticket of a consent page that was just shown. It is as long as one, so that the body keeps its size.
+TICKET = "<ticket>".ljust(64, "-")
 # A key of the agent with that id, the admin key, or a person's token.
 DESK, SHOP, ADMIN, PERSON = "desk", "shop", "admin", "person"
 
@@ -52,6 +56,10 @@ def knock(**fields: object) -> Call:
     return Call("message", f"/a2a/p/{FRESH}/knock", "", {"name": "Bo", "message": "Where is order 7?", **fields})
 
 
+def registration(**fields: object) -> Call:
+    return Call("oauth", oauth.REGISTER.path, "", oauth.METADATA | fields)
+
+
 AMPLIFIED: Json = {"message": {"parts": [{"text": "Where is order 7?"}], "metadata": {"note": HOLE}}}
 DELEGATION: Json = {"peer": "shop", "input": {"prompt": "Get order 7", "data": HOLE}}
 # One for each function that reads a body.
@@ -62,10 +70,12 @@ MAIN = [
     Route("inputData", auction(inputData=HOLE)),
     Route("metadata", remark(metadata={"note": HOLE})),
     Route("trial", calls.owner(ADMIN, "/agents/desk/try", {"tier": "trusted", "proposal": booking(rider=HOLE)})),
+    Route("registration", registration(jwks=HOLE)),
 ]
 OTHERS = [
     Route("terms in a part", send(DESK, parts=[calls.skill("represent", booking(rider=HOLE))])),
     Route("metadata", send(SHOP, metadata={"note": HOLE})),
+    Route("typed tool", calls.mcp(SHOP, "getOrder", {"id": 7, "note": HOLE})),
     Route("knock", knock(note=HOLE)),
     Route("Amplifier", Call("message", f"/a2a/p/{FRESH}/a2a/v1/message:send", "", AMPLIFIED)),
     Route("delegation", Call("auction", "/api/a2a/tasks", PERSON, DELEGATION)),

@@ -28,10 +28,18 @@ def consent_page(url: str, client: str) -> Call:
     )
 
 
+def ticket_in(shown: Reply) -> str:
+    return str(re.findall(r'name="ticket" value="(.*?)"', shown.text)[0])
+
+
+def cookie_in(shown: Reply) -> str:
+    return shown.headers["set-cookie"].partition(";")[0]
+
+
 def consent(page: Call, shown: Reply, secret: str) -> Call:
     """Enters a key or an invitation's code in the form that was shown."""
-    form = {"ticket": re.findall(r'name="ticket" value="(.*?)"', shown.text)[0], "way": "enter", "secret": secret}
-    return replace(page, body=form, is_form=True, cookie=shown.headers["set-cookie"].partition(";")[0])
+    form = {"ticket": ticket_in(shown), "way": "enter", "secret": secret}
+    return replace(page, body=form, is_form=True, cookie=cookie_in(shown))
 
 
 def code_in(redirect: Reply) -> str:
