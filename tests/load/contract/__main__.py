@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from contract import listener, tally
-from rig import config, outside
+from rig import config, oauth, outside
 from rig.calls import Call
 from rig.http import BROKEN, LOOPBACK, Json, serving
 from rig.stack import Stack, scratch_folder, started
@@ -60,6 +60,7 @@ async def exercise(stack: Stack, webhook_url: str, options: argparse.Namespace, 
         "webhook_url": webhook_url,
         "admin_key": stack.admin_key,
         "contact_keys": {"shop": await stack.key("shop", "Contract")},
+        "oauth_id": (await stack.call(oauth.REGISTER))["client_id"],
         "tokens": [(await stack.cli("token", person, "--data", stack.data)).strip() for person in PEOPLE],
         "seed": options.seed,
     }

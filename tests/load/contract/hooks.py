@@ -15,6 +15,7 @@ from contract.confine import confined
 from contract.graft import grafted
 from contract.samples import sample
 from contract.world import World
+from rig.calls import FORM
 
 RUN = json.loads(os.environ["CONTRACT_RUN"])
 WORLD = World(**RUN["world"])
@@ -44,7 +45,7 @@ def before_call(context: Any, case: Any, kwargs: Any) -> None:
     if form in ("good", "grafted") and good.body and operation.body:
         drawn = case.body if isinstance(case.body, dict | list | str | int | float) else None
         case.body = good.body if form == "good" else grafted(good.body, drawn, WORLD.random)
-        case.media_type = "application/json"
+        case.media_type = FORM if good.is_form else "application/json"
     case.body = confined(case.body, WORLD.url, WORLD.webhook_url)
     if operation.path.endswith(":subscribe"):
         kwargs["hooks"] = {"response": partial(end_subscription, good.ids["id"])}

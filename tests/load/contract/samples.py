@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from contract.world import World
-from rig import calls
+from rig import calls, oauth
 from rig.calls import Call
 from rig.http import Json
 from rig.stack import day
@@ -21,6 +21,7 @@ class Sample:
     # The contact's key or the link's token that owns those ids.
     key: str = ""
     query: dict[str, str] = field(default_factory=dict)
+    is_form: bool = False
 
 
 def a2a_message(world: World) -> Json:
@@ -48,6 +49,7 @@ def mcp(world: World) -> Json | None:
     choices: list[tuple[str, Json]] = [
         ("ask", {"skill": "getOrder", "arguments": {"id": 7}, "requestId": world.name()}),
         ("ask", {"message": "Cancel order 7"}),
+        ("getOrder", {"id": 7}),
         ("answer", {"taskId": world.task(), "arguments": {"id": 7}}),
         ("confirm", {"taskId": world.task(), "confirmation": world.name()}),
     ]
@@ -102,6 +104,22 @@ def for_callers(world: World, path: str) -> Sample:
     return Sample({"agent": "desk"} if path.startswith("/api") else on_shop, None, shop)
 
 
+def for_oauth(world: World, endpoint: str) -> Sample:
+    if endpoint == "register":
+        method = world.random.choice(["none", "client_secret_post"])
+        return Sample({}, oauth.METADATA | {"token_endpoint_auth_method": method})
+    if endpoint == "revoke":
+        token = world.oauth_token(world.random.choice(["access_token", "refresh_token"]))
+        return Sample({}, {"token": token}, is_form=True)
+    choices = [
+        oauth.for_code(world.oauth_id, world.code()),
+        oauth.for_refresh(world.oauth_id, world.oauth_token("refresh_token")),
+        oauth.for_key(world.contact("shop")),
+    ]
+    wanted = {"resource": f"{world.url}/mcp/p/shop", "scope": "mcp:*"}
+    return Sample({}, wanted | (world.random.choice(choices).body or {}), is_form=True)
+
+
 def for_people(world: World, path: str, token: str) -> Sample:
     def post(path: str, body: Json) -> Json:
         return world.ask(Call("", f"/api/a2a{path}", token, body))
@@ -137,6 +155,8 @@ def owners_id(world: World, path: str) -> dict[str, str]:
             return {"contact": world.contact()["contact"]}
         case "keys":
             return {"key": world.contact()["id"]}
+        case "grants":
+            return {"grant": oauth.grant_of(world.code())}
         case "admin-keys":
             return {"key": world.owner("/admin-keys", {"name": world.name()})["id"]}
         case "chunks":
@@ -153,12 +173,14 @@ def for_owners(world: World, method: str, path: str) -> Sample:
     bodies: dict[str, Json] = {
         "/admin-keys": {"name": world.name(), "readOnly": True},
         "/agents/{agent}/keys": {"name": world.name(), "tier": "known", "scopes": ["a2a"]},
+        "/agents/{agent}/invitations": {"name": world.name(), "tier": "known"},
         "/agents/{agent}/dates/block": {"dates": [day(-5)], "note": "Away"},
         "/agents/{agent}/dates/release": {"dates": [day(-5)]},
         "/agents/{agent}/try": {"tier": "trusted", **world.random.choice(trials)},
         "/chunks": world.chunk(),
         "/contacts/{contact}/attributes": {"attributes": {"customer_id": "C-100", "refund_limit": 50, "region": None}},
         "/contacts/{contact}/tier": {"tier": "known"},
+        "/grants/{grant}/scopes": {"scopes": ["a2a"]},
         "/inbox/{item}": world.random.choice(answers),
         "/inbox/{item}/counter-preview": {"terms": {"fee": 6000}},
         "/invitations": {"email": "bo@example.com"},
@@ -178,4 +200,6 @@ def sample(world: World, method: str, path: str, token: str) -> Sample:
         return for_people(world, path.removeprefix("/api/a2a"), token)
     if path.startswith(("/a2a/p/{agent}/message:", "/a2a/p/{agent}/tasks")):
         return for_http_json(world, path.removeprefix("/a2a/p/{agent}"))
+    if path.startswith("/oauth/"):
+        return for_oauth(world, path.removeprefix("/oauth/"))
     return for_callers(world, path)

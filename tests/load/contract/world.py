@@ -3,15 +3,15 @@
 import base64
 import http.client
 import itertools
-import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 from urllib.parse import urlsplit
 
-from rig import calls
+from rig import calls, oauth
 from rig.calls import Call
 from rig.http import LOOPBACK, Json
+from rig.runtime import Reply, http_reply
 from rig.stack import ASK, day
 
 # The first waits for an argument, and the second for a confirmation.
@@ -24,6 +24,8 @@ class World:
     webhook_url: str
     admin_key: str
     contact_keys: dict[str, str]
+    # One client for the whole run, since the drawn registrations may use up the rate.
+    oauth_id: str
     # A person's rates are fixed, so people take turns.
     tokens: list[str]
     seed: int
@@ -32,23 +34,26 @@ class World:
     def __post_init__(self) -> None:
         self.random, self.numbers, self.people = Random(self.seed), itertools.count(), itertools.cycle(self.tokens)
 
-    def ask(self, call: Call, method: str = "") -> Json:
+    def send(self, call: Call) -> Reply:
         connection = http.client.HTTPConnection(LOOPBACK, urlsplit(self.url).port, timeout=60)
         try:
-            connection.request(method or call.method(), call.path, call.request().body, call.headers())
+            connection.request(call.method(), call.target(), call.request().body, call.headers())
             answer = connection.getresponse()
-            body: Json = json.load(answer)
+            text = answer.read().decode()
         finally:
             connection.close()
-        if answer.status >= 300:
-            raise RuntimeError(f"Setting up, {call.path} answered {answer.status}: {body}")
-        return body
+        if answer.status >= 400:
+            raise RuntimeError(f"Setting up, {call.path} answered {answer.status}: {text}")
+        return http_reply(answer.status, {name.lower(): value for name, value in answer.getheaders()}, text)
+
+    def ask(self, call: Call) -> Json:
+        return self.send(call).body
 
     def owner(self, path: str, body: Json | None = None) -> Json:
         return self.ask(calls.owner(self.admin_key, path, body))
 
     def agent(self, name: str) -> str:
-        self.ask(calls.owner(self.admin_key, f"/agents/{name}", self.desk), "PUT")
+        self.ask(replace(calls.owner(self.admin_key, f"/agents/{name}", self.desk), verb="PUT"))
         return name
 
     def name(self) -> str:
@@ -63,6 +68,14 @@ class World:
 
     def contact(self, agent: str = "desk") -> Json:
         return self.ask(calls.new_key(self.admin_key, agent, self.name()))
+
+    def code(self) -> str:
+        """A new contact's consent to the run's OAuth client."""
+        page = oauth.consent_page(self.url, self.oauth_id)
+        return oauth.code_in(self.send(oauth.consent(page, self.send(page), self.contact("shop")["key"])))
+
+    def oauth_token(self, kind: str) -> str:
+        return str(self.ask(oauth.for_code(self.oauth_id, self.code()))[kind])
 
     def task(self) -> str:
         """One that is done, waits for an argument, or waits for a confirmation."""
