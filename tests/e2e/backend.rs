@@ -22,7 +22,7 @@ pub fn snapshot(state: &str, texts: &[&str]) -> Value {
 }
 
 /// Says `words`, and has the backend answer as `play` does.
-async fn exchange(
+pub async fn exchange(
     caller: &Caller,
     task: Option<&Value>,
     words: &str,

@@ -6,7 +6,7 @@ use aws_sdk_dynamodb::types::{GlobalSecondaryIndexDescription, KeySchemaElement}
 use postern_domain::agent::card::signing;
 use postern_domain::base::dates::{days_after, today};
 use postern_platform::settings;
-use postern_tests::{App, Lambda, Proxied, TEMPLATE, proxy_event};
+use postern_tests::{App, Lambda, Proxied, TEMPLATE, form_text, proxy_event};
 use serde_json::{Value, json};
 
 use crate::{ADA, ada_with};
@@ -101,6 +101,17 @@ impl Gateway {
     }
 }
 
+async fn as_an_oauth_client(api: &mut Gateway, issued: &Value) {
+    let resource = api.ok("GET", "/.well-known/oauth-protected-resource/mcp/p/ada", "", None).await;
+    assert_eq!(resource["resource"], "https://api.example/live/mcp/p/ada");
+    let server = api.ok("GET", "/.well-known/oauth-authorization-server", "", None).await;
+    assert_eq!(server["token_endpoint"], "https://api.example/live/oauth/token");
+    let [id, secret] = ["contact", "key"].map(|field| issued[field].as_str().unwrap());
+    let form = form_text(&[("grant_type", "client_credentials"), ("client_id", id), ("client_secret", secret)]);
+    let tokens = api.ok("POST", "/oauth/token", "", Some(form.into())).await;
+    api.ok("GET", "/a2a/p/ada/tasks", tokens["access_token"].as_str().unwrap(), None).await;
+}
+
 #[tokio::test]
 async fn the_binaries_answer_every_route_of_the_template_behind_a_stage() {
     let app = App::with(
@@ -181,6 +192,7 @@ async fn the_binaries_answer_every_route_of_the_template_behind_a_stage() {
     for path in [&outcome.replace("represent", "proofs"), "/api/a2a/v1/checkpoint", "/openapi.json"] {
         api.ok("GET", path, key, None).await;
     }
+    as_an_oauth_client(&mut api, &issued).await;
     assert_eq!(api.unused, [""; 0]);
     let log = api.functions.remove("represent").unwrap().stop().await;
     let first: Value = serde_json::from_str(log.lines().next().unwrap()).unwrap();
@@ -282,9 +294,11 @@ async fn the_routers_the_reference_and_the_template_have_the_same_routes() {
         {
             let route = routes().into_iter().find(|route| matches(&route.path, path));
             assert_eq!(route.map(|route| route.function).as_deref(), Some(function), "{path}");
-            let is_in_a_specification =
-                path.starts_with("/dashboard/") || path.ends_with('/') || path.ends_with("{*rest}");
-            served.extend((!is_in_a_specification).then(|| path.to_owned()));
+            let is_in_a_specification = path.ends_with('/') || path.ends_with("{*rest}");
+            let is_for_browsers = ["/dashboard/", "/oauth/authorize", "/oauth/callback", "/oauth/consent"]
+                .iter()
+                .any(|it| path.starts_with(it));
+            served.extend((!is_in_a_specification && !is_for_browsers).then(|| path.to_owned()));
         }
     }
     served.sort();

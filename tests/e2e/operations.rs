@@ -47,7 +47,7 @@ async fn the_doctor_passes_a_sound_stack_and_names_each_fault_of_a_broken_one() 
     let run = app.run_with("doctor --json", &[("POSTERN_URL", &proxy)]).await;
     assert_eq!(
         faults(&run.stdout),
-        ["streaming", "worker", "sweep", "model", "ada: card", "ada: URLs", "ada: secrets"]
+        ["streaming", "worker", "sweep", "model", "ada: card", "ada: URLs", "ada: OAuth", "ada: secrets"]
     );
     assert_eq!(run.code, 1);
 }

@@ -68,8 +68,11 @@ fn the_json_answers_are_typed_to_their_fields() {
         Some((&operation["operationId"], operation.pointer("/responses/200/content/application~1json/schema")?))
     });
     let (typed, untyped): (Vec<_>, Vec<_>) = answers.partition(|(_, schema)| is_typed(&document, schema));
-    // This one answers with an empty object.
-    assert_eq!(untyped.iter().map(|(id, _)| *id).collect::<Vec<_>>(), ["deleteTaskPushNotificationConfig"]);
+    // These answer with an empty object.
+    assert_eq!(
+        untyped.iter().map(|(id, _)| *id).collect::<Vec<_>>(),
+        ["deleteTaskPushNotificationConfig", "revokeToken"]
+    );
     assert!(typed.len() > 60);
 }
 

@@ -48,16 +48,17 @@ fn outside(url: &str, call: &Call) -> Value {
     }
 }
 
-/// The first place where `now` lacks or changes something in `then`. A later release may add fields.
+/// The first place where `now` lacks or changes something in `then`. A later release may add fields, and text forms.
 fn first_loss(then: &Value, now: &Value) -> Option<String> {
+    let is_no_text_form = |part: &&Value| part["metadata"]["textForm"] != true;
     match (then, now) {
         (Value::Object(then), Value::Object(now)) => then.iter().find_map(|(name, then)| {
             let loss = now.get(name).map_or(Some(" is gone".to_owned()), |now| first_loss(then, now));
             Some(format!("/{name}{}", loss?))
         }),
-        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => then
+        (Value::Array(then), Value::Array(now)) if then.len() == now.iter().filter(is_no_text_form).count() => then
             .iter()
-            .zip(now)
+            .zip(now.iter().filter(is_no_text_form))
             .enumerate()
             .find_map(|(index, (then, now))| Some(format!("/{index}{}", first_loss(then, now)?))),
         _ => (then != now).then(|| format!(" was {then}, and is {now}")),

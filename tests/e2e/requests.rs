@@ -260,3 +260,18 @@ async fn a_newcomer_sees_a_read_a_question_a_rejection_and_a_confirmed_write() {
     cli.json(&format!("inbox confirm {}", id(&serde_json::from_str(&line).unwrap()))).await;
     assert_eq!(result(&send("What~is~the~status~of~order~8?").await)["data"]["status"], "cancelled");
 }
+
+#[tokio::test]
+async fn a_caller_learns_its_own_skills_by_asking_and_the_nearest_from_a_rejection() {
+    let shop = Shop::open("tiers.trusted.tools = ['getOrder', 'getSalesReport']", None).await;
+    let caller = shop.trusted().await;
+
+    let asked = caller.say(None, "Hello, what can you do?").await;
+    assert_eq!(standing(&asked), "COMPLETED autonomous");
+    assert!(said(&asked).ends_with("- `getOrder`: Get an order\n- `getSalesReport`: Get the sales report"), "{asked}");
+
+    for rejected in [caller.say(None, "refund order 7").await, caller.call("refundOrder", json!({})).await] {
+        assert_eq!(standing(&rejected), "REJECTED autonomous");
+        assert!(said(&rejected).ends_with("The nearest: `getOrder`."), "{rejected}");
+    }
+}

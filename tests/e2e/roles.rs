@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use postern_platform::store::records::ArchivedSize;
 use postern_platform::store::{Store, layout};
-use postern_tests::{App, Fault, ROLES, Script, Upstream};
+use postern_tests::{App, Assistant, Fault, ROLES, Script, Upstream};
 use serde_json::{Value, json};
 
 use crate::auctions::{peer, set_peers};
@@ -71,6 +71,14 @@ async fn as_the_worker(shop: &Shop) {
     shop.deliver(&json!({"measure": true})).await;
 }
 
+async fn as_an_assistant(shop: &Shop) {
+    shop.apply("cy", &crate::ada_with("knock = true")).await;
+    let assistant = Assistant { resource: format!("{}/mcp/p/cy", shop.url), ..Assistant::new(shop).await };
+    overtake(shop);
+    let knocked = assistant.open().await.submit(&[("way", "knock"), ("name", "N")]).await;
+    assistant.revoke(assistant.finish(&knocked).await.text("access_token")).await;
+}
+
 async fn as_a_person_and_an_admin(shop: &Shop) {
     let bidder = peer("", Some(json!({"text": "No"}))).await;
     set_peers(shop, &[("p", &bidder.url, "secret = 'model-key'")]).await;
@@ -104,6 +112,7 @@ async fn no_role_grants_a_dynamodb_or_kms_action_that_its_function_never_uses() 
     shop.api.script(|_| Script::Reply(200, "{}".to_owned()));
     Box::pin(through_every_door(&shop)).await;
     Box::pin(as_the_worker(&shop)).await;
+    Box::pin(as_an_assistant(&shop)).await;
     Box::pin(as_a_person_and_an_admin(&shop)).await;
 
     let granted = ROLES.iter().flat_map(|(function, role)| {
@@ -119,7 +128,7 @@ async fn no_role_grants_a_dynamodb_or_kms_action_that_its_function_never_uses() 
         .collect();
     assert_eq!(granted.difference(&shop.tap.used()).collect::<Vec<_>>(), Vec::<&(String, _)>::new());
     assert!(
-        ROLES.len() == 8
+        ROLES.len() == 9
             && granted.iter().all(|(_, (action, resource))| resource != "LedgerTable"
                 || !["dynamodb:UpdateItem", "dynamodb:DeleteItem"].contains(&action.as_str()))
     );

@@ -1,12 +1,8 @@
 //! Who counts as a signed-in person, and what they may reach.
 
-use aws_lc_rs::rsa::{KeyPair, KeySize, PublicKeyComponents};
-use aws_lc_rs::signature::{KeyPair as _, RSA_PKCS1_SHA256};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use postern_domain::access::Issuer;
 use postern_platform::runtime::clock::Clock;
-use postern_tests::{Answer, App, Cli, Script, Upstream, http};
+use postern_tests::{Answer, App, Cli, RsaKey, Script, Upstream, claims, http, unsigned};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
@@ -15,49 +11,11 @@ use crate::{ADA, ada_with};
 /// A signed-in person gets 404 here.
 const PROBE: &str = "/api/a2a/debates/none";
 
-struct RsaKey(&'static str, KeyPair);
-
-impl RsaKey {
-    fn new(id: &'static str) -> Self {
-        Self(id, KeyPair::generate(KeySize::Rsa2048).unwrap())
-    }
-
-    fn sign(&self, claims: &Value) -> String {
-        let signed = unsigned(&json!({"alg": "RS256", "kid": self.0, "typ": "JWT"}), claims);
-        let mut signature = vec![0; self.1.public_modulus_len()];
-        self.1
-            .sign(&RSA_PKCS1_SHA256, &aws_lc_rs::rand::SystemRandom::new(), signed.as_bytes(), &mut signature)
-            .unwrap();
-        format!("{signed}.{}", BASE64.encode(signature))
-    }
-
-    fn publish_at(&self, issuer: &Upstream) {
-        let PublicKeyComponents::<Vec<u8>> { n, e } = self.1.public_key().into();
-        let jwk = json!({"kty": "RSA", "alg": "RS256", "use": "sig", "kid": self.0, "n": BASE64.encode(n), "e": BASE64.encode(e)});
-        let both = json!({"jwks_uri": format!("{}/keys", issuer.url), "keys": [jwk]}).to_string();
-        issuer.script(move |_| Script::Reply(200, both.clone()));
-    }
-}
-
-fn unsigned(header: &Value, claims: &Value) -> String {
-    format!("{}.{}", BASE64.encode(header.to_string()), BASE64.encode(claims.to_string()))
-}
-
 async fn with_issuer() -> (App, Upstream, RsaKey) {
     let (issuer, key) = (Upstream::start().await, RsaKey::new("one"));
     key.publish_at(&issuer);
     let ours = Issuer::new(&issuer.url, "client-1, https://app.example");
     (App::configured(|settings| settings.issuer = Some(ours)).await, issuer, key)
-}
-
-fn claims(app: &App, issuer: &Upstream, mut claims: Value) -> Value {
-    let now = app.clock.now().as_second();
-    for (name, value) in
-        [("iss", json!(issuer.url)), ("sub", json!("user_1")), ("iat", json!(now)), ("exp", json!(now + 60))]
-    {
-        claims.as_object_mut().unwrap().entry(name).or_insert(value);
-    }
-    claims
 }
 
 #[tokio::test]

@@ -36,15 +36,18 @@ impl Answer {
 
     /// Sums the answer up as its outcome and reason (`countered counter_offer`), or status and code (`409 CONFLICT`).
     pub fn gist(&self) -> String {
-        let text = |field: &str| self[field].as_str().unwrap_or_else(|| panic!("no `{field}` in {}", self.body));
         match self.status {
-            200 => format!("{} {}", text("outcome"), text("reason")),
-            status => format!("{status} {}", text("code")),
+            200 => format!("{} {}", self.text("outcome"), self.text("reason")),
+            status => format!("{status} {}", self.text("code")),
         }
     }
 
+    pub fn text(&self, field: &str) -> &str {
+        self[field].as_str().unwrap_or_else(|| panic!("no `{field}` in {}", self.body))
+    }
+
     pub fn session(&self) -> &str {
-        self["sessionId"].as_str().unwrap_or_else(|| panic!("no session in {}", self.body))
+        self.text("sessionId")
     }
 }
 
@@ -138,11 +141,35 @@ impl Caller {
         self.task(None, json!({"data": {"skill": skill, "arguments": arguments}})).await
     }
 
-    /// Calls one of the MCP gateway's tools, and returns its structured result.
-    pub async fn mcp(&self, tool: &str, arguments: Value) -> Value {
-        let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": arguments}});
+    /// Makes a JSON-RPC call to `ada`'s MCP endpoint, as a client of protocol 2025-06-18.
+    pub async fn mcp_rpc(&self, method: &str, params: Value) -> Answer {
+        Answer::to(self.mcp_request(method, &params)).await
+    }
+
+    /// Makes a call as a client of protocol 2026-07-28, which states its capabilities each time. Returns the whole answer.
+    pub async fn mcp_able(&self, capabilities: &Value, method: &str, mut params: Value) -> Value {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientInfo": {"name": "test", "version": "1"},
+            "io.modelcontextprotocol/clientCapabilities": capabilities,
+        });
+        let mut request =
+            self.mcp_request(method, &params).header("mcp-protocol-version", "2026-07-28").header("mcp-method", method);
+        if let Some(name) = params["name"].as_str().or(params["taskId"].as_str()) {
+            request = request.header("mcp-name", name);
+        }
+        Answer::to(request).await.body
+    }
+
+    fn mcp_request(&self, method: &str, params: &Value) -> RequestBuilder {
+        let call = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         let request = self.http.post(format!("{}/mcp/p/ada", self.url)).bearer_auth(&self.key).json(&call);
-        let mut answer = Answer::to(request.header("accept", "application/json, text/event-stream")).await;
+        request.header("accept", "application/json, text/event-stream")
+    }
+
+    /// Calls an MCP tool, and returns its structured result.
+    pub async fn mcp(&self, tool: &str, arguments: Value) -> Value {
+        let mut answer = self.mcp_rpc("tools/call", json!({"name": tool, "arguments": arguments})).await;
         assert_eq!(answer.status, 200, "{}", answer.body);
         answer.body["result"]["structuredContent"].take()
     }

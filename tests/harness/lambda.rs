@@ -12,6 +12,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures::StreamExt;
 use postern::local;
+use postern_domain::base::text::as_words;
 use serde_json::{Value, json};
 use tokio::process::Child;
 use tokio::sync::{Mutex, mpsc};
@@ -46,7 +47,8 @@ fn program(function: &str) -> PathBuf {
         .map_or_else(|| binary(&name), |dir| PathBuf::from(dir).join(&name).join("bootstrap"))
 }
 
-/// Builds API Gateway's event for a request. As on AWS, its `path` has no stage, but keeps a custom domain's base path.
+/// Builds API Gateway's event for a request. A `body` that is a string is sent as it is.
+/// As on AWS, its `path` has no stage, but keeps a custom domain's base path.
 pub fn proxy_event(method: &str, base_path: &str, path: &str, key: &str, body: Option<Value>) -> Value {
     let (path, query) = path.split_once('?').unwrap_or((path, ""));
     let query: HashMap<_, _> = query.split('&').filter_map(|pair| pair.split_once('=')).collect();
@@ -63,7 +65,7 @@ pub fn proxy_event(method: &str, base_path: &str, path: &str, key: &str, body: O
             "accountId": "000000000000", "apiId": "abc", "stage": "live", "path": as_sent, "resourcePath": "/{proxy+}",
             "httpMethod": method, "requestId": "gateway-request", "requestTimeEpoch": 1, "identity": {"sourceIp": "127.0.0.1"},
         },
-        "body": body.map(|body| body.to_string()), "isBase64Encoded": false,
+        "body": body.map(|body| as_words(&body)), "isBase64Encoded": false,
     })
 }
 

@@ -63,7 +63,7 @@ fn everyday_requests_run_rightly_or_are_asked_about() {
     let catalog = catalog();
     let cases = [
         ("Could you cancel order 7?", r#"cancelOrder {"orderId":7}"#),
-        ("Is order 7 cancelled?", "asks about getOrder"),
+        ("Is order 7 cancelled?", r#"getOrder {"orderId":7}"#),
         ("Was customer 7 deleted?", "nothing"),
         ("Delete order 7", "asks about cancelOrder"),
         ("list cancelled orders", r#"listOrders {"status":"cancelled"}"#),
@@ -85,7 +85,12 @@ fn everyday_requests_run_rightly_or_are_asked_about() {
         ("set the pump | Stop.", r#"setPump {"mode":"stop"}"#),
         ("set the pump | cancel", "nothing"),
         ("get the weather | forget it", "nothing"),
-        ("get the weather | Actually, get order 7 instead", "asks about getWeather"),
+        ("get the weather | Actually, get order 7 instead", r#"getOrder {"orderId":7}"#),
+        ("get my order | dunno", "asks about getOrder"),
+        ("create a ticket | Please cancel order 7", r#"createTicket {"subject":"Please cancel order 7"}"#),
+        ("Don't cancel order 7", "nothing"),
+        ("Don't cancel order 7, just show it to me", r#"getOrder {"orderId":7}"#),
+        ("Refund $1,250.50 on order 7 because it came broken. Thanks!", r#"refundOrder {"amount":1250.5,"orderId":7}"#),
         ("create a ticket | My Blue mug has not arrived", r#"createTicket {"subject":"My Blue mug has not arrived"}"#),
     ];
     let wrong: Vec<_> = cases
@@ -94,6 +99,18 @@ fn everyday_requests_run_rightly_or_are_asked_about() {
         .filter(|(_, got, right)| got != *right)
         .collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
+#[test]
+fn only_a_question_about_the_agents_skills_gets_their_list() {
+    let catalog = catalog();
+    let toolbox = catalog.toolbox(&Tiers::default().of(Tier::Trusted));
+    for words in ["What can you do?", "Hi! How can you help me? Thanks", "help", "list your skills", "WHAT DO YOU DO"] {
+        assert_eq!(toolbox.overview(words, &[]).unwrap().result.unwrap()["skills"][0]["id"], "getOrder", "{words}");
+    }
+    for words in ["What can you do about order 7?", "help me cancel", "what do you have?", "list the orders", "hello"] {
+        assert_eq!(toolbox.overview(words, &[]), None, "{words}");
+    }
 }
 
 proptest! {

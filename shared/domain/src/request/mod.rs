@@ -266,6 +266,8 @@ impl State {
     }
 }
 
+const NEAREST_NAMED: usize = 3;
+
 impl Request {
     /// Routes `ask` if it follows up an earlier decision or names a skill. Returns `None` for fresh words, which a
     /// model may have to read.
@@ -294,16 +296,15 @@ impl Request {
     }
 
     /// The reply when no skill fits. It is the same whether a skill does not exist or is outside the caller's tier.
-    pub fn nothing_fits(&self, ask: &Ask) -> String {
-        match (&ask.skill, &self.decision) {
-            (Some(skill), _) => {
-                format!("This agent has no skill `{}`. Its card lists those that you may use.", excerpt(skill, 100))
-            }
-            (None, Some(_)) => "Nothing was done. Send a new request when you are ready.".to_owned(),
-            (None, None) => {
-                "None of this agent's skills fits the request. Its card lists those that you may use.".to_owned()
-            }
-        }
+    pub fn nothing_fits(&self, ask: &Ask, toolbox: &Toolbox<'_>) -> String {
+        let (why, asked) = match (&ask.skill, &self.decision) {
+            (Some(skill), _) => (format!("This agent has no skill `{}`.", excerpt(skill, 100)), skill),
+            (None, Some(_)) => return "Nothing was done. Send a new request when you are ready.".to_owned(),
+            (None, None) => ("None of this agent's skills fits the request.".to_owned(), &self.words),
+        };
+        let nearest = listed(toolbox.search(asked).iter().take(NEAREST_NAMED).map(|tool| &tool.id));
+        let nearest = if nearest.is_empty() { nearest } else { format!(" The nearest: {nearest}.") };
+        format!("{why} Its card lists those that you may use.{nearest}")
     }
 
     /// Says which of a flow's writes stand, if it has made any. `before` is the state that the request stopped in.

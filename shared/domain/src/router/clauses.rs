@@ -7,7 +7,8 @@ const THANKS: &str = "thanks thank thx cheers regards best sincerely appreciate 
 const AROUND_THANKS: &str = "good many much so very you a lot it in advance kind warm all team there folks guys again for the \
     your help hassle trouble bother and wishes";
 const SUBJECTS: &str = "i i'm i'd i've i'll we we're we'd we've we'll it they they're our my she he there";
-const ASKING: &str = "can could would will do does did is are was were has have what whats when where which who why how any";
+const ASKING: &str =
+    "can could would will do does did is are was were has have what whats when where which who why how any";
 const WANTING: &str = "need want like looking love wish interested trying wondering please";
 const FINITE: &str = "is are was were has have had came went got";
 
@@ -41,7 +42,11 @@ fn starts_clause(tokens: &[Token], at: usize) -> bool {
     if !token.is_word() {
         return false;
     }
-    if token.opens_line || before.is(". ? ! ; – —") || token.is("because") || (token.is("since as but so") && next_is(SUBJECTS)) {
+    if token.opens_line
+        || before.is(". ? ! ; – —")
+        || token.is("because")
+        || (token.is("since as but so") && next_is(SUBJECTS))
+    {
         return !(before.is("but so and") || token.is("as") && before.is("soon long"));
     }
     if before.is(GREETINGS) && (at == 1 || tokens[at - 2].is("good")) {
@@ -50,9 +55,13 @@ fn starts_clause(tokens: &[Token], at: usize) -> bool {
     if !before.is(", -") {
         return false;
     }
-    let phrase = |tokens: &mut dyn Iterator<Item = &Token>| tokens.take_while(|token| !token.is(", . ? ! ;")).cloned().collect::<Vec<_>>();
+    let phrase = |tokens: &mut dyn Iterator<Item = &Token>| {
+        tokens.take_while(|token| !token.is(", . ? ! ;")).cloned().collect::<Vec<_>>()
+    };
     let (left, right) = (phrase(&mut tokens[..at - 1].iter().rev()), phrase(&mut tokens[at..].iter()));
-    let has_verb = right.iter().any(|token| token.is(FINITE) || (token.lower.ends_with("ed") && !token.is_capitalised() && right.len() > 2));
+    let has_verb = right
+        .iter()
+        .any(|token| token.is(FINITE) || (token.lower.ends_with("ed") && !token.is_capitalised() && right.len() > 2));
     left.iter().any(|token| token.is(GREETINGS) || token.is(THANKS))
         || token.is(SUBJECTS)
         || token.is(ASKING)
@@ -65,19 +74,26 @@ fn starts_clause(tokens: &[Token], at: usize) -> bool {
 fn role_of(clause: &[Token]) -> Role {
     let words: Vec<_> = clause.iter().filter(|token| token.is_word()).collect();
     let is_polite = |word: &&Token| word.is(GREETINGS) || word.is(THANKS);
-    let is_bare = |word: &&Token| is_polite(word) || word.is(AROUND_THANKS) || (word.is_capitalised() && !word.has_digit() && !is_verb(word));
+    let is_bare = |word: &&Token| {
+        is_polite(word) || word.is(AROUND_THANKS) || (word.is_capitalised() && !word.has_digit() && !is_verb(word))
+    };
     if words.iter().take(2).any(is_polite) && words.iter().all(is_bare) {
         return Role::Courtesy;
     }
     if words.first().is_some_and(|word| word.is("because since as")) && words.len() > 2 && words[0].start > 0 {
         return Role::Reason;
     }
-    let words: Vec<_> = words.into_iter().skip_while(|word| word.is("but and so just also then actually now")).collect();
+    let words: Vec<_> =
+        words.into_iter().skip_while(|word| word.is("but and so just also then actually now")).collect();
     let opening = words.iter().position(|word| !word.is("please do i i'm we we're")).unwrap_or_default();
     let is_refused = |(at, word): (usize, &&Token)| {
-        let is_wish = |later: &&Token| later.is("need want needing") || (is_changing(later) && !later.lower.ends_with("ed"));
+        let is_wish =
+            |later: &&Token| later.is("need want needing") || (is_changing(later) && !later.lower.ends_with("ed"));
         let opens = at == opening && words.len() > 2 && word.is("don't dont not never");
-        word.is_negation() && !word.is("without except unless") && at < 4 && (opens || words[at + 1..].iter().take(3).any(is_wish))
+        word.is_negation()
+            && !word.is("without except unless")
+            && at < 4
+            && (opens || words[at + 1..].iter().take(3).any(is_wish))
     };
     if words.iter().enumerate().any(is_refused) {
         return Role::Refusal;

@@ -23,7 +23,13 @@ pub struct Finalist<'a, 's> {
 }
 
 impl<'a: 's, 's> Finalist<'a, 's> {
-    pub fn new(score: f64, tool: &'a Tool, profile: &'a Profile, sentence: &'s Sentence, intent: &Intent<'_>) -> Option<Self> {
+    pub fn new(
+        score: f64,
+        tool: &'a Tool,
+        profile: &'a Profile,
+        sentence: &'s Sentence,
+        intent: &Intent<'_>,
+    ) -> Option<Self> {
         let suits = Some(intent.suits(tool, profile)).filter(|suits| *suits != Suits::No && score > 0.0)?;
         let binding = Binding::new(tool, profile, sentence, |name| tool.requires(name));
         let (missing, ignored, unexplained) = (binding.count_missing(), binding.ignored().len(), binding.unexplained());
@@ -57,13 +63,15 @@ impl<'a: 's, 's> Finalist<'a, 's> {
     }
 
     pub fn route(self, sentence: &Sentence) -> Route<'a> {
-        let (ignored, unexplained, hinted) = (self.binding.ignored(), self.binding.unexplained(), self.binding.hinted());
+        let (ignored, unexplained, hinted) =
+            (self.binding.ignored(), self.binding.unexplained(), self.binding.hinted());
         let meaningful = sentence.requested().filter(|token| !token.stems.is_empty() || token.has_digit()).count();
         let strange = share(unexplained.len(), meaningful);
         if self.coverage < COVERAGE_TO_RUN && strange > 0.5 {
             return Route::NoFit;
         }
-        let is_lookup_by_id = self.tool.effect == Effect::Read && self.binding.ids().next().is_some() && Intent::of(sentence).looks;
+        let is_lookup_by_id =
+            self.tool.effect == Effect::Read && self.binding.ids().next().is_some() && Intent::of(sentence).looks;
         // A question about one thing is answered by that thing, whichever of its fields the other words ask about.
         let tolerated = match (is_lookup_by_id, self.binding.has_unfilled_non_number()) {
             (true, _) => 0.75,
@@ -77,14 +85,19 @@ impl<'a: 's, 's> Finalist<'a, 's> {
         } else if let Some(argument) = self.binding.lacks_region() {
             Some(format!("`{argument}` may need its state or country too."))
         } else if strange > tolerated || (self.binding.arguments.is_empty() && !unexplained.is_empty()) {
-            Some(format!("I could not account for {}.", listed(unexplained.iter().take(5).map(|token| excerpt(&token.text, 60)))))
+            Some(format!(
+                "I could not account for {}.",
+                listed(unexplained.iter().take(5).map(|token| excerpt(&token.text, 60)))
+            ))
         } else if let Some(word) = self.binding.qualifier() {
             Some(format!("I could not account for `{}`.", excerpt(&word.text, 60)))
         } else {
-            (self.coverage < COVERAGE_TO_RUN || self.suits == Suits::Perhaps).then(|| "The words only partly match it.".to_owned())
+            (self.coverage < COVERAGE_TO_RUN || self.suits == Suits::Perhaps)
+                .then(|| "The words only partly match it.".to_owned())
         };
         let why = format!("The words match `{}` best.", self.tool.id);
-        let decision = Decision { arguments: self.binding.arguments, evidence: self.binding.evidence, why, ..Decision::default() };
+        let decision =
+            Decision { arguments: self.binding.arguments, evidence: self.binding.evidence, why, ..Decision::default() };
         checked(self.tool, decision, doubt.as_deref())
     }
 }

@@ -27,6 +27,22 @@ pub struct FollowUp<'w> {
     pub arguments: &'w Arguments,
 }
 
+impl FollowUp<'_> {
+    fn is_only_words(&self) -> bool {
+        self.skill.is_none() && self.arguments.is_empty()
+    }
+
+    fn before(&self) -> &str {
+        self.all.strip_suffix(self.latest).unwrap_or(self.all)
+    }
+
+    /// Turns offsets in `latest` into offsets in `all`.
+    fn placed(&self, evidence: Vec<Evidence>) -> Vec<Evidence> {
+        let offset = self.before().chars().count();
+        evidence.into_iter().map(|at| Evidence { start: at.start + offset, end: at.end + offset, ..at }).collect()
+    }
+}
+
 /// Values found in words, and any doubt about them.
 #[derive(Default)]
 struct Incoming {
@@ -46,7 +62,20 @@ fn says_only(sentence: &Sentence, list: &str) -> bool {
 }
 
 impl<'a> Toolbox<'a> {
+    /// An answer that settles nothing, and is by itself a whole request for another tool, is taken as that request.
     pub fn follow_up(&self, earlier: &Decision, answer: FollowUp<'_>) -> Route<'a> {
+        let answered = self.answered(earlier, answer);
+        let Route::Ask(_, asked) = &answered else { return answered };
+        match self.route(answer.latest) {
+            Route::Ready(tool, mut decision) if answer.is_only_words() && decision.skill != asked.skill => {
+                decision.evidence = answer.placed(decision.evidence);
+                Route::Ready(tool, decision)
+            }
+            _ => answered,
+        }
+    }
+
+    fn answered(&self, earlier: &Decision, answer: FollowUp<'_>) -> Route<'a> {
         let sentence = Sentence::new(if answer.latest.chars().count() > MAX_CHARS { "" } else { answer.latest });
         let says_only = |list| says_only(&sentence, list);
         let yes_or_no = (says_only(YES) || says_only(NO)).then(|| says_only(YES));
@@ -65,24 +94,21 @@ impl<'a> Toolbox<'a> {
             return Route::NoFit;
         };
 
-        let before = answer.all.strip_suffix(answer.latest).unwrap_or(answer.all);
+        let before = answer.before();
         let mut decision = earlier.clone();
-        let (heard, offset) = if earlier.skill.as_deref() != Some(skill) {
+        let heard = if earlier.skill.as_deref() != Some(skill) {
             decision = Decision { why: "The caller chose this skill.".to_owned(), ..Decision::default() };
             let was_tied = earlier.choices.iter().any(|choice| choice == skill) && before.chars().count() <= MAX_CHARS;
             let request = Sentence::new(if was_tied { before } else { "" });
-            (Incoming::from(Binding::new(tool, profile, &request, |name| tool.requires(name)), false), 0)
-        } else if answer.skill.is_none() && answer.arguments.is_empty() && !says_only(YES) {
-            (hear(tool, profile, earlier, &sentence), before.chars().count())
+            Incoming::from(Binding::new(tool, profile, &request, |name| tool.requires(name)), false)
+        } else if answer.is_only_words() && !says_only(YES) {
+            let heard = hear(tool, profile, earlier, &sentence);
+            Incoming { evidence: answer.placed(heard.evidence), ..heard }
         } else {
-            (Incoming::default(), 0)
+            Incoming::default()
         };
         decision.replace(heard.arguments);
-        decision.evidence.extend(heard.evidence.into_iter().map(|at| Evidence {
-            start: at.start + offset,
-            end: at.end + offset,
-            ..at
-        }));
+        decision.evidence.extend(heard.evidence);
         decision.replace(answer.arguments.clone());
         checked(tool, decision, heard.doubt.as_deref().filter(|_| answer.arguments.is_empty()))
     }
@@ -95,8 +121,8 @@ impl<'a> Toolbox<'a> {
         answer: FollowUp<'_>,
         yes_or_no: Option<bool>,
     ) -> Option<(&'a Tool, (String, Value))> {
-        let is_only_words = answer.skill.is_none() && answer.arguments.is_empty();
-        let (tool, said) = (self.get(earlier.skill.as_deref().filter(|_| is_only_words)?)?, identifier(answer.latest));
+        let (tool, said) =
+            (self.get(earlier.skill.as_deref().filter(|_| answer.is_only_words())?)?, identifier(answer.latest));
         let slot = Slot::all(tool).into_iter().find(|slot| earlier.missing == [slot.name] && !slot.is_list)?;
         let value = match yes_or_no? {
             is_yes if slot.value_type == ArgumentType::Boolean => {
@@ -151,7 +177,8 @@ fn hear(tool: &Tool, profile: &Profile, earlier: &Decision, sentence: &Sentence)
     let tokens = &sentence.tokens;
     let is_asked = |slot: &Slot<'_>| earlier.missing == [slot.name] && slot.is_free_text() && !slot.is_list;
     let asked = Slot::all(tool).into_iter().find(is_asked).filter(|_| !tokens.iter().any(|token| token.is("?")));
-    let takes_anything = |slot: &Slot<'_>| slot.is_prose() || slot.is_query() || (slot.is_place() && slot.is_named("address"));
+    let takes_anything =
+        |slot: &Slot<'_>| slot.is_prose() || slot.is_query() || (slot.is_place() && slot.is_named("address"));
     if let Some(slot) = asked.as_ref().filter(|slot| takes_anything(slot) && tokens.iter().any(Token::is_word)) {
         return Incoming::of(slot, sentence, &(0..tokens.len()));
     }
@@ -185,7 +212,9 @@ fn bare_value(slot: &Slot<'_>, tokens: &[Token]) -> Option<Range<usize>> {
                 && (!token.stems.is_empty() || !token.text.chars().all(char::is_alphabetic) || token.is("of de")))
     };
     // "Dunno" is no order's id. One in plain letters must be quoted, or in capitals.
-    let could_be_id = |token: &Token| token.is_quoted || token.text.contains(|c: char| !c.is_alphabetic()) || !token.text.contains(char::is_lowercase);
+    let could_be_id = |token: &Token| {
+        token.is_quoted || token.text.contains(|c: char| !c.is_alphabetic()) || !token.text.contains(char::is_lowercase)
+    };
     let words = tokens.get(run.clone())?;
     let fits = if slot.is_id() { words.len() == 1 && could_be_id(&words[0]) } else { (1..=4).contains(&words.len()) };
     (fits && words.iter().all(is_part_of_a_value)).then_some(run)

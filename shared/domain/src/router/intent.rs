@@ -34,12 +34,17 @@ impl<'a> Intent<'a> {
     pub fn of(sentence: &'a Sentence) -> Self {
         let topical: Vec<_> = sentence.topical().filter(|token| token.is_word()).collect();
         let (mut ordering, mut order, mut looks) = (Vec::new(), None, false);
-        for clause in topical.chunk_by(|one, other| one.clause == other.clause).filter(|clause| clause[0].role == Role::Request) {
+        for clause in
+            topical.chunk_by(|one, other| one.clause == other.clause).filter(|clause| clause[0].role == Role::Request)
+        {
             let opening = clause.iter().find(|token| !token.is("hi hello hey please and so but just"));
-            let is_question = opening.is_some_and(|word| word.is(WONDERING)) && !clause.iter().any(|word| word.is("possible"));
+            let is_question =
+                opening.is_some_and(|word| word.is(WONDERING)) && !clause.iter().any(|word| word.is("possible"));
             let at = clause.iter().position(|token| !token.stems.is_empty() && !token.is("just go ahead help"));
             let verb = at.and_then(|at| clause[at].stems.first());
-            let wishes = clause.windows(3).any(|run| run[0].is(WISHING) && run[1].is("a") && run[2].stems.iter().any(|stem| stem == "refund"));
+            let wishes = clause
+                .windows(3)
+                .any(|run| run[0].is(WISHING) && run[1].is("a") && run[2].stems.iter().any(|stem| stem == "refund"));
             let is_lookup = verb.is_some_and(|verb| verb == GET || verb == SEARCH) && !wishes;
             // "Can I get 10 of…" looks nothing up.
             let is_lookup = is_lookup && at.is_some_and(|at| !clause[at].related.iter().any(|stem| stem == CREATE));
@@ -51,7 +56,9 @@ impl<'a> Intent<'a> {
             }
         }
         let refuses = sentence.tokens.iter().any(|token| token.role == Role::Refusal);
-        let asks_more = sentence.requested().any(|token| token.senses().any(|stem| stem == GET || is_change(stem)) || token.is("?"));
+        let asks_more = sentence
+            .requested()
+            .any(|token| token.senses().any(|stem| stem == GET || is_change(stem)) || token.is("?"));
         Self { ordering, order, looks, only_refuses: refuses && !looks && !asks_more }
     }
 
@@ -68,10 +75,17 @@ impl<'a> Intent<'a> {
         // "The cancelled order" describes one, where "I'd like it cancelled" asks for it.
         let wishes = self.ordering.iter().any(|token| token.is("need want like be"));
         let is_active = |token: &&&Token| wishes || !token.lower.ends_with("ed");
-        let says = |stem: &str| self.ordering.iter().filter(is_active).any(|token| token.stems.iter().any(|said| is_alike(said, stem)));
+        let says = |stem: &str| {
+            self.ordering.iter().filter(is_active).any(|token| token.stems.iter().any(|said| is_alike(said, stem)))
+        };
         let suggests = |stem: &str| self.ordering.iter().any(|token| token.related.iter().any(|said| said == stem));
         // A tool that makes a thing is also asked for by that thing as a verb: "note on order 7 that…".
-        let opens_with_thing = || self.ordering.iter().find(|token| !token.stems.is_empty()).is_some_and(|token| token.senses().any(|stem| profile.is_named(stem)));
+        let opens_with_thing = || {
+            self.ordering
+                .iter()
+                .find(|token| !token.stems.is_empty())
+                .is_some_and(|token| token.senses().any(|stem| profile.is_named(stem)))
+        };
         let is_removal = |verb: &str| ["cancel", "delet"].contains(&verb);
         if says(verb) || (suggests(verb) && ![CREATE, "updat"].contains(&verb)) {
             Suits::Yes

@@ -4,7 +4,10 @@ use super::words::{Token, is_in, stem, stems};
 
 /// What an API calls a thing, and the words by which people mean it.
 const WORDS: &[(&str, &str)] = &[
-    ("tracking shipment", "arrive arrival eta carrier courier parcel package transit whereabouts dispatched shipped delivered"),
+    (
+        "tracking shipment",
+        "arrive arrival eta carrier courier parcel package transit whereabouts dispatched shipped delivered",
+    ),
     ("stock inventory", "stock inventory availability available left remaining restock"),
     ("product item", "product item sku catalog catalogue range carry sell price cost specs weigh weight"),
     ("customer account", "customer account client balance"),
@@ -37,8 +40,14 @@ const PHRASES: &[(&str, &str)] = &[
     ("customer account", "credit limit, payment terms"),
     ("refund", "money back, # back, # dollars back, credit us, credit me, credit #, # credit"),
     ("cancel", "call off, call .. off"),
-    ("create order", "order #, put .. down, put in, send us #, send me #, send #, ship us #, ship #, need #, want #, like #, take #, get #, get us #"),
-    ("update address", "go to, sent to, shipped to, delivered to, send .. to, ship .. to, deliver .. to, redirect, reroute"),
+    (
+        "create order",
+        "order #, put .. down, put in, send us #, send me #, send #, ship us #, ship #, need #, want #, like #, take #, get #, get us #",
+    ),
+    (
+        "update address",
+        "go to, sent to, shipped to, delivered to, send .. to, ship .. to, deliver .. to, redirect, reroute",
+    ),
     ("create", "leave a, put a, attach a, open a, raise a, file a, issue a"),
 ];
 
@@ -64,7 +73,8 @@ pub fn relate(tokens: &mut [Token]) {
         for (terms, phrases) in PHRASES {
             let pattern = |phrase: &str| matched(&tokens[at..], &phrase.split(' ').collect::<Vec<_>>());
             let places = phrases.split(", ").find_map(pattern).unwrap_or_default();
-            related.extend(places.iter().flat_map(|place| stems(terms).into_iter().map(move |stem| (at + place, stem))));
+            related
+                .extend(places.iter().flat_map(|place| stems(terms).into_iter().map(move |stem| (at + place, stem))));
         }
         for (at, stem) in related {
             tokens[at].related.push(stem);
@@ -83,14 +93,23 @@ fn matched(tokens: &[Token], pattern: &[&str]) -> Option<Vec<usize>> {
     let Some((word, rest)) = pattern.split_first() else { return Some(Vec::new()) };
     let after = |skipped: usize| Some(matched(tokens.get(skipped..)?, rest)?.into_iter().map(move |at| at + skipped));
     match *word {
-        ".." => (1..=5).take_while(|gap| tokens.get(gap - 1).is_some_and(Token::is_word)).find_map(after).map(Iterator::collect),
+        ".." => (1..=5)
+            .take_while(|gap| tokens.get(gap - 1).is_some_and(Token::is_word))
+            .find_map(after)
+            .map(Iterator::collect),
         "#" => tokens.first().filter(|token| is_count(token)).and_then(|_| after(1)).map(Iterator::collect),
-        word => tokens.first().filter(|token| token.is(word)).and_then(|_| after(1)).map(|rest| [0].into_iter().chain(rest).collect()),
+        word => tokens
+            .first()
+            .filter(|token| token.is(word))
+            .and_then(|_| after(1))
+            .map(|rest| [0].into_iter().chain(rest).collect()),
     }
 }
 
 /// Whether a token could be a count or a price. A longer bare number is more often an id.
 fn is_count(token: &Token) -> bool {
     let is_price = token.text.starts_with(['$', '€', '£']);
-    is_price || (token.text.len() <= 3 && token.text.chars().all(|c| c.is_ascii_digit())) || token.is("two three four five six ten twelve")
+    is_price
+        || (token.text.len() <= 3 && token.text.chars().all(|c| c.is_ascii_digit()))
+        || token.is("two three four five six ten twelve")
 }

@@ -110,7 +110,9 @@ fn time(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
 
 fn address(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
     let is_part = |token: &&Token| {
-        token.role != Role::Courtesy && !token.is_quoted && (token.is_capitalised() || token.has_digit() || token.is(STREETS) || token.is(","))
+        token.role != Role::Courtesy
+            && !token.is_quoted
+            && (token.is_capitalised() || token.has_digit() || token.is(STREETS) || token.is(","))
     };
     let same_clause = |token: &&Token| token.clause == tokens[at].clause;
     let mut run: Vec<_> = tokens[at..].iter().take_while(same_clause).take_while(is_part).collect();
@@ -125,7 +127,8 @@ fn number(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
     let next = tokens.get(at + 1).map_or("", |next| next.lower.as_str());
     let in_words = NUMBER_WORDS.split(' ').position(|word| word == bare.split('-').next().unwrap_or_default());
     // "The one that" and "one-way" count nothing.
-    let is_pronoun = token.lower.starts_with("one-") || (token.is("one") && tokens.get(at + 1).is_none_or(|next| next.stems.is_empty()));
+    let is_pronoun = token.lower.starts_with("one-")
+        || (token.is("one") && tokens.get(at + 1).is_none_or(|next| next.stems.is_empty()));
     let in_words = in_words.filter(|_| !is_pronoun);
     let scientific = bare.contains('e').then(|| Decimal::from_scientific(&bare).ok()).flatten();
     let digits = bare.find(|c: char| !c.is_ascii_digit() && c != '.').filter(|end| *end > 0 || !bare.starts_with('-'));
@@ -137,7 +140,10 @@ fn number(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
         (_, Some(value)) => (value, ""),
         _ => (Decimal::from_str_exact(&bare[..digits]).ok()?, &bare[digits..]),
     };
-    let is_money = token.text.contains(['$', '€', '£']) || is_in(CURRENCIES, next) || next == "$" || (at > 0 && tokens[at - 1].is("usd eur gbp $"));
+    let is_money = token.text.contains(['$', '€', '£'])
+        || is_in(CURRENCIES, next)
+        || next == "$"
+        || (at > 0 && tokens[at - 1].is("usd eur gbp $"));
     let unit = suffix.trim_start_matches('-');
     let is_hyphenated = suffix.starts_with('-') && unit.starts_with(char::is_alphabetic);
     let (scale, length) = match (suffix, next) {
@@ -182,7 +188,9 @@ fn text(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
     if is_unit {
         return None;
     }
-    if token.is_word() && (token.text.contains(|c: char| c.is_ascii_digit() || "@/_".contains(c)) || is_dashed_code(&token.text)) {
+    if token.is_word()
+        && (token.text.contains(|c: char| c.is_ascii_digit() || "@/_".contains(c)) || is_dashed_code(&token.text))
+    {
         return Some((1, Stated::Code));
     }
     // In a message that is mostly capitals, they mark nothing.
@@ -191,10 +199,15 @@ fn text(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
     let is_capital = |other: usize| {
         tokens.get(other).is_some_and(|other| {
             let is_beside = other.clause == token.clause && other.role != Role::Courtesy;
-            is_beside && other.is_capitalised() && !other.has_digit() && !other.is(LABELS) && !(is_shouted && is_loud(&other))
+            is_beside
+                && other.is_capitalised()
+                && !other.has_digit()
+                && !other.is(LABELS)
+                && !(is_shouted && is_loud(&other))
         })
     };
-    let opens_sentence = at == 0 || token.opens_line || tokens[at - 1].is(". ? !") || tokens[at - 1].role == Role::Courtesy;
+    let opens_sentence =
+        at == 0 || token.opens_line || tokens[at - 1].is(". ? !") || tokens[at - 1].role == Role::Courtesy;
     let has_inner_capital = token.text.chars().skip(1).any(char::is_uppercase);
     if !is_capital(at) || (opens_sentence && !has_inner_capital) {
         return (token.text.trim_end_matches('.').contains('.') && token.is_word()).then_some((1, Stated::Code));

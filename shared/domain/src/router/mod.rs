@@ -13,6 +13,7 @@ pub mod knowledge;
 mod lexicon;
 mod mentions;
 mod names;
+mod overview;
 mod rank;
 mod sentence;
 pub mod shortlist;
@@ -118,10 +119,15 @@ impl<'a> Toolbox<'a> {
         let scores = rank::scores(&profiles, &sentence.weighted_stems());
         let (stems, codes) = (sentence.stems(), sentence.code_prefixes());
         // A code such as `INV-204` names its kind, and a bare id may be all that a request says of its subject.
-        let score = |(score, profile): (f64, &&Profile)| score + if codes.iter().any(|code| profile.is_coded_as(code)) { 4.0 } else { 0.0 };
+        let score = |(score, profile): (f64, &&Profile)| {
+            score + if codes.iter().any(|code| profile.is_coded_as(code)) { 4.0 } else { 0.0 }
+        };
         let scores: Vec<_> = scores.into_iter().zip(&profiles).map(score).collect();
-        let mut ranked: Vec<_> =
-            scores.into_iter().zip(&self.tools).map(|(score, (tool, profile))| (score * profile.focus(&stems), *tool, *profile)).collect();
+        let mut ranked: Vec<_> = scores
+            .into_iter()
+            .zip(&self.tools)
+            .map(|(score, (tool, profile))| (score * profile.focus(&stems), *tool, *profile))
+            .collect();
         ranked.sort_by(|one, other| other.0.total_cmp(&one.0));
         ranked.truncate(FINALISTS);
         ranked
@@ -142,8 +148,9 @@ impl<'a> Toolbox<'a> {
         }
         let sentence = Sentence::new(words);
         let (ranked, intent) = (self.ranked(&sentence).into_iter(), Intent::of(&sentence));
-        let mut finalists: Vec<_> =
-            ranked.filter_map(|(score, tool, profile)| Finalist::new(score, tool, profile, &sentence, &intent)).collect();
+        let mut finalists: Vec<_> = ranked
+            .filter_map(|(score, tool, profile)| Finalist::new(score, tool, profile, &sentence, &intent))
+            .collect();
         // A change that is asked for in so many words is never answered by a read of the same thing.
         if finalists.iter().any(Finalist::is_ordered) {
             finalists.retain(|finalist| finalist.tool.effect == Effect::Act);

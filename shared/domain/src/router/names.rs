@@ -24,15 +24,27 @@ impl Names {
         let steps: Vec<_> = url.split('/').skip(3).collect();
         let own = without_route(&tool.id, &steps, method);
         // `Movies_1_FindMovies` and `orders.Api.get_order` name a service first.
-        let cut = own.rfind(['.', '/']).or_else(|| own.rfind('_').filter(|at| own[at + 1..].contains(char::is_uppercase) && own[at + 1..].contains(char::is_lowercase)));
+        let cut = own.rfind(['.', '/']).or_else(|| {
+            own.rfind('_')
+                .filter(|at| own[at + 1..].contains(char::is_uppercase) && own[at + 1..].contains(char::is_lowercase))
+        });
         let (context, last) = own.split_at(cut.unwrap_or(0));
         let mut name = words(last);
-        if name.iter().all(|word| stems(word).iter().all(|stem| stem == GET || stem == SEARCH || is_generic_verb(stem))) {
+        if name.iter().all(|word| stems(word).iter().all(|stem| stem == GET || stem == SEARCH || is_generic_verb(stem)))
+        {
             let resource = steps.iter().rev().find(|step| !step.contains('{') && step.contains(char::is_alphabetic));
-            name.extend(Some(words(context)).filter(|words| !words.is_empty()).or_else(|| resource.map(|step| words(step))).unwrap_or_default());
+            name.extend(
+                Some(words(context))
+                    .filter(|words| !words.is_empty())
+                    .or_else(|| resource.map(|step| words(step)))
+                    .unwrap_or_default(),
+            );
         }
         let purpose = identifier(if tool.purpose() == tool.id { "" } else { tool.purpose() });
-        let purpose: Vec<_> = purpose.split('_').skip_while(|word| is_in("this function endpoint tool will allows a user to", word)).collect();
+        let purpose: Vec<_> = purpose
+            .split('_')
+            .skip_while(|word| is_in("this function endpoint tool will allows a user to", word))
+            .collect();
         let details = purpose.iter().skip(2).position(|word| is_in(DETAILS, word)).map_or(purpose.len(), |at| at + 2);
         let subject: Vec<_> = purpose.iter().take(details).skip(1).copied().collect();
         let opening = [name.first().map(String::as_str), purpose.first().copied()].map(|word| word.map(stem));
@@ -58,7 +70,8 @@ fn words(text: &str) -> Vec<String> {
 fn without_route(id: &str, steps: &[&str], method: &str) -> String {
     let lower = method.to_lowercase();
     // FastAPI: `read_item` at `GET /items/{item_id}` is `read_item_items__item_id__get`.
-    let endings = (0..steps.len()).map(|from| format!("_{}_{lower}", steps[from..].join("_").replace(|c: char| !c.is_alphanumeric(), "_")));
+    let endings = (0..steps.len())
+        .map(|from| format!("_{}_{lower}", steps[from..].join("_").replace(|c: char| !c.is_alphanumeric(), "_")));
     if let Some(own) = endings.into_iter().find_map(|ending| id.strip_suffix(&ending)) {
         return own.replacen("read_", "get_", 1);
     }
@@ -68,13 +81,16 @@ fn without_route(id: &str, steps: &[&str], method: &str) -> String {
     }
     // An operation with no id: `post_orders_by_id_cancel`.
     let fixed: Vec<_> = steps.iter().filter(|step| !step.contains('{')).map(|step| identifier(step)).collect();
-    let is_route = id.strip_prefix(&format!("{lower}_")).is_some_and(|rest| fixed.iter().any(|step| !step.is_empty() && rest.starts_with(step.as_str())));
+    let is_route = id
+        .strip_prefix(&format!("{lower}_"))
+        .is_some_and(|rest| fixed.iter().any(|step| !step.is_empty() && rest.starts_with(step.as_str())));
     let verb = match method {
         "POST" => "create",
         "PUT" | "PATCH" => "update",
         _ => &lower,
     };
-    if is_route && fixed.last().is_some_and(|last| id.contains(last.as_str())) && (id.contains("_by_") || verb != lower) {
+    if is_route && fixed.last().is_some_and(|last| id.contains(last.as_str())) && (id.contains("_by_") || verb != lower)
+    {
         let own: Vec<_> = fixed.iter().filter(|step| id.contains(step.as_str())).map(String::as_str).collect();
         return format!("{verb}_{}", own.join("_"));
     }

@@ -27,9 +27,15 @@ impl Sentence {
     /// The words that say what the request is about, so not those in a quotation or a code like `acme/widgets`.
     pub fn topical(&self) -> impl Iterator<Item = &Token> {
         let is_value = |at: usize| {
-            self.mentions.iter().any(|mention| mention.tokens.contains(&at) && matches!(mention.stated, Stated::Code | Stated::Quoted))
+            self.mentions
+                .iter()
+                .any(|mention| mention.tokens.contains(&at) && matches!(mention.stated, Stated::Code | Stated::Quoted))
         };
-        self.tokens.iter().enumerate().filter(move |(at, token)| !is_value(*at) && token.role != Role::Reason).map(|(_, token)| token)
+        self.tokens
+            .iter()
+            .enumerate()
+            .filter(move |(at, token)| !is_value(*at) && token.role != Role::Reason)
+            .map(|(_, token)| token)
     }
 
     /// Each stem of those words, with how much it counts: most if it is the request's own word.
@@ -37,7 +43,11 @@ impl Sentence {
         let mut weighted = BTreeMap::new();
         for token in self.topical() {
             let weight = if token.role == Role::Request { 1.0 } else { 0.4 };
-            let senses = token.stems.iter().map(|stem| (stem, weight)).chain(token.related.iter().map(|stem| (stem, 0.8 * weight)));
+            let senses = token
+                .stems
+                .iter()
+                .map(|stem| (stem, weight))
+                .chain(token.related.iter().map(|stem| (stem, 0.8 * weight)));
             for (stem, weight) in senses.filter(|(stem, _)| token.role != Role::Refusal || !is_change(stem)) {
                 let best = weighted.entry(stem.as_str()).or_insert(weight);
                 *best = f64::max(weight, *best);
@@ -53,7 +63,9 @@ impl Sentence {
     /// The letters that each code begins with, where there are enough to be an abbreviation.
     pub fn code_prefixes(&self) -> Vec<String> {
         let codes = self.mentions.iter().filter(|mention| mention.stated == Stated::Code);
-        let prefixes = codes.map(|code| self.tokens[code.tokens.start].lower.chars().take_while(char::is_ascii_alphabetic).collect::<String>());
+        let prefixes = codes.map(|code| {
+            self.tokens[code.tokens.start].lower.chars().take_while(char::is_ascii_alphabetic).collect::<String>()
+        });
         prefixes.filter(|prefix| prefix.len() > 2).collect()
     }
 
@@ -64,7 +76,8 @@ impl Sentence {
     /// The tokens from `start` to the last word of its clause.
     pub fn rest_of_clause(&self, start: usize) -> Option<Range<usize>> {
         let clause = self.tokens.get(start)?.clause;
-        let last = self.tokens.iter().rposition(|token| token.clause == clause && token.is_word() && !token.is("please"))?;
+        let last =
+            self.tokens.iter().rposition(|token| token.clause == clause && token.is_word() && !token.is("please"))?;
         (start <= last).then(|| start..last + 1)
     }
 
@@ -131,8 +144,10 @@ impl Sentence {
         let is_number = matches!(mention.stated, Stated::Number { .. });
         let is_beside = |at: usize| self.tokens[at].clause == self.tokens[mention.tokens.start].clause;
         let mut before = Vec::new();
-        for at in
-            (0..mention.tokens.start).rev().take(7).take_while(|at| !is_value(*at) && !self.tokens[*at].is("and") && is_beside(*at))
+        for at in (0..mention.tokens.start)
+            .rev()
+            .take(7)
+            .take_while(|at| !is_value(*at) && !self.tokens[*at].is("and") && is_beside(*at))
         {
             let token = &self.tokens[at];
             // The word just after an earlier number is that number's unit.
@@ -159,9 +174,14 @@ impl Sentence {
         let is_labelled = !is_number && self.tokens.get(mention.tokens.end).is_some_and(|token| token.is("as in"));
         let following = self.tokens.iter().enumerate().skip(mention.tokens.end);
         let following = following.skip_while(|(_, token)| is_labelled && token.is("as in a an the")).take(3);
-        let following = following
-            .take_while(|(at, token)| !is_value(*at) && is_beside(*at) && (!token.stems.is_empty() || (is_number && token.is("of"))));
-        after.extend(following.filter(|(_, token)| !(is_labelled && token.is_capitalised())).map(|(_, token)| token.senses().cloned().collect()));
+        let following = following.take_while(|(at, token)| {
+            !is_value(*at) && is_beside(*at) && (!token.stems.is_empty() || (is_number && token.is("of")))
+        });
+        after.extend(
+            following
+                .filter(|(_, token)| !(is_labelled && token.is_capitalised()))
+                .map(|(_, token)| token.senses().cloned().collect()),
+        );
         let near = |words: Vec<Vec<String>>, nearness: &[f64]| {
             words
                 .into_iter()

@@ -60,7 +60,9 @@ impl<'a> Slot<'a> {
             if name_stems.iter().any(|stem| !is_placeholder(stem)) {
                 name_stems.retain(|stem| !is_placeholder(stem));
             }
-            let is_switch = item["enum"].as_array().is_some_and(|choices| ["True", "False"].iter().all(|word| choices.contains(&(*word).into())));
+            let is_switch = item["enum"]
+                .as_array()
+                .is_some_and(|choices| ["True", "False"].iter().all(|word| choices.contains(&(*word).into())));
             Self {
                 is_switch,
                 name,
@@ -115,12 +117,16 @@ impl<'a> Slot<'a> {
     }
 
     fn is_time(&self) -> bool {
-        self.format == "time" || (self.value_type == ArgumentType::Text && self.is_named("time") && !self.is_named("zone"))
+        self.format == "time"
+            || (self.value_type == ArgumentType::Text && self.is_named("time") && !self.is_named("zone"))
     }
 
     /// Whether the argument takes free prose, such as a message or a title, which may contain any words.
     pub fn is_prose(&self) -> bool {
-        self.is_free_text() && self.is_named("subject message description body note comment text title reason summary content prompt question")
+        self.is_free_text()
+            && self.is_named(
+                "subject message description body note comment text title reason summary content prompt question",
+            )
     }
 
     pub fn is_numeric(&self) -> bool {
@@ -149,7 +155,11 @@ impl<'a> Slot<'a> {
         match &mention.stated {
             Stated::Number { is_money: true, .. } if self.is_id() || self.is_quantity() => None,
             // An id is written in digits, and measures nothing.
-            Stated::Number { unit, .. } if self.is_id() && (unit_of(unit).is_some() || !text.contains(|c: char| c.is_ascii_digit())) => None,
+            Stated::Number { unit, .. }
+                if self.is_id() && (unit_of(unit).is_some() || !text.contains(|c: char| c.is_ascii_digit())) =>
+            {
+                None
+            }
             Stated::Number { value, is_percent, unit, .. } if self.is_numeric() => {
                 self.take_number(*value, *is_percent, unit)
             }
@@ -202,7 +212,8 @@ impl<'a> Slot<'a> {
 
     fn take_date(&self, date: Date) -> Option<Value> {
         let description = self.description.to_uppercase();
-        let orders = [("MM/DD/Y", "%m/%d/%Y"), ("DD/MM/Y", "%d/%m/%Y"), ("MM-DD-Y", "%m-%d-%Y"), ("DD-MM-Y", "%d-%m-%Y")];
+        let orders =
+            [("MM/DD/Y", "%m/%d/%Y"), ("DD/MM/Y", "%d/%m/%Y"), ("MM-DD-Y", "%m-%d-%Y"), ("DD-MM-Y", "%d-%m-%Y")];
         let order = orders.iter().find(|(order, _)| description.contains(order)).map_or("%Y-%m-%d", |(_, order)| order);
         let is_unclear = ["MONTH-DAY-Y", "DAY-MONTH-Y", "HH:MM"].iter().any(|form| description.contains(form));
         let is_fit = self.value_type == ArgumentType::Text
@@ -215,9 +226,11 @@ impl<'a> Slot<'a> {
     fn take_time(&self, time: Time) -> Option<Value> {
         let description = self.description.to_uppercase();
         let has_seconds = self.format == "time" || description.contains("HH:MM:SS");
-        let is_fit = self.is_time() && (has_seconds || description.contains("HH:MM") || description.contains("24-HOUR"));
+        let is_fit =
+            self.is_time() && (has_seconds || description.contains("HH:MM") || description.contains("24-HOUR"));
         let wants_more = ["YYYY", "AM/PM", "12-HOUR"].iter().any(|form| description.contains(form));
-        (is_fit && !wants_more).then(|| time.strftime(if has_seconds { "%H:%M:%S" } else { "%H:%M" }).to_string().into())
+        (is_fit && !wants_more)
+            .then(|| time.strftime(if has_seconds { "%H:%M:%S" } else { "%H:%M" }).to_string().into())
     }
 
     /// Scores how strongly the request points `mention` to this argument. The score is 0 if nothing does, and about 2
@@ -245,9 +258,21 @@ impl<'a> Slot<'a> {
         }
         let is_year_slot = self.is_named("year") && !self.is_named("years");
         let following = &sentence.tokens[mention.tokens.end..];
-        let is_count = following.first().is_some_and(|next| next.is("of x more") || next.related.iter().any(|stem| stem == "quantiti"))
-            || sentence.mentions.iter().any(|next| next.tokens.start == mention.tokens.end && next.stated == Stated::Code);
-        if self.is_id() && sentence.tokens[..mention.tokens.start].iter().rev().take(3).find(|token| !token.is("is : = was")).is_some_and(|token| token.is("id uuid")) {
+        let is_count = following
+            .first()
+            .is_some_and(|next| next.is("of x more") || next.related.iter().any(|stem| stem == "quantiti"))
+            || sentence
+                .mentions
+                .iter()
+                .any(|next| next.tokens.start == mention.tokens.end && next.stated == Stated::Code);
+        if self.is_id()
+            && sentence.tokens[..mention.tokens.start]
+                .iter()
+                .rev()
+                .take(3)
+                .find(|token| !token.is("is : = was"))
+                .is_some_and(|token| token.is("id uuid"))
+        {
             score += 1.6;
         }
         let kind_fits = match &mention.stated {

@@ -209,7 +209,8 @@ fn word_end(chars: &[char], start: usize) -> usize {
             ('.', Some('I')) => is_plain() && !is_alphanumeric(chars, end + 2),
             _ => false,
         };
-        let is_initial = || end == start + 1 && chars[start].is_uppercase() && chars.get(end + 2).is_some_and(|c| c.is_uppercase());
+        let is_initial =
+            || end == start + 1 && chars[start].is_uppercase() && chars.get(end + 2).is_some_and(|c| c.is_uppercase());
         if *c == '.' && chars.get(end + 1) == Some(&' ') && (is_in(TITLES, &word().to_lowercase()) || is_initial()) {
             return end + 1;
         }

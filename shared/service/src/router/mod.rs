@@ -53,14 +53,21 @@ async fn find(
     let (catalog, toolbox) = (offer.catalog(), offer.toolbox(&[]));
     let (is_words, route) = match request.route_without_words(ask, &toolbox) {
         Some(route) => (false, Ok(route)),
-        None => (true, route_words(app, &toolbox, &request.words).await),
+        None => {
+            let kinds: Vec<_> = agent.config.kinds().map(|(kind, _)| kind.to_string()).collect();
+            // A backend can do more than the tools show, so it answers for itself.
+            if let Some(overview) = toolbox.overview(&request.words, &kinds).filter(|_| !has_backend) {
+                return Ok((Finding::Answer(overview), None));
+            }
+            (true, route_words(app, &toolbox, &request.words).await)
+        }
     };
     Ok(match route.map(|route| toolbox.with_files(route, &ask.files)) {
         Err(unsure) => (Finding::Unsure(unsure), None),
         Ok(Route::NoFit) if has_backend && request.decision.is_none() => (Finding::Backend, None),
         Ok(Route::NoFit) => match is_words.then(|| answer_from(app, agent, catalog, &request.words)).flatten() {
             Some(answering) => (answering.await, None),
-            None => (Finding::NothingFits(request.nothing_fits(ask)), None),
+            None => (Finding::NothingFits(request.nothing_fits(ask, &toolbox)), None),
         },
         Ok(Route::Ask(question, decision)) => (Finding::Question(question), Some(decision)),
         Ok(Route::Ready(tool, decision)) => {

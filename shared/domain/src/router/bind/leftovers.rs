@@ -19,7 +19,8 @@ impl<'a> Binding<'a> {
 
     /// Whether a code's own prefix says that it is this tool's kind of id.
     pub fn has_own_code(&self) -> bool {
-        self.ids().any(|slot| self.arguments[slot.name].as_str().is_some_and(|code| slot.is_prefix_of(&code.to_lowercase())))
+        self.ids()
+            .any(|slot| self.arguments[slot.name].as_str().is_some_and(|code| slot.is_prefix_of(&code.to_lowercase())))
     }
 
     pub fn count_choices(&self) -> usize {
@@ -46,13 +47,19 @@ impl<'a> Binding<'a> {
         };
         // A value in the background matters only if the tool has a place for one like it.
         let matters = |mention: &&Mention| {
-            let is_wanted = |slot: &Slot<'_>| slot.take(self.sentence, mention).is_some() && !slot.is_prose() && !slot.is_id();
-            let rivals_an_id = self.ids().any(|slot| slot.take(self.sentence, mention).is_some() && slot.cue(self.sentence, self.profile, mention) > 2.0);
+            let is_wanted =
+                |slot: &Slot<'_>| slot.take(self.sentence, mention).is_some() && !slot.is_prose() && !slot.is_id();
+            let rivals_an_id = self.ids().any(|slot| {
+                slot.take(self.sentence, mention).is_some() && slot.cue(self.sentence, self.profile, mention) > 2.0
+            });
             tokens[mention.tokens.start].role == Role::Request || self.open.iter().any(is_wanted) || rivals_an_id
         };
         let is_repeat = |text: &String| self.arguments.values().any(|value| as_words(value) == *text);
         let values = self.free().filter(matters).map(|mention| self.sentence.text_of(&mention.tokens));
-        values.filter(|text| !is_repeat(text)).chain((0..tokens.len()).filter(is_ignored).map(|at| tokens[at].text.clone())).collect()
+        values
+            .filter(|text| !is_repeat(text))
+            .chain((0..tokens.len()).filter(is_ignored).map(|at| tokens[at].text.clone()))
+            .collect()
     }
 
     /// Plain words of the request that the tool does not account for.
@@ -66,21 +73,35 @@ impl<'a> Binding<'a> {
     pub fn qualifier(&self) -> Option<&'a Token> {
         let tokens = &self.sentence.tokens;
         let is_subject = |token: &Token| token.senses().any(|stem| self.profile.is_named(stem));
-        let qualifies = |at: &usize| self.is_unexplained(*at) && !tokens[*at].lower.ends_with("ing") && is_subject(&tokens[at + 1]);
-        (0..tokens.len().saturating_sub(1)).filter(|_| self.has_unfilled_non_number()).find(qualifies).map(|at| &tokens[at])
+        let qualifies =
+            |at: &usize| self.is_unexplained(*at) && !tokens[*at].lower.ends_with("ing") && is_subject(&tokens[at + 1]);
+        (0..tokens.len().saturating_sub(1))
+            .filter(|_| self.has_unfilled_non_number())
+            .find(qualifies)
+            .map(|at| &tokens[at])
     }
 
     /// The unbound arguments that unused words in the request seem to refer to.
     pub fn hinted(&self) -> Vec<&'a str> {
-        let unused = self.sentence.tokens.iter().zip(&self.used).filter(|(token, used)| !**used && token.role == Role::Request && !is_small_talk(token));
+        let unused = self
+            .sentence
+            .tokens
+            .iter()
+            .zip(&self.used)
+            .filter(|(token, used)| !**used && token.role == Role::Request && !is_small_talk(token));
         let said = unused.flat_map(|(token, _)| &token.stems);
-        let is_free = |stem: &&String| !self.profile.is_named(stem) && *stem != GET && !self.bound.iter().any(|slot| slot.has_stem(stem));
+        let is_free = |stem: &&String| {
+            !self.profile.is_named(stem) && *stem != GET && !self.bound.iter().any(|slot| slot.has_stem(stem))
+        };
         let said: Vec<_> = said.filter(is_free).collect();
         let is_only_open = |stem: &String| {
             self.profile.weight(stem) < 1.0 && !self.bound.iter().any(|slot| slot.description_stems.contains(stem))
         };
         let is_hinted = |slot: &&Slot<'_>| {
-            let hints = |stem: &&String| (slot.has_stem(stem) && !self.profile.is_about(stem)) || (slot.description_stems.contains(stem) && is_only_open(stem));
+            let hints = |stem: &&String| {
+                (slot.has_stem(stem) && !self.profile.is_about(stem))
+                    || (slot.description_stems.contains(stem) && is_only_open(stem))
+            };
             !slot.is_numeric() && !slot.is_named("unit units") && said.iter().any(hints)
         };
         self.open.iter().filter(is_hinted).map(|slot| slot.name).collect()
@@ -88,7 +109,9 @@ impl<'a> Binding<'a> {
 
     /// An argument that wants a place with its region, and was given only the place.
     pub fn lacks_region(&self) -> Option<&'a str> {
-        let lacks = |slot: &&Slot<'_>| slot.wants_region() && self.arguments[slot.name].as_str().is_some_and(|text| !text.contains(','));
+        let lacks = |slot: &&Slot<'_>| {
+            slot.wants_region() && self.arguments[slot.name].as_str().is_some_and(|text| !text.contains(','))
+        };
         self.bound.iter().find(lacks).map(|slot| slot.name)
     }
 

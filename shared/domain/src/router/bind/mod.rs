@@ -117,8 +117,11 @@ impl<'a> Binding<'a> {
                     other.tokens.end == mention.tokens.start && matches!(other.stated, Stated::Number { .. })
                 });
             let is_own = |stem: &String| {
-                let is_label = tokens.len() == 1 && self.open.iter().chain(&self.bound).any(|slot| slot.name_stems == [stem.clone()]);
-                self.profile.is_about(stem) || is_label || (follows_number && self.is_described_by(stem, Slot::is_numeric))
+                let is_label = tokens.len() == 1
+                    && self.open.iter().chain(&self.bound).any(|slot| slot.name_stems == [stem.clone()]);
+                self.profile.is_about(stem)
+                    || is_label
+                    || (follows_number && self.is_described_by(stem, Slot::is_numeric))
             };
             !tokens.iter().flat_map(|token| &token.stems).all(is_own)
         })
@@ -132,7 +135,9 @@ impl<'a> Binding<'a> {
     fn among<'c>(&self, slot: &Slot<'_>, choices: impl Iterator<Item = &'c str>) -> Option<Found> {
         let mut found: Vec<_> = choices
             .filter_map(|choice| Some((choice, self.sentence.find(choice)?)))
-            .filter(|(_, run)| self.is_free(run) && matches!(self.sentence.tokens[run.start].role, Role::Request | Role::Aside))
+            .filter(|(_, run)| {
+                self.is_free(run) && matches!(self.sentence.tokens[run.start].role, Role::Request | Role::Aside)
+            })
             .collect();
         found.retain(|(_, run)| {
             self.sentence.tokens[run.clone()]
@@ -318,14 +323,17 @@ impl<'a> Binding<'a> {
     fn only_candidate(&self, slot: &Slot<'_>) -> Option<Found> {
         let fitting: Vec<_> =
             self.free().filter_map(|mention| Some((slot.take(self.sentence, mention)?, mention))).collect();
-        let is_requested = |(_, mention): &&(Value, &Mention)| self.sentence.tokens[mention.tokens.start].role == Role::Request;
+        let is_requested =
+            |(_, mention): &&(Value, &Mention)| self.sentence.tokens[mention.tokens.start].role == Role::Request;
         let requested: Vec<_> = fitting.iter().filter(is_requested).cloned().collect();
         let fitting = if requested.is_empty() { fitting } else { requested };
         let [(value, mention)] = &fitting[..] else { return None };
         let mut rivals = self.open.iter().filter(|other| other.name != slot.name && other.is_required);
         let is_alone = rivals.all(|other| other.take(self.sentence, mention).is_none());
         // A search query would accept any value, so bind one only if the request asks for a search.
-        let is_meant = !slot.is_query() || mention.stated != Stated::Code && self.sentence.tokens.iter().any(|token| token.is("search find look lookup"));
+        let is_meant = !slot.is_query()
+            || mention.stated != Stated::Code
+                && self.sentence.tokens.iter().any(|token| token.is("search find look lookup"));
         (slot.is_required && is_alone && is_meant && slot.cue(self.sentence, self.profile, mention) >= 0.0)
             .then(|| (value.clone(), vec![mention.tokens.clone()]))
     }
