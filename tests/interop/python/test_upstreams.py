@@ -127,9 +127,10 @@ async def test_pyjwt_verifies_who_the_call_is_for(orders, acme):
 # Starlette sends the second name only as `filename*`.
 @pytest.mark.parametrize("name", ["invoice-7.pdf", "fatura de março.pdf"])
 async def test_a_download_becomes_a_file_part(orders, name):
-    [file] = artifact_of(await use(orders, "get_invoice", name=name)).parts
+    file, in_words = artifact_of(await use(orders, "get_invoice", name=name)).parts
 
     assert (file.raw, file.media_type, file.filename) == (PDF, "application/pdf", name)
+    assert name in in_words.text
 
 
 async def test_a_file_part_becomes_a_multipart_upload(orders):
