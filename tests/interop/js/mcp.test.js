@@ -68,8 +68,9 @@ for (const version of ["2025-06-18", "2025-11-25", CURRENT]) {
 test("before 2026-07-28, a missing value is asked for in the result, even if the client has forms", async (t) => {
   const shop = await connect(t, "shop", { version: "2025-11-25", answers: [] });
 
-  const { taskId, decision } = await call(shop, "getOrder", {});
-  assert.deepEqual([decision.missing, shop.forms], [["id"], []]);
+  const { isError, structuredContent } = await shop.callTool({ name: "getOrder", arguments: {} });
+  const { taskId, decision } = structuredContent;
+  assert.deepEqual([isError, decision.missing, shop.forms], [true, ["id"], []]);
   assert.equal((await call(shop, "answer", { taskId, arguments: { id: 7 } })).result.status, "shipped");
 });
 
