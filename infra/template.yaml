@@ -780,7 +780,7 @@ Resources:
             Resource: !GetAtt StateTable.Arn
             Condition:
               ForAllValues:StringLike:
-                dynamodb:LeadingKeys: ["contacts#*", "subjects#*"]
+                dynamodb:LeadingKeys: ["contacts#*", "subjects#*", "unsealed#*"]
 
   CardFunction:
     Type: AWS::Serverless::Function
@@ -958,7 +958,7 @@ Resources:
               Action: dynamodb:Query
               Resource: !GetAtt StateTable.Arn
             - Effect: Allow
-              Action: [dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:ConditionCheckItem]
+              Action: [dynamodb:PutItem, dynamodb:DeleteItem]
               Resource: !GetAtt StateTable.Arn
               Condition:
                 ForAllValues:StringLike:

@@ -46,7 +46,7 @@ locals {
       {
         Action    = "dynamodb:PutItem"
         Resource  = aws_dynamodb_table.state.arn
-        Condition = { "ForAllValues:StringLike" = { "dynamodb:LeadingKeys" = ["contacts#*", "subjects#*"] } }
+        Condition = { "ForAllValues:StringLike" = { "dynamodb:LeadingKeys" = ["contacts#*", "subjects#*", "unsealed#*"] } }
       },
     ]
 
@@ -128,7 +128,7 @@ locals {
     oauth = [
       { Action = "dynamodb:Query", Resource = aws_dynamodb_table.state.arn },
       {
-        Action   = ["dynamodb:PutItem", "dynamodb:DeleteItem", "dynamodb:ConditionCheckItem"]
+        Action   = ["dynamodb:PutItem", "dynamodb:DeleteItem"]
         Resource = aws_dynamodb_table.state.arn
         Condition = {
           "ForAllValues:StringLike" = {

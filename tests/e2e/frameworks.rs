@@ -92,9 +92,31 @@ async fn a_backends_inner_tool_traffic_stays_out_of_the_callers_history() {
             let status = json!({"state": "TASK_STATE_WORKING", "message": message});
             call.answer(json!({"statusUpdate": {"taskId": "b-1", "contextId": "b-c", "status": status}}));
         }
-        call.status("COMPLETED", Some("Go to Porto"));
+        let echo = json!({"messageId": "e", "role": "ROLE_USER", "parts": [{"text": "inner_echo"}]});
+        let last = json!({"messageId": "l", "role": "ROLE_AGENT", "parts": [parts[0], parts[1], parts[2], {"text": "Go to Porto"}]});
+        call.piece(parts[0].clone()).piece(parts[2].clone());
+        for (state, message) in [("TASK_STATE_SUBMITTED", echo), ("TASK_STATE_COMPLETED", last)] {
+            call.answer(json!({"statusUpdate": {"taskId": "b-1", "contextId": "b-c", "status": {"state": state, "message": message}}}));
+        }
     })
     .await;
     let whole = caller.reread(&task).await.to_string();
     assert!(whole.contains("Looking it up") && whole.contains("Go to Porto") && !whole.contains("inner_"), "{whole}");
+}
+
+#[tokio::test]
+async fn a_question_for_the_backend_or_a_proposal_is_not_swallowed_by_a_waiting_write() {
+    let backend = Backend::start().await;
+    let bar = &crate::ADA[crate::ADA.find("[represent]").unwrap()..];
+    let shop = Shop::open(&format!("answers.backend = '{}'\n{bar}", backend.url), None).await;
+    let caller = shop.trusted().await;
+    let write = caller.say(None, "refund order 7, amount 5").await;
+    let answer =
+        async { backend.expect("SendStreamingMessage").await.status("COMPLETED", Some("It is.")).params.clone() };
+    let (asked, _) = tokio::join!(after(&caller, &write, "Is the glaze safe for food?"), answer);
+    assert_eq!(crate::shop::said(&asked["result"]["task"]), "It is.");
+
+    let message = json!({"messageId": "p", "role": "ROLE_USER", "taskId": write["id"], "contextId": write["contextId"], "parts": [crate::booking(5000)]});
+    let booked = caller.rpc("SendMessage", json!({"message": message})).await;
+    assert_eq!(standing(&booked["result"]["task"]), "COMPLETED autonomous");
 }

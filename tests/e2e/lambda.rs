@@ -292,7 +292,7 @@ async fn the_routers_the_reference_and_the_template_have_the_same_routes() {
             .step_by(2)
             .filter(|path| path.starts_with('/') && *path != "/" && !path.contains("__private"))
         {
-            let route = routes().into_iter().find(|route| matches(&route.path, path));
+            let route = routes().into_iter().find(|route| matches(&route.path, path.trim_end_matches('/')));
             assert_eq!(route.map(|route| route.function).as_deref(), Some(function), "{path}");
             let is_in_a_specification = path.ends_with('/') || path.ends_with("{*rest}");
             let is_for_browsers = ["/dashboard/", "/oauth/authorize", "/oauth/callback", "/oauth/consent"]

@@ -48,29 +48,31 @@ fn outside(url: &str, call: &Call) -> Value {
     }
 }
 
-/// The first place where `now` lacks or changes something in `then`. A later release may add fields, and text forms.
+/// The first place where `now` lacks or changes something in `then`. A later release may add fields, text forms and ways to sign in.
 fn first_loss(then: &Value, now: &Value) -> Option<String> {
-    let is_no_text_form = |part: &&Value| part["metadata"]["textForm"] != true;
+    let is_oauth = |way: &Value| ["oauthClient", "oauthCode"].iter().any(|scheme| way.get(scheme).is_some());
+    let is_old = |item: &&Value| item["metadata"]["textForm"] != true && !is_oauth(item) && !is_oauth(&item["schemes"]);
     match (then, now) {
         (Value::Object(then), Value::Object(now)) => then.iter().find_map(|(name, then)| {
             let loss = now.get(name).map_or(Some(" is gone".to_owned()), |now| first_loss(then, now));
             Some(format!("/{name}{}", loss?))
         }),
-        (Value::Array(then), Value::Array(now)) if then.len() == now.iter().filter(is_no_text_form).count() => then
+        (Value::Array(then), Value::Array(now)) if then.len() == now.iter().filter(is_old).count() => then
             .iter()
-            .zip(now.iter().filter(is_no_text_form))
+            .zip(now.iter().filter(is_old))
             .enumerate()
             .find_map(|(index, (then, now))| Some(format!("/{index}{}", first_loss(then, now)?))),
         _ => (then != now).then(|| format!(" was {then}, and is {now}")),
     }
 }
 
-/// Without the two values that differ on each call.
+/// Without the values that differ on each call.
 fn settled(name: &str, mut answer: Value) -> Value {
     match name {
         "owner/agents/desk/try" => drop(answer["reply"]["result"]["sessionId"].take()),
         "feed" => answer = text(&answer).lines().filter(|line| !line.starts_with("DTSTAMP")).collect(),
-        _ => {}
+        // A card that has gained a field has another signature, which `cards` checks.
+        _ => answer.pointer_mut("/signatures/0/signature").map(Value::take).map_or((), drop),
     }
     answer
 }

@@ -67,12 +67,13 @@ async fn a_tie_names_both_tools_and_a_doubt_is_asked_about() {
     let caller = shop.trusted().await;
 
     let tie = caller.say(None, "Get the report").await;
-    let doubts = [caller.say(None, "Get order 7 for Alice").await, caller.say(None, "Do not get order 7").await];
+    let doubts = [caller.say(None, "Get order 7 for Alice").await, caller.say(None, "Get order 7 for Bob").await];
 
     assert_eq!(standing(&tie), "INPUT_REQUIRED caller");
     assert!(said(&tie).contains("`getSalesReport`") && said(&tie).contains("`getStockReport`"), "{tie}");
     assert!(said(&doubts[0]).contains("no place for `Alice`"), "{}", doubts[0]);
     assert_eq!(standing(&caller.say(Some(&doubts[1]), "No.").await), "REJECTED autonomous");
+    assert_eq!(standing(&caller.say(None, "Do not get order 7").await), "REJECTED autonomous");
     assert_eq!(shop.api.take_lines(), NO_CALLS);
     caller.say(Some(&tie), "the stock one").await;
     caller.say(Some(&doubts[0]), "Yes, please").await;
@@ -87,8 +88,8 @@ async fn what_fits_nothing_is_rejected_and_a_tool_outside_the_tier_does_not_exis
     for words in ["What is the weather in Paris?", "Refund order 7 by $20", "Delete order 7"] {
         assert_eq!(standing(&known.say(None, words).await), "REJECTED autonomous", "{words}");
     }
-    let (hidden, absent) = (known.call("refundOrder", json!({})).await, known.call("noSuchSkill", json!({})).await);
-    assert_eq!(said(&hidden).replace("refundOrder", "noSuchSkill"), said(&absent));
+    let (hidden, absent) = (known.call("refundOrder", json!({})).await, known.call("undoOrder", json!({})).await);
+    assert_eq!(said(&hidden).replace("refundOrder", "undoOrder"), said(&absent));
     assert_eq!((&hidden["metadata"], standing(&hidden).as_str()), (&absent["metadata"], "REJECTED autonomous"));
     assert_eq!(shop.api.take_lines(), NO_CALLS);
 

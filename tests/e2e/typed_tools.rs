@@ -42,7 +42,7 @@ fn accept(content: &Value) -> Value {
 
 #[tokio::test]
 async fn a_caller_sees_and_runs_only_its_own_skills_and_a_result_has_a_text_form() {
-    let shop = Shop::open("tiers.known.tools = ['getOrder']", None).await;
+    let shop = Shop::open("tiers.known = { mode = 'auto', tools = ['getOrder'] }", None).await;
     let (known, trusted) = (shop.caller("K").await, shop.trusted().await);
     let tools = listed(&trusted).await;
     let hints = ["getOrder", "searchOrders", "refundOrder"].map(|name| &tools[name]["annotations"]["readOnlyHint"]);
@@ -58,6 +58,8 @@ async fn a_caller_sees_and_runs_only_its_own_skills_and_a_result_has_a_text_form
         (&json!("GET /orders/7"), &json!(false))
     );
     assert!(read["content"][0]["text"].as_str().unwrap().contains("GET /orders/7"));
+    let unfit = trusted.mcp_rpc("tools/call", json!({"name": "getOrder", "arguments": {"id": "abc"}})).await;
+    assert_eq!(unfit["result"]["isError"], true);
     shop.api.script(|_| Script::Reply(500, String::new()));
     assert_eq!(call("getOrder").await["result"]["isError"], true);
 }
@@ -110,9 +112,16 @@ async fn names_and_schemas_that_hosted_clients_refuse_are_given_a_form_that_they
             caller.mcp(name, json!({arguments[0]: 2})).await;
         }
     }
+    let (dotted, tool) = tools.iter().find(|(name, _)| name.starts_with("orders_list_")).unwrap();
+    let arguments: Map<_, _> =
+        tool["inputSchema"]["properties"].as_object().unwrap().keys().map(|name| (name.clone(), json!(2))).collect();
+    caller.mcp("ask", json!({"skill": dotted, "arguments": arguments})).await;
     let mut lines = shop.api.take_lines();
     lines.sort();
-    assert_eq!(lines, ["ask", "dot", "long1", "long2", "plain"].map(|path| format!("GET /{path}?page%5Bsize%5D=2")));
+    assert_eq!(
+        lines,
+        ["ask", "dot", "dot", "long1", "long2", "plain"].map(|path| format!("GET /{path}?page%5Bsize%5D=2"))
+    );
 }
 
 #[tokio::test]
@@ -166,10 +175,10 @@ async fn a_form_confirms_only_with_a_yes_from_the_tasks_own_caller_who_has_the_s
     let mut shown = with_forms(&caller, "refundOrder", &arguments, None).await;
     let unscoped = shop.trusted().await;
     let stolen = with_forms(&unscoped, "refundOrder", &arguments, Some((&shown, yes.clone()))).await;
-    assert_eq!(stolen["structuredContent"]["code"], "NOT_FOUND");
+    assert_eq!(stolen, Value::Null);
 
     let waiting = with_forms(&unscoped, "refundOrder", &arguments, None).await;
-    shown["requestState"] = waiting["structuredContent"]["taskId"].clone();
+    shown["requestState"] = format!("{}.1", waiting["structuredContent"]["taskId"].as_str().unwrap()).into();
     let forced = with_forms(&unscoped, "refundOrder", &arguments, Some((&shown, yes))).await;
     assert_eq!(forced["structuredContent"]["code"], "FORBIDDEN");
     assert_eq!(shop.api.take_lines(), NO_CALLS);
@@ -198,4 +207,13 @@ async fn work_that_waits_for_the_owner_is_a_task_where_the_client_has_tasks_and_
     assert_eq!(rpc("tasks/get", dropped).await["status"], "cancelled");
     let others = shop.caller("Other").await.mcp_able(&tasks, "tasks/get", confirmed).await;
     assert_eq!(others["error"]["data"]["code"], "NOT_FOUND");
+}
+
+#[tokio::test]
+async fn a_write_that_only_named_approvers_may_confirm_gets_no_form() {
+    let shop =
+        Shop::open("owners = ['finance']\n[[rules]]\ntools = ['refundOrder']\napprovers = ['finance']", None).await;
+    let waiting =
+        with_forms(&shop.caller_with(CONFIRMER).await, "refundOrder", &json!({"id": 7, "amount": 5}), None).await;
+    assert_eq!(waiting["structuredContent"]["waitingFor"], "confirmation");
 }

@@ -54,6 +54,7 @@ pub async fn run(Args { url, text, key, task }: Args, output: Output) -> Result<
         .flatten();
     let result: Vec<_> = parts
         .filter(|part| said.is_null() || part["text"] != said)
+        .filter(|part| part["metadata"]["textForm"] != true)
         .map(|part| match (part.get("data"), part.get("raw")) {
             (Some(data), _) => data.to_string().into(),
             (None, Some(_)) => {

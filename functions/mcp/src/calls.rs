@@ -9,9 +9,9 @@ use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::{Invalid, filled};
 use postern_domain::base::json;
 use postern_domain::represent::{self, Kind};
-use postern_domain::tools::{Arguments, Tool};
+use postern_domain::tools::{Arguments, Tool, has_portable_ending};
 use postern_platform::runtime::deadline::Deadline;
-use postern_service::a2a::follow;
+use postern_service::a2a::{discovery, follow};
 use postern_service::access::gates::Caller;
 use postern_service::request::writes;
 use postern_service::session;
@@ -20,6 +20,8 @@ use postern_service::session::snapshot::Snapshot;
 use postern_service::{App, Error};
 use serde::Deserialize;
 use serde_json::{Value, json};
+
+use crate::tools;
 
 #[derive(Clone)]
 pub struct Calls {
@@ -59,12 +61,7 @@ impl Calls {
     }
 
     pub async fn run(&self, skill: &Tool, arguments: Arguments) -> Result<Snapshot, Error> {
-        self.send(
-            None,
-            None,
-            vec![Part::data(json!({"skill": skill.id, "arguments": skill.with_own_names(arguments)}))],
-        )
-        .await
+        self.send(None, None, vec![Part::data(json!({"skill": skill.id, "arguments": arguments}))]).await
     }
 
     pub async fn propose(&self, kind: Kind, mut proposal: Arguments) -> Result<Snapshot, Error> {
@@ -82,6 +79,7 @@ impl Calls {
             );
         }
         request_id.as_deref().map_or(Ok(()), |id| filled(256, "requestId", id))?;
+        let (skill, arguments) = Box::pin(self.with_own_names(task_id.as_ref(), skill, arguments)).await?;
         let call = (skill.is_some() || arguments.is_some())
             .then(|| Part::data(json!({"skill": skill, "arguments": arguments})));
         let parts: Vec<_> = message.map(Part::text).into_iter().chain(call).collect();
@@ -89,6 +87,29 @@ impl Calls {
             Some(task) if parts.is_empty() => session::latest(&self.app, &self.caller, &task).await,
             task => self.send(request_id, task, parts).await,
         }
+    }
+
+    /// A model knows a skill and its arguments by the names under which they are listed.
+    async fn with_own_names(
+        &self,
+        task: Option<&SessionId>,
+        skill: Option<String>,
+        arguments: Option<Arguments>,
+    ) -> Result<(Option<String>, Option<Arguments>), Error> {
+        let Self { app, caller, .. } = self;
+        if !skill.iter().chain(arguments.iter().flat_map(Arguments::keys)).any(|name| has_portable_ending(name)) {
+            return Ok((skill, arguments));
+        }
+        let asked_about = match task.filter(|_| skill.is_none()) {
+            Some(task) => session::latest(app, caller, task).await?.status.as_task().decision.and_then(|it| it.skill),
+            None => None,
+        };
+        let offer = discovery::offer(app, caller).await?;
+        let name = skill.as_ref().or(asked_about.as_ref());
+        Ok(match name.and_then(|name| tools::skill_named(&caller.agent().config, &offer, name)) {
+            Some(own) => (skill.map(|_| own.id.clone()), arguments.map(|arguments| own.with_own_names(arguments))),
+            None => (skill, arguments),
+        })
     }
 
     pub async fn confirm(&self, input: &Value) -> Result<Snapshot, Error> {

@@ -26,10 +26,19 @@ fn key(snapshot: &Snapshot) -> String {
     format!("step-{}", snapshot.status.seq)
 }
 
-/// The form for what the task waits for, if this caller's person can give it.
+/// What the client sends back with its answer. It opens nothing to anyone but the task's own contact.
+pub fn state(snapshot: &Snapshot) -> String {
+    format!("{}.{}", snapshot.session.id, snapshot.status.seq)
+}
+
+pub fn task_in(state: &str) -> Option<SessionId> {
+    state.rsplit_once('.').filter(|(_, step)| step.parse::<u64>().is_ok())?.0.parse().ok()
+}
+
+/// The form for what the task waits for from this caller's person, if a form can hold it.
 pub async fn form(calls: &Calls, snapshot: &Snapshot, reply: &RequestReply) -> Result<Option<InputRequests>, Error> {
     let (message, fields) = match (&reply.write, reply.waiting_for, &snapshot.status.reply) {
-        (Some(write), ..) if calls.caller.require(&[Scope::Confirm]).is_ok() => {
+        (Some(write), ..) => {
             let message = format!("Run `{}` with {}? It makes a change.", write.skill, json!(write.arguments));
             (message, json!({"confirm": {"type": "boolean", "title": "Yes, run it"}}))
         }
@@ -39,7 +48,7 @@ pub async fn form(calls: &Calls, snapshot: &Snapshot, reply: &RequestReply) -> R
                 let skill = offer.tools().find(|skill| Some(&skill.id) == decision.skill.as_ref());
                 let fields = decision.missing.iter().map(|name| Some((name.clone(), field(skill?, name)?)));
                 let Some(fields) = fields.collect::<Option<Map<_, _>>>() else { return Ok(None) };
-                (reply.text.clone(), fields.into())
+                (format!("`{}` needs more from you.", decision.skill.as_deref().unwrap_or_default()), fields.into())
             }
             _ => (reply.text.clone(), json!({WORDS: {"type": "string", "title": "Your answer"}})),
         },

@@ -9,11 +9,12 @@ use postern_domain::request::{RequestReply, WaitingFor};
 use postern_domain::tools::Arguments;
 use postern_service::Error;
 use postern_service::a2a::discovery;
+use postern_service::request::writes;
 use postern_service::session::snapshot::Snapshot;
 use postern_service::session::{self, tasks};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, CancelTaskParams, CreateTaskResult, DetailedTask,
-    GetTaskParams, GetTaskResult, Implementation, InputRequests, InputRequiredResult, ListToolsResult,
+    GetTaskParams, GetTaskResult, Implementation, InputRequests, InputRequiredResult, InputResponses, ListToolsResult,
     PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig, TaskPayload, UpdateTaskParams,
 };
 use rmcp::service::RequestContext;
@@ -70,6 +71,13 @@ struct Run {
 }
 
 impl Gateway {
+    /// Carries a call on with the answers to its form.
+    async fn resume(&self, state: &str, answers: &InputResponses, can: Abilities) -> Result<CallToolResponse, Error> {
+        let task = elicitation::task_in(state).ok_or(Error::NoSession)?;
+        let (snapshot, is_put_off) = Box::pin(elicitation::take_answer(&self.0, &task, answers)).await?;
+        self.respond(&snapshot, if is_put_off { Abilities::default() } else { can }).await
+    }
+
     /// Runs a tool. Returns `None` if the caller has none of that name.
     async fn call(&self, request: CallToolRequestParams, can: Abilities) -> Result<Option<CallToolResponse>, Error> {
         let calls @ Calls { app, caller, .. } = &self.0;
@@ -84,11 +92,6 @@ impl Gateway {
             return Ok(Some(results::of_task(&snapshot, tasks::in_words(app, &snapshot).await?).into()));
         }
         caller.require(&[Scope::Mcp])?;
-        if let Some(task) = request.request_state {
-            let answers = request.input_responses.unwrap_or_default();
-            let (snapshot, is_put_off) = Box::pin(elicitation::take_answer(calls, &task_id(&task)?, &answers)).await?;
-            return self.respond(&snapshot, if is_put_off { Abilities::default() } else { can }).await.map(Some);
-        }
         let config = &caller.agent().config;
         if let Some(kind) = tools::kind_named(config, name) {
             return self.respond(&calls.propose(kind, arguments).await?, can).await.map(Some);
@@ -102,27 +105,34 @@ impl Gateway {
             "run_skill" => {
                 let Run { skill, arguments } = json::read(&arguments.into())?;
                 let unknown = || Invalid::new("skill", "is not one of yours", "use one from `search_skills`");
-                (Some(offer.tools().find(|own| own.id == skill).ok_or_else(unknown)?), arguments.unwrap_or_default())
+                (Some(tools::skill_named(config, &offer, &skill).ok_or_else(unknown)?), arguments.unwrap_or_default())
             }
             _ => (offer.tools().find(|skill| tools::name_of(config, skill) == name), arguments),
         };
         let Some(skill) = skill else { return Ok(None) };
-        self.respond(&calls.run(skill, arguments).await?, can).await.map(Some)
+        let arguments = skill.with_own_names(arguments);
+        let is_unfit = !skill.check(&mut arguments.clone()).is_empty();
+        let mut response = self.respond(&calls.run(skill, arguments).await?, can).await?;
+        if let (CallToolResponse::Complete(result), true) = (&mut response, is_unfit) {
+            result.is_error = Some(true);
+        }
+        Ok(Some(response))
     }
 
     async fn next(&self, snapshot: &Snapshot, can: Abilities) -> Result<(RequestReply, Next), Error> {
         let reply = Box::pin(tasks::in_words(&self.0.app, snapshot)).await?;
-        let form = if can.forms { elicitation::form(&self.0, snapshot, &reply).await? } else { None };
-        let is_theirs = reply.waiting_for == Some(WaitingFor::Caller)
-            || (reply.write.is_some() && self.0.caller.require(&[Scope::Confirm]).is_ok());
+        let is_theirs = match &reply.write {
+            Some(write) => writes::may_confirm(&self.0.app, &self.0.caller, write).await?,
+            None => reply.waiting_for == Some(WaitingFor::Caller),
+        };
+        let form = if can.forms && is_theirs { elicitation::form(&self.0, snapshot, &reply).await? } else { None };
         let waits = can.tasks && !is_theirs && !reply.state.is_terminal();
         Ok((reply, form.map_or(if waits { Next::Wait } else { Next::Nothing }, Next::Form)))
     }
 
     async fn respond(&self, snapshot: &Snapshot, can: Abilities) -> Result<CallToolResponse, Error> {
         Ok(match self.next(snapshot, can).await? {
-            // The state is only the task's id, which opens nothing to anyone but its own contact.
-            (_, Next::Form(form)) => InputRequiredResult::new(Some(form), Some(snapshot.session.id.to_string())).into(),
+            (_, Next::Form(form)) => InputRequiredResult::new(Some(form), Some(elicitation::state(snapshot))).into(),
             (reply, Next::Wait) => CreateTaskResult::new(results::handle(snapshot, &reply)).into(),
             (reply, Next::Nothing) => results::of_skill(snapshot, reply).into(),
         })
@@ -160,15 +170,16 @@ fn protocol_error(error: Error) -> ErrorData {
 impl ServerHandler for Gateway {
     fn get_info(&self) -> ServerConfig {
         let config = &self.0.caller.agent().config;
+        let about = [config.name.trim(), config.description.trim()].join(". ");
         ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_tasks().build())
             .with_server_info(Implementation::new("postern", env!("CARGO_PKG_VERSION")))
-            .with_instructions(format!("{}. {}", config.name, config.description))
+            .with_instructions(about.trim_end())
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Context) -> Result<ListToolsResult, ErrorData> {
         let Calls { app, caller, .. } = &self.0;
         let offer = discovery::offer(app, caller).await.map_err(protocol_error)?;
-        let mut listed = tools::list(&caller.agent().config, &offer);
+        let mut listed = tools::list(&caller.agent().config, &offer, caller.tier());
         if caller.require(&[Scope::Mcp]).is_err() {
             listed.retain(|tool| tools::GENERAL.contains(&tool.name.as_ref()));
         }
@@ -176,7 +187,14 @@ impl ServerHandler for Gateway {
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Result<CallToolResponse, ErrorData> {
-        let called = Box::pin(self.call(request, Abilities::of(&context))).await;
+        let can = Abilities::of(&context);
+        if let Some(state) = &request.request_state {
+            return match Box::pin(self.resume(state, &request.input_responses.unwrap_or_default(), can)).await {
+                Err(error @ Error::NoSession) => Err(protocol_error(error)),
+                resumed => Ok(resumed.unwrap_or_else(|error| results::of_error(&error).into())),
+            };
+        }
+        let called = Box::pin(self.call(request, can)).await;
         let unknown = || ErrorData::invalid_params("no such tool; use one from `tools/list`", None);
         called.unwrap_or_else(|error| Some(results::of_error(&error).into())).ok_or_else(unknown)
     }

@@ -20,7 +20,7 @@ pub fn of_task(snapshot: &Snapshot, reply: RequestReply) -> CallToolResult {
     CallToolResult::structured(fields(snapshot, reply))
 }
 
-/// The result of a typed tool. It has the same fields, but a file comes as content, and a failure is marked as one.
+/// The result of a typed tool. It has the same fields, but text or a file also comes as content, and a failure is marked as one.
 pub fn of_skill(snapshot: &Snapshot, mut reply: RequestReply) -> CallToolResult {
     let is_request = matches!(snapshot.status.reply, SessionReply::Request(_));
     let is_error = is_request && matches!(reply.state, TaskState::Failed | TaskState::Rejected);
@@ -30,7 +30,9 @@ pub fn of_skill(snapshot: &Snapshot, mut reply: RequestReply) -> CallToolResult 
     });
     let files: Vec<_> =
         values.filter_map(|value| File::of(value).inspect(|file| *value = file.describe().into())).collect();
+    let text = reply.result.as_ref().and_then(Value::as_str).filter(|_| files.is_empty()).map(ContentBlock::text);
     let mut result = of_task(snapshot, reply);
+    result.content.splice(..0, text);
     result.content.extend(files.into_iter().enumerate().map(|(index, file)| {
         let bytes = STANDARD.encode(&file.bytes);
         match file.media_type.split('/').next() {
@@ -38,7 +40,11 @@ pub fn of_skill(snapshot: &Snapshot, mut reply: RequestReply) -> CallToolResult 
             Some("audio") => ContentBlock::audio(bytes, file.media_type),
             _ => {
                 let uri = format!("postern://tasks/{}/files/{index}", snapshot.session.id);
-                ContentBlock::resource(ResourceContents::blob(bytes, uri).with_mime_type(file.media_type))
+                let contents = match file.text() {
+                    Some(text) => ResourceContents::text(text, uri),
+                    None => ResourceContents::blob(bytes, uri),
+                };
+                ContentBlock::resource(contents.with_mime_type(file.media_type))
             }
         }
     }));

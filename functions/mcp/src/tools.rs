@@ -1,5 +1,6 @@
 //! The tools that a caller is shown: its skills and kinds of proposal, and three that work with any task.
 
+use postern_domain::access::Tier;
 use postern_domain::agent::Offer;
 use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::text::excerpt;
@@ -15,10 +16,12 @@ const MAX_DESCRIPTION_CHARS: usize = 1000;
 pub const GENERAL: [&str; 3] = ["ask", "answer", "confirm"];
 const SEARCHING: [&str; 2] = ["search_skills", "run_skill"];
 
-pub fn list(config: &AgentConfig, offer: &Offer) -> Vec<Tool> {
+pub fn list(config: &AgentConfig, offer: &Offer, tier: Tier) -> Vec<Tool> {
     let skills = match offer.tools().count() {
+        // Assistants keep their first list, so this one must serve after the owner has approved.
+        _ if tier == Tier::Unknown => searching("Finds this agent's skills, once its owner has let you in"),
         ..=MAX_LISTED => offer.tools().map(|skill| typed(config, skill)).collect(),
-        count => searching(count),
+        count => searching(&format!("Finds skills among this agent's {count}")),
     };
     general().into_iter().chain(config.kinds().map(|(kind, bar)| proposing(kind, bar))).chain(skills).collect()
 }
@@ -26,6 +29,11 @@ pub fn list(config: &AgentConfig, offer: &Offer) -> Vec<Tool> {
 pub fn name_of(config: &AgentConfig, skill: &Skill) -> String {
     let is_own = GENERAL.iter().chain(&SEARCHING).any(|own| *own == skill.id);
     portable_name(&skill.id, is_own || kind_named(config, &skill.id).is_some())
+}
+
+/// Finds a skill by its own id, or by the name under which it is listed.
+pub fn skill_named<'a>(config: &AgentConfig, offer: &'a Offer, name: &str) -> Option<&'a Skill> {
+    offer.tools().find(|skill| skill.id == name).or_else(|| offer.tools().find(|skill| name_of(config, skill) == name))
 }
 
 pub fn kind_named(config: &AgentConfig, name: &str) -> Option<Kind> {
@@ -70,10 +78,8 @@ fn proposing(kind: Kind, bar: &KindBar) -> Tool {
         .with_annotations(ToolAnnotations::new().read_only(false))
 }
 
-fn searching(count: usize) -> Vec<Tool> {
-    let search = format!(
-        "Finds skills among this agent's {count}, each with the schema of its arguments. `run_skill` runs one."
-    );
+fn searching(finds: &str) -> Vec<Tool> {
+    let search = format!("{finds}, each with the schema of its arguments. `run_skill` runs one.");
     let run = json!({
         "skill": text("A `skill` from `search_skills`."),
         "arguments": {"type": "object", "description": "The skill's arguments, as its `inputSchema` says."},

@@ -88,8 +88,8 @@ impl<'a> Visit<'a> {
         }
         let (app, asked, field) = (self.app, &self.asked, |name| form.get(name).unwrap_or_default());
         let code = match field("way") {
-            "enter" => consent::enter(app, asked, &Credential::presented(field("secret"))).await?,
-            "knock" => consent::knock(app, asked, field("name"), field("message")).await?,
+            "enter" => consent::enter(app, asked, field("ticket"), &Credential::presented(field("secret"))).await?,
+            "knock" => consent::knock(app, asked, field("ticket"), field("name"), field("message")).await?,
             "sign-in" => {
                 let verifier = secret();
                 let url = SignIn::at(app, asked, field("issuer"), &verifier)?.begin(app).await?;

@@ -58,9 +58,10 @@ impl Describe for Issuing {
 
 pub async fn get_token(app: Shared, request: Request) -> Raw<Issuing> {
     let issued = async {
-        // OAuth has a client percent-encode its id in this header.
+        // OAuth has a client percent-encode both halves of this header.
+        let decoded = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let (id, secret) = basic(request.headers())
-            .map(|(id, secret)| (percent_decode_str(&id).decode_utf8_lossy().into_owned(), secret))
+            .map(|(id, secret)| (decoded(&id), Credential::presented(&decoded(secret.reveal()))))
             .unzip();
         let form = form(request).await?;
         let sender = Sender {

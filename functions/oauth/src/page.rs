@@ -2,8 +2,9 @@
 
 use maud::{DOCTYPE, Markup, html};
 use postern_domain::base::public_url::PublicUrl;
+use postern_domain::base::text::excerpt;
 use postern_domain::oauth::{Client, Parameters};
-use postern_service::a2a::knocks::MAX_KNOCK_CHARS;
+use postern_service::a2a::knocks::{MAX_KNOCK_CHARS, MAX_NAME_CHARS};
 use postern_service::oauth::Failure;
 use postern_service::oauth::consent::Asked;
 use url::{Position, Url};
@@ -35,18 +36,20 @@ pub fn consent(
     failure: Option<&Failure>,
 ) -> String {
     let (config, client) = (&agent.config, &request.client);
+    let typed = |name, most| form.typed.get(name).map(|text| excerpt(text, most));
     let enter = html! {
         label for="secret" { "Invitation code or key" }
         input id="secret" name="secret" required autocomplete="off" autocapitalize="none" spellcheck="false";
+        p { "A key that may confirm changes lets the app confirm them too." }
         button { "Connect" }
     };
     let knock = html! {
         h2 { "No code? Ask to be let in" }
         p { "Your app is connected now, and works from the moment that the owner approves." }
         label for="name" { "Your name" }
-        input id="name" name="name" required maxlength="200" autocomplete="name" value=[form.typed.get("name")];
+        input id="name" name="name" required maxlength=(MAX_NAME_CHARS) autocomplete="name" value=[typed("name", MAX_NAME_CHARS)];
         label for="message" { "What you need" }
-        textarea id="message" name="message" rows="3" maxlength=(MAX_KNOCK_CHARS) { (form.typed.get("message").unwrap_or_default()) }
+        textarea id="message" name="message" rows="3" maxlength=(MAX_KNOCK_CHARS) { (typed("message", MAX_KNOCK_CHARS).unwrap_or_default()) }
         button { "Ask the owner" }
     };
     let body = html! {

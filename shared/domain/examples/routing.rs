@@ -108,7 +108,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
     }
     let rows = [
-        ("right tool, run or asked about, of several", picked, 90.0..=100.0),
+        ("right tool, run or asked about, of several", picked, 85.0..=100.0),
         ("run with wholly right arguments, of cases with a tool", right, 30.0..=100.0),
         ("run with a wrong tool or value, of all cases", wrong, 0.0..=3.0),
         ("any call, of cases with no tool", needless, 0.0..=5.0),

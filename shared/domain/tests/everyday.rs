@@ -1,6 +1,6 @@
 //! What partners would send to an order API with FastAPI's generated ids, routed with no model.
 //!
-//! A model wrote and labelled the requests without sight of the router. A line is `{text, tool, arguments, free}`,
+//! Models wrote and labelled the requests, the held-out ones without sight of the router. A line is `{text, tool, arguments, free}`,
 //! where `tool` is null if nothing should run, and `free` names the arguments that are free text.
 
 #![allow(clippy::unwrap_used, reason = "a panic fails the test")]
@@ -21,14 +21,27 @@ fn catalog() -> Catalog {
     Catalog::new(tools.collect(), Vec::new())
 }
 
-/// Text is compared without case, or the marks at its ends.
+/// Text is compared without case, or the marks at its ends. The labels give the fields of a `body` as arguments.
 fn bare(arguments: &Value) -> Value {
     let bare = |value: &Value| match value {
         Value::String(text) => text.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase().into(),
         Value::Number(number) => json!(number.as_f64()),
         other => other.clone(),
     };
-    arguments.as_object().unwrap().iter().map(|(name, value)| (name.clone(), bare(value))).collect()
+    let flat = arguments.as_object().unwrap().iter().chain(arguments["body"].as_object().into_iter().flatten());
+    flat.filter(|(name, _)| *name != "body").map(|(name, value)| (name.clone(), bare(value))).collect()
+}
+
+/// Free text may be cut differently from its label, so long as one of the two holds the other.
+fn has_right_arguments(case: &Value, mut given: Value) -> bool {
+    let right = bare(&case["arguments"]);
+    for name in case["free"].as_array().into_iter().flatten().filter_map(Value::as_str) {
+        let texts = given[name].as_str().zip(right[name].as_str());
+        if texts.is_some_and(|(given, right)| name != "q" && (given.contains(right) || right.contains(given))) {
+            given[name] = right[name].clone();
+        }
+    }
+    given == right
 }
 
 /// The requests that were not solved in one turn, and those among them that ran a wrong call.
@@ -40,7 +53,7 @@ fn misses(cases: &str) -> (Vec<String>, Vec<String>) {
         let (is_solved, has_run, outcome) = match toolbox.route(case["text"].as_str().unwrap()) {
             Route::Ready(tool, decision) => {
                 let arguments = json!(decision.arguments);
-                let is_right = case["tool"] == tool.id && bare(&arguments) == bare(&case["arguments"]);
+                let is_right = case["tool"] == tool.id && has_right_arguments(&case, bare(&arguments));
                 (is_right, true, format!("{} {arguments}", tool.id))
             }
             Route::Ask(question, _) => (false, false, question),
@@ -59,4 +72,12 @@ fn misses(cases: &str) -> (Vec<String>, Vec<String>) {
 fn the_requests_that_the_rules_were_tuned_on_are_solved() {
     let (unsolved, wrong) = misses(include_str!("everyday/tuned-on.jsonl"));
     assert!(unsolved.is_empty() && wrong.is_empty(), "{}", unsolved.join("\n"));
+}
+
+/// Never tune on these. Once they have been read, move them to the other file and have new ones written.
+#[test]
+fn four_in_five_held_out_requests_are_solved_and_none_wrongly() {
+    let cases = include_str!("everyday/held-out.jsonl");
+    let (unsolved, wrong) = misses(cases);
+    assert_eq!((unsolved.len() * 5 <= cases.lines().count(), wrong.len()), (true, 0));
 }

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{grants, status_with};
 use crate::ADA;
-use crate::shop::{NO_CALLS, Shop};
+use crate::shop::Shop;
 
 #[tokio::test]
 async fn a_forged_post_makes_no_grant() {
@@ -55,14 +55,16 @@ async fn one_who_knocks_is_connected_as_unknown_and_works_once_the_owner_approve
     let nameless = page.submit(&[("way", "knock"), ("name", " "), ("message", "<b>Orders</b>")]).await;
     assert!(nameless.status == 400 && nameless.html.contains("&lt;b&gt;Orders"), "{}", nameless.html);
 
-    let knocked = nameless.submit(&[("way", "knock"), ("name", "Northwind"), ("message", "For our orders")]).await;
+    let fields = [("way", "knock"), ("name", "Northwind"), ("message", "refund order 8, amount 5")];
+    let (_, knocked) = tokio::join!(nameless.submit(&fields), nameless.submit(&fields));
     let holder = shop.holder_of(assistant.finish(&knocked).await.text("access_token"));
-    let early = holder.mcp("ask", json!({"message": "get order 7"})).await;
-    assert_eq!((&early["waitingFor"], shop.api.take_lines()), (&json!("owner"), NO_CALLS.map(String::from).into()));
-
     let inbox = shop.json("inbox list --agent ada").await;
-    let knock = inbox.as_array().unwrap().iter().find(|item| item["kind"] == "knock").unwrap();
-    shop.answer(knock["id"].as_str().unwrap(), "approve --tier trusted").await;
+    assert_eq!(inbox.as_array().unwrap().len(), 1, "a double tap knocks once");
+    assert!(holder.mcp_rpc("tools/list", json!({})).await.body.to_string().contains("run_skill"));
+    assert_eq!(holder.mcp("run_skill", json!({"skill": "getOrder"})).await["code"], "VALIDATION_ERROR");
+
+    shop.answer(inbox[0]["sessionId"].as_str().unwrap(), "approve --tier trusted").await;
+    assert_eq!(shop.json("inbox list --agent ada").await, json!([]), "the knock's words start no work");
     assert_eq!(holder.mcp("getOrder", json!({"id": 8})).await["result"]["served"], "GET /orders/8");
     assert_eq!(grants(&shop).await[0]["via"], "knock");
 }
@@ -90,7 +92,12 @@ async fn an_invitation_works_once_however_it_is_typed_and_only_the_owner_adds_co
     assert_eq!(shop.api.take_lines(), ["POST /orders/7/refund"]);
 
     let code = invite().await.as_str().unwrap().to_lowercase().replace('-', " ");
-    assert_eq!(status_with(&shop, &assistant.connect(&code).await).await, 200);
+    let (page, fields) = (assistant.open().await, [("way", "enter"), ("secret", &code)]);
+    for tapped in futures::future::join_all([(); 2].map(|()| page.submit(&fields))).await {
+        assert_eq!(status_with(&shop, &assistant.finish(&tapped).await).await, 200);
+    }
+    shop.clock.advance_seconds(300);
+    assert_eq!(page.submit(&fields).await.status, 400);
     let stale = invite().await;
     shop.clock.advance_days(31);
     assert_eq!(assistant.enter(stale.as_str().unwrap()).await.status, 400);

@@ -24,6 +24,10 @@ impl Team {
         Self { shop, issuer, key }
     }
 
+    fn config(&self) -> String {
+        std::fs::read_to_string(self.shop.folder.path().join("config/agents/ada.toml")).unwrap()
+    }
+
     fn token(&self, given: Value) -> String {
         self.key.sign(&claims(&self.shop, &self.issuer, given))
     }
@@ -77,11 +81,21 @@ async fn a_token_that_is_stale_forged_or_for_another_party_is_refused_and_none_i
 }
 
 #[tokio::test]
+async fn an_attribute_that_the_config_no_longer_sets_leaves_the_contact() {
+    let team = Team::open().await;
+    let user = team.user(json!({"aud": "door", "org_id": "acme"}));
+    user.mcp("searchOrders", json!({})).await;
+    team.shop.apply("ada", &team.config().replace("attributes.customer_id", "attributes.other")).await;
+    user.mcp("searchOrders", json!({})).await;
+    assert_eq!(team.shop.api.take_lines(), ["POST /orders/search?q=acme"]);
+}
+
+#[tokio::test]
 async fn a_declared_contact_does_not_adopt_a_subject_of_the_same_name() {
     let team = Team::open().await;
     let user = team.user(json!({"aud": "door", "sub": "acme", "org_id": "own"}));
     user.mcp("searchOrders", json!({})).await;
-    let config = std::fs::read_to_string(team.shop.folder.path().join("config/agents/ada.toml")).unwrap();
+    let config = team.config();
     team.shop
         .apply("ada", &format!("contacts.acme = {{ tier = 'trusted', attributes.customer_id = 'C' }}\n{config}"))
         .await;
@@ -109,7 +123,16 @@ async fn signing_in_on_the_consent_page_connects_the_subjects_contact_while_the_
     shop.holder_of(tokens.text("access_token")).mcp("searchOrders", json!({})).await;
     assert_eq!(shop.api.take_lines(), ["POST /orders/search?q=acme"]);
     assert_eq!(grants(shop).await[0]["via"], "sign_in");
-    shop.apply("ada", &shop.config("")).await;
+    let holder = shop.holder_of(tokens.text("access_token"));
+    let task = holder.mcp("getOrder", json!({"id": 7})).await;
+    let link = holder.post_json("/api/a2a/v1/links", json!({"taskId": task["taskId"]})).await;
+    let visitor = shop.holder_of(link.text("url").rsplit('#').next().unwrap());
+    assert_eq!(visitor.get("/api/a2a/v1/page").await.status, 200);
+    shop.write("config/agents/ada.toml", shop.config(""));
+    let plan = shop.json("apply config --dry-run").await.to_string();
+    shop.json("apply config").await;
+    assert!(plan.contains(&format!("Tokens from `{}` no longer work.", issuer.url)), "{plan}");
+    assert_ne!(visitor.get("/api/a2a/v1/page").await.status, 200);
     assert_eq!(status_with(shop, &tokens).await, 401);
     assert_eq!(refusal(&assistant.refresh(&tokens).await), "400 invalid_grant");
 }

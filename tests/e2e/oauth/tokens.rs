@@ -139,7 +139,7 @@ async fn a_token_has_no_scope_beyond_its_keys() {
     let (app, assistant, caller) = with_assistant().await;
     let narrow = app.caller_with("--agent ada --name Narrow --scope a2a").await;
     assert!(assistant.enter(&narrow.key).await.alert().starts_with("400 The scope `mcp:*` is beyond"));
-    for scope in ["mcp:*", "a2a confirm"] {
+    for scope in ["mcp:*", "a2a confirm", "a2a:read"] {
         let answer = by_credentials(&app, &narrow.contact, &narrow.key, &[("scope", scope)]).await;
         assert_eq!(refusal(&answer), "400 invalid_scope");
     }
@@ -148,7 +148,7 @@ async fn a_token_has_no_scope_beyond_its_keys() {
     assert_eq!(tokens["scope"], "mcp:*");
     assert_eq!(app.holder_of(tokens.text("access_token")).get("/a2a/p/ada/tasks").await.status, 403);
     let grant = grants(&app).await[0]["id"].as_str().unwrap().to_owned();
-    assert!(app.refusal(&format!("grant scopes {grant} mcp:*,confirm")).await.contains("confirm"));
+    assert!(app.refusal(&format!("grant scopes {grant} mcp:*,confirm")).await.contains("beyond the grant's key"));
 }
 
 #[tokio::test]
@@ -160,8 +160,10 @@ async fn client_credentials_are_a_contact_and_its_key() {
     }
     let tokens = by_credentials(&app, &caller.contact, &caller.key, &[("scope", "a2a")]).await;
     assert_eq!((tokens.text("scope"), tokens.body.get("refresh_token")), ("a2a", None));
-    let booked = app.holder_of(tokens.text("access_token")).book(5000, "2027-05-08").await;
-    assert_eq!(caller.outcome(&booked).await["outcome"], "accepted");
+    let booked = app.holder_of(tokens.text("access_token")).task(None, crate::booking(5000)).await;
+    assert_eq!(crate::standing(&caller.reread(&booked).await), "COMPLETED autonomous");
+    let encoded = |text: &str| text.replace('_', "%5F").replace('.', "%2E");
+    assert_eq!(by_credentials(&app, &encoded(&caller.contact), &encoded(&caller.key), &[]).await.status, 200);
     let card = caller.get("/a2a/p/ada/.well-known/agent-card.json").await;
     assert!(card["securitySchemes"].to_string().contains(&format!("{}/oauth/token", app.url)), "{}", card.body);
 }

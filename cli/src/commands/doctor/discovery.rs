@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use crate::http::{http_client, send};
 
-/// A base path is no fault, since keys work there. The detail then says that an assistant will not find its way.
 pub async fn follow(a2a_url: &str) -> Result<String> {
     let (base, agent) = a2a_url.rsplit_once("/a2a/p/").context("the card has no address")?;
     let (client, mcp_url) = (http_client(base)?, format!("{base}/mcp/p/{agent}"));
@@ -18,10 +17,24 @@ pub async fn follow(a2a_url: &str) -> Result<String> {
     let token_url = server["token_endpoint"].as_str().unwrap_or_default();
     let refusal: Value = client.post(token_url).body("grant_type=client_credentials").send().await?.json().await?;
     ensure!(refusal["error"] == "invalid_client", "`{token_url}` does not answer as a token endpoint");
-    Ok(if url::Url::parse(base)?.path() == "/" {
-        format!("an assistant can find its way from {mcp_url}")
-    } else {
-        "it answers, but an assistant will NOT find it, as it looks at the host's root; use a custom domain with no base path"
-            .to_owned()
-    })
+    Ok(format!("its metadata leads from {mcp_url} to a token endpoint"))
+}
+
+/// A base path is no fault, since keys work there.
+pub fn warning(a2a_url: &str) -> Option<&'static str> {
+    let path = url::Url::parse(a2a_url).ok()?.path().to_owned();
+    (!path.starts_with("/a2a/p/")).then_some(
+        "an assistant will not find it, as it looks at the host's root; use a custom domain with no base path",
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::warning;
+
+    #[test]
+    fn only_a_base_path_gets_the_warning() {
+        assert_eq!(warning("https://door.example/a2a/p/ada"), None);
+        assert!(warning("https://door.example/live/a2a/p/ada").is_some());
+    }
 }

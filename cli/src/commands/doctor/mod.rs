@@ -28,6 +28,8 @@ struct Finding {
     detail: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     remedy: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warning: Option<&'static str>,
 }
 
 struct Doctor {
@@ -42,9 +44,10 @@ pub async fn run(output: Output) -> Result<()> {
     let mut doctor = Doctor { stranger: http_client(client.url().origin())?, client, findings: Vec::new() };
     Box::pin(doctor.examine()).await;
 
-    let line = |Finding { check, ok, detail, remedy }: &Finding| {
+    let line = |Finding { check, ok, detail, remedy, warning }: &Finding| {
+        let warning = warning.map(|warning| format!("\n      Warning: {warning}.")).unwrap_or_default();
         let remedy = remedy.map(|remedy| format!("\n      To mend it: {remedy}.")).unwrap_or_default();
-        format!("{:4}  {check}: {}{remedy}", if *ok { "ok" } else { "FAIL" }, inert(detail))
+        format!("{:4}  {check}: {}{warning}{remedy}", if *ok { "ok" } else { "FAIL" }, inert(detail))
     };
     let faults = doctor.findings.iter().filter(|finding| !finding.ok).count();
     let text = doctor.findings.iter().map(line).collect::<Vec<_>>().join("\n");
@@ -58,7 +61,13 @@ impl Doctor {
     fn note(&mut self, check: &str, result: Result<String>, remedy: &'static str) -> bool {
         let ok = result.is_ok();
         let detail = result.unwrap_or_else(|error| format!("{error:#}"));
-        self.findings.push(Finding { check: check.to_owned(), ok, detail, remedy: (!ok).then_some(remedy) });
+        self.findings.push(Finding {
+            check: check.to_owned(),
+            ok,
+            detail,
+            remedy: (!ok).then_some(remedy),
+            warning: None,
+        });
         ok
     }
 
@@ -247,11 +256,15 @@ impl Doctor {
             self.urls(agent).await,
             "set `PublicUrl` to the address that callers use, and map that domain to the API",
         );
+        let url = agent.card["supportedInterfaces"][0]["url"].as_str().unwrap_or_default();
         self.note(
             &format!("{id}: OAuth"),
-            discovery::follow(agent.card["supportedInterfaces"][0]["url"].as_str().unwrap_or_default()).await,
+            discovery::follow(url).await,
             "route `/.well-known/` and `/oauth/` to the oauth function, at the address on the card",
         );
+        if let Some(finding) = self.findings.last_mut() {
+            finding.warning = discovery::warning(url);
+        }
         if !unset_secrets.is_empty() {
             self.note(
                 &format!("{id}: secrets"),

@@ -66,7 +66,8 @@ pub fn as_text(parts: &[Part]) -> String {
 
 /// A result once more, as text, for a client that reads no other kind of part.
 pub fn text_form(result: &Value) -> Part {
-    let text = File::of(result).map_or_else(|| as_words(result), |file| file.describe());
+    let text = File::of(result)
+        .map_or_else(|| as_words(result), |file| file.text().map_or_else(|| file.describe(), str::to_owned));
     let cut = || format!("{} (cut short; the task's artifact has it all)", excerpt(&text, MAX_TEXT_FORM_CHARS));
     let text = if text.chars().nth(MAX_TEXT_FORM_CHARS).is_some() { cut() } else { text };
     Part { metadata: Some([(TEXT_FORM_KEY.to_owned(), true.into())].into()), ..Part::text(text) }

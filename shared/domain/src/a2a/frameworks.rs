@@ -1,11 +1,11 @@
 //! The marks that agent frameworks, chiefly Google's ADK, put on the parts of their messages.
 
-use a2a::{Message, Part, PartContent, Role};
+use a2a::{Message, Part, PartContent, Role, StreamResponse, TaskState, TaskStatus};
 use serde_json::Value;
 
-/// The kinds of part by which a framework reports its agent's own use of tools.
-const INNER_KINDS: [&str; 6] =
-    ["function_call", "function_response", "tool_call", "tool_response", "executable_code", "code_execution_result"];
+/// The kinds of part by which a framework reports that its agent calls a tool, and below, what the tool gave.
+const CALLS: [&str; 3] = ["function_call", "tool_call", "executable_code"];
+const RESPONSES: [&str; 3] = ["function_response", "tool_response", "code_execution_result"];
 
 fn mark<'a>(part: &'a Part, name: &str) -> Option<&'a Value> {
     part.metadata.as_ref()?.get(name)
@@ -27,13 +27,49 @@ pub fn request_in(message: &Message) -> &[Part] {
     &message.parts[first..=last]
 }
 
-/// A backend's report of progress, without its tool calls and thoughts. `None` if it only echoes the caller.
-pub fn progress_in(mut message: Message) -> Option<Message> {
-    message.parts.retain(|part| {
-        let kind = ["adk_type", "kagent_type"].iter().find_map(|name| mark(part, name)?.as_str());
-        !kind.is_some_and(|kind| INNER_KINDS.contains(&kind)) && mark(part, "adk_thought") != Some(&Value::Bool(true))
-    });
-    (message.role != Role::User).then_some(message)
+fn is_among(kinds: [&str; 3], part: &Part) -> bool {
+    ["adk_type", "kagent_type"]
+        .iter()
+        .find_map(|name| mark(part, name)?.as_str())
+        .is_some_and(|kind| kinds.contains(&kind))
+}
+
+fn is_thought(part: &Part) -> bool {
+    mark(part, "adk_thought") == Some(&Value::Bool(true))
+}
+
+/// Leaves only the answer. An agent may give a tool's response as its own, so that stays if nothing else would.
+fn strip_answer(parts: &mut Vec<Part>) {
+    parts.retain(|part| !is_thought(part) && !is_among(CALLS, part));
+    if !parts.iter().all(|part| is_among(RESPONSES, part)) {
+        parts.retain(|part| !is_among(RESPONSES, part));
+    }
+}
+
+fn strip_status(TaskStatus { state, message, .. }: &mut TaskStatus) {
+    let Some(Message { parts, role, .. }) = message else { return };
+    match state {
+        // Here a call is the question that the caller must answer.
+        TaskState::InputRequired | TaskState::AuthRequired => {
+            parts.retain(|part| !is_thought(part) && !is_among(RESPONSES, part));
+        }
+        _ if state.is_terminal() => strip_answer(parts),
+        _ if *role == Role::User => parts.clear(),
+        _ => parts.retain(|part| !is_thought(part) && !is_among(CALLS, part) && !is_among(RESPONSES, part)),
+    }
+}
+
+/// Takes a backend's tool traffic and thoughts out of its event, and any echo of the caller's message.
+pub fn strip_inner_traffic(event: &mut StreamResponse) {
+    match event {
+        StreamResponse::Task(task) => {
+            strip_status(&mut task.status);
+            task.artifacts.iter_mut().flatten().for_each(|artifact| strip_answer(&mut artifact.parts));
+        }
+        StreamResponse::StatusUpdate(update) => strip_status(&mut update.status),
+        StreamResponse::ArtifactUpdate(update) => strip_answer(&mut update.artifact.parts),
+        StreamResponse::Message(message) => strip_answer(&mut message.parts),
+    }
 }
 
 /// ADK asks its caller a question as a tool call. This adds its words, for a caller who reads only text.

@@ -95,7 +95,8 @@ fn forgive_roles(payload: &mut Value) {
     for message in ["", "/status/message"] {
         if let Some(Value::Object(message)) = payload.pointer_mut(message) {
             message.retain(|name, role| {
-                name != "role" || normalise_field(name, role).is_ok() && json::read::<Role>(role).is_ok()
+                name != "role"
+                    || normalise_field(name, role).is_ok() && serde_json::from_value::<Role>(role.clone()).is_ok()
             });
         }
     }

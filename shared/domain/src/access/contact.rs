@@ -1,5 +1,7 @@
 //! Contacts: the callers that an agent knows, and how far each is trusted.
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use postern_ledger::Head;
 use schemars::JsonSchema;
@@ -41,6 +43,8 @@ pub struct Contact {
     pub origin: Origin,
     /// What an owner has set. A contact that the config declares has the config's instead.
     pub attributes: Attributes,
+    /// The names of those that an issuer's token set instead.
+    pub claimed: BTreeSet<String>,
     pub created_at: Timestamp,
     pub head: Head,
 }
@@ -66,6 +70,7 @@ impl Contact {
             tier,
             origin,
             attributes: Attributes::new(),
+            claimed: BTreeSet::new(),
             created_at: now,
             head: Head::default(),
         }

@@ -2,8 +2,8 @@
 
 use jiff::Timestamp;
 
-use crate::access::Credential;
-use crate::base::dates::days_after;
+use crate::access::{Credential, TokenKind};
+use crate::base::dates::{after, days_after};
 use crate::base::digest::Digest;
 use crate::base::ids::{ContactId, Random};
 use crate::base::text::fold;
@@ -20,6 +20,11 @@ pub struct Invite {
 impl Invite {
     pub fn new(contact: ContactId, now: Timestamp) -> Self {
         Self { contact, expires_at: days_after(now, DAYS) }
+    }
+
+    /// What is kept for a consent form that has been sent, so that a double tap connects the same contact.
+    pub fn for_a_repeat(contact: ContactId, now: Timestamp) -> Self {
+        Self { contact, expires_at: after(now, TokenKind::Code.lifetime()) }
     }
 
     /// Makes a code of 80 bits, short enough to type on a phone, as in `3f2a-9c1b-7d10-04be-77aa`.

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::access::attributes::{Attributes, check_attributes};
-use crate::access::{Issuer, Tier};
+use crate::access::{Contact, Issuer, Tier};
 use crate::base::digest::Digest;
 use crate::base::egress::web_url;
 use crate::base::expression::Expression;
@@ -108,11 +108,14 @@ impl OutsideIssuer {
 }
 
 impl Subject {
-    /// A contact's attributes after this token. One whose claim is gone goes too, and any other of the owner's stays.
-    pub fn attributes_over(&self, stored: &Attributes) -> Result<Attributes, Invalid> {
-        let mut attributes = stored.clone();
+    /// The contact after this token. An attribute goes with its claim or its setting, and the owner's own stay.
+    pub fn applied_to(&self, stored: &Contact) -> Result<Contact, Invalid> {
+        let mut attributes = stored.attributes.clone();
+        attributes.retain(|name, _| !stored.claimed.contains(name));
         attributes.extend(self.attributes.clone());
         attributes.retain(|_, value| !value.is_null());
-        check_attributes(&attributes).map(|()| attributes)
+        check_attributes(&attributes)?;
+        let claimed = self.attributes.keys().filter(|name| attributes.contains_key(*name)).cloned().collect();
+        Ok(Contact { attributes, claimed, ..stored.clone() })
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::Catalog;
 use super::config::AgentConfig;
-use crate::access::{Mode, Tier};
+use crate::access::{Mode, OutsideIssuer, Tier};
 use crate::base::text::listed;
 use crate::rules::{Rule, Who};
 use crate::tools::{Effect, Tool};
@@ -59,6 +59,7 @@ pub fn risks(old: Option<Side<'_>>, new: Side<'_>) -> Vec<String> {
         }
     }
     lines.extend(of_contacts(old, new));
+    lines.extend(of_issuers(old.map_or(&[], |old| &old.config.issuers), &new.config.issuers));
     lines.extend(old.iter().flat_map(|old| of_tools(*old, new)));
     lines.extend(of_rules(old.map_or(&[], |old| &old.config.rules), &new.config.rules));
     lines
@@ -144,6 +145,20 @@ fn of_tools(old: Side<'_>, new: Side<'_>) -> Vec<String> {
     let newly_approved = writes.filter(|tool| is_approved(new, &tool.id) && !is_approved(old, &tool.id));
     lines.extend(newly_approved.map(|tool| format!("`{}` can now run with no person.", tool.id)));
     lines
+}
+
+fn of_issuers(old: &[OutsideIssuer], new: &[OutsideIssuer]) -> Vec<String> {
+    let added_or_changed = new.iter().filter(|issuer| !old.contains(issuer)).map(|issuer| {
+        let (url, tier) = (issuer.id(), issuer.tier);
+        match old.iter().find(|before| before.id() == url) {
+            None => format!("Everyone with a token from `{url}` can now call, as `{tier}`."),
+            Some(before) => {
+                format!("The issuer `{url}` changes in {}.", listed(differing(&json!(before), &json!(issuer))))
+            }
+        }
+    });
+    let removed = old.iter().filter(|before| new.iter().all(|issuer| issuer.id() != before.id()));
+    added_or_changed.chain(removed.map(|issuer| format!("Tokens from `{}` no longer work.", issuer.id()))).collect()
 }
 
 fn of_rules(old: &[Rule], new: &[Rule]) -> Vec<String> {

@@ -57,6 +57,11 @@ impl File {
         format!("{} ({}, {} bytes)", self.name.as_deref().unwrap_or("A file"), self.media_type, self.bytes.len())
     }
 
+    /// Its content, if it is text in UTF-8.
+    pub fn text(&self) -> Option<&str> {
+        str::from_utf8(&self.bytes).ok().filter(|_| self.media_type.starts_with("text/"))
+    }
+
     /// The schema of an argument that is a file.
     pub fn schema() -> Value {
         let text = json!({"type": ["string", "null"]});

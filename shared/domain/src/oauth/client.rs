@@ -51,7 +51,7 @@ impl Client {
         }
         if let Some(index) = redirects.iter().position(|redirect| !is_safe(redirect)) {
             return refusal(format!(
-                "`redirect_uris.{index}` cannot be used; give an HTTPS or loopback address, or an app's own scheme, with no fragment"
+                "`redirect_uris.{index}` cannot be used; give an HTTPS or loopback address, or an app's own scheme, with no fragment and at most {MAX_URL_BYTES} bytes"
             ));
         }
         // Characters that turn the direction of text could make a name read as another.

@@ -51,6 +51,8 @@ pub struct Request {
     pub confirmed: Option<Digest>,
     /// Whether that write ran under a standing approval, with no person.
     pub is_approved: bool,
+    /// Whether its words only ask to be let in, as on the consent page, so that approval ends it.
+    pub only_knocks: bool,
     /// The digest of the call that the caller has just been asked to agree to.
     pub read_back: Option<Digest>,
     /// The numbers of the session steps whose messages have not yet been relayed to the backend.

@@ -98,11 +98,7 @@ impl Relayed {
     }
 
     fn of(TaskStatus { state, message, .. }: TaskStatus, metadata: Option<Metadata>) -> Self {
-        let message = if is_settled(&state) {
-            message.map(frameworks::with_question_in_words)
-        } else {
-            message.and_then(frameworks::progress_in)
-        };
+        let message = message.map(frameworks::with_question_in_words);
         let message = message.filter(|message| !message.parts.is_empty()).map(|message| Message {
             role: Role::Agent,
             task_id: None,
@@ -142,10 +138,11 @@ impl Relay {
     }
 
     /// Records one of the backend's events. Returns the new pieces of artifacts in it, and its status if it has one.
-    pub(super) fn take_in(&mut self, event: StreamResponse, state: &State) -> (Vec<Piece>, Option<Relayed>) {
+    pub(super) fn take_in(&mut self, mut event: StreamResponse, state: &State) -> (Vec<Piece>, Option<Relayed>) {
         if asks_for_review(&event) {
             self.held.get_or_insert_default();
         }
+        frameworks::strip_inner_traffic(&mut event);
         let said = if let State::Relayed { status, .. } = state { status.message.as_ref() } else { None };
         let (mut pieces, status) = self.read(event, said);
         if let Some(status) = &status {

@@ -42,7 +42,9 @@ impl Request {
         let mut next = Transition { request: self.clone(), effects: Vec::new(), facts };
         let (state, is_flowing) = (&self.state, matches!(self.state, State::Flowing { .. }));
         match event {
-            Event::Opened(turn) if *self == Self::default() => next.take_turn(turn, true)?,
+            Event::Opened(turn) if *self == (Self { only_knocks: self.only_knocks, ..Self::default() }) => {
+                next.take_turn(turn, true)?;
+            }
             Event::FollowedUp(turn) => next.follow_up(turn)?,
             Event::Dequeued if matches!(state, State::Submitted { .. }) => next.handle(),
             Event::Routed(routing) if state.may_be_routed() => next.take_routing(routing),
@@ -83,6 +85,7 @@ impl Request {
 /// Transitions for the caller's messages.
 impl Transition<'_> {
     fn follow_up(&mut self, turn: Turn<'_>) -> Result<(), Refusal> {
+        self.request.only_knocks = false;
         let state = &self.request.state;
         match state.waits_for() {
             Some(party) => self.take_turn(turn, party == WaitingFor::Caller),
@@ -150,6 +153,9 @@ impl Transition<'_> {
             self.request.state = State::Held;
             let why = "This contact is unknown. Approve them, and their message is handled under their new tier.";
             self.ask_owner(ItemKind::Approval, Advice::Review, why);
+        } else if self.request.only_knocks {
+            self.request.state =
+                State::Completed(Content::text("The owner has let you in."), Attribution::UserResponse);
         } else if self.request.run.is_some() {
             // The message answers a flow's question. The worker reads it when it resumes the step that asked.
             self.request.state = State::flowing(self.facts.now);

@@ -9,7 +9,7 @@ const AROUND_THANKS: &str = "good many much so very you a lot it in advance kind
 const SUBJECTS: &str = "i i'm i'd i've i'll we we're we'd we've we'll it they they're our my she he there";
 const ASKING: &str =
     "can could would will do does did is are was were has have what whats when where which who why how any";
-const WANTING: &str = "need want like looking love wish interested trying wondering please";
+const WANTING: &str = "need want like looking love wish interested trying wondering requesting please";
 const FINITE: &str = "is are was were has have had came went got";
 
 pub fn mark(tokens: &mut [Token]) {
@@ -20,7 +20,13 @@ pub fn mark(tokens: &mut [Token]) {
         let (clause, follows_courtesy) = (&tokens[start..end], matches!(roles.last(), Some((_, Role::Courtesy))));
         let words = || clause.iter().filter(|token| token.is_word());
         let is_name = words().all(|word| (word.is_capitalised() && !word.has_digit()) || word.is("of and the at from"));
-        let role = if is_name && follows_courtesy && has_signed_off { Role::Courtesy } else { role_of(clause) };
+        let is_dashed =
+            start > 1 && end == tokens.len() && tokens[start - 1].is("- – —") && tokens[start - 2].is(". ? !");
+        let role = if is_name && (is_dashed || (follows_courtesy && has_signed_off)) {
+            Role::Courtesy
+        } else {
+            role_of(clause)
+        };
         has_signed_off |= role == Role::Courtesy && !roles.is_empty() && words().any(|word| word.is(THANKS));
         roles.push((start..end, role));
     }
@@ -44,13 +50,17 @@ fn starts_clause(tokens: &[Token], at: usize) -> bool {
     }
     if token.opens_line
         || before.is(". ? ! ; – —")
+        || (before.is("-") && at > 1 && tokens[at - 2].is(". ? !"))
         || token.is("because")
-        || (token.is("since as but so") && next_is(SUBJECTS))
+        || (token.is("since as but so and") && next_is(SUBJECTS))
+        || (token.is("and") && next_is("need want would wanted"))
+        || (token.is("since as") && !next_is("a an of") && tokens[at..].iter().take(5).any(|later| later.is(FINITE)))
+        || (token.is("due") && next_is("to") && tokens[..at].iter().any(is_changing))
     {
         return !(before.is("but so and") || token.is("as") && before.is("soon long"));
     }
     if before.is(GREETINGS) && (at == 1 || tokens[at - 2].is("good")) {
-        return !(token.is(AROUND_THANKS) || (token.is_capitalised() && next_is(", ! .")));
+        return !(token.is(AROUND_THANKS) || (token.is_capitalised() && (next_is(", ! .") || next_is("team"))));
     }
     if !before.is(", -") {
         return false;
@@ -66,7 +76,8 @@ fn starts_clause(tokens: &[Token], at: usize) -> bool {
         || token.is(SUBJECTS)
         || token.is(ASKING)
         || token.is(THANKS)
-        || token.is("but just")
+        || token.is("but just don't dont")
+        || (token.is_capitalised() && is_verb(token) && !token.is("new"))
         || (token.is("please") && right.len() > 1)
         || (left.len() > 2 && (before.is("-") || has_verb) && !token.is("which that who and or with in including"))
 }
@@ -80,15 +91,18 @@ fn role_of(clause: &[Token]) -> Role {
     if words.iter().take(2).any(is_polite) && words.iter().all(is_bare) {
         return Role::Courtesy;
     }
-    if words.first().is_some_and(|word| word.is("because since as")) && words.len() > 2 && words[0].start > 0 {
+    let opens_reason = words.first().is_some_and(|word| word.is("because since as due"))
+        || words.iter().find(|word| !word.is("the")).is_some_and(|word| word.is("reason"));
+    if opens_reason && words.len() > 2 && words[0].start > 0 {
         return Role::Reason;
     }
     let words: Vec<_> =
         words.into_iter().skip_while(|word| word.is("but and so just also then actually now")).collect();
     let opening = words.iter().position(|word| !word.is("please do i i'm we we're")).unwrap_or_default();
     let is_refused = |(at, word): (usize, &&Token)| {
-        let is_wish =
-            |later: &&Token| later.is("need want needing") || (is_changing(later) && !later.lower.ends_with("ed"));
+        let is_wish = |later: &&Token| {
+            later.is("need want needing ordering buying") || (is_changing(later) && !later.lower.ends_with("ed"))
+        };
         let opens = at == opening && words.len() > 2 && word.is("don't dont not never");
         word.is_negation()
             && !word.is("without except unless")

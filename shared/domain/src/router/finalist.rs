@@ -4,7 +4,7 @@ use super::bind::Binding;
 use super::intent::{Intent, Suits};
 use super::rank::{Profile, share};
 use super::sentence::Sentence;
-use super::words::{GET, SEARCH, is_change};
+use super::words::{CREATE, GET, SEARCH, is_change};
 use super::{Decision, Route, checked};
 use crate::base::text::{excerpt, listed};
 use crate::tools::{Effect, Tool};
@@ -18,6 +18,8 @@ pub struct Finalist<'a, 's> {
     pub tool: &'a Tool,
     pub score: f64,
     coverage: f64,
+    /// Whether the request has one of the tool's own words, and not only one that suggests it.
+    is_named: bool,
     suits: Suits,
     binding: Binding<'s>,
 }
@@ -40,9 +42,14 @@ impl<'a: 's, 's> Finalist<'a, 's> {
             implied.extend(binding.ids().flat_map(|slot| &slot.name_stems).map(String::as_str));
         }
         let by_choices = share(binding.count_choices(), 2).min(0.5);
-        let coverage = profile.coverage(&implied).max(by_choices);
-        let names_the_thing = implied.iter().any(|stem| !is_change(stem) && *stem != GET && profile.is_about(stem));
-        let is_stray_write = tool.effect == Effect::Act && !names_the_thing && !unexplained.is_empty();
+        let by_query = if binding.has_query() && said.contains(SEARCH) { 0.5 } else { 0.0 };
+        let coverage = profile.coverage(&implied).max(by_choices).max(by_query);
+        let names_the_thing = implied.iter().any(|stem| !is_change(stem) && *stem != GET && profile.is_about(stem))
+            || binding.ids().flat_map(|slot| &slot.name_stems).any(|stem| stem != "id" && said.contains(stem.as_str()));
+        // To add "a new address to order 7" is not to add a note to it.
+        let makes_another = profile.verb == CREATE && !profile.is_thing_among(&implied);
+        let is_stray_write =
+            tool.effect == Effect::Act && (!names_the_thing || makes_another) && !unexplained.is_empty();
         let is_borne_out = missing == 0 && ignored == 0 && binding.arguments.len() > 1;
         if coverage < COVERAGE_TO_ASK || is_stray_write || (suits == Suits::ByPhrase && !is_borne_out) {
             return None;
@@ -54,8 +61,13 @@ impl<'a: 's, 's> Finalist<'a, 's> {
         // The tool that uses the id which was given beats a list that would ignore it.
         let by_id = if binding.ids().next().is_some() { 1.3 } else { 1.0 };
         let focus = profile.focus(&implied) / profile.focus(&said);
-        let score = score * focus * (0.2 + fit) * manner * by_id * profile.wording(&sentence.tokens);
-        Some(Self { tool, score, coverage, suits, binding })
+        // "The orders for customer 7" asks for orders.
+        let is_head = |at: usize| sentence.tokens[at].stems.iter().any(|stem| profile.is_named(stem));
+        let by_head = if sentence.head().is_some_and(is_head) { 1.15 } else { 1.0 };
+        let score = score * focus * by_head * (0.2 + fit) * manner * by_id * profile.wording(&sentence.tokens);
+        let is_named =
+            sentence.topical().flat_map(|token| &token.stems).any(|stem| stem != GET && profile.is_about(stem));
+        Some(Self { tool, score, coverage, is_named, suits, binding })
     }
 
     pub fn is_ordered(&self) -> bool {
@@ -67,13 +79,16 @@ impl<'a: 's, 's> Finalist<'a, 's> {
             (self.binding.ignored(), self.binding.unexplained(), self.binding.hinted());
         let meaningful = sentence.requested().filter(|token| !token.stems.is_empty() || token.has_digit()).count();
         let strange = share(unexplained.len(), meaningful);
-        if self.coverage < COVERAGE_TO_RUN && strange > 0.5 {
+        let is_only_suggested = self.binding.arguments.is_empty() && !self.is_named && strange > 0.3;
+        if (self.coverage < COVERAGE_TO_RUN && strange > 0.5) || is_only_suggested {
             return Route::NoFit;
         }
         let is_lookup_by_id =
             self.tool.effect == Effect::Read && self.binding.ids().next().is_some() && Intent::of(sentence).looks;
+        let is_all_there_is =
+            self.tool.effect == Effect::Read && self.tool.arguments().next().is_none() && self.coverage >= 1.0;
         // A question about one thing is answered by that thing, whichever of its fields the other words ask about.
-        let tolerated = match (is_lookup_by_id, self.binding.has_unfilled_non_number()) {
+        let tolerated = match (is_lookup_by_id || is_all_there_is, self.binding.has_unfilled_non_number()) {
             (true, _) => 0.75,
             (false, true) => 0.34,
             (false, false) => 0.4,
@@ -84,20 +99,26 @@ impl<'a: 's, 's> Finalist<'a, 's> {
             Some(format!("I found no value for {}.", listed(hinted)))
         } else if let Some(argument) = self.binding.lacks_region() {
             Some(format!("`{argument}` may need its state or country too."))
-        } else if strange > tolerated || (self.binding.arguments.is_empty() && !unexplained.is_empty()) {
+        } else if strange > tolerated
+            || (self.binding.arguments.is_empty() && !unexplained.is_empty() && !is_all_there_is)
+        {
             Some(format!(
                 "I could not account for {}.",
                 listed(unexplained.iter().take(5).map(|token| excerpt(&token.text, 60)))
             ))
-        } else if let Some(word) = self.binding.qualifier() {
+        } else if let Some(word) = self
+            .binding
+            .qualifier()
+            .or_else(|| self.binding.strange_head().filter(|_| !is_lookup_by_id && self.coverage < 1.0))
+        {
             Some(format!("I could not account for `{}`.", excerpt(&word.text, 60)))
         } else {
             (self.coverage < COVERAGE_TO_RUN || self.suits == Suits::Perhaps)
                 .then(|| "The words only partly match it.".to_owned())
         };
         let why = format!("The words match `{}` best.", self.tool.id);
-        let decision =
-            Decision { arguments: self.binding.arguments, evidence: self.binding.evidence, why, ..Decision::default() };
+        let (arguments, evidence) = self.binding.finish();
+        let decision = Decision { arguments, why, evidence, ..Decision::default() };
         checked(self.tool, decision, doubt.as_deref())
     }
 }

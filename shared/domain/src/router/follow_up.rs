@@ -32,6 +32,12 @@ impl FollowUp<'_> {
         self.skill.is_none() && self.arguments.is_empty()
     }
 
+    /// Whether it asks for something, as "I meant order 8" does not.
+    fn is_a_request(&self) -> bool {
+        let asks = |token: &Token| token.is("?") || token.stems.iter().any(|stem| stem == GET || is_change(stem));
+        self.is_only_words() && Sentence::new(self.latest).tokens.iter().any(asks)
+    }
+
     fn before(&self) -> &str {
         self.all.strip_suffix(self.latest).unwrap_or(self.all)
     }
@@ -67,7 +73,7 @@ impl<'a> Toolbox<'a> {
         let answered = self.answered(earlier, answer);
         let Route::Ask(_, asked) = &answered else { return answered };
         match self.route(answer.latest) {
-            Route::Ready(tool, mut decision) if answer.is_only_words() && decision.skill != asked.skill => {
+            Route::Ready(tool, mut decision) if answer.is_a_request() && decision.skill != asked.skill => {
                 decision.evidence = answer.placed(decision.evidence);
                 Route::Ready(tool, decision)
             }
@@ -163,7 +169,8 @@ impl Incoming {
             .chain(strange)
             .next()
             .map(|word| format!("I found no place for `{}`.", excerpt(&word, 60)));
-        Self { arguments: binding.arguments, evidence: binding.evidence, doubt }
+        let (arguments, evidence) = binding.finish();
+        Self { arguments, evidence, doubt }
     }
 
     fn of(slot: &Slot<'_>, sentence: &Sentence, run: &Range<usize>) -> Self {

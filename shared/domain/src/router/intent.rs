@@ -1,5 +1,6 @@
 //! Tells whether a request asks for a change or only for information, so that it is matched to the right kind of tool.
 
+use super::lexicon::is_small_talk;
 use super::rank::Profile;
 use super::sentence::Sentence;
 use super::words::{CREATE, GET, Role, SEARCH, Token, is_alike, is_change};
@@ -52,13 +53,16 @@ impl<'a> Intent<'a> {
             if !is_question && !is_lookup {
                 ordering.extend(clause);
                 // "Send me the invoice" and "make a chart" may well be reads.
-                order = order.or(verb.filter(|verb| is_change(verb) && ![CREATE, "send"].contains(&verb.as_str())));
+                let makes = at.is_some_and(|at| {
+                    clause[at..].iter().take(3).any(|token| token.is("new up")) && clause[at].is("set")
+                });
+                order = order
+                    .or(verb.filter(|verb| is_change(verb) && !makes && ![CREATE, "send"].contains(&verb.as_str())));
             }
         }
         let refuses = sentence.tokens.iter().any(|token| token.role == Role::Refusal);
-        let asks_more = sentence
-            .requested()
-            .any(|token| token.senses().any(|stem| stem == GET || is_change(stem)) || token.is("?"));
+        let asks_more =
+            sentence.requested().any(|token| token.is("?") || (!token.stems.is_empty() && !is_small_talk(token)));
         Self { ordering, order, looks, only_refuses: refuses && !looks && !asks_more }
     }
 
@@ -69,7 +73,12 @@ impl<'a> Intent<'a> {
             return Suits::No;
         }
         if tool.effect == Effect::Read {
-            return if self.order.is_none_or(|verb| profile.is_about(verb)) { Suits::Yes } else { Suits::No };
+            let does_something_else = [GET, SEARCH].contains(&profile.verb.as_str()) || is_change(&profile.verb);
+            return match self.order {
+                Some(verb) if !profile.is_about(verb) && does_something_else => Suits::No,
+                Some(verb) if !profile.is_about(verb) => Suits::Perhaps,
+                _ => Suits::Yes,
+            };
         }
         let verb = profile.verb.as_str();
         // "The cancelled order" describes one, where "I'd like it cancelled" asks for it.

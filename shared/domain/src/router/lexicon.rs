@@ -9,12 +9,18 @@ const WORDS: &[(&str, &str)] = &[
         "arrive arrival eta carrier courier parcel package transit whereabouts dispatched shipped delivered",
     ),
     ("stock inventory", "stock inventory availability available left remaining restock"),
-    ("product item", "product item sku catalog catalogue range carry sell price cost specs weigh weight"),
+    (
+        "product item",
+        "product item sku catalog catalogue range carry sell offer price cost specs size dimensions weigh weight",
+    ),
     ("customer account", "customer account client balance"),
     ("invoice", "bill owe outstanding"),
     ("note comment", "note comment remark memo instruction"),
     ("shipping", "delivery ship deliver"),
     ("quantity", "qty x unit case box pack piece pallet carton bag bottle"),
+    ("update address", "redirect reroute"),
+    ("create", "put attach write"),
+    ("search", "find looking"),
     ("refund", "reimburse repay"),
     ("cancel", "scrap kill withdraw revoke"),
     ("create order", "buy purchase reorder"),
@@ -22,8 +28,14 @@ const WORDS: &[(&str, &str)] = &[
     ("ticket issue", "ticket complaint bug"),
     ("event meeting", "event meeting appointment"),
     ("book reserve", "book reserve reservation"),
-    ("movie", "film cinema"),
-    ("music song track", "music song track album"),
+    ("event", "concert gig"),
+    ("movie", "film cinema watch"),
+    ("music song track", "music song track album listen hear"),
+    ("attraction", "sightseeing visit"),
+    ("restaurant", "eat dine dinner lunch"),
+    ("flight", "fly plane"),
+    ("ride", "taxi cab"),
+    ("service provider", "housekeeper cleaner plumber stylist therapist dentist"),
     ("weather", "forecast temperature rain"),
     ("hotel house", "accommodation lodging"),
     ("kids children", "kid child children"),
@@ -36,20 +48,37 @@ const PHRASES: &[(&str, &str)] = &[
     ("tracking shipment", "where is, where ' s, where are, where .. is, when will, get here, on its way, show up"),
     ("stock inventory", "how many, on hand"),
     ("product item price", "how much"),
-    ("product item", "you got, you have, you stock, you guys have"),
+    ("product item", "you got, you have, you stock, you guys have, me about, info on, details on"),
     ("customer account", "credit limit, payment terms"),
     ("refund", "money back, # back, # dollars back, credit us, credit me, credit #, # credit"),
     ("cancel", "call off, call .. off"),
     (
         "create order",
-        "order #, put .. down, put in, send us #, send me #, send #, ship us #, ship #, need #, want #, like #, take #, get #, get us #",
+        "order #, # x, put .. down, put in, send us #, send me #, send #, ship us #, ship #, need #, want #, like #, take #, get #, get us #",
     ),
     (
         "update address",
-        "go to, sent to, shipped to, delivered to, send .. to, ship .. to, deliver .. to, redirect, reroute",
+        "go to, sent to, shipped to, delivered to, send .. to, ship .. to, deliver .. to, new address, new .. address",
     ),
     ("create", "leave a, put a, attach a, open a, raise a, file a, issue a"),
 ];
+
+/// Phrases that do not mean what their words do, each after a plain word that does. "No rush" negates nothing.
+const IDIOMS: &[(&str, &str)] = &[
+    ("please", "no rush, no hurry, no worries, no problem, if you don't mind, would you mind, when you get a chance"),
+    ("under", "no more than, not more than, not exceeding, not over, at most, up to"),
+    ("don't", "hold off on, hold off"),
+    ("show", "any update, an update, any updates, status update, any news, any word"),
+];
+
+/// Other ways to say a choice that many APIs have.
+const CHOICES: &[(&str, &str)] = &[("overdue", "past due, late"), ("unpaid", "outstanding, open, owe, owing")];
+
+/// `choice` itself, and then the other ways to say it.
+pub fn ways_to_say(choice: &str) -> impl Iterator<Item = &str> {
+    let others = CHOICES.iter().filter(move |(own, _)| choice.eq_ignore_ascii_case(own));
+    [choice].into_iter().chain(others.flat_map(|(_, others)| others.split(", ")))
+}
 
 /// Words that shape a sentence, and ask for nothing that a tool would have to account for.
 const SMALL_TALK: &str = "able actually again ahead already another anything appreciate around asap available away back best both \
@@ -58,7 +87,8 @@ const SMALL_TALK: &str = "able actually again ahead already another anything app
     maybe may might more most must myself named now number numbers off once one ones only option options out per perhaps possible \
     preferably prefer pls plz put quick quickly rather really remind right same say saying says she he something sometime \
     soon sorry still such sure take thing things through too trying try under use very via way well whether wish wondering \
-    wanted wants needs needed needing having come came go went today all many get send leave titled down";
+    wanted wants needs needed needing having come came go went today all many get send leave titled down also \
+    additionally include includes including next told heard feel fancy mood nice suitable placed since less cheaper recent latest every each behalf writing ask asked requesting";
 
 pub fn is_small_talk(token: &Token) -> bool {
     token.is(SMALL_TALK)
@@ -66,6 +96,12 @@ pub fn is_small_talk(token: &Token) -> bool {
 
 pub fn relate(tokens: &mut [Token]) {
     for at in 0..tokens.len() {
+        for (plain, idioms) in IDIOMS {
+            let pattern = |idiom: &str| matched(&tokens[at..], &idiom.split(' ').collect::<Vec<_>>());
+            for place in idioms.split(", ").find_map(pattern).unwrap_or_default() {
+                (tokens[at + place].lower, tokens[at + place].stems) = ((*plain).to_owned(), stems(plain));
+            }
+        }
         let token = &tokens[at];
         let is_word = |words: &str| is_in(words, &token.lower) || (token.stems.len() == 1 && stems_like(words, token));
         let by_word = WORDS.iter().filter(|(_, words)| !token.is_quoted && is_word(words));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use jiff::civil::{Date, Time};
 use rust_decimal::Decimal;
 
-use super::words::{Role, Token, is_in};
+use super::words::{GET, Role, Token, is_in};
 use crate::base::dates::read_date;
 
 /// Units, grouped by what they measure. Each string lists the spellings of one unit.
@@ -96,7 +96,8 @@ fn date(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
         let has_month_name = run.iter().any(|token| token.text.starts_with(char::is_alphabetic));
         let text = run.iter().map(|token| token.text.as_str()).collect::<Vec<_>>().join(" ");
         let is_day_only = !text.contains(':') && (length == 1 || has_month_name);
-        is_day_only.then(|| read_date(&text)).flatten().map(|date| (length, Stated::Date(date)))
+        let unpadded = || Date::strptime("%Y-%m-%d", &text).ok().filter(|date| date.year() > 999);
+        is_day_only.then(|| read_date(&text).or_else(unpadded)).flatten().map(|date| (length, Stated::Date(date)))
     })
 }
 
@@ -206,8 +207,12 @@ fn text(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
                 && !(is_shouted && is_loud(&other))
         })
     };
-    let opens_sentence =
-        at == 0 || token.opens_line || tokens[at - 1].is(". ? !") || tokens[at - 1].role == Role::Courtesy;
+    let opens_sentence = at == 0
+        || token.opens_line
+        || token.is("also additionally")
+        || tokens[at - 1].is(". ? !")
+        || tokens[at - 1].role == Role::Courtesy
+        || (tokens[at - 1].clause != token.clause && token.stems.iter().any(|stem| stem == GET));
     let has_inner_capital = token.text.chars().skip(1).any(char::is_uppercase);
     if !is_capital(at) || (opens_sentence && !has_inner_capital) {
         return (token.text.trim_end_matches('.').contains('.') && token.is_word()).then_some((1, Stated::Code));

@@ -15,6 +15,7 @@ pub struct Profile {
     purpose: Vec<String>,
     /// Those of its purpose that come before any detail: `song`, in "Retrieves a list of songs that match…".
     subject: Vec<String>,
+    things: Vec<String>,
     /// The stem of what the tool does.
     pub verb: String,
     weights: HashMap<String, f64>,
@@ -52,6 +53,7 @@ impl Profile {
             name: distinct(&name),
             purpose: distinct(purpose),
             subject: distinct(&subject),
+            things: [&name, &subject].into_iter().filter_map(|text| stems(text).pop()).collect(),
             verb,
             weights,
             spelled: name.split(' ').map(str::to_owned).collect(),
@@ -68,16 +70,35 @@ impl Profile {
         let is_said = |word: &str| tokens.iter().any(|token| token.lower == word);
         let other_number = |word: &String| word.strip_suffix('s').map_or_else(|| format!("{word}s"), str::to_owned);
         let differs = self.spelled.last().is_some_and(|noun| !is_said(noun) && is_said(&other_number(noun)));
+        let is_one_thing = tokens.windows(2).any(|pair| {
+            pair[0].is("my our this that")
+                && self.spelled.last().and_then(|noun| noun.strip_suffix('s')) == Some(&pair[1].lower)
+        });
         let verbatim = share(self.spelled.iter().filter(|word| is_said(word)).count(), self.spelled.len());
-        (1.0 + 0.2 * verbatim) * if differs { 0.7 } else { 1.0 }
+        (1.0 + 0.2 * verbatim)
+            * match (differs, is_one_thing) {
+                (true, true) => 0.4,
+                (true, false) => 0.7,
+                (false, _) => 1.0,
+            }
     }
 
     pub fn is_named(&self, stem: &str) -> bool {
         self.name.iter().any(|own| is_alike(own, stem))
     }
 
+    /// Whether the request has the last word of the tool's name or of its subject: `note`, for "Add order note".
+    pub fn is_thing_among(&self, request: &BTreeSet<&str>) -> bool {
+        self.things.iter().any(|own| request.iter().any(|stem| is_alike(own, stem)))
+    }
+
     pub fn is_coded_as(&self, prefix: &str) -> bool {
         self.name.iter().any(|own| !is_change(own) && own.starts_with(prefix))
+    }
+
+    /// Whether this word is what the tool is for, and not a detail that its summary goes on to mention.
+    pub fn is_subject(&self, stem: &str) -> bool {
+        self.name.iter().chain(&self.subject).any(|own| is_alike(own, stem))
     }
 
     /// Whether the tool's id or summary has this word.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::mentions::{Mention, Stated, mentions};
-use super::words::{Role, Token, is_change, stems, tokens};
+use super::words::{GET, Role, SEARCH, Token, is_change, stems, tokens};
 use super::{clauses, lexicon};
 
 pub struct Sentence {
@@ -69,6 +69,18 @@ impl Sentence {
         prefixes.filter(|prefix| prefix.len() > 2).collect()
     }
 
+    /// Where the request first names a thing, which is most often what it is after.
+    pub fn head(&self) -> Option<usize> {
+        let is_thing = |stem: &String| stem != GET && stem != SEARCH && !is_change(stem);
+        self.tokens.iter().enumerate().position(|(at, token)| {
+            let is_value = self.mentions.iter().any(|mention| mention.tokens.contains(&at));
+            token.role == Role::Request
+                && token.stems.iter().any(is_thing)
+                && !is_value
+                && !lexicon::is_small_talk(token)
+        })
+    }
+
     pub fn requested(&self) -> impl Iterator<Item = &Token> {
         self.tokens.iter().filter(|token| token.role == Role::Request)
     }
@@ -97,10 +109,10 @@ impl Sentence {
         let is_exact = |run: &[Token]| run.iter().map(|token| &token.text).eq(wanted.iter().map(|token| &token.text));
         let is_loose = |run: &[Token]| {
             // A very short phrase must match exactly, because values such as `AA` and `Aa` differ only in case.
-            phrase.len() > 2
+            (phrase.len() > 2 || phrase.contains(|c: char| c.is_ascii_digit()))
                 && run.iter().zip(&wanted).all(|(said, wanted)| {
                     said.lower == wanted.lower
-                        || (!said.stems.is_empty() && said.stems == wanted.stems && phrase.len() > 4)
+                        || (!said.stems.is_empty() && said.stems == wanted.stems && phrase.len() > 3)
                 })
         };
         let runs = || self.tokens.windows(wanted.len().max(1));
@@ -121,8 +133,18 @@ impl Sentence {
         self.tokens[..mention.tokens.start]
             .iter()
             .rev()
-            .find(|token| !token.is("the a an"))
+            .find(|token| !token.is("the a an than it"))
             .map_or("", |token| &token.lower)
+    }
+
+    /// Whether one of the three words before a value is its label.
+    pub fn is_labelled(&self, mention: &Mention, is_label: impl Fn(&str) -> bool) -> bool {
+        self.tokens[..mention.tokens.start]
+            .iter()
+            .rev()
+            .take(3)
+            .flat_map(|token| &token.stems)
+            .any(|stem| is_label(stem))
     }
 
     /// The name that follows a comma, as `MA` does in "Boston, MA".

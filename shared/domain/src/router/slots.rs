@@ -4,32 +4,37 @@ use jiff::civil::{Date, Time};
 use rust_decimal::Decimal;
 use serde_json::Value;
 
+use super::lexicon::is_small_talk;
 use super::mentions::{Mention, Stated, unit_of};
 use super::rank::Profile;
 use super::sentence::Sentence;
-use super::words::{is_alike, is_in, stem, stems};
+use super::words::{GET, Token, is_alike, is_change, is_in, stem, stems};
 use crate::base::dates::is_calendar_word;
 use crate::base::text::identifier;
 use crate::tools::{ArgumentType, Tool};
 
 /// Pairs of word lists: words in an argument's name, and the words that introduce its value, as `from` for `origin`.
-const LEADS: [(&str, &str); 8] = [
+const LEADS: [(&str, &str); 9] = [
     ("from start origin source begin departure base initial min minimum", "from between since"),
     ("to end destination target final max maximum", "to until into"),
     (PLACES, "in at near around"),
     ("artist author creator director composer", "by"),
-    ("limit count top number num", "top first last latest recent"),
+    ("limit count top number num", "top first last latest recent under"),
     ("cast starring actor", "with featuring features starring stars"),
-    ("max maximum", "under below"),
-    ("min minimum", "over above least"),
+    ("name title label", "called named titled label call"),
+    ("max maximum", "under below less cheaper"),
+    ("min minimum", "over above least more"),
 ];
 const PLACES: &str = "location city country region state area place address venue loc where";
 const MONEY: &str = "amount price cost budget investment principal income value fee salary revenue dollars usd";
+const BODY: &str = "body";
 const PLACEHOLDERS: &str = "name id number num value type";
 
 /// One argument of a tool, with what the router needs in order to find its value in a request.
 pub struct Slot<'a> {
     pub name: &'a str,
+    /// The argument that holds it, if it is a field of an optional body.
+    pub holder: Option<&'a str>,
     pub url: &'a str,
     pub is_required: bool,
     pub is_list: bool,
@@ -48,7 +53,7 @@ pub struct Slot<'a> {
 
 impl<'a> Slot<'a> {
     pub fn all(tool: &'a Tool) -> Vec<Self> {
-        let slot = |(name, declared): (&'a str, &'a Value)| {
+        let slot = |holder: Option<&'a str>, (name, declared): (&'a str, &'a Value)| {
             let schema = tool.resolve(declared);
             let as_text =
                 schema["anyOf"].as_array().and_then(|choices| choices.iter().find(|choice| choice["type"] == "string"));
@@ -66,6 +71,7 @@ impl<'a> Slot<'a> {
             Self {
                 is_switch,
                 name,
+                holder,
                 url: tool.target.operation().map_or("", |operation| &operation.url),
                 is_required: tool.requires(name),
                 is_list,
@@ -78,7 +84,12 @@ impl<'a> Slot<'a> {
                 description: description.to_owned(),
             }
         };
-        tool.arguments().map(slot).collect()
+        // A body that may be `null`, as FastAPI writes an optional one, is imported whole.
+        let body = tool.arguments().find(|(name, _)| *name == BODY && !tool.requires(name));
+        let fields = body.and_then(|(_, body)| tool.resolve(body)["properties"].as_object()).into_iter().flatten();
+        let fields = fields.filter(|(name, _)| tool.arguments().all(|(own, _)| own != *name));
+        let fields = fields.map(|(name, schema)| slot(Some(BODY), (name, schema)));
+        tool.arguments().map(|argument| slot(None, argument)).chain(fields).collect()
     }
 
     pub fn is_named(&self, words: &str) -> bool {
@@ -105,7 +116,10 @@ impl<'a> Slot<'a> {
 
     /// Whether the argument identifies something, so that a plain word is not its value.
     pub fn is_id(&self) -> bool {
-        self.name_words.rsplit(' ').next().is_some_and(|last| is_in("id ids uuid sku number ref reference", last))
+        self.name_words
+            .rsplit(' ')
+            .next()
+            .is_some_and(|last| is_in("id ids identifier uuid sku number ref reference", last))
     }
 
     pub fn is_in_path(&self) -> bool {
@@ -153,7 +167,7 @@ impl<'a> Slot<'a> {
     pub fn take(&self, sentence: &Sentence, mention: &Mention) -> Option<Value> {
         let text = sentence.text_of(&mention.tokens);
         match &mention.stated {
-            Stated::Number { is_money: true, .. } if self.is_id() || self.is_quantity() => None,
+            Stated::Number { is_money: true, .. } if self.is_id() || self.is_quantity() || self.name == "limit" => None,
             // An id is written in digits, and measures nothing.
             Stated::Number { unit, .. }
                 if self.is_id() && (unit_of(unit).is_some() || !text.contains(|c: char| c.is_ascii_digit())) =>
@@ -167,7 +181,11 @@ impl<'a> Slot<'a> {
                 self.choices.iter().find(|choice| **choice == value.to_string()).map(|choice| (*choice).into())
             }
             Stated::Number { .. } => {
-                let takes_digits = self.is_free_text() && (self.is_id() || self.is_named("code zip year season key"));
+                let takes_digits = self.is_free_text()
+                    && (self.is_id()
+                        || self.is_named("code zip year season key")
+                        || (self.describes("number identifier id")
+                            && sentence.is_labelled(mention, |stem| self.has_stem(stem))));
                 (takes_digits && text.contains(|c: char| c.is_ascii_digit()))
                     .then(|| text.trim_start_matches('#').into())
             }
@@ -181,7 +199,8 @@ impl<'a> Slot<'a> {
             _ if (self.format == "email" || self.is_named("email")) && !text.contains('@') => None,
             // The argument wants a code such as `DE`, so a name such as `Germany` would be the wrong value.
             Stated::Name
-                if self.describes("code symbol ticker abbreviation iso") && text.contains(char::is_lowercase) =>
+                if (self.describes("code symbol ticker abbreviation iso") || self.is_named("currency"))
+                    && text.contains(char::is_lowercase) =>
             {
                 None
             }
@@ -220,6 +239,20 @@ impl<'a> Slot<'a> {
             && (self.is_date() || self.describes("date"))
             && self.format != "date-time";
         (is_fit && !is_unclear).then(|| date.strftime(order).to_string().into())
+    }
+
+    /// The form in which the argument's description asks for a date with a time, and no zone.
+    pub fn moment_format(&self) -> Option<&'static str> {
+        const FORMS: [(&str, &str); 4] = [
+            ("YYYY-MM-DD HH:MM:SS", "%F %T"),
+            ("YYYY-MM-DDTHH:MM:SS", "%FT%T"),
+            ("YYYY-MM-DD HH:MM", "%F %R"),
+            ("YYYY-MM-DDTHH:MM", "%FT%R"),
+        ];
+        let description = self.description.to_uppercase();
+        let (rest, format) =
+            FORMS.iter().find_map(|(form, format)| Some((description.split_once(form)?.1, *format)))?;
+        (self.value_type == ArgumentType::Text && !rest.starts_with(['Z', '+', '±'])).then_some(format)
     }
 
     /// Takes a time of day only if the argument says that it wants one, and in which form.
@@ -265,6 +298,16 @@ impl<'a> Slot<'a> {
                 .mentions
                 .iter()
                 .any(|next| next.tokens.start == mention.tokens.end && next.stated == Stated::Code);
+        let is_labelled = sentence.tokens[..mention.tokens.start]
+            .last()
+            .is_some_and(|label| label.stems.iter().any(|stem| self.has_stem(stem)));
+        let is_things =
+            |next: &Token| next.lower.ends_with('s') && next.stems.iter().any(|stem| profile.is_subject(stem));
+        let is_how_many = !is_labelled
+            && sentence.tokens[mention.tokens.start].text.len() <= 3
+            && following
+                .first()
+                .is_some_and(|next| next.is("most latest newest oldest recent last under max") || is_things(next));
         if self.is_id()
             && sentence.tokens[..mention.tokens.start]
                 .iter()
@@ -275,12 +318,19 @@ impl<'a> Slot<'a> {
         {
             score += 1.6;
         }
+        // In "the stock for order 7", the number is no product's id.
+        let is_anothers = sentence.tokens[..mention.tokens.start].last().is_some_and(|label| {
+            let is_own =
+                |stem: &String| stem == GET || is_change(stem) || self.has_stem(stem) || profile.weight(stem) > 0.0;
+            !label.stems.is_empty() && !label.is("id no ref") && !is_small_talk(label) && !label.senses().any(is_own)
+        });
         let kind_fits = match &mention.stated {
             Stated::Number { value, is_money, unit, .. } if is_year_slot => {
                 return score + if is_year(*value) && !is_money && unit_of(unit).is_none() { 2.0 } else { -2.0 };
             }
             // "24 of COF-2210" is a count, whatever stands before it.
-            Stated::Number { .. } if is_count && self.is_id() => return -1.0,
+            Stated::Number { .. } if (is_count || is_how_many || is_anothers) && self.is_id() => return -1.0,
+            Stated::Number { .. } if is_how_many && self.is_named("limit count top") => true,
             Stated::Number { .. } if self.is_quantity() => is_count,
             Stated::Number { is_money, is_percent, .. } => *is_percent || (*is_money && self.is_named(MONEY)),
             Stated::Date(_) | Stated::Time(_) | Stated::Address => true,

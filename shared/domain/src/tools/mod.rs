@@ -19,7 +19,7 @@ pub use arguments::{ArgumentType, Fault};
 pub use credential::call::{FORM, HttpCall, Payload};
 pub use credential::{Auth, Form, OAuth, UpstreamCredential};
 pub use definitions::Definitions;
-pub use portable::portable_name;
+pub use portable::{has_portable_ending, portable_name};
 pub use target::Target;
 pub use target::http::{Body, Encoding, Operation};
 

@@ -25,6 +25,11 @@ pub fn portable_name(name: &str, is_taken: bool) -> String {
     format!("{stem}_{}", &hash[..8])
 }
 
+/// Whether `name` ends as one that [`portable_name`] has changed does.
+pub fn has_portable_ending(name: &str) -> bool {
+    name.rsplit_once('_').is_some_and(|(_, hash)| hash.len() == 8 && hash.chars().all(|c| c.is_ascii_hexdigit()))
+}
+
 impl Tool {
     /// The schema of the arguments, each under its portable name. It takes all that the tool's own does, and maybe more.
     pub fn portable_schema(&self) -> Value {

@@ -12,7 +12,7 @@ use postern_platform::store::records::KnockPlace;
 
 use crate::access::gates::{self, ASK_FOR_A_KEY, Caller};
 use crate::access::{self};
-use crate::app::retry::until_committed;
+use crate::app::retry::{Attempt, until_committed};
 use crate::session::incoming::Incoming;
 use crate::session::limits::QUEUE_IS_FULL;
 use crate::session::snapshot::Snapshot;
@@ -21,6 +21,7 @@ use crate::{Agent, App, Error, agent, request};
 
 const KNOCKS_PER_MINUTE: u32 = 10;
 const QUEUE: u16 = 100;
+pub const MAX_NAME_CHARS: usize = 200;
 pub const MAX_KNOCK_CHARS: usize = 4000;
 
 /// Proof that an agent accepts knocks, and that this knock is within its rate limit.
@@ -48,51 +49,58 @@ pub async fn knock(
     origin: Origin,
     message: Message,
 ) -> Result<Knocked, Error> {
-    queue(app, permit, name, (origin, origin == Origin::Knocked), message).await
+    let contact =
+        Contact::new(ContactId::fresh(&permit.0.record.id, random()), name, Tier::Unknown, origin, app.clock.now());
+    let key = (origin == Origin::Knocked).then(|| Credential::for_contact(&contact.id, random()));
+    let snapshot = queue(app, permit, (&contact, key.as_ref()), Request::default(), message).await?;
+    Ok(Knocked { key, snapshot: snapshot.ok_or_else(|| Error::conflict("this knock's id is taken; send it again"))? })
 }
 
-/// Knocks for a person on the consent page. Their client gets a grant, so no key is made.
+/// Knocks for a person on the consent page, unless they have just done so. Their client gets a grant, so no key is made.
 pub(crate) async fn knock_for_grant(
     app: &App,
     permit: &KnockPermit,
+    id: &ContactId,
     name: &str,
     message: Message,
-) -> Result<ContactId, Error> {
-    Ok(queue(app, permit, name, (Origin::Knocked, false), message).await?.snapshot.session.contact)
+) -> Result<(), Error> {
+    let contact = Contact::new(id.clone(), name, Tier::Unknown, Origin::Knocked, app.clock.now());
+    queue(app, permit, (&contact, None), Request { only_knocks: true, ..Request::default() }, message).await.map(drop)
 }
 
+/// Stores a new contact with its knock. Returns `None` if that contact exists.
 async fn queue(
     app: &App,
     KnockPermit(agent): &KnockPermit,
-    name: &str,
-    (origin, gets_key): (Origin, bool),
+    (contact, key): (&Contact, Option<&Credential>),
+    request: Request,
     message: Message,
-) -> Result<Knocked, Error> {
-    let ask = &Ask::read(&message)?;
-    filled(200, "name", name)?;
+) -> Result<Option<Snapshot>, Error> {
+    let (ask, request) = (&Ask::read(&message)?, &request);
+    filled(MAX_NAME_CHARS, "name", &contact.name)?;
     at_most(
         MAX_KNOCK_CHARS,
         "message",
         &message.parts.iter().filter_map(Part::as_text).collect::<Vec<_>>().join("\n"),
     )?;
     let id = &agent.record.id;
-    if let Origin::Keyless(Some(sender)) = origin
+    if let Origin::Keyless(Some(sender)) = contact.origin
         && let Some(barred) = app.store.get(&layout::barred(id, sender)).await?
         && access::contact(app, &barred.value.0).await?.value.tier == Tier::Blocked
     {
         return Err(Error::Forbidden("the owner has blocked this sender".to_owned()));
     }
 
-    let now = app.clock.now();
-    let contact = &Contact::new(ContactId::fresh(id, random()), name, Tier::Unknown, origin, now);
-    let key = &gets_key.then(|| Credential::for_contact(&contact.id, random()));
     let incoming = &Incoming::message(message, None);
     let snapshot = until_committed(move || async move {
+        if app.store.get(&layout::contact(&contact.id)).await?.is_some() {
+            return Ok(Attempt::Done(None));
+        }
         let taken = app.store.all(&layout::knocks(id)).await?;
         let place =
             fastrand::choice((0..QUEUE).filter(|place| !taken.contains(&KnockPlace(*place))).collect::<Vec<_>>())
                 .ok_or(QUEUE_IS_FULL)?;
-        let mut edit = changes::new_session(app, agent, contact, incoming, Request::default().into());
+        let mut edit = changes::new_session(app, agent, contact, incoming, request.clone().into());
         let turn = Turn { ask, for_backend: Some((1, RelayOptions::default())), is_deferred: false };
         request::handle(app, agent, contact, &mut edit, Event::Opened(turn)).await?;
         edit.session.question.iter_mut().for_each(|question| question.knock = Some(place));
@@ -104,14 +112,17 @@ async fn queue(
             let key = Key {
                 id: KeyId::new(&contact.id, &credential.hash()),
                 scopes: DEFAULT_SCOPES.into(),
-                hashed: HashedKey::new(credential, now),
+                hashed: HashedKey::new(credential, contact.created_at),
                 expires_at: None,
             };
             commit.put(layout::key(&key.id), &key, None);
         }
-        changes::finish(app, &change, commit).await
+        Ok(match changes::finish(app, &change, commit).await? {
+            Attempt::Done(snapshot) => Attempt::Done(Some(snapshot)),
+            Attempt::Overtaken => Attempt::Overtaken,
+        })
     });
-    Ok(Knocked { snapshot: Box::pin(snapshot).await?, key: key.clone() })
+    Box::pin(snapshot).await
 }
 
 /// Reads the task of a message that came with no key. Knowing the task's unguessable id is the only credential.

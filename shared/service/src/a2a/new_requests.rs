@@ -4,6 +4,7 @@
 use a2a::{Message, TaskState};
 use postern_domain::a2a::frameworks::has_users_words;
 use postern_domain::base::ids::SessionId;
+use postern_domain::represent;
 use postern_domain::request::{Ask, Attribution, WaitingFor};
 use postern_domain::router::Route;
 
@@ -32,7 +33,8 @@ pub(super) async fn is_one(
     if message.context_id.as_ref() != Some(&session.context_id) || !(is_with_a_person || has_ended_unseen) {
         return Ok(false);
     }
-    if has_ended_unseen && has_users_words(message) {
+    let is_proposal = ask.skill.as_deref() == Some(represent::SKILL) && session.request().is_some();
+    if is_proposal || (has_ended_unseen && has_users_words(message)) {
         return Ok(true);
     }
     let offer = agent::offer(app, &caller.agent, caller.agent.config.who(&caller.contact)).await?;
@@ -43,7 +45,11 @@ pub(super) async fn is_one(
         .map_or_else(|| toolbox.route(&ask.words), |skill| toolbox.explicit(skill, ask.arguments.clone()));
     let waiting = session.request().and_then(|request| request.decision.as_ref()).filter(|_| is_with_a_person);
     Ok(match (route, waiting) {
-        (Route::NoFit, _) => false,
+        // A backend or the knowledge files may answer anything, so only the words' own form tells a question from a remark.
+        (Route::NoFit, _) => {
+            caller.agent.config.answers.is_some()
+                && (has_ended_unseen || has_users_words(message) || ask.words.contains('?'))
+        }
         (_, None) => true,
         // The same call again must not leave two writes waiting, and a remark on it is for the person who decides.
         (Route::Ready(_, new), Some(old)) => (&new.skill, &new.arguments) != (&old.skill, &old.arguments),

@@ -43,6 +43,10 @@ impl Caller {
         &self.agent
     }
 
+    pub fn tier(&self) -> Tier {
+        self.contact.tier
+    }
+
     /// Fails unless the caller has at least one of `scopes`.
     pub fn require(&self, scopes: &[Scope]) -> Result<(), Error> {
         if scopes.iter().any(|scope| self.scopes.contains(scope)) {
@@ -145,7 +149,7 @@ async fn admit_outsider(app: &App, agent: &AgentId, token: &Credential, scopes: 
     // Count first, so that a blocked or hurried subject cannot add to the ledger by changing its claims.
     let known = issuers::peek(app, &agent.record.id, &subject).await?;
     check_contact(app, &agent, &known).await?;
-    let is_current = known.head != Head::default() && subject.attributes_over(&known.attributes)? == known.attributes;
+    let is_current = known.head != Head::default() && subject.applied_to(&known)? == known;
     let contact = if is_current { known } else { issuers::contact(app, &agent.record.id, &subject).await? };
     tracing::Span::current().record("caller", contact.id.as_str());
     let caller = Caller { scopes: DEFAULT_SCOPES.into(), ..Caller::without_scopes(agent, contact) };

@@ -55,12 +55,11 @@ pub(crate) async fn peek(app: &App, agent: &AgentId, subject: &Subject) -> Resul
 pub(crate) async fn contact(app: &App, agent: &AgentId, subject: &Subject) -> Result<Contact, Error> {
     until_committed(move || async move {
         let (read, contact) = stored(app, agent, subject).await?.map(|stored| (stored.etag, stored.value)).unzip();
-        let mut contact = contact.unwrap_or_else(|| newcomer(app, ContactId::fresh(agent, random()), subject));
-        let attributes = subject.attributes_over(&contact.attributes)?;
-        if read.is_some() && attributes == contact.attributes {
+        let before = contact.unwrap_or_else(|| newcomer(app, ContactId::fresh(agent, random()), subject));
+        let mut contact = subject.applied_to(&before)?;
+        if read.is_some() && contact == before {
             return Ok(Attempt::Done(contact));
         }
-        contact.attributes = attributes;
         let draft = Draft {
             chain: chains::contact(&contact.id),
             agent: Some(agent.clone()),

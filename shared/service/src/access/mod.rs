@@ -47,6 +47,9 @@ pub(crate) async fn is_live(app: &App, id: &KeyId) -> Result<bool, Error> {
         Some(Grant { key: Some(key), .. }) => {
             Ok(app.store.get(&layout::key(&key)).await?.is_some_and(|key| key.value.is_live(now)))
         }
+        Some(Grant { issuer: Some(url), .. }) => Ok(Box::pin(crate::agent::find(app, &id.contact().agent()))
+            .await?
+            .is_some_and(|it| it.config.has_issuer(&url))),
         grant => Ok(grant.is_some()),
     }
 }

@@ -80,6 +80,6 @@ impl Proven {
     /// Whether the issuer at which its person signed in, if any, is still one of the agent's.
     pub fn stands_under(&self, config: &AgentConfig) -> bool {
         let issuer = self.grant.as_ref().and_then(|grant| grant.value.issuer.as_deref());
-        issuer.is_none_or(|url| config.issuers.iter().any(|issuer| issuer.id() == url))
+        issuer.is_none_or(|url| config.has_issuer(url))
     }
 }

@@ -62,6 +62,11 @@ async fn for_key(app: &App, sender: &Sender, form: &Parameters) -> Result<Issued
     let held = claimed.read(app).await?.ok_or_else(wrong)?.scopes;
     admit(app, &claimed.claim.contact, form).await?;
     let wanted = form.scopes();
+    // Asking for a scope that is misspelt must not give all that the key has.
+    if wanted.is_empty() && form.get("scope").is_some() {
+        let why = format!("`scope` names none of Postern's; ask for `{}`", scope_text(&held));
+        return Err(Refusal::new("invalid_scope", why).into());
+    }
     check_within(&wanted, &held)?;
     let scopes = if wanted.is_empty() { held } else { wanted };
     let token = Token { scopes, ..Token::new(TokenKind::Access, 0, app.clock.now()) };
@@ -127,7 +132,8 @@ async fn exchange(
 
 async fn store(app: &App, claim: &Claim, kind: TokenKind, token: &Token) -> Result<Credential, Error> {
     let credential = claim.token(kind, random());
-    app.store.cache(&layout::token(credential.hash()), token).await?;
+    // A revocation deletes by the version, which `cache` does not write.
+    app.store.claim(&layout::token(credential.hash()), token, None).await?;
     Ok(credential)
 }
 

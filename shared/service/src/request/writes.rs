@@ -47,6 +47,18 @@ pub async fn relay_confirmation(
     confirm(app, caller, id, confirmation, &Actor::Contact(caller.contact.id.clone())).await
 }
 
+/// Whether a confirmation from this caller would count, so that its person is not asked in vain.
+pub async fn may_confirm(app: &App, caller: &Caller, write: &Write) -> Result<bool, Error> {
+    let Caller { agent, contact, .. } = caller;
+    if caller.require(&[Scope::Confirm]).is_err() {
+        return Ok(false);
+    }
+    let catalog = agent::catalog(app, agent).await?;
+    let mut reserved =
+        agent.config.rules.iter().filter(|rule| !rule.approvers.is_empty() && rule.is_for(agent.config.who(contact)));
+    Ok(catalog.tool(&write.skill).is_some_and(|tool| !reserved.any(|rule| rule.covers(tool))))
+}
+
 pub(crate) async fn confirm(
     app: &App,
     caller: &Caller,

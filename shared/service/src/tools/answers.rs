@@ -124,9 +124,15 @@ fn value_in(text: String) -> Result<Option<Value>, json::Excess> {
 }
 
 fn value_of_block(block: &Value) -> Option<Value> {
-    let block = block.get("resource").unwrap_or(block);
+    let (is_resource, block) = block.get("resource").map_or((false, block), |resource| (true, resource));
     match (block["text"].as_str(), block.get("data").or(block.get("blob"))) {
-        (Some(text), _) => value_in(text.to_owned()).unwrap_or_else(|_| Some(text.into())),
+        // JSON stays data, so that rules can filter it.
+        (Some(text), _) => match value_in(text.to_owned()).unwrap_or_else(|_| Some(text.into())) {
+            Some(Value::String(text)) if is_resource => {
+                Some(File::new(None, block["mimeType"].as_str().or(Some("text/plain")), text.into_bytes()).to_value())
+            }
+            value => value,
+        },
         (None, Some(bytes)) => {
             Some(File::of(&json!({"$file": {"bytes": bytes, "mediaType": block["mimeType"]}}))?.to_value())
         }

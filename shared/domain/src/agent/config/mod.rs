@@ -107,6 +107,10 @@ fn default_retention() -> u16 {
 }
 
 impl AgentConfig {
+    pub fn has_issuer(&self, url: &str) -> bool {
+        self.issuers.iter().any(|issuer| issuer.id() == url)
+    }
+
     /// The URL of the backend: the A2A agent to which this one relays messages.
     pub fn backend(&self) -> Option<&str> {
         self.answers.as_ref()?.backend.as_deref()

@@ -5,7 +5,7 @@ use crate::base::text::as_words;
 use crate::router::lexicon::is_small_talk;
 use crate::router::mentions::{Mention, Stated, unit_of};
 use crate::router::slots::Slot;
-use crate::router::words::{GET, Role, SEARCH, Token};
+use crate::router::words::{GET, Role, SEARCH, Token, stems};
 
 impl<'a> Binding<'a> {
     pub fn count_missing(&self) -> usize {
@@ -23,6 +23,10 @@ impl<'a> Binding<'a> {
             .any(|slot| self.arguments[slot.name].as_str().is_some_and(|code| slot.is_prefix_of(&code.to_lowercase())))
     }
 
+    pub fn has_query(&self) -> bool {
+        self.bound.iter().any(Slot::is_query)
+    }
+
     pub fn count_choices(&self) -> usize {
         self.bound.iter().filter(|slot| !slot.choices.is_empty()).count()
     }
@@ -35,6 +39,14 @@ impl<'a> Binding<'a> {
         })
     }
 
+    /// For a read, a clause that has no value and no word of the tool's is background, if another has the values.
+    fn is_background(&self, clause: usize) -> bool {
+        let mut own = self.sentence.tokens.iter().zip(&self.used).filter(|(token, _)| token.clause == clause);
+        let bears_on_it =
+            |(token, is_used): (&Token, &bool)| *is_used || token.stems.iter().any(|stem| self.profile.is_named(stem));
+        self.is_read && !self.bound.is_empty() && !own.any(bears_on_it)
+    }
+
     /// Stated values and negations that no argument took. A call that ignored them could be wrong.
     pub fn ignored(&self) -> Vec<String> {
         let tokens = &self.sentence.tokens;
@@ -43,7 +55,13 @@ impl<'a> Binding<'a> {
         let tails: Vec<_> = self.sentence.mentions.iter().filter(is_bound_name).map(|name| name.tokens.end).collect();
         let is_ignored = |at: &usize| {
             let is_negation = tokens[*at].is_negation() && !self.used[*at] && tokens[*at].role == Role::Request;
-            is_negation || (tails.contains(at) && self.is_unexplained(*at) && !tokens[*at].lower.ends_with("ed"))
+            // In "vegetarian and gluten-free", both are values.
+            let is_paired = tokens.get(at + 1).is_some_and(|next| next.is("and or"))
+                && self.used.get(at + 2) == Some(&true)
+                && tokens[at + 2].text.starts_with(char::is_lowercase);
+            is_negation
+                || (is_paired && self.is_unexplained(*at))
+                || (tails.contains(at) && self.is_unexplained(*at) && !tokens[*at].lower.ends_with("ed"))
         };
         // A value in the background matters only if the tool has a place for one like it.
         let matters = |mention: &&Mention| {
@@ -52,7 +70,14 @@ impl<'a> Binding<'a> {
             let rivals_an_id = self.ids().any(|slot| {
                 slot.take(self.sentence, mention).is_some() && slot.cue(self.sentence, self.profile, mention) > 2.0
             });
-            tokens[mention.tokens.start].role == Role::Request || self.open.iter().any(is_wanted) || rivals_an_id
+            let start = mention.tokens.start;
+            let is_sender = mention.stated == Stated::Name
+                && tokens[start.saturating_sub(2)..=start]
+                    .iter()
+                    .any(|token| token.is("mr. mrs. ms. mr mrs ms behalf"));
+            (tokens[start].role == Role::Request && !is_sender && !self.is_background(tokens[start].clause))
+                || self.open.iter().any(is_wanted)
+                || rivals_an_id
         };
         let is_repeat = |text: &String| self.arguments.values().any(|value| as_words(value) == *text);
         let values = self.free().filter(matters).map(|mention| self.sentence.text_of(&mention.tokens));
@@ -69,16 +94,23 @@ impl<'a> Binding<'a> {
         left.map(|at| &self.sentence.tokens[at]).filter(|token| token.role == Role::Request).collect()
     }
 
-    /// An unexplained word just before the tool's subject, as in "ghost movies", may be a value that was not recognised.
+    /// An unexplained word beside the tool's subject, as in "ghost movies" or "movies about ghosts", may be a value that was not recognised.
     pub fn qualifier(&self) -> Option<&'a Token> {
         let tokens = &self.sentence.tokens;
         let is_subject = |token: &Token| token.senses().any(|stem| self.profile.is_named(stem));
-        let qualifies =
-            |at: &usize| self.is_unexplained(*at) && !tokens[*at].lower.ends_with("ing") && is_subject(&tokens[at + 1]);
+        let qualifies = |at: &usize| {
+            let is_topic = *at > 1 && tokens[at - 1].is("about") && is_subject(&tokens[at - 2]);
+            self.is_unexplained(*at) && !tokens[*at].lower.ends_with("ing") && (is_topic || is_subject(&tokens[at + 1]))
+        };
         (0..tokens.len().saturating_sub(1))
             .filter(|_| self.has_unfilled_non_number())
             .find(qualifies)
             .map(|at| &tokens[at])
+    }
+
+    /// The thing that is asked for, if the tool knows nothing of it, as a weather tool does not of "the time in Sydney".
+    pub fn strange_head(&self) -> Option<&'a Token> {
+        self.sentence.head().filter(|at| self.is_unexplained(*at)).map(|at| &self.sentence.tokens[at])
     }
 
     /// The unbound arguments that unused words in the request seem to refer to.
@@ -104,7 +136,27 @@ impl<'a> Binding<'a> {
             };
             !slot.is_numeric() && !slot.is_named("unit units") && said.iter().any(hints)
         };
-        self.open.iter().filter(is_hinted).map(|slot| slot.name).collect()
+        // "Facilities for the disabled" may be the choice `Disabled Access`.
+        let is_named_aside = |choice: &&str| {
+            self.sentence
+                .find(choice)
+                .is_some_and(|run| self.is_free(&run) && self.sentence.tokens[run.start].role == Role::Aside)
+        };
+        let has_choice_hinted = |slot: &&Slot<'_>| {
+            slot.choices.iter().filter(|choice| is_named_aside(choice)).count() > 1
+                || slot
+                    .choices
+                    .iter()
+                    .flat_map(|choice| stems(choice))
+                    .any(|stem| said.contains(&&stem) && !self.profile.is_subject(&stem))
+        };
+        let lists = self.bound.iter().filter(|slot| slot.is_list).filter(has_choice_hinted);
+        self.open
+            .iter()
+            .filter(|slot| is_hinted(slot) || has_choice_hinted(slot))
+            .chain(lists)
+            .map(|slot| slot.name)
+            .collect()
     }
 
     /// An argument that wants a place with its region, and was given only the place.

@@ -8,12 +8,13 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::Evidence;
+use super::lexicon::ways_to_say;
 use super::mentions::{Mention, Stated};
 use super::rank::Profile;
 use super::sentence::Sentence;
 use super::slots::Slot;
 use super::words::{GET, Role};
-use crate::tools::{ArgumentType, Arguments, Tool};
+use crate::tools::{ArgumentType, Arguments, Effect, Tool};
 
 /// The lowest `Slot::cue` score that binds a required argument, and below, an optional one.
 const REQUIRED_CUE: f64 = 1.0;
@@ -28,11 +29,12 @@ type Found = (Value, Vec<Range<usize>>);
 pub struct Binding<'a> {
     sentence: &'a Sentence,
     profile: &'a Profile,
+    is_read: bool,
     open: Vec<Slot<'a>>,
     bound: Vec<Slot<'a>>,
     used: Vec<bool>,
     pub arguments: Arguments,
-    pub evidence: Vec<Evidence>,
+    evidence: Vec<Evidence>,
 }
 
 impl<'a> Binding<'a> {
@@ -52,6 +54,7 @@ impl<'a> Binding<'a> {
         let mut binding = Self {
             sentence,
             profile,
+            is_read: tool.effect == Effect::Read,
             open,
             bound: Vec::new(),
             used,
@@ -61,6 +64,7 @@ impl<'a> Binding<'a> {
         binding.bind_each(Self::introduced_prose);
         binding.bind_each(Self::choice);
         binding.bind_each(Self::list);
+        binding.bind_each(Self::moment);
         binding.bind_path();
         binding.bind_series();
         binding.bind_respectively();
@@ -75,6 +79,19 @@ impl<'a> Binding<'a> {
         binding.bind_each(Self::reason);
         binding.add_regions();
         binding
+    }
+
+    /// The arguments as the tool takes them, and where each was found.
+    pub fn finish(mut self) -> (Arguments, Vec<Evidence>) {
+        for (name, holder) in self.bound.iter().filter_map(|slot| Some((slot.name, slot.holder?))) {
+            let value = self.arguments.remove(name).unwrap_or_default();
+            self.arguments.entry(holder).or_insert(Value::Null)[name] = value;
+            self.evidence
+                .iter_mut()
+                .filter(|at| at.argument == name)
+                .for_each(|at| holder.clone_into(&mut at.argument));
+        }
+        (self.arguments, self.evidence)
     }
 
     fn bind_each(&mut self, method: fn(&Self, &Slot<'_>) -> Option<Found>) {
@@ -134,7 +151,7 @@ impl<'a> Binding<'a> {
     /// Finds which of `choices` the request names. It must name exactly one, unless the argument is a list.
     fn among<'c>(&self, slot: &Slot<'_>, choices: impl Iterator<Item = &'c str>) -> Option<Found> {
         let mut found: Vec<_> = choices
-            .filter_map(|choice| Some((choice, self.sentence.find(choice)?)))
+            .filter_map(|choice| Some((choice, ways_to_say(choice).find_map(|way| self.sentence.find(way))?)))
             .filter(|(_, run)| {
                 self.is_free(run) && matches!(self.sentence.tokens[run.start].role, Role::Request | Role::Aside)
             })
@@ -144,6 +161,12 @@ impl<'a> Binding<'a> {
                 .iter()
                 .any(|token| !token.stems.is_empty() || token.text.contains(char::is_uppercase) || token.is_quoted)
         });
+        // In "freight, not express", the refused choice goes with its negation.
+        let is_refused = |run: &Range<usize>| run.start > 0 && self.sentence.tokens[run.start - 1].is("not");
+        let (refused, kept): (Vec<_>, Vec<_>) = found.iter().cloned().partition(|(_, run)| is_refused(run));
+        if let ([(_, no)], [(only, yes)]) = (&refused[..], &kept[..]) {
+            return Some(((*only).into(), vec![yes.clone(), no.start - 1..no.end]));
+        }
         let all = found.clone();
         found.retain(|(_, run)| !all.iter().any(|(_, longer)| longer.len() > run.len() && longer.contains(&run.start)));
         found.sort_by_key(|(_, run)| run.start);
@@ -159,6 +182,15 @@ impl<'a> Binding<'a> {
     fn choice(&self, slot: &Slot<'_>) -> Option<Found> {
         let worded = slot.choices.iter().copied().filter(|choice| !slot.is_switch && choice.parse::<f64>().is_err());
         let (value, runs) = self.among(slot, worded)?;
+        // "Not paid" is `unpaid`, where there is such a choice.
+        let negation =
+            (runs[0].start.saturating_sub(3)..runs[0].start).find(|at| self.sentence.tokens[*at].is_negation());
+        let is_opposite =
+            |choice: &&&str| ["un", "in", "not_"].iter().any(|not| choice.strip_prefix(not) == value.as_str());
+        if let Some((at, opposite)) = negation.zip(slot.choices.iter().find(is_opposite)).filter(|_| value.is_string())
+        {
+            return Some(((*opposite).into(), std::iter::once(at..runs[0].end).collect()));
+        }
         let has_rival = self
             .open
             .iter()
@@ -168,7 +200,7 @@ impl<'a> Binding<'a> {
             .iter()
             .flat_map(|run| &self.sentence.tokens[run.clone()])
             .flat_map(|token| &token.stems)
-            .all(|stem| self.profile.is_about(stem));
+            .all(|stem| self.profile.is_subject(stem));
         (!has_rival && (slot.is_required || !is_topic)).then_some((value, runs))
     }
 
@@ -207,6 +239,21 @@ impl<'a> Binding<'a> {
             row.iter().filter_map(|mention| slot.take(self.sentence, mention)).collect(),
             row.iter().map(|mention| mention.tokens.clone()).collect(),
         ))
+    }
+
+    /// Finds the only date with a time after it, for the only argument that takes both, or else the only required one.
+    fn moment(&self, slot: &Slot<'_>) -> Option<Found> {
+        let (format, free) = (slot.moment_format()?, self.free().collect::<Vec<_>>());
+        let moments = free.windows(2).filter_map(|pair| match (&pair[0].stated, &pair[1].stated) {
+            (Stated::Date(date), Stated::Time(time)) if pair[1].tokens.start - pair[0].tokens.end <= 2 => {
+                Some((date.to_datetime(*time), pair[0].tokens.start..pair[1].tokens.end))
+            }
+            _ => None,
+        });
+        let [(moment, run)] = &moments.collect::<Vec<_>>()[..] else { return None };
+        let rivals =
+            self.open.iter().filter(|other| other.moment_format().is_some() && other.is_required >= slot.is_required);
+        (rivals.count() == 1).then(|| (moment.strftime(format).to_string().into(), vec![run.clone()]))
     }
 
     /// Splits a value such as `octocat/hello` between two adjacent path parameters, such as `{owner}/{repo}`.
@@ -334,7 +381,14 @@ impl<'a> Binding<'a> {
         let is_meant = !slot.is_query()
             || mention.stated != Stated::Code
                 && self.sentence.tokens.iter().any(|token| token.is("search find look lookup"));
-        (slot.is_required && is_alone && is_meant && slot.cue(self.sentence, self.profile, mention) >= 0.0)
+        let is_needed = slot.is_required || (self.open.len() == 1 && self.bound.is_empty() && slot.is_named("name"));
+        // A word in capitals is an id only where something says so, and so is a small number that stands apart.
+        let is_apart = matches!(mention.stated, Stated::Number { value, .. } if value < 100.into())
+            && self.sentence.lead(mention) == ",";
+        let is_stray_name =
+            mention.stated == Stated::Name && !self.sentence.is_labelled(mention, |stem| self.profile.is_named(stem));
+        let least_cue = if slot.is_id() && (is_stray_name || is_apart) { f64::EPSILON } else { 0.0 };
+        (is_needed && is_alone && is_meant && slot.cue(self.sentence, self.profile, mention) >= least_cue)
             .then(|| (value.clone(), vec![mention.tokens.clone()]))
     }
 }

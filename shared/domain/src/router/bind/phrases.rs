@@ -23,14 +23,16 @@ impl Binding<'_> {
             tokens[..at].iter().rev().take(2).any(|token| token.stems.iter().any(|stem| slot.has_stem(stem)))
         };
         let introduces = |at: &usize| {
-            let is_late = tokens[..*at].iter().any(Token::has_digit) || tokens[*at].is(":");
+            let before = tokens[..*at].iter().filter(|token| token.clause == tokens[*at].clause);
+            let is_late = before.clone().any(Token::has_digit) || tokens[*at].is(":");
+            let is_asked = before.clone().any(|token| token.senses().any(|stem| self.profile.is_named(stem)));
             let is_for_another = *at > 0
                 && self.open.iter().any(|other| {
                     other.name != slot.name
                         && !other.is_id()
                         && tokens[at - 1].stems.iter().any(|stem| other.has_stem(stem))
                 });
-            let is_meant = (slot.is_required && !slot.is_named("reason")) || is_labelled(*at);
+            let is_meant = (slot.is_required && is_asked && !slot.is_named("reason")) || is_labelled(*at);
             is_meant
                 && !is_for_another
                 && (tokens[*at].is("saying says reads") || (is_late && tokens[*at].is(": that")))
@@ -48,22 +50,28 @@ impl Binding<'_> {
         let tokens = &self.sentence.tokens;
         let last_value =
             self.used.iter().rposition(|used| *used).filter(|_| slot.is_prose() && slot.is_named("reason"))?;
-        let stated = tokens.iter().position(|token| token.role == Role::Reason).map(|at| at + 1);
-        let stated = stated.map(|at| at + usize::from(tokens.get(at).is_some_and(|token| token.is("of"))));
-        let by_phrase = || {
-            (last_value + 1..tokens.len()).find(|at| {
-                tokens[*at - 1].is("for") || (*at > 1 && tokens[at - 2].is("due") && tokens[at - 1].is("to"))
-            })
-        };
+        let stated = tokens.iter().position(|token| token.role == Role::Reason).map(|at| {
+            let is_labelled = tokens[at..].iter().take(2).any(|token| token.is("reason"));
+            let leads = if is_labelled { "reason is being that :" } else { "of to" };
+            at + 1 + tokens[at + 1..].iter().take_while(|token| token.is(leads)).count()
+        });
+        let by_phrase = || (last_value + 1..tokens.len()).find(|at| tokens[*at - 1].is("for"));
         let remark = || {
             let is_remark = |token: &Token| {
-                token.role == Role::Aside || (token.clause > tokens[last_value].clause && token.is("we i it they"))
+                let opens = tokens
+                    .iter()
+                    .find(|other| other.clause == token.clause)
+                    .is_some_and(|first| first.start == token.start);
+                token.role == Role::Aside || (opens && token.is("we i it they"))
             };
             (last_value + 1..tokens.len()).find(|at| is_remark(&tokens[*at]))
         };
         let lead_in = || tokens.iter().position(|token| token.role == Role::Aside).filter(|_| slot.is_required);
         let run = self.sentence.rest_of_clause(stated.or_else(remark).or_else(by_phrase).or_else(lead_in)?)?;
-        self.phrase(run).filter(|(_, runs)| tokens[runs[0].clone()].iter().any(|token| !token.stems.is_empty()))
+        // A reason may name what it is about, as "order 7 came broken" does, so its words need not be free.
+        let has_its_own = run.clone().any(|at| self.is_unexplained(at) || !tokens[at].related.is_empty());
+        (has_its_own && (slot.is_required || self.is_free(&run)))
+            .then(|| (self.sentence.text_of(&run).into(), vec![run]))
     }
 
     /// Finds a search query: the one run of words that nothing else explains, as `blue mugs` in "do you sell blue mugs?".
@@ -84,8 +92,10 @@ impl Binding<'_> {
         {
             run.start -= 1;
         }
-        let is_introduced = run.start > 0
-            && tokens[run.start - 1].is("for about matching containing sell carry stock have any got some find search");
+        let lead = tokens[..run.start].iter().rev().find(|token| !token.is("me us a an the"));
+        let is_introduced = lead.is_some_and(|lead| {
+            lead.is("for about matching containing sell carry stock have any got some like find search")
+        });
         let is_one_phrase = tokens[run.clone()].iter().all(|token| !token.stems.is_empty() || token.has_digit());
         self.phrase(run).filter(|_| is_introduced && is_one_phrase)
     }

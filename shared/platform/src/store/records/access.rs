@@ -36,6 +36,8 @@ pub struct StoredContact {
     origin: Origin,
     #[serde(default, skip_serializing_if = "Attributes::is_empty")]
     attributes: Attributes,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    claimed: BTreeSet<String>,
     created_at: Timestamp,
     head: Head,
 }

@@ -32,6 +32,8 @@ pub struct StoredRequest {
     confirmed: Option<Digest>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_approved: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    only_knocks: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     read_back: Option<Digest>,
     unsent: Vec<u64>,
