@@ -15,7 +15,7 @@ async fn listed(caller: &Caller) -> Map<String, Value> {
 
 async fn with_api(document: &Value) -> (Shop, Caller) {
     let shop = Shop::open("", None).await;
-    shop.write("config/agents/orders.yaml", &document.to_string());
+    shop.write("config/agents/orders.yaml", document.to_string());
     shop.apply("ada", &shop.config("").replace("read = ['searchOrders']", "")).await;
     let caller = shop.trusted().await;
     (shop, caller)

@@ -43,7 +43,7 @@ pub async fn call_a2a(
             head.headers.get(CONTENT_TYPE).is_some_and(|media_type| media_type.as_bytes().starts_with(b"text/"));
         let unreadable = if is_text { CONTENT_TYPE_NOT_SUPPORTED } else { PARSE_ERROR };
         let request = request.map_err(|error| Failure::from(error).recoded(INVALID_PARAMS, unreadable))?;
-        answer(call, request, id.clone()).await
+        Box::pin(answer(call, request, id.clone())).await
     };
     Raw::new(match Box::pin(answer).await {
         Ok(response) => with_extensions(&head.headers, response),

@@ -28,6 +28,7 @@ fn catalog() -> Catalog {
         "/b": {"get": operation("listOrders", &[], status), "post": operation("refundOrder", &[order, ("amount", "number")], Value::Null)},
         "/c": {"get": operation("getWeather", &[("city", "string")], Value::Null), "post": operation("createTicket", &[("subject", "string")], Value::Null)},
         "/e": {"get": operation("listInvoices", &[("archived", "boolean")], Value::Null), "put": operation("setPump", &[], mode)},
+        "/f": {"get": operation("getReadings", &[], json!({"name": "metrics", "in": "query", "schema": {"type": "array", "items": {"type": "string"}, "enum": ["noise", "humidity"]}}))},
         "/d": {"delete": operation("deleteCustomer", &[("id", "integer")], Value::Null)},
     }});
     let api: Api = serde_json::from_value(json!({"openapi": "", "base_url": "http://127.0.0.1"})).unwrap();
@@ -88,6 +89,7 @@ fn everyday_requests_run_rightly_or_are_asked_about() {
         ("get the weather | Actually, get order 7 instead", r#"getOrder {"orderId":7}"#),
         ("get my order | dunno", "asks about getOrder"),
         ("create a ticket | Please cancel order 7", r#"createTicket {"subject":"Please cancel order 7"}"#),
+        ("get the noise and humidity readings", r#"getReadings {"metrics":["noise","humidity"]}"#),
         ("Don't cancel order 7", "nothing"),
         ("Don't cancel order 7, just show it to me", r#"getOrder {"orderId":7}"#),
         ("Refund $1,250.50 on order 7 because it came broken. Thanks!", r#"refundOrder {"amount":1250.5,"orderId":7}"#),
@@ -106,7 +108,7 @@ fn only_a_question_about_the_agents_skills_gets_their_list() {
     let catalog = catalog();
     let toolbox = catalog.toolbox(&Tiers::default().of(Tier::Trusted));
     for words in ["What can you do?", "Hi! How can you help me? Thanks", "help", "list your skills", "WHAT DO YOU DO"] {
-        assert_eq!(toolbox.overview(words, &[]).unwrap().result.unwrap()["skills"][0]["id"], "getOrder", "{words}");
+        assert_eq!(toolbox.overview(words, &[]).unwrap().1["skills"][0]["id"], "getOrder", "{words}");
     }
     for words in ["What can you do about order 7?", "help me cancel", "what do you have?", "list the orders", "hello"] {
         assert_eq!(toolbox.overview(words, &[]), None, "{words}");

@@ -5,12 +5,12 @@ use super::words::{GET, Role, SEARCH, Token, is_change};
 const GREETINGS: &str = "hi hello hey dear morning afternoon evening greetings";
 const THANKS: &str = "thanks thank thx cheers regards best sincerely appreciate appreciated sorry apologies";
 const AROUND_THANKS: &str = "good many much so very you a lot it in advance kind warm all team there folks guys again for the \
-    your help hassle trouble bother and wishes";
+    your help hassle trouble bother and wishes million bunch";
 const SUBJECTS: &str = "i i'm i'd i've i'll we we're we'd we've we'll it they they're our my she he there";
 const ASKING: &str =
     "can could would will do does did is are was were has have what whats when where which who why how any";
-const WANTING: &str = "need want like looking love wish interested trying wondering requesting please";
-const FINITE: &str = "is are was were has have had came went got";
+const WANTING: &str = "need needs want wants like checking looking love wish interested trying wondering wondered requesting please kindly";
+const FINITE: &str = "is are was were has have had came went got does did doesn't didn't isn't wasn't won't";
 
 pub fn mark(tokens: &mut [Token]) {
     let starts: Vec<_> = (0..tokens.len()).filter(|at| *at == 0 || starts_clause(tokens, *at)).collect();
@@ -29,6 +29,14 @@ pub fn mark(tokens: &mut [Token]) {
         };
         has_signed_off |= role == Role::Courtesy && !roles.is_empty() && words().any(|word| word.is(THANKS));
         roles.push((start..end, role));
+    }
+    // "Never mind" takes back all that came before it.
+    let retraction =
+        tokens.windows(2).rposition(|pair| (pair[0].is("never") && pair[1].is("mind")) || pair[0].is("nevermind"));
+    for (_, role) in
+        roles.iter_mut().filter(|(run, role)| retraction.is_some_and(|at| run.start <= at) && *role != Role::Courtesy)
+    {
+        *role = Role::Refusal;
     }
     // With no plain request, as in "order 7 status", the background is the request.
     let is_plain = roles.iter().any(|(_, role)| matches!(role, Role::Request | Role::Refusal));
@@ -53,14 +61,16 @@ fn starts_clause(tokens: &[Token], at: usize) -> bool {
         || (before.is("-") && at > 1 && tokens[at - 2].is(". ? !"))
         || token.is("because")
         || (token.is("since as but so and") && next_is(SUBJECTS))
-        || (token.is("and") && next_is("need want would wanted"))
+        || (token.is("so") && next_is("please can could"))
+        || (token.is("and") && next_is("need want would wanted wondered"))
         || (token.is("since as") && !next_is("a an of") && tokens[at..].iter().take(5).any(|later| later.is(FINITE)))
         || (token.is("due") && next_is("to") && tokens[..at].iter().any(is_changing))
     {
         return !(before.is("but so and") || token.is("as") && before.is("soon long"));
     }
     if before.is(GREETINGS) && (at == 1 || tokens[at - 2].is("good")) {
-        return !(token.is(AROUND_THANKS) || (token.is_capitalised() && (next_is(", ! .") || next_is("team"))));
+        return !(token.is(AROUND_THANKS)
+            || (token.is_capitalised() && (next_is(", ! .") || next_is("team") || before.is("dear"))));
     }
     if !before.is(", -") {
         return false;
@@ -76,7 +86,7 @@ fn starts_clause(tokens: &[Token], at: usize) -> bool {
         || token.is(SUBJECTS)
         || token.is(ASKING)
         || token.is(THANKS)
-        || token.is("but just don't dont")
+        || token.is("but just only don't dont")
         || (token.is_capitalised() && is_verb(token) && !token.is("new"))
         || (token.is("please") && right.len() > 1)
         || (left.len() > 2 && (before.is("-") || has_verb) && !token.is("which that who and or with in including"))
@@ -101,9 +111,11 @@ fn role_of(clause: &[Token]) -> Role {
     let opening = words.iter().position(|word| !word.is("please do i i'm we we're")).unwrap_or_default();
     let is_refused = |(at, word): (usize, &&Token)| {
         let is_wish = |later: &&Token| {
-            later.is("need want needing ordering buying") || (is_changing(later) && !later.lower.ends_with("ed"))
+            later.is("need want needing ordering buying bother") || (is_changing(later) && !later.lower.ends_with("ed"))
         };
-        let opens = at == opening && words.len() > 2 && word.is("don't dont not never");
+        let opens = at == opening
+            && words.len() > 2
+            && (word.is("don't dont not never") || (word.is("no") && words.iter().any(|later| later.is("yet"))));
         word.is_negation()
             && !word.is("without except unless")
             && at < 4

@@ -51,7 +51,10 @@ impl<'a: 's, 's> Finalist<'a, 's> {
         let is_stray_write =
             tool.effect == Effect::Act && (!names_the_thing || makes_another) && !unexplained.is_empty();
         let is_borne_out = missing == 0 && ignored == 0 && binding.arguments.len() > 1;
-        if coverage < COVERAGE_TO_ASK || is_stray_write || (suits == Suits::ByPhrase && !is_borne_out) {
+        if coverage < COVERAGE_TO_ASK
+            || is_stray_write
+            || (suits == Suits::ByPhrase && (!is_borne_out || makes_another))
+        {
             return None;
         }
         let bound = binding.arguments.len() + 1;
@@ -59,7 +62,7 @@ impl<'a: 's, 's> Finalist<'a, 's> {
         let is_lookup = [GET, SEARCH].contains(&profile.verb.as_str());
         let manner = if intent.looks && is_lookup { 1.3 } else { 1.0 } * if missing == 0 { 1.0 } else { 0.8 };
         // The tool that uses the id which was given beats a list that would ignore it.
-        let by_id = if binding.ids().next().is_some() { 1.3 } else { 1.0 };
+        let by_id = if binding.uses_an_id() { 1.3 } else { 1.0 };
         let focus = profile.focus(&implied) / profile.focus(&said);
         // "The orders for customer 7" asks for orders.
         let is_head = |at: usize| sentence.tokens[at].stems.iter().any(|stem| profile.is_named(stem));
@@ -68,6 +71,15 @@ impl<'a: 's, 's> Finalist<'a, 's> {
         let is_named =
             sentence.topical().flat_map(|token| &token.stems).any(|stem| stem != GET && profile.is_about(stem));
         Some(Self { tool, score, coverage, is_named, suits, binding })
+    }
+
+    /// Whether this read takes more of the request's values than `other`, and leaves less of it over.
+    pub fn outdoes(&self, other: &Self) -> bool {
+        let (own, others) = (&self.binding, &other.binding);
+        self.tool.effect == Effect::Read
+            && own.count_missing() + own.ignored().len() == 0
+            && own.arguments.len() > others.arguments.len()
+            && own.unexplained().len() < others.unexplained().len()
     }
 
     pub fn is_ordered(&self) -> bool {
@@ -79,7 +91,10 @@ impl<'a: 's, 's> Finalist<'a, 's> {
             (self.binding.ignored(), self.binding.unexplained(), self.binding.hinted());
         let meaningful = sentence.requested().filter(|token| !token.stems.is_empty() || token.has_digit()).count();
         let strange = share(unexplained.len(), meaningful);
-        let is_only_suggested = self.binding.arguments.is_empty() && !self.is_named && strange > 0.3;
+        let is_only_suggested = (self.binding.arguments.is_empty()
+            || (self.binding.count_missing() > 0 && self.binding.arguments.len() == self.binding.count_choices()))
+            && !self.is_named
+            && strange > 0.3;
         if (self.coverage < COVERAGE_TO_RUN && strange > 0.5) || is_only_suggested {
             return Route::NoFit;
         }

@@ -45,7 +45,8 @@ impl<'a> Intent<'a> {
             let verb = at.and_then(|at| clause[at].stems.first());
             let wishes = clause
                 .windows(3)
-                .any(|run| run[0].is(WISHING) && run[1].is("a") && run[2].stems.iter().any(|stem| stem == "refund"));
+                .any(|run| run[0].is(WISHING) && run[1].is("a") && run[2].stems.iter().any(|stem| stem == "refund"))
+                || clause.iter().any(|token| token.related.iter().any(|stem| stem == "refund"));
             let is_lookup = verb.is_some_and(|verb| verb == GET || verb == SEARCH) && !wishes;
             // "Can I get 10 of…" looks nothing up.
             let is_lookup = is_lookup && at.is_some_and(|at| !clause[at].related.iter().any(|stem| stem == CREATE));

@@ -6,7 +6,7 @@ use super::words::{Token, is_in, stem, stems};
 const WORDS: &[(&str, &str)] = &[
     (
         "tracking shipment",
-        "arrive arrival eta carrier courier parcel package transit whereabouts dispatched shipped delivered",
+        "arrive arrival eta carrier courier truck parcel package transit whereabouts dispatched shipped delivered",
     ),
     ("stock inventory", "stock inventory availability available left remaining restock"),
     (
@@ -19,8 +19,9 @@ const WORDS: &[(&str, &str)] = &[
     ("shipping", "delivery ship deliver"),
     ("quantity", "qty x unit case box pack piece pallet carton bag bottle"),
     ("update address", "redirect reroute"),
-    ("create", "put attach write"),
-    ("search", "find looking"),
+    ("update", "fix correct mistyped"),
+    ("create", "put attach write record log added"),
+    ("search", "find look carry sell"),
     ("refund", "reimburse repay"),
     ("cancel", "scrap kill withdraw revoke"),
     ("create order", "buy purchase reorder"),
@@ -45,8 +46,11 @@ const WORDS: &[(&str, &str)] = &[
 
 /// The same for phrases. `..` stands for up to five other words, and `#` for a number.
 const PHRASES: &[(&str, &str)] = &[
-    ("tracking shipment", "where is, where ' s, where are, where .. is, when will, get here, on its way, show up"),
-    ("stock inventory", "how many, on hand"),
+    (
+        "tracking shipment",
+        "where is, where ' s, where are, where .. is, when will, get here, getting here, delivery date, on its way, show up",
+    ),
+    ("stock inventory", "how many, on hand, sold out"),
     ("product item price", "how much"),
     ("product item", "you got, you have, you stock, you guys have, me about, info on, details on"),
     ("customer account", "credit limit, payment terms"),
@@ -54,7 +58,7 @@ const PHRASES: &[(&str, &str)] = &[
     ("cancel", "call off, call .. off"),
     (
         "create order",
-        "order #, # x, put .. down, put in, send us #, send me #, send #, ship us #, ship #, need #, want #, like #, take #, get #, get us #",
+        "order #, # x, put .. down, put in, send us #, send me #, send #, ship us #, ship #, supply #, need #, needs #, want #, wants #, like #, take #, get #, get us #",
     ),
     (
         "update address",
@@ -65,14 +69,23 @@ const PHRASES: &[(&str, &str)] = &[
 
 /// Phrases that do not mean what their words do, each after a plain word that does. "No rush" negates nothing.
 const IDIOMS: &[(&str, &str)] = &[
-    ("please", "no rush, no hurry, no worries, no problem, if you don't mind, would you mind, when you get a chance"),
+    (
+        "please",
+        "go ahead and, one quick, no rush, no hurry, no worries, no problem, if you don't mind, would you mind, when you get a chance",
+    ),
     ("under", "no more than, not more than, not exceeding, not over, at most, up to"),
     ("don't", "hold off on, hold off"),
+    (
+        "thanks",
+        "have a good day, have a good weekend, have a great day, have a great weekend, have a nice day, have a nice weekend, hope you're well, hope all is well",
+    ),
+    ("po", "purchase order"),
+    ("orders", "order history, purchase history"),
     ("show", "any update, an update, any updates, status update, any news, any word"),
 ];
 
 /// Other ways to say a choice that many APIs have.
-const CHOICES: &[(&str, &str)] = &[("overdue", "past due, late"), ("unpaid", "outstanding, open, owe, owing")];
+const CHOICES: &[(&str, &str)] = &[("overdue", "past due, late"), ("unpaid", "outstanding, owe, owing")];
 
 /// `choice` itself, and then the other ways to say it.
 pub fn ways_to_say(choice: &str) -> impl Iterator<Item = &str> {
@@ -88,7 +101,7 @@ const SMALL_TALK: &str = "able actually again ahead already another anything app
     preferably prefer pls plz put quick quickly rather really remind right same say saying says she he something sometime \
     soon sorry still such sure take thing things through too trying try under use very via way well whether wish wondering \
     wanted wants needs needed needing having come came go went today all many get send leave titled down also \
-    additionally include includes including next told heard feel fancy mood nice suitable placed since less cheaper recent latest every each behalf writing ask asked requesting";
+    additionally include includes including next told heard feel fancy mood nice suitable placed since less cheaper recent latest every each behalf writing ask asked requesting request run report levels across against whatever issued mentions read description particulars wondered";
 
 pub fn is_small_talk(token: &Token) -> bool {
     token.is(SMALL_TALK)

@@ -119,7 +119,11 @@ fn address(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {
     let mut run: Vec<_> = tokens[at..].iter().take_while(same_clause).take_while(is_part).collect();
     run.pop_if(|last| last.is(","));
     let street = run.iter().take_while(|token| !token.is(",")).take(6).skip(2).any(|token| token.is(STREETS));
-    (street && tokens[at].text.starts_with(|c: char| c.is_ascii_digit())).then_some((run.len(), Stated::Address))
+    let has_postcode = run.iter().filter(|token| token.is(",")).count() > 1
+        && run.last().is_some_and(|last| last.text.len() >= 5 && last.has_digit())
+        && run[1].is_capitalised();
+    ((street || has_postcode) && tokens[at].text.starts_with(|c: char| c.is_ascii_digit()))
+        .then_some((run.len(), Stated::Address))
 }
 
 fn number(tokens: &[Token], at: usize) -> Option<(usize, Stated)> {

@@ -156,6 +156,9 @@ impl<'a> Toolbox<'a> {
             finalists.retain(|finalist| finalist.tool.effect == Effect::Act);
         }
         finalists.sort_by(|one, other| other.score.total_cmp(&one.score));
+        if let Some(at) = finalists.iter().position(|finalist| finalist.outdoes(&finalists[0])) {
+            return finalists.swap_remove(at).route(&sentence);
+        }
         let Some(best) = finalists.first().map(|best| best.score) else {
             return Route::NoFit;
         };

@@ -6,7 +6,6 @@ use super::sentence::Sentence;
 use super::words::{Role, Token};
 use super::{MAX_CHARS, Route, Toolbox};
 use crate::base::text::excerpt;
-use crate::request::Content;
 
 const MAX_LISTED: usize = 40;
 const MAX_PURPOSE_CHARS: usize = 120;
@@ -26,9 +25,9 @@ fn asks_for_skills(sentence: &Sentence) -> bool {
 }
 
 impl Toolbox<'_> {
-    /// The answer, if `words` only ask what the agent can do, and no tool of its own is for that. `kinds` are the
+    /// The answer in words and as data, if `words` only ask what the agent can do, and no tool of its own is for that. `kinds` are the
     /// kinds of proposal that it takes.
-    pub fn overview(&self, words: &str, kinds: &[String]) -> Option<Content> {
+    pub fn overview(&self, words: &str, kinds: &[String]) -> Option<(String, Value)> {
         let is_asked = words.len() <= MAX_CHARS && asks_for_skills(&Sentence::new(words));
         if !is_asked || matches!(self.route(words), Route::Ready(..)) || (self.tools.is_empty() && kinds.is_empty()) {
             return None;
@@ -41,9 +40,6 @@ impl Toolbox<'_> {
         lines.extend((more > 0).then(|| format!("- {more} more, which the extended card lists")));
         lines.extend(kinds.iter().map(|kind| format!("- `represent`: make a proposal of the kind `{kind}`")));
         let skills: Value = listed.iter().map(|(id, purpose)| json!({"id": id, "description": purpose})).collect();
-        Some(Content {
-            text: lines.join("\n"),
-            result: Some(json!({"skills": skills, "more": more, "proposals": kinds})),
-        })
+        Some((lines.join("\n"), json!({"skills": skills, "more": more, "proposals": kinds})))
     }
 }

@@ -67,7 +67,13 @@ impl Profile {
 
     /// A score multiplier that separates tools with the same stems: "my order" is `getOrder`, "my orders" `listOrders`.
     pub fn wording(&self, tokens: &[Token]) -> f64 {
-        let is_said = |word: &str| tokens.iter().any(|token| token.lower == word);
+        // "Every invoice" is "invoices".
+        let is_every = |at: usize| at > 0 && tokens[at - 1].is("every each");
+        let is_said = |word: &str| {
+            tokens.iter().enumerate().any(|(at, token)| {
+                Some(token.lower.as_str()) == if is_every(at) { word.strip_suffix('s') } else { Some(word) }
+            })
+        };
         let other_number = |word: &String| word.strip_suffix('s').map_or_else(|| format!("{word}s"), str::to_owned);
         let differs = self.spelled.last().is_some_and(|noun| !is_said(noun) && is_said(&other_number(noun)));
         let is_one_thing = tokens.windows(2).any(|pair| {

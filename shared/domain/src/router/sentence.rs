@@ -21,7 +21,11 @@ impl Sentence {
         let mut tokens = tokens(text);
         lexicon::relate(&mut tokens);
         clauses::mark(&mut tokens);
-        Self { chars: text.chars().collect(), mentions: mentions(&tokens), tokens }
+        let mentions = mentions(&tokens);
+        for address in mentions.iter().filter(|mention| mention.stated == Stated::Address) {
+            tokens[address.tokens.start].related.extend(stems("update address"));
+        }
+        Self { chars: text.chars().collect(), mentions, tokens }
     }
 
     /// The words that say what the request is about, so not those in a quotation or a code like `acme/widgets`.
@@ -145,6 +149,11 @@ impl Sentence {
             .take(3)
             .flat_map(|token| &token.stems)
             .any(|stem| is_label(stem))
+    }
+
+    /// Whether a name only says who is writing, as in "on behalf of Harbor Grill".
+    pub fn is_sender(&self, name: &Mention) -> bool {
+        self.tokens[..name.tokens.start].iter().rev().take(2).any(|token| token.is("behalf assistant acting writing"))
     }
 
     /// The name that follows a comma, as `MA` does in "Boston, MA".

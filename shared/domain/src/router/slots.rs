@@ -335,7 +335,7 @@ impl<'a> Slot<'a> {
             Stated::Number { is_money, is_percent, .. } => *is_percent || (*is_money && self.is_named(MONEY)),
             Stated::Date(_) | Stated::Time(_) | Stated::Address => true,
             Stated::Code => self.is_named("email") || self.is_prefix_of(&sentence.tokens[mention.tokens.start].lower),
-            Stated::Quoted => self.is_required && self.is_prose(),
+            Stated::Quoted => self.is_required && (self.is_prose() || self.is_named("address")),
             Stated::Name => self.is_place() && sentence.region_after(mention).is_some(),
         };
         score + if kind_fits { 1.6 } else { 0.0 }

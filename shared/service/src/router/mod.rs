@@ -51,16 +51,18 @@ async fn find(
 ) -> Result<(Finding, Option<Decision>), Error> {
     let offer = agent::offer(app, agent, agent.config.who(contact)).await?;
     let (catalog, toolbox) = (offer.catalog(), offer.toolbox(&[]));
-    let (is_words, route) = match request.route_without_words(ask, &toolbox) {
-        Some(route) => (false, Ok(route)),
-        None => {
-            let kinds: Vec<_> = agent.config.kinds().map(|(kind, _)| kind.to_string()).collect();
-            // A backend can do more than the tools show, so it answers for itself.
-            if let Some(overview) = toolbox.overview(&request.words, &kinds).filter(|_| !has_backend) {
-                return Ok((Finding::Answer(overview), None));
-            }
-            (true, route_words(app, &toolbox, &request.words).await)
-        }
+    let known = request.route_without_words(ask, &toolbox);
+    let (is_words, kinds) = (known.is_none(), agent.config.kinds().map(|(kind, _)| kind.to_string()));
+    // A backend can do more than the tools show, so it says for itself what it can do.
+    if is_words
+        && !has_backend
+        && let Some((text, skills)) = toolbox.overview(&request.words, &kinds.collect::<Vec<_>>())
+    {
+        return Ok((Finding::Answer(Content { text, result: Some(skills) }), None));
+    }
+    let route = match known {
+        Some(route) => Ok(route),
+        None => route_words(app, &toolbox, &request.words).await,
     };
     Ok(match route.map(|route| toolbox.with_files(route, &ask.files)) {
         Err(unsure) => (Finding::Unsure(unsure), None),

@@ -23,6 +23,11 @@ impl<'a> Binding<'a> {
             .any(|slot| self.arguments[slot.name].as_str().is_some_and(|code| slot.is_prefix_of(&code.to_lowercase())))
     }
 
+    /// Whether any argument, required or not, has taken an id.
+    pub fn uses_an_id(&self) -> bool {
+        self.bound.iter().any(|slot| slot.is_id() || slot.is_in_path())
+    }
+
     pub fn has_query(&self) -> bool {
         self.bound.iter().any(Slot::is_query)
     }
@@ -71,13 +76,12 @@ impl<'a> Binding<'a> {
                 slot.take(self.sentence, mention).is_some() && slot.cue(self.sentence, self.profile, mention) > 2.0
             });
             let start = mention.tokens.start;
-            let is_sender = mention.stated == Stated::Name
-                && tokens[start.saturating_sub(2)..=start]
-                    .iter()
-                    .any(|token| token.is("mr. mrs. ms. mr mrs ms behalf"));
-            (tokens[start].role == Role::Request && !is_sender && !self.is_background(tokens[start].clause))
+            let has_title = mention.stated == Stated::Name
+                && tokens[start.saturating_sub(2)..=start].iter().any(|token| token.is("mr. mrs. ms. mr mrs ms"));
+            (tokens[start].role == Role::Request && !has_title && !self.is_background(tokens[start].clause))
                 || self.open.iter().any(is_wanted)
                 || rivals_an_id
+                || (!self.is_read && mention.stated == Stated::Code && tokens[start].role == Role::Aside)
         };
         let is_repeat = |text: &String| self.arguments.values().any(|value| as_words(value) == *text);
         let values = self.free().filter(matters).map(|mention| self.sentence.text_of(&mention.tokens));
@@ -134,7 +138,9 @@ impl<'a> Binding<'a> {
                 (slot.has_stem(stem) && !self.profile.is_about(stem))
                     || (slot.description_stems.contains(stem) && is_only_open(stem))
             };
-            !slot.is_numeric() && !slot.is_named("unit units") && said.iter().any(hints)
+            // "Across your warehouses" chooses none of them.
+            let is_for_all = self.sentence.tokens.iter().any(|token| token.lower.strip_suffix('s') == Some(slot.name));
+            !is_for_all && !slot.is_numeric() && !slot.is_named("unit units") && said.iter().any(hints)
         };
         // "Facilities for the disabled" may be the choice `Disabled Access`.
         let is_named_aside = |choice: &&str| {

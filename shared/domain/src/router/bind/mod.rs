@@ -129,6 +129,13 @@ impl<'a> Binding<'a> {
                 return true;
             }
             let tokens = &self.sentence.tokens[mention.tokens.clone()];
+            // `USD` in "USD 310" is part of the price, unless an argument is for it.
+            let is_unit = tokens[0].is("usd")
+                && !self.is_described_by(&"currenc".to_owned(), |_| true)
+                && !self.open.iter().any(|slot| slot.is_named("currency"));
+            if self.sentence.is_sender(mention) || is_unit {
+                return false;
+            }
             let follows_number =
                 self.sentence.mentions.iter().any(|other| {
                     other.tokens.end == mention.tokens.start && matches!(other.stated, Stated::Number { .. })

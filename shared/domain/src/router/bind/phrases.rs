@@ -24,8 +24,11 @@ impl Binding<'_> {
         };
         let introduces = |at: &usize| {
             let before = tokens[..*at].iter().filter(|token| token.clause == tokens[*at].clause);
-            let is_late = before.clone().any(Token::has_digit) || tokens[*at].is(":");
-            let is_asked = before.clone().any(|token| token.senses().any(|stem| self.profile.is_named(stem)));
+            let is_named = |token: &Token| token.senses().any(|stem| self.profile.is_named(stem));
+            let is_late = before.clone().any(Token::has_digit)
+                || tokens[*at].is(":")
+                || before.clone().next_back().is_some_and(is_named);
+            let is_asked = before.clone().any(|token| is_named(token) || token.is("read reads say says"));
             let is_for_another = *at > 0
                 && self.open.iter().any(|other| {
                     other.name != slot.name
@@ -66,7 +69,14 @@ impl Binding<'_> {
             };
             (last_value + 1..tokens.len()).find(|at| is_remark(&tokens[*at]))
         };
-        let lead_in = || tokens.iter().position(|token| token.role == Role::Aside).filter(|_| slot.is_required);
+        let lead_in = || {
+            let telling = (0..tokens.len()).filter(|at| tokens[*at].role == Role::Aside && self.is_unexplained(*at));
+            let clause = telling.map(|at| tokens[at].clause).next_back()?;
+            // "We are closed, so please cancel" gives a reason, where other background need not.
+            let is_why = tokens.iter().find(|token| token.clause == clause + 1).is_some_and(|next| next.is("so"));
+            (slot.is_required || is_why).then_some(())?;
+            tokens.iter().position(|token| token.clause == clause)
+        };
         let run = self.sentence.rest_of_clause(stated.or_else(remark).or_else(by_phrase).or_else(lead_in)?)?;
         // A reason may name what it is about, as "order 7 came broken" does, so its words need not be free.
         let has_its_own = run.clone().any(|at| self.is_unexplained(at) || !tokens[at].related.is_empty());
@@ -94,7 +104,7 @@ impl Binding<'_> {
         }
         let lead = tokens[..run.start].iter().rev().find(|token| !token.is("me us a an the"));
         let is_introduced = lead.is_some_and(|lead| {
-            lead.is("for about matching containing sell carry stock have any got some like find search")
+            lead.is("for about matching containing sell carry stock have any got some like mentions mentioning called named up find search")
         });
         let is_one_phrase = tokens[run.clone()].iter().all(|token| !token.stems.is_empty() || token.has_digit());
         self.phrase(run).filter(|_| is_introduced && is_one_phrase)

@@ -117,6 +117,11 @@ impl<'a, 'd> Converter<'a, 'd> {
         for part in &parts.0 {
             absorb(&mut merged, self.own_keywords(part, parts, depth)?);
         }
+        // No list could ever equal one of these strings, so their author means them for its items.
+        let has_strings = merged["enum"].as_array().is_some_and(|values| values.iter().all(Value::is_string));
+        if has_strings && merged["type"] == "array" && merged["items"] == json!({"type": "string"}) {
+            merged["items"]["enum"] = merged.as_object_mut().and_then(|list| list.remove("enum")).into();
+        }
         Ok(merged)
     }
 
