@@ -59,8 +59,8 @@ test-model: build
 test-openapi: build
 	$(MAKE) -C tests/openapi test
 
-bench-openapi: build
-	$(MAKE) -C tests/openapi bench
+bench-openapi: dist
+	$(MAKE) -C tests/openapi bench POSTERN=../../target/release/postern
 
 # CASES is a file of labelled requests, as shared/domain/examples/routing.rs describes.
 bench-routing:

@@ -2,8 +2,8 @@
 
 Runs COMMAND against a fresh local stack, then stops the stack. It serves the example agents, and
 the agent `relay` in front of backend/scripted.py. COMMAND finds the binary in POSTERN, the stack in
-POSTERN_URL, an admin key in POSTERN_TOKEN, the backend in BACKEND_URL, the log file in STACK_LOG and
-the data folder in STACK_DATA. Any STACK_FLAGS are passed to `postern dev`.
+POSTERN_URL, an admin key in POSTERN_TOKEN, the backend in BACKEND_URL, the log file in STACK_LOG,
+the data folder in STACK_DATA and the process in STACK_PID. Any STACK_FLAGS are passed to `postern dev`.
 """
 
 import json
@@ -57,8 +57,8 @@ def serving(env: Environment, data: Path, log: Path, port: int = 0) -> Iterator[
     dev = [env["POSTERN"], "dev", "--data", str(data), "--port", str(port), "--config", str(EXAMPLES), "--offline"]
     with running([*dev, *env.get("STACK_FLAGS", "").split()], env, log) as stack:
         ready = wait_for_file(stack, dev_json, json.loads)
-        files = {"STACK_LOG": str(log), "STACK_DATA": str(data)}
-        yield {"POSTERN_URL": ready["url"], "POSTERN_TOKEN": ready["adminKey"]} | files
+        own = {"STACK_LOG": str(log), "STACK_DATA": str(data), "STACK_PID": str(stack.pid)}
+        yield {"POSTERN_URL": ready["url"], "POSTERN_TOKEN": ready["adminKey"]} | own
 
 
 def apply(env: Environment, file: str, config: str) -> None:

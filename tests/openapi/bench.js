@@ -4,6 +4,7 @@
 
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { agentUrl, apply, startUpstream, trustedKey, verifiedCard, withConfig } from "./stack.js";
 
 const AGENT = "github";
@@ -13,6 +14,7 @@ const REPO = "/repos/octocat/hello-world";
 const REQUESTS = [
   ["List the issues of repository octocat/hello-world", `GET ${REPO}/issues`],
   ["Get issue 42 in octocat/hello-world", `GET ${REPO}/issues/42`],
+  ["Show me pull request 7 in octocat/hello-world", `GET ${REPO}/pulls/7`],
   ["Get the user octocat", "GET /users/octocat"],
   ["List the branches of octocat/hello-world", `GET ${REPO}/branches`],
   ["Get the latest release of octocat/hello-world", `GET ${REPO}/releases/latest`],
@@ -22,6 +24,12 @@ const REQUESTS = [
 async function timed(work) {
   const start = performance.now();
   return [await work(), Math.round(performance.now() - start)];
+}
+
+/** The stack's CPU time so far, on Linux. It counts the embedded DynamoDB too, in ticks of 10 ms. */
+function cpuMs() {
+  const fields = readFileSync(`/proc/${process.env.STACK_PID}/stat`, "utf8").split(") ")[1].split(" ");
+  return (Number(fields[11]) + Number(fields[12])) * 10;
 }
 
 async function say(key, text) {
@@ -46,17 +54,19 @@ for (const { operation, reason } of applied.skipped) console.log(`  ${operation}
 // Requests come before the card, so that the first one pays for loading the tools.
 const key = await trustedKey(AGENT);
 const times = [];
+const cpu = [cpuMs()];
 const misrouted = [];
 for (const [words, expected] of REQUESTS) {
   const [{ status, metadata }, ms] = await timed(() => say(key, words));
   const calls = upstream.takeCalls().map(({ method, url }) => `${method} ${url}`);
   const outcome = calls.join(", ") || `${metadata.waitingFor ?? status.state} ${metadata.decision?.skill}`;
   times.push(ms);
+  cpu.push(cpuMs());
   if (outcome !== expected) misrouted.push(words);
   console.log(`${outcome === expected ? "ok " : "BAD"} ${words} -> ${outcome} (${ms} ms)`);
 }
 const warm = times.slice(1).sort((a, b) => a - b);
-console.log(`requests: first ${times[0]} ms, warm median ${warm[warm.length >> 1]} ms`);
+console.log(`requests: first ${times[0]} ms (${cpu[1] - cpu[0]} ms of CPU), warm median ${warm[warm.length >> 1]} ms`);
 console.log(`card: ${Buffer.byteLength(await verifiedCard(AGENT, key))} bytes, verified`);
 
 assert.ok(applyMs < APPLY_LIMIT_MS, `apply must take less than ${APPLY_LIMIT_MS} ms`);

@@ -1,4 +1,4 @@
-//! What partners would send to an order API with FastAPI's generated ids, routed with no model.
+//! What partners would send to an order API whose ids are generated, routed with no model.
 //!
 //! Models wrote and labelled the requests, the held-out ones without sight of the router. A line is `{text, tool, arguments, free}`,
 //! where `tool` is null if nothing should run, and `free` names the arguments that are free text.

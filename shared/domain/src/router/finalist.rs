@@ -63,11 +63,11 @@ impl<'a: 's, 's> Finalist<'a, 's> {
         let manner = if intent.looks && is_lookup { 1.3 } else { 1.0 } * if missing == 0 { 1.0 } else { 0.8 };
         // The tool that uses the id which was given beats a list that would ignore it.
         let by_id = if binding.uses_an_id() { 1.3 } else { 1.0 };
-        let focus = profile.focus(&implied) / profile.focus(&said);
         // "The orders for customer 7" asks for orders.
         let is_head = |at: usize| sentence.tokens[at].stems.iter().any(|stem| profile.is_named(stem));
-        let by_head = if sentence.head().is_some_and(is_head) { 1.15 } else { 1.0 };
-        let score = score * focus * by_head * (0.2 + fit) * manner * by_id * profile.wording(&sentence.tokens);
+        let focus =
+            if sentence.head().is_some_and(is_head) { 1.15 } else { profile.focus(&implied) / profile.focus(&said) };
+        let score = score * focus * (0.2 + fit) * manner * by_id * profile.wording(&sentence.tokens);
         let is_named =
             sentence.topical().flat_map(|token| &token.stems).any(|stem| stem != GET && profile.is_about(stem));
         Some(Self { tool, score, coverage, is_named, suits, binding })

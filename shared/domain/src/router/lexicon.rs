@@ -81,7 +81,10 @@ const IDIOMS: &[(&str, &str)] = &[
     ),
     ("po", "purchase order"),
     ("orders", "order history, purchase history"),
-    ("show", "any update, an update, any updates, status update, any news, any word"),
+    (
+        "show",
+        "pull up, pull out, pull the, pull my, pull our, pull all, any update, an update, any updates, status update, any news, any word",
+    ),
 ];
 
 /// Other ways to say a choice that many APIs have.

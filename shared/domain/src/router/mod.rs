@@ -156,13 +156,14 @@ impl<'a> Toolbox<'a> {
             finalists.retain(|finalist| finalist.tool.effect == Effect::Act);
         }
         finalists.sort_by(|one, other| other.score.total_cmp(&one.score));
-        if let Some(at) = finalists.iter().position(|finalist| finalist.outdoes(&finalists[0])) {
+        let best = finalists.first().map_or(0.0, |best| best.score);
+        let tied = finalists.iter().take_while(|finalist| finalist.score >= best * TIE).count();
+        let outdoes_the_rest =
+            |at: &usize| (0..tied).all(|other| other == *at || finalists[*at].outdoes(&finalists[other]));
+        if let Some(at) = (tied..finalists.len()).chain(0..tied).find(outdoes_the_rest) {
             return finalists.swap_remove(at).route(&sentence);
         }
-        let Some(best) = finalists.first().map(|best| best.score) else {
-            return Route::NoFit;
-        };
-        finalists.retain(|finalist| finalist.score >= best * TIE);
+        finalists.truncate(tied);
         if finalists.len() > 1 {
             let choices: Vec<_> = finalists.iter().map(|finalist| finalist.tool.id.clone()).collect();
             let question = format!("Which do you mean: {}?", listed(&choices));

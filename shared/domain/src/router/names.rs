@@ -40,6 +40,10 @@ impl Names {
                     .unwrap_or_default(),
             );
         }
+        // In `reactions/list-for-issue`, the service is what is listed.
+        if name.get(1).is_some_and(|word| word == "for") {
+            name.splice(1..1, words(context));
+        }
         let purpose = identifier(if tool.purpose() == tool.id { "" } else { tool.purpose() });
         let purpose: Vec<_> = purpose
             .split('_')

@@ -15,7 +15,7 @@ const FILLER: &str = "a about after all also am an and any are as at based be be
 /// Groups of verbs that mean the same to an API. Each verb is stemmed as the first of its group.
 const SAME_VERBS: [&str; 4] = [
     "get list fetch retrieve show find look looking lookup tell give provide obtain check view see calculate compute determine \
-     display retrieves gets lists fetches finds locate browse discover explore pull",
+     display retrieves gets lists fetches finds locate browse discover explore",
     "create add make place new",
     "update change edit modify amend set switch",
     "delete remove erase",
