@@ -26,14 +26,19 @@ class Assistant:
         """Returns a code. The contact is new, so none nears its limit of grants."""
         clients, name = self.clients, f"Person {self.number}"
         secret = await (clients.invite if is_invited else clients.new_contact)("shop", name)
-        page = oauth.consent_page(clients.url, clients.oauth_id)
-        if not secret or not (shown := await clients.expect(page, 200)):
+        if not secret:
             return None
-        # An invitation is entered twice at once. The rival, or a try whose answer was lost, may have spent it.
-        copies, statuses = (2, (303, 400)) if is_invited else (1, (303,))
-        call = oauth.consent(page, shown, secret)
-        replies = await asyncio.gather(*(clients.expect(call, *statuses) for _ in range(copies)))
-        return next((oauth.code_in(reply) for reply in replies if reply and reply.status == 303), None)
+        # An invitation is entered in two browsers at once, and the rival may have spent it.
+        browsers, statuses = (2, (303, 400)) if is_invited else (1, (303,))
+        replies = await asyncio.gather(*(self.enter(secret, statuses) for _ in range(browsers)))
+        codes = [oauth.code_in(reply) for reply in replies if reply and reply.status == 303]
+        self.connection.browsers = len(codes)
+        return next(iter(codes), None)
+
+    async def enter(self, secret: str, statuses: tuple[int, ...]) -> Reply | None:
+        page = oauth.consent_page(self.clients.url, self.clients.oauth_id)
+        shown = await self.clients.expect(page, 200)
+        return await self.clients.expect(oauth.consent(page, shown, secret), *statuses) if shown else None
 
     async def trade(self, call: Call) -> Reply | None:
         reply = await self.clients.expect(call, 200, "invalid_grant")

@@ -203,11 +203,10 @@ def no_code_redeemed_twice(evidence: Evidence) -> Findings:
 
 
 def no_invitation_used_twice(evidence: Evidence) -> Findings:
-    """An invited contact lasts for one story, which learns only one invitation's code."""
-    invited = (entry for entry in entries(evidence, "grant_created") if entry["payload"]["via"] == "invitation")
-    for contact, count in Counter(entry["actor"]["id"] for entry in invited).items():
-        if count > 1:
-            yield f"the invitation of {contact} gave {count} grants"
+    """One browser may send its form again, so the grants on the ledger cannot tell."""
+    for connection in evidence.record.connections:
+        if connection.browsers > 1:
+            yield f"the invitation of story {connection.story} connected {connection.browsers} browsers"
 
 
 def no_token_outlives_its_grant(evidence: Evidence) -> Findings:

@@ -27,6 +27,8 @@ class Use:
 @dataclass
 class Connection:
     story: int
+    # How many browsers were given a code for its one key or invitation.
+    browsers: int = 0
     # How many times its code gave tokens.
     redemptions: int = 0
     uses: list[Use] = field(default_factory=list)
