@@ -75,7 +75,7 @@ def every_file() -> Iterator[File]:
     for keyword in ("properties", "allOf", "oneOf"):
         yield File(f"$ref in {keyword}, 10 wide and 30 deep", JSON, references(30, 10, keyword))
     yield File("$ref, a chain of 10,000", JSON, references(10_000, 1, "allOf"))
-    yield File("$ref, 1,000 operations share 400 schemas", JSON, references(400, 10, "properties", 1000), "12 MB")
+    yield File("$ref, 1,000 operations share 400 schemas", JSON, references(400, 10, "properties", 1000))
     yield File("100,000 levels", CONFIG, f"name = {shapes.nested(100_000)}", DEEP)
     yield File("a name of 6 MB", CONFIG, f"name = {shapes.text(shapes.LARGEST)}", "200")
     yield File("a line of 200 MiB", EXPORT, shapes.text(200 * MIB), "MiB|bytes|long")

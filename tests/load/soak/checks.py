@@ -48,7 +48,8 @@ def records(entry: Json, answer: Answer) -> bool:
         claims = json.loads(base64.urlsafe_b64decode(receipt.split(".")[1] + "=="))
         if claims["ledger"] != {name: entry[name] for name in ("chain", "seq", "hash")}:
             return False
-    told = (item for item in answer.reply.items() if item[0] != "receipt")
+    # An owner's `notes` are kept on the session, and off the ledger, whose entries a caller can have proven.
+    told = (item for item in answer.reply.items() if item[0] not in ("receipt", "notes"))
     return entry["chain"] == answer.session and all(stored.get(name) == value for name, value in told)
 
 
