@@ -15,13 +15,14 @@ use postern_platform::store::layout::JOB_PREFIX;
 use postern_service::worker::Worker;
 use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedReceiver;
-use tokio::task::{AbortHandle, JoinSet};
+use tokio::task::JoinSet;
+use tokio::time::Instant;
 
 /// The time between rounds of upkeep. On AWS it is five minutes.
 const MEASURE: Duration = Duration::from_mins(1);
 const POLL: Duration = Duration::from_millis(50);
-/// The time between sweeps. On AWS it is a minute.
-const SWEEP: Duration = Duration::from_secs(1);
+/// The least and the most time between sweeps. On AWS it is a minute.
+const SWEEP: (Duration, Duration) = (Duration::from_secs(1), Duration::from_secs(15));
 
 pub struct JobQueue {
     database: Database,
@@ -78,26 +79,31 @@ impl JobQueue {
 
     pub async fn feed(mut self, worker: Worker) -> Result<()> {
         let (worker, mut running) = (Arc::new(worker), JoinSet::new());
-        let (mut polls, mut sweeps) = (tokio::time::interval(POLL), tokio::time::interval(SWEEP));
-        let mut measures = tokio::time::interval_at(tokio::time::Instant::now() + MEASURE, MEASURE);
-        let mut sweeping: Option<AbortHandle> = None;
+        let mut polls = tokio::time::interval(POLL);
+        let mut measures = tokio::time::interval_at(Instant::now() + MEASURE, MEASURE);
+        running.spawn(sweep_for_ever(worker.clone()));
         let start = |running: &mut JoinSet<()>, event: Value| {
             let worker = worker.clone();
             // The result is ignored: the handler logs a failure, and the sweep queues the job again.
-            running.spawn(async move { _ = postern_worker::handle(&worker, &event, Deadline::default()).await })
+            running.spawn(async move { _ = postern_worker::handle(&worker, &event, Deadline::default()).await });
         };
         loop {
             tokio::select! {
                 _ = polls.tick() => for event in self.take()? {
                     start(&mut running, event);
                 },
-                // On a busy machine, sweeps that overlapped would slow each other down without end.
-                _ = sweeps.tick() => if sweeping.as_ref().is_none_or(AbortHandle::is_finished) {
-                    sweeping = Some(start(&mut running, json!({})));
-                },
-                _ = measures.tick() => drop(start(&mut running, json!({"measure": true}))),
+                _ = measures.tick() => start(&mut running, json!({"measure": true})),
                 Some(_) = running.join_next() => {}
             }
         }
+    }
+}
+
+/// Rests for longer after a slow sweep. Each one rereads the last few seconds, which on a busy stack is most of its work.
+async fn sweep_for_ever(worker: Arc<Worker>) {
+    loop {
+        let began = Instant::now();
+        _ = postern_worker::handle(&worker, &json!({}), Deadline::default()).await;
+        tokio::time::sleep((began.elapsed() * 5).clamp(SWEEP.0, SWEEP.1)).await;
     }
 }

@@ -137,7 +137,8 @@ impl Store {
             return Box::pin(self.entry_then_item(entry, row, item)).await;
         }
 
-        let mut items = entries.into_iter().map(|row| self.appending(row)).collect::<Result<Vec<_>, _>>()?;
+        let append = |row| putting(&self.tables.ledger, row, Some(Condition::unchanged_since(None)));
+        let mut items = entries.into_iter().map(append).collect::<Result<Vec<_>, _>>()?;
         for write in commit.writes {
             items.push(self.transact_item(&self.tables.state, write).await?);
         }
@@ -227,25 +228,17 @@ impl Store {
 
     /// Builds the write that adds an item to the `ledger` table. It fails if the item exists, so nothing is replaced.
     pub(super) async fn append<T: Record>(&self, place: &Place<T>, value: &T) -> Result<TransactWriteItem, Outage> {
-        self.appending(self.with_content(&self.tables.ledger, Encoded::new(place, value)).await?)
-    }
-
-    fn appending(&self, row: Row) -> Result<TransactWriteItem, Outage> {
-        let put = Put::builder().table_name(&self.tables.ledger).set_item(Some(row)).condition_expression(ABSENT);
-        let put = put.build().map_err(|error| Outage::caused_by(DOING, &error))?;
-        Ok(TransactWriteItem::builder().put(put).build())
+        let row = self.with_content(&self.tables.ledger, Encoded::new(place, value)).await?;
+        putting(&self.tables.ledger, row, Some(Condition::unchanged_since(None)))
     }
 
     pub(super) async fn transact_item(&self, table: &str, write: Write) -> Result<TransactWriteItem, Outage> {
-        let (item, put) = (TransactWriteItem::builder(), Put::builder().table_name(table));
+        let item = TransactWriteItem::builder();
         let built = match write {
-            Write::Put(encoded, Condition { expression, values }) => {
-                let put = put.set_item(Some(self.with_content(table, encoded).await?)).condition_expression(expression);
-                put.set_expression_attribute_values(values).build().map(|put| item.put(put).build())
+            Write::Put(encoded, condition) => {
+                return putting(table, self.with_content(table, encoded).await?, Some(condition));
             }
-            Write::Overwrite(encoded) => {
-                put.set_item(Some(self.with_content(table, encoded).await?)).build().map(|put| item.put(put).build())
-            }
+            Write::Overwrite(encoded) => return putting(table, self.with_content(table, encoded).await?, None),
             Write::Delete(address, condition) => {
                 let delete = Delete::builder()
                     .table_name(table)
@@ -261,4 +254,13 @@ impl Store {
         };
         built.map_err(|error| Outage::caused_by(DOING, &error))
     }
+}
+
+fn putting(table: &str, row: Row, condition: Option<Condition>) -> Result<TransactWriteItem, Outage> {
+    let put = Put::builder()
+        .table_name(table)
+        .set_item(Some(row))
+        .set_condition_expression(condition.as_ref().map(|condition| condition.expression.to_owned()))
+        .set_expression_attribute_values(condition.and_then(|condition| condition.values));
+    Ok(TransactWriteItem::builder().put(put.build().map_err(|error| Outage::caused_by(DOING, &error))?).build())
 }

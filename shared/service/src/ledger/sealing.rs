@@ -88,7 +88,7 @@ pub(crate) async fn seal(app: &App, effort: Effort, deadline: Deadline) -> Resul
 
 async fn try_sealing(app: &App, effort: Effort, deadline: Deadline) -> Result<Attempt<Signed>, Error> {
     let (began, stored) = (app.clock.now(), stored_marks(app).await?);
-    let tree = app.store.batch_at(None).await?.map(|batch| batch.after()).unwrap_or_default();
+    let tree = latest_tree(app).await?;
     let marks = stored.clone().unwrap_or_default();
     let mut sealing = Sealing { app, deadline, began, tree, marks, just_sealed: HashSet::new(), dequeued_to: began };
     let outcome = if stored.is_some() { sealing.run(effort).await } else { sealing.drain_queue().await };
@@ -113,6 +113,10 @@ async fn try_sealing(app: &App, effort: Effort, deadline: Deadline) -> Result<At
     let claims = Checkpoint::of(&tree, app.settings.public_url.to_string(), app.clock.now(), complete_to);
     let compact = app.signer.sign(CHECKPOINT, &canonical(&json!(claims))).await?.compact();
     Ok(Attempt::of(app.store.put_checkpoint(tree.size, &compact).await?, Signed { compact, claims }))
+}
+
+async fn latest_tree(app: &App) -> Result<Tree, Outage> {
+    Ok(app.store.batch_at(None).await?.map(|batch| batch.after()).unwrap_or_default())
 }
 
 /// Returns `None` if format 2 has never been in force. The timeline is then empty, and may still be being built.
@@ -193,7 +197,7 @@ impl Sealing<'_> {
         loop {
             entries.retain(|entry| !self.just_sealed.contains(&entry.leaf.hash));
             let unsealed = not_in_tree(self.app, entries, size).await?;
-            self.append(&unsealed).await?;
+            self.append(unsealed).await?;
             let Some(reached) = timeline.reached() else { return Ok(has_entries) };
             *mark(&mut self.marks) = reached.max(*mark(&mut self.marks));
             self.check_time()?;
@@ -237,24 +241,30 @@ impl Sealing<'_> {
         Ok(())
     }
 
-    /// Adds `entries`, which are in order of time, to the tree.
-    async fn append(&mut self, entries: &[Unsealed]) -> Result<(), Halt> {
-        let minutes = entries.chunk_by(|one, next| Span::minute_of(one.at) == Span::minute_of(next.at));
-        let runs: Vec<_> = minutes.flat_map(|minute| minute.chunks(BATCH_LEAVES)).collect();
-        for runs in runs.chunks(BATCHES_AT_ONCE) {
-            let (mut tree, mut batches) = (self.tree.clone(), Vec::new());
-            for run in runs {
-                let span =
-                    Span { first: tree.size, leaves: run.len() as u64, from: run[0].at, to: run[run.len() - 1].at };
-                let batch = batch_of(tree, run);
-                tree = batch.after();
-                batches.push((batch, span));
-            }
+    /// Adds `entries`, which are in order of time, to the tree, except any that another sealing adds first.
+    async fn append(&mut self, mut entries: Vec<Unsealed>) -> Result<(), Halt> {
+        while !entries.is_empty() {
+            let batches = next_batches(self.tree.clone(), &entries);
             if self.app.store.add_batches(&batches).await? == Committed::Overtaken {
-                return Err(Halt::Overtaken);
+                self.catch_up().await?;
+                entries.retain(|entry| !self.just_sealed.contains(&entry.leaf.hash));
+            } else if let Some((last, _)) = batches.last() {
+                entries.drain(..batches.iter().map(|(batch, _)| batch.leaves.len()).sum::<usize>());
+                self.tree = last.after();
             }
-            self.tree = tree;
         }
+        Ok(())
+    }
+
+    /// Takes in what another sealing has added, so that the reading and counting done so far are not lost.
+    async fn catch_up(&mut self) -> Result<(), Halt> {
+        let tree = latest_tree(self.app).await?;
+        if tree.size <= self.tree.size || self.deadline.left().is_zero() {
+            return Err(Halt::Overtaken);
+        }
+        let added = super::leaves_from(self.app, self.tree.size, tree.size, usize::MAX).await?;
+        self.just_sealed.extend(added.iter().map(|leaf| leaf.hash));
+        self.tree = tree;
         Ok(())
     }
 
@@ -279,6 +289,19 @@ impl Sealing<'_> {
     fn check_time(&self) -> Result<(), Halt> {
         if self.deadline.left().is_zero() { Err(Halt::OutOfTime) } else { Ok(()) }
     }
+}
+
+/// As many of `entries` as one transaction holds, in batches that each lie within a minute.
+fn next_batches(mut tree: Tree, entries: &[Unsealed]) -> Vec<(Batch, Span)> {
+    let minutes = entries.chunk_by(|one, next| Span::minute_of(one.at) == Span::minute_of(next.at));
+    let runs = minutes.flat_map(|minute| minute.chunks(BATCH_LEAVES)).take(BATCHES_AT_ONCE);
+    runs.map(|run| {
+        let span = Span { first: tree.size, leaves: run.len() as u64, from: run[0].at, to: run[run.len() - 1].at };
+        let batch = batch_of(tree.clone(), run);
+        tree = batch.after();
+        (batch, span)
+    })
+    .collect()
 }
 
 fn batch_of(before: Tree, entries: &[Unsealed]) -> Batch {
