@@ -1089,13 +1089,13 @@ Resources:
               Condition:
                 ForAllValues:StringLike:
                   dynamodb:LeadingKeys: ["assignment#*", "replay#*", "job#*", "chunk#*", "unsealed#*"]
-            # A person's list of proposals.
+            # A person's lists.
             - Effect: Allow
               Action: dynamodb:Query
               Resource: !Sub ${StateTable.Arn}/index/by_agent
             - Effect: Allow
               Action: dynamodb:BatchGetItem
-              Resource: !GetAtt StateTable.Arn
+              Resource: [!GetAtt StateTable.Arn, !GetAtt LedgerTable.Arn]
 
   AuctionLogs:
     Type: AWS::Logs::LogGroup
@@ -1132,6 +1132,13 @@ Resources:
               Condition:
                 ForAllValues:StringLike:
                   dynamodb:LeadingKeys: ["debate#*", "decision#*", "job#*", "chunk#*", "unsealed#*"]
+            # A person's list of debates.
+            - Effect: Allow
+              Action: dynamodb:Query
+              Resource: !Sub ${StateTable.Arn}/index/by_agent
+            - Effect: Allow
+              Action: dynamodb:BatchGetItem
+              Resource: !GetAtt StateTable.Arn
 
   DebateLogs:
     Type: AWS::Logs::LogGroup
@@ -1241,6 +1248,7 @@ Resources:
                 - !Sub ${StateTable.Arn}/index/by_agent
                 - !Sub ${StateTable.Arn}/index/by_due
                 - !Sub ${StateTable.Arn}/index/by_flow
+                - !Sub ${StateTable.Arn}/index/by_state
                 - !Sub ${LedgerTable.Arn}/index/by_time
             - Effect: Allow
               Action: [dynamodb:GetItem, dynamodb:BatchGetItem, dynamodb:Query, dynamodb:Scan, dynamodb:PutItem]
@@ -1425,6 +1433,7 @@ Resources:
                     - job#*
                     - dead#*
                     - assignment#*
+                    - debate#*
                     - unsealed#*
                     - leaf#*
                     - audit#*

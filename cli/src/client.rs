@@ -112,23 +112,18 @@ impl Client {
         send(self.request(Method::DELETE, path)).await
     }
 
-    pub async fn for_each<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        mut visit: impl FnMut(T) -> Result<()>,
-    ) -> Result<()> {
-        let mut after = None;
-        loop {
-            let page: Page<T> = send(self.request(Method::GET, path).query(&[("after", after)])).await?;
-            for warning in &page.warnings {
-                eprintln!("warning: {}", inert(warning));
-            }
-            page.items.into_iter().try_for_each(&mut visit)?;
-            after = page.next;
-            if after.is_none() {
-                return Ok(());
-            }
-        }
+    pub async fn for_each<T: DeserializeOwned>(&self, path: &str, visit: impl FnMut(T) -> Result<()>) -> Result<()> {
+        each_item(|| Ok(self.request(Method::GET, path)), visit).await
+    }
+
+    /// Lists the signed-in person's own, at a [door](Self::door).
+    pub async fn list_own(&self, segments: &[&str]) -> Result<Vec<Value>> {
+        let mut items = Vec::new();
+        let keep = |item| {
+            items.push(item);
+            Ok(())
+        };
+        each_item(|| self.door(Method::GET, segments), keep).await.map(|()| items)
     }
 
     pub async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
@@ -155,5 +150,23 @@ impl Client {
             }
         }
         Ok(items)
+    }
+}
+
+async fn each_item<T: DeserializeOwned>(
+    request: impl Fn() -> Result<RequestBuilder>,
+    mut visit: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let mut after = None;
+    loop {
+        let page: Page<T> = send(request()?.query(&[("after", after)])).await?;
+        for warning in &page.warnings {
+            eprintln!("warning: {}", inert(warning));
+        }
+        page.items.into_iter().try_for_each(&mut visit)?;
+        after = page.next;
+        if after.is_none() {
+            return Ok(());
+        }
     }
 }

@@ -159,7 +159,7 @@ locals {
         }
       },
       { Action = "dynamodb:Query", Resource = "${aws_dynamodb_table.state.arn}/index/by_agent" },
-      { Action = "dynamodb:BatchGetItem", Resource = aws_dynamodb_table.state.arn },
+      { Action = "dynamodb:BatchGetItem", Resource = [aws_dynamodb_table.state.arn, aws_dynamodb_table.ledger.arn] },
     ]
 
     debate = [
@@ -172,6 +172,8 @@ locals {
           }
         }
       },
+      { Action = "dynamodb:Query", Resource = "${aws_dynamodb_table.state.arn}/index/by_agent" },
+      { Action = "dynamodb:BatchGetItem", Resource = aws_dynamodb_table.state.arn },
     ]
 
     owner = [
@@ -187,7 +189,8 @@ locals {
         Action = "dynamodb:Query"
         Resource = [
           "${aws_dynamodb_table.state.arn}/index/by_agent", "${aws_dynamodb_table.state.arn}/index/by_due",
-          "${aws_dynamodb_table.state.arn}/index/by_flow", "${aws_dynamodb_table.ledger.arn}/index/by_time",
+          "${aws_dynamodb_table.state.arn}/index/by_flow", "${aws_dynamodb_table.state.arn}/index/by_state",
+          "${aws_dynamodb_table.ledger.arn}/index/by_time",
         ]
       },
       {
@@ -222,7 +225,7 @@ locals {
           "ForAllValues:StringLike" = {
             "dynamodb:LeadingKeys" = [
               "session#*", "inbox#*", "contact#*", "dates#*", "knocks#*", "chunk#*", "waiting#*", "job#*",
-              "dead#*", "assignment#*", "unsealed#*", "leaf#*", "audit#*", "worker",
+              "dead#*", "assignment#*", "debate#*", "unsealed#*", "leaf#*", "audit#*", "worker",
             ]
           }
         }

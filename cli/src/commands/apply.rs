@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use postern_api::agents::{AppliedPeers, Chunk};
+use postern_domain::agent::edit::{Settings, would_undo};
 use postern_domain::agent::plan::Side;
 use postern_domain::agent::{AgentRecord, Chunks, MAX_CHUNK_BYTES};
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::AgentId;
+use postern_domain::base::text::listed;
 use postern_domain::peer_tasks::Peers;
 use postern_domain::tools::openapi::Skipped;
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::check::Folder;
-use super::revisions::{changed_fields, config_as_json, risks};
+use super::revisions::{changed_fields, config_as_json, console_edits, risks};
 use super::secret::report_unset_secrets;
 use crate::client::Client;
 use crate::config::{Agent, Config};
@@ -36,6 +38,9 @@ pub struct Options {
     /// Remove the agents and peers that are not in the folder
     #[arg(long)]
     prune: bool,
+    /// Apply it even if that undoes what an owner has changed in the console
+    #[arg(long)]
+    force: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -65,6 +70,11 @@ pub struct Planned {
 
 pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
     let (config, client) = folder.load_for_apply().await?;
+    // Look at every agent first, so that a refusal leaves the whole deployment as it was.
+    for (id, undone) in undone_edits(&client, &config).await? {
+        ensure!(options.force, "`{id}`: {}", would_undo(&undone));
+        eprintln!("warning: `{id}` loses its changes from the console to {}", inert(&listed(undone)));
+    }
     let changes = apply(&client, &config, options).await?;
     report_unset_secrets(&client, &config).await?;
     let columns = [
@@ -88,15 +98,28 @@ pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
     Ok(())
 }
 
+/// For each agent, the settings that an owner has changed in the console and that `config` would change again.
+pub async fn undone_edits(client: &Client, config: &Config) -> Result<BTreeMap<AgentId, Vec<String>>> {
+    let mut all = BTreeMap::new();
+    for record in client.list::<AgentRecord>("agents").await? {
+        let Some(agent) = config.agents.get(&record.id) else { continue };
+        // A config that cannot be read must not stop the one that replaces it. The deployment checks again.
+        if let Ok(Some((filed, edited))) = console_edits(client, &record).await {
+            let undone = edited.undone_by(&Settings::of(&agent.config), &filed);
+            all.extend((!undone.is_empty()).then_some((record.id, undone)));
+        }
+    }
+    Ok(all)
+}
+
 pub async fn apply(client: &Client, Config { agents, peers, .. }: &Config, options: Options) -> Result<Vec<Planned>> {
     let deployed = client.list::<AgentRecord>("agents").await?;
     let mut deployed: BTreeMap<_, _> = deployed.into_iter().map(|record| (record.id.clone(), record)).collect();
     let mut changes = Vec::new();
     for (id, Agent { config, catalog, skipped, .. }) in agents {
         let compiled = [config.compile(), catalog.compile()];
-        let [config_chunks, catalog_chunks] =
-            compiled.each_ref().map(|bytes| bytes.chunks(MAX_CHUNK_BYTES).map(Digest::of).collect());
-        let chunks = Chunks { config: config_chunks, catalog: catalog_chunks };
+        let chunks = Chunks::of(&compiled);
+        let has_edits = deployed.get(id).is_some_and(|record| record.edited_from.is_some());
         let old = deployed.remove(id).map(|record| Chunks { config: record.config, catalog: record.catalog });
         let (change, fields) = match &old {
             None => (Change::Create, Vec::new()),
@@ -112,14 +135,15 @@ pub async fn apply(client: &Client, Config { agents, peers, .. }: &Config, optio
             Vec::new()
         };
         if change == Change::None
-            && (!config.contacts.is_empty() || config.calendars().next().is_some())
+            && (has_edits || !config.contacts.is_empty() || config.calendars().next().is_some())
             && !options.dry_run
         {
-            // Contacts are stored after their config, so an earlier run may have stopped in between. Calendars are read anew.
+            // The deployment notes that the files have the console's changes, reads calendars anew, and stores any
+            // contacts that an earlier run stopped short of.
             client.put::<Value>(&format!("agents/{id}"), &chunks).await?;
         }
         if change != Change::None && !options.dry_run {
-            let stored = upload(client, id, &compiled, &chunks, old.as_ref()).await;
+            let stored = upload(client, id, (&compiled, &chunks), old.as_ref(), options).await;
             stored.with_context(|| format!("`{id}` and the agents after it were not applied"))?;
         }
         changes.push(Planned {
@@ -186,9 +210,9 @@ async fn apply_peers(client: &Client, mut wanted: Peers, options: Options) -> Re
 async fn upload(
     client: &Client,
     id: &AgentId,
-    compiled: &[Vec<u8>],
-    chunks: &Chunks,
+    (compiled, chunks): (&[Vec<u8>; 2], &Chunks),
     old: Option<&Chunks>,
+    options: Options,
 ) -> Result<()> {
     let is_stored = |chunk: &[u8]| old.is_some_and(|old| old.catalog.contains(&Digest::of(chunk)));
     let pieces: Vec<_> =
@@ -198,5 +222,6 @@ async fn upload(
         client.post::<Value>("chunks", &Chunk::of(piece)).await?;
         bar.inc(1);
     }
-    client.put::<Value>(&format!("agents/{id}"), chunks).await.map(drop)
+    let query = if options.force { "?force=true" } else { "" };
+    client.put::<Value>(&format!("agents/{id}{query}"), chunks).await.map(drop)
 }

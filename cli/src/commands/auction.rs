@@ -21,6 +21,8 @@ use crate::output::{Output, inert, record_text};
 pub enum Command {
     /// Ask the peers for sealed bids, and have the winner do the job
     Run(Run),
+    /// List your auctions, newest first
+    List,
     /// Read an auction again
     Show { task: SessionId },
     /// Work an auction's result out again, offline, from a ledger export
@@ -68,6 +70,17 @@ fn json_argument(text: &str) -> Result<Value> {
 pub async fn run(command: Command, output: Output) -> Result<()> {
     let answer = match command {
         Command::Run(run) => watch(run.request(&Client::for_person().await?)?).await?,
+        Command::List => {
+            let all = Client::for_person().await?.list_own(&["auction"]).await?;
+            let columns = [
+                ("task", "/taskId"),
+                ("opened", "/openedAt"),
+                ("title", "/taskTitle"),
+                ("status", "/status"),
+                ("winner", "/winner"),
+            ];
+            return Ok(output.table(&all, &columns, "You have run no auction.")?);
+        }
         Command::Show { task } => {
             send(Client::for_person().await?.door(Method::GET, &["auction", task.as_str()])?).await?
         }

@@ -17,21 +17,25 @@ use crate::output::{Output, inert};
 #[derive(clap::Args)]
 pub struct Folder {
     /// The folder that holds `agents/`
-    dir: PathBuf,
+    pub dir: PathBuf,
     /// A value for `${NAME}` in the config
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
     vars: Vec<(String, String)>,
 }
 
 impl Folder {
+    pub fn vars(&self) -> config::Vars {
+        self.vars.iter().cloned().collect()
+    }
+
     fn load(&self) -> Result<Config> {
-        config::load(&self.dir, &self.vars.iter().cloned().collect(), &[])
+        config::load(&self.dir, &self.vars(), &[])
     }
 
     /// Reads the folder, and has the deployment list its MCP servers' tools.
     pub async fn load_for_apply(&self) -> Result<(Config, Client)> {
         let (config, client) = (self.load()?, Client::from_env().await?);
-        let config = pin(&client, config, &self.dir, &self.vars.iter().cloned().collect()).await?;
+        let config = pin(&client, config, &self.dir, &self.vars()).await?;
         report_warnings(&config, &self.vars);
         Ok((config, client))
     }

@@ -30,6 +30,8 @@ pub enum Command {
         /// What you say first
         remark: Option<String>,
     },
+    /// List your debates, latest first
+    List,
     /// Print the transcript, the summary and your decision
     Show { session: String },
     /// Record your decision, apart from the transcript
@@ -53,6 +55,11 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
             read(&client, &session).await?;
             let turn = take_turn(&client, &session, remark.as_deref().unwrap_or_default()).await?;
             Ok(output.either(&turn, &spoken(&turn["turn"], &turn["sender"], &turn["reply"]))?)
+        }
+        Command::List => {
+            let columns =
+                [("session", "/sessionId"), ("changed", "/updatedAt"), ("turns", "/turn"), ("topic", "/topic")];
+            Ok(output.table(&client.list_own(&["debates"]).await?, &columns, "You have held no debate.")?)
         }
         Command::Show { session } => {
             let debate = read(&client, &session).await?;

@@ -1,4 +1,4 @@
-//! `postern delegate`: gives a job straight to a peer, or reads an earlier delegation.
+//! `postern delegate`: gives a job straight to a peer, or reads earlier delegations.
 
 use anyhow::{Result, ensure};
 use postern_domain::base::ids::SessionId;
@@ -14,7 +14,7 @@ use crate::output::Output;
 #[command(group = clap::ArgGroup::new("who").required(true))]
 pub struct Args {
     /// What to do
-    #[arg(required_unless_present = "task", conflicts_with = "task")]
+    #[arg(required_unless_present_any = ["task", "list"], conflicts_with_all = ["task", "list"])]
     prompt: Option<String>,
     #[arg(long, group = "who")]
     peer: Option<String>,
@@ -24,10 +24,17 @@ pub struct Args {
     /// Read an earlier delegation
     #[arg(long, value_name = "ID", group = "who")]
     task: Option<SessionId>,
+    /// List your delegations, latest first
+    #[arg(long, group = "who")]
+    list: bool,
 }
 
-pub async fn run(Args { prompt, peer, capability, task }: Args, output: Output) -> Result<()> {
+pub async fn run(Args { prompt, peer, capability, task, list }: Args, output: Output) -> Result<()> {
     let client = Client::for_person().await?;
+    if list {
+        let columns = [("task", "/taskId"), ("peer", "/peer"), ("status", "/status"), ("prompt", "/prompt")];
+        return Ok(output.table(&client.list_own(&["tasks"]).await?, &columns, "You have delegated nothing.")?);
+    }
     let request = match task {
         Some(task) => client.door(Method::GET, &["tasks", task.as_str()])?,
         None => client

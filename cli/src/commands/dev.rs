@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use postern_api::access::NewAdminKey;
 use postern_domain::access::Credential;
+use postern_domain::agent::edit::would_undo;
 use postern_domain::base::egress::Egress;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::public_url::PublicUrl;
@@ -19,7 +20,7 @@ use postern_service::access::admins::{self, Owner};
 use postern_service::worker::Worker;
 use postern_service::{App, Error};
 
-use super::apply::{Options, apply};
+use super::apply::{Options, apply, undone_edits};
 use super::check::{pin, report_warnings};
 use super::secret::report_unset_secrets;
 use super::{assignment, guest};
@@ -27,7 +28,7 @@ use crate::client::Client;
 use crate::config;
 use crate::files::{read_text, write_private};
 use crate::local::{self, DEFAULT_DATA_DIR, DevFile, LOCAL_OWNER, LocalAws, LocalIssuer};
-use crate::output::Output;
+use crate::output::{Output, inert};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -104,9 +105,16 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     let server = tokio::spawn(local::serve(listener, routes));
 
     let client = Client::new(public_url.clone(), admin_key.clone())?;
-    let config = pin(&client, config, &args.config.unwrap_or_default(), &vars).await?;
+    let mut config = pin(&client, config, &args.config.unwrap_or_default(), &vars).await?;
     report_warnings(&config, &args.vars);
+    // The stack must start even so, since `pull` needs it.
+    let undone = undone_edits(&client, &config).await?;
+    let edited: Vec<_> = config.agents.extract_if(.., |id, _| undone.contains_key(id)).collect();
+    for (id, settings) in &undone {
+        eprintln!("warning: the file of `{id}` is not applied: {}", inert(&would_undo(settings)));
+    }
     apply(&client, &config, Options::default()).await?;
+    config.agents.extend(edited);
     guest::introduce_peers(&client, &public_url, &config).await?;
     report_unset_secrets(&client, &config).await?;
     let mut banner = vec![format!("\nPostern is running at {public_url}. Ctrl-C stops it.\n")];

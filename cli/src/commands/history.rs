@@ -68,6 +68,7 @@ pub async fn history(HistoryArgs { agent, limit }: HistoryArgs, output: Output) 
         row["change"] = json!(match (applied.restores, before) {
             _ if applied.is_removal() => "remove",
             (Some(_), _) => "rollback",
+            _ if !applied.edited.is_empty() => "console",
             (None, Some(_)) => "update",
             (None, None) => "create",
         });

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 use postern_domain::access::Tier;
 use postern_domain::base::dates::read_date;
-use postern_domain::base::ids::{AgentId, InboxId};
+use postern_domain::base::ids::{AgentId, ContactId, InboxId};
 use postern_domain::inbox::Answer;
 use serde_json::Value;
 
@@ -22,11 +22,13 @@ const ITEM: &[Column] = &[
     ("kind", "/kind"),
     ("WARNING", "/warning"),
     ("from", "/contactName"),
+    ("self-named", "/isSelfNamed"),
     ("contact", "/contact"),
     ("deferred to", "/deferredUntil"),
     ("proposal", "/proposal/kind"),
     ("represents", "/proposal/represents"),
     ("terms", "/proposal/terms"),
+    ("date closed", "/isDateClosed"),
     ("messages", "/proposal/messages"),
     ("turns left", "/proposal/turnsLeft"),
     ("words", "/request/words"),
@@ -59,16 +61,7 @@ const REPLY: &[Column] = &[
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List what waits for you, oldest first
-    List {
-        #[arg(long)]
-        agent: Option<AgentId>,
-        /// Deferred items too
-        #[arg(long)]
-        all: bool,
-        /// Keep running, and show items as they come. With --json, one object a line
-        #[arg(long)]
-        watch: bool,
-    },
+    List(Listing),
     /// Show one item, whole
     Show { id: InboxId },
     /// Let an unknown contact in, so that what they sent is handled; or send a message's draft
@@ -109,6 +102,24 @@ pub enum Command {
     },
 }
 
+#[derive(clap::Args)]
+pub struct Listing {
+    #[arg(long)]
+    agent: Option<AgentId>,
+    /// Only this contact's
+    #[arg(long)]
+    contact: Option<ContactId>,
+    /// Words that must all be in the contact's name, or in what they sent
+    #[arg(long, value_name = "WORDS")]
+    search: Option<String>,
+    /// Deferred items too
+    #[arg(long)]
+    all: bool,
+    /// Keep running, and show items as they come. With --json, one object a line
+    #[arg(long)]
+    watch: bool,
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Decision {
     Accept,
@@ -119,7 +130,7 @@ pub enum Decision {
 pub async fn run(command: Command, output: Output) -> Result<()> {
     let client = Client::from_env().await?;
     let (id, answer) = match command {
-        Command::List { agent, all, watch } => return list(&client, agent, all, watch, output).await,
+        Command::List(listing) => return list(&client, listing, output).await,
         Command::Respond { id, text } => (id, Answer::Respond { text }),
         Command::Show { id } => return Ok(output.record(&client.get::<Value>(&format!("inbox/{id}")).await?, ITEM)?),
         Command::Confirm { id, despite_warning } => (id, Answer::Confirm { despite_warning }),
@@ -159,8 +170,15 @@ fn block(item: &Value) -> String {
     record_text(item, ITEM) + cut
 }
 
-async fn list(client: &Client, agent: Option<AgentId>, all: bool, watch: bool, output: Output) -> Result<()> {
-    let query = format!("inbox?all={all}{}", if output.json { "" } else { "&view=summary" });
+async fn list(client: &Client, Listing { agent, contact, search, all, watch }: Listing, output: Output) -> Result<()> {
+    let agent = agent.or_else(|| contact.as_ref().map(ContactId::agent));
+    let query = url::form_urlencoded::Serializer::new(String::new())
+        .append_pair("all", &all.to_string())
+        .extend_pairs((!output.json).then_some(("view", "summary")))
+        .extend_pairs(contact.iter().map(|contact| ("contact", contact.as_str())))
+        .extend_pairs(search.iter().map(|words| ("q", words)))
+        .finish();
+    let query = format!("inbox?{query}");
     let read = async || {
         let mut items = client.list_by_agent(agent.clone(), &query).await?;
         items.sort_by_key(|item| item["createdAt"].as_str().and_then(|at| at.parse::<Timestamp>().ok()));

@@ -24,6 +24,7 @@ mod ledger;
 mod link;
 mod peer;
 mod proposal;
+mod pull;
 mod review;
 mod revisions;
 mod schema;
@@ -70,6 +71,8 @@ enum Command {
     Dev(dev::Args),
     /// Show what a config changes, and store it
     Apply(apply::Args),
+    /// Write what owners have changed in the console into a config's files
+    Pull(pull::Args),
     /// List an agent's revisions, with who applied what
     History(history::HistoryArgs),
     /// Bring back an earlier revision of an agent
@@ -171,6 +174,7 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Check(folder) => check::run(&folder, output),
         Command::Dev(args) => dev::run(args, output).await,
         Command::Apply(args) => apply::run(args, output).await,
+        Command::Pull(args) => pull::run(args, output).await,
         Command::History(args) => history::history(args, output).await,
         Command::Rollback(args) => history::rollback(args, output).await,
         Command::Key(command) => key::run(command, output).await,

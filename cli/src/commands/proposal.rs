@@ -2,7 +2,6 @@
 
 use anyhow::{Result, ensure};
 use postern_domain::base::ids::{AgentId, SessionId};
-use postern_domain::base::page::Page;
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Map, Value, json};
 
@@ -152,18 +151,9 @@ fn by_name(terms: Vec<(String, String)>) -> Result<Map<String, Value>> {
 }
 
 async fn list(client: &Client, output: Output) -> Result<()> {
-    let (mut all, mut after) = (Vec::new(), None);
-    loop {
-        let page: Page<Value> =
-            send(client.door(Method::GET, &["v1", "proposals"])?.query(&[("after", after)])).await?;
-        all.extend(page.items);
-        after = page.next;
-        if after.is_none() {
-            let columns =
-                [("proposal", "/id"), ("status", "/status"), ("kind", "/kind"), ("peer", "/peer"), ("terms", "/terms")];
-            return Ok(output.table(&all, &columns, "You have sent no proposal.")?);
-        }
-    }
+    let columns =
+        [("proposal", "/id"), ("status", "/status"), ("kind", "/kind"), ("peer", "/peer"), ("terms", "/terms")];
+    Ok(output.table(&client.list_own(&["v1", "proposals"]).await?, &columns, "You have sent no proposal.")?)
 }
 
 async fn show(request: RequestBuilder, output: Output) -> Result<()> {

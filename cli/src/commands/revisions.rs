@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use postern_api::agents::Chunk;
 use postern_domain::agent::config::AgentConfig;
+use postern_domain::agent::edit::Settings;
 use postern_domain::agent::plan::{self, Side};
-use postern_domain::agent::{Catalog, Chunks};
+use postern_domain::agent::{AgentRecord, Catalog, Chunks};
 use postern_domain::base::digest::Digest;
 use serde_json::Value;
 
@@ -28,11 +29,23 @@ pub async fn config_as_json(client: &Client, chunks: &Chunks) -> Result<Value> {
     Ok(serde_json::from_slice::<Value>(&compiled).unwrap_or_default()["agent"].clone())
 }
 
+async fn config(client: &Client, chunks: &[Digest]) -> Result<Option<AgentConfig>> {
+    Ok(download(client, chunks).await?.and_then(|bytes| AgentConfig::from_stored(&bytes).ok()))
+}
+
 /// Returns `None` if this version cannot read them.
 pub async fn config_and_catalog(client: &Client, chunks: &Chunks) -> Result<Option<(AgentConfig, Catalog)>> {
-    let config = download(client, &chunks.config).await?.and_then(|bytes| AgentConfig::from_stored(&bytes).ok());
+    let config = config(client, &chunks.config).await?;
     let catalog = download(client, &chunks.catalog).await?.and_then(|bytes| Catalog::from_stored(&bytes).ok());
     Ok(config.zip(catalog))
+}
+
+/// If the console has changed the agent: its settings as they were last applied from files, and as they are now.
+pub async fn console_edits(client: &Client, record: &AgentRecord) -> Result<Option<(Settings, Settings)>> {
+    let Some(filed) = &record.edited_from else { return Ok(None) };
+    let unreadable = || format!("this version cannot read the config of `{}`; upgrade postern", record.id);
+    let read = async |chunks| anyhow::Ok(Settings::of(&config(client, chunks).await?.with_context(unreadable)?));
+    Ok(Some((read(filed).await?, read(&record.config).await?)))
 }
 
 /// The names of the fields that differ. Values are left out, so that a pipeline's log never shows a private floor.

@@ -9,6 +9,7 @@ use postern_domain::agent::{Catalog, MAX_CATALOG_BYTES};
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::json;
 use postern_domain::base::text::matches_any;
+use postern_domain::flow::Flow;
 use postern_domain::router::knowledge::passages;
 use postern_domain::tools::openapi::{Document, Skipped, mcp};
 use postern_domain::tools::{Api, Definitions, Tool};
@@ -43,8 +44,7 @@ pub fn build(config: AgentConfig, folder: &Path, lists: &McpLists) -> Result<Age
         }
     }
     let Imported { mut tools, definitions, mut skipped, possible_paths, .. } = all;
-    let flows: Vec<_> = config.flows.iter().map(|flow| flow.as_tool(&tools)).collect();
-    tools.extend(flows);
+    Flow::add_as_tools(&config.flows, &mut tools);
     let is_whole = config.mcp.iter().all(|source| lists.iter().any(|(listed, _)| listed == source));
     for tier in [Tier::Known, Tier::Trusted].into_iter().filter(|_| is_whole) {
         let idle = config

@@ -2,17 +2,12 @@
 
 use std::path::Path;
 
-use postern_domain::access::Tier;
 use postern_domain::access::attributes::OWN_FIELDS;
 
 use super::Agent;
 
 pub fn idle_settings(Agent { config, catalog, strange_paths, is_whole, .. }: &Agent) -> impl Iterator<Item = String> {
-    let tiers = [Tier::Known, Tier::Trusted].map(|tier| config.tiers.of(tier).tools);
-    let stuck = config
-        .flows
-        .iter()
-        .filter(move |flow| *is_whole && !tiers.iter().any(|allowed| flow.can_run(allowed, &catalog.tools)));
+    let stuck = config.flows.iter().filter(move |flow| *is_whole && !config.lets_run(flow, catalog));
     let stuck_flows = stuck
         .map(|flow| format!("no tier may run the flow `{}`; give one tier the flow and its steps' tools", flow.id));
     let files = config.answers.iter().flat_map(|answers| &answers.knowledge);

@@ -4,6 +4,7 @@ mod bundle;
 mod catalog;
 mod fault;
 mod idle;
+mod rewrite;
 mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,10 +17,11 @@ use postern_domain::base::ids::AgentId;
 use postern_domain::peer_tasks::Peers;
 use postern_domain::tools::McpSource;
 use postern_domain::tools::openapi::Skipped;
-use source::Source;
 
 pub use fault::Faults;
 pub use idle::idle_settings;
+pub use rewrite::rewrite;
+pub use source::Source;
 
 /// Values for `${NAME}`.
 pub type Vars = BTreeMap<String, String>;
@@ -61,16 +63,13 @@ pub fn load(folder: &Path, vars: &Vars, lists: &McpLists) -> Result<Config> {
                 .unwrap_or_default(),
         );
     }
-    let agents_folder = folder.join("agents");
-    let files = if agents_folder.is_dir() { toml_files(&agents_folder)? } else { Vec::new() };
+    let files = agent_files(folder)?;
     ensure!(
         peers.is_some() || !files.is_empty(),
         "no agent files in `{}`; `postern init DIR` writes a starter",
-        agents_folder.display()
+        folder.join("agents").display()
     );
-    for path in files {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let id: AgentId = name.parse().with_context(|| format!("rename `{}`", path.display()))?;
+    for (id, path) in files {
         match Source::read(&path)?.agent(vars, lists, &mut variables, peers.as_ref().filter(|_| faults.is_empty())) {
             Ok(_) if agents.contains_key(&id) => bail!("two files name the agent `{id}`; rename `{}`", path.display()),
             Ok(agent) => drop(agents.insert(id, agent)),
@@ -78,6 +77,16 @@ pub fn load(folder: &Path, vars: &Vars, lists: &McpLists) -> Result<Config> {
         }
     }
     if faults.is_empty() { Ok(Config { agents, peers, variables }) } else { Err(Faults(faults).into()) }
+}
+
+pub fn agent_files(folder: &Path) -> Result<Vec<(AgentId, PathBuf)>> {
+    let folder = folder.join("agents");
+    let with_id = |path: PathBuf| {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        Ok((name.parse().with_context(|| format!("rename `{}`", path.display()))?, path))
+    };
+    let files = if folder.is_dir() { toml_files(&folder)? } else { Vec::new() };
+    files.into_iter().map(with_id).collect()
 }
 
 fn toml_files(folder: &Path) -> Result<Vec<PathBuf>> {

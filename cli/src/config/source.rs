@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use postern_domain::agent::config::AgentConfig;
+use postern_domain::agent::edit::in_toml::may_be_thousands;
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::json;
 use postern_domain::peer_tasks::Peers;
@@ -12,13 +13,13 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
-use super::fault::Fault;
+use super::fault::{Fault, Faults};
 use super::{Agent, Vars, catalog};
 use crate::files::read_text;
 
 pub struct Source {
-    path: PathBuf,
-    text: String,
+    pub path: PathBuf,
+    pub text: String,
 }
 
 /// Turns TOML into JSON, keeping each field's place by its dotted path.
@@ -67,6 +68,11 @@ impl Source {
         })
     }
 
+    /// Parses an agent's file, and reads none of the files that it names.
+    pub fn config(&self, vars: &Vars) -> Result<AgentConfig, Faults> {
+        self.parse(vars, &mut BTreeSet::new(), Ok).map_err(Faults)
+    }
+
     pub fn peers(&self, vars: &Vars, used: &mut BTreeSet<String>) -> Result<Peers, Vec<Fault>> {
         self.parse(vars, used, |peers: Peers| none_of(peers.faults()).map(|()| peers))
     }
@@ -108,15 +114,6 @@ impl Source {
 
 fn none_of(faults: Vec<Invalid>) -> Result<(), Vec<Invalid>> {
     if faults.is_empty() { Ok(()) } else { Err(faults) }
-}
-
-/// Whether a float might be meant as thousands: much of the world writes 3700 as `3.700`.
-fn may_be_thousands(float: &str) -> bool {
-    float.split_once('.').is_some_and(|(whole, rest)| {
-        whole.parse().is_ok_and(|whole: u16| (1..1000).contains(&whole))
-            && rest.len() == 3
-            && !rest.contains(['e', 'E'])
-    })
 }
 
 impl Reader<'_> {

@@ -73,10 +73,12 @@ async fn cancel(State(orders): State<Orders>, Path(id): Path<u64>) -> Result<Jso
 
 #[derive(Deserialize)]
 struct Audit {
-    policy: String,
+    policy: Option<String>,
 }
 
-async fn audit(Json(Audit { policy }): Json<Audit>) -> Json<Value> {
+async fn audit(body: Option<Json<Audit>>) -> Json<Value> {
+    let policy =
+        body.and_then(|body| body.0.policy).unwrap_or_else(|| "allow read orders\nallow * invoices".to_owned());
     let lines = (1..).zip(policy.lines());
     let wild = lines.filter(|(_, text)| text.contains('*'));
     let findings: Vec<_> =

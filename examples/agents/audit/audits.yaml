@@ -8,6 +8,9 @@ paths:
       requestBody:
         content:
           application/json:
-            schema: { type: object, required: [policy], properties: { policy: { type: string } } }
+            schema:
+              type: object
+              properties:
+                policy: { type: string, description: "Without it, a sample policy is audited." }
       responses:
         "200": { description: The lines that grant by wildcard. }

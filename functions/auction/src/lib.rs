@@ -10,18 +10,20 @@ use axum::extract::State;
 use axum::http::HeaderMap;
 use axum::http::header::{ACCEPT, CONTENT_TYPE};
 use futures::{StreamExt, stream};
-use postern_api::people::{AuctionAnswer, Delegation, DelegationAnswer};
+use postern_api::ListQuery;
+use postern_api::people::{AuctionAnswer, Delegation, DelegationAnswer, ListedAuction, ListedDelegation};
 use postern_domain::auction::Tender;
 use postern_domain::base::ids::SessionId;
+use postern_domain::base::page::Page;
 use postern_domain::peer_tasks::PeerTask;
 use postern_http::Reply;
 use postern_http::error::{ApiError, body_of};
-use postern_http::extract::{IdempotencyKey, PathId, Shared, SignIn, Unread, Until};
+use postern_http::extract::{IdempotencyKey, PathId, Query, Shared, SignIn, Unread, Until};
 use postern_http::openapi::{EventStream, Raw};
 use postern_http::routes::{Routes, Section};
 use postern_platform::runtime::trace;
 use postern_service::access::sign_in::{self, Allowance, Presented};
-use postern_service::peer_tasks::{self, Submission, delegation};
+use postern_service::peer_tasks::{self, Submission, delegation, earlier};
 use postern_service::{App, Error, auction};
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -29,8 +31,10 @@ use tokio::sync::mpsc;
 pub fn routes(routes: &mut impl Routes) {
     routes.section(Section { tag: "people", prefix: "/api/a2a", warns: false });
     routes.post("/auction", "Run a sealed-bid auction", run_auction);
+    routes.get("/auction", "List your auctions, newest first", list_auctions);
     routes.get("/auction/{task}", "Read an auction", get_auction);
     routes.post("/tasks", "Give a job to a peer", delegate);
+    routes.get("/tasks", "List your delegations, latest first", list_delegations);
     routes.get("/tasks/{task}", "Read a delegation", get_delegation);
     proposals::routes(routes);
 }
@@ -96,12 +100,30 @@ async fn delegate(
     Ok(Json(DelegationAnswer::of(task).ok_or_else(no_task)?))
 }
 
+async fn list_auctions(
+    app: Shared,
+    SignIn(person): SignIn,
+    Query(list): Query<ListQuery>,
+) -> Reply<Page<ListedAuction>> {
+    let user = sign_in::admit(&app, &person, Allowance::Calls).await?;
+    Ok(Json(earlier::auctions(&app, &user, list.cursor()).await?))
+}
+
+async fn list_delegations(
+    app: Shared,
+    SignIn(person): SignIn,
+    Query(list): Query<ListQuery>,
+) -> Reply<Page<ListedDelegation>> {
+    let user = sign_in::admit(&app, &person, Allowance::Calls).await?;
+    Ok(Json(earlier::delegations(&app, &user, list.cursor()).await?))
+}
+
 async fn get_auction(app: Shared, PathId(id): PathId<SessionId>, SignIn(person): SignIn) -> Reply<AuctionAnswer> {
-    Ok(Json(AuctionAnswer::of(&read(&app, id, &person).await?).ok_or_else(no_task)?))
+    Ok(Json(earlier::auction(&app, &read(&app, id, &person).await?).await?.ok_or_else(no_task)?))
 }
 
 async fn get_delegation(app: Shared, PathId(id): PathId<SessionId>, SignIn(person): SignIn) -> Reply<DelegationAnswer> {
-    Ok(Json(DelegationAnswer::of(read(&app, id, &person).await?).ok_or_else(no_task)?))
+    Ok(Json(earlier::delegation(&app, read(&app, id, &person).await?).await?.ok_or_else(no_task)?))
 }
 
 async fn read(app: &App, id: Option<SessionId>, person: &Presented) -> Result<PeerTask, Error> {

@@ -1,6 +1,7 @@
 //! The routes for the proposals that a signed-in person sends out.
 
 use axum::Json;
+use postern_api::ListQuery;
 use postern_api::proposals::{ProposalView, SentProposal};
 use postern_domain::base::ids::SessionId;
 use postern_domain::base::page::Page;
@@ -18,12 +19,6 @@ pub fn routes(routes: &mut impl Routes) {
     routes.get("/v1/proposals", "List your proposals, newest first", list_sent_proposals);
     routes.get("/v1/proposals/{proposal}", "Read a proposal of yours", get_sent_proposal);
     routes.post("/v1/proposals/{proposal}", "Answer or withdraw a proposal of yours", answer_sent_proposal);
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct After {
-    /// The `next` of the page before.
-    after: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -51,10 +46,10 @@ async fn send_proposal(
 async fn list_sent_proposals(
     app: Shared,
     SignIn(person): SignIn,
-    Query(query): Query<After>,
+    Query(query): Query<ListQuery>,
 ) -> Reply<Page<ProposalView>> {
     let user = sign_in::admit(&app, &person, Allowance::Calls).await?;
-    Ok(Json(outgoing::list(&app, &user, query.after.as_deref()).await?.map(Into::into)))
+    Ok(Json(outgoing::list(&app, &user, query.cursor()).await?.map(Into::into)))
 }
 
 async fn get_sent_proposal(app: Shared, PathId(id): PathId<SessionId>, SignIn(person): SignIn) -> Reply<SentProposal> {

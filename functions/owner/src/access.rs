@@ -1,6 +1,7 @@
 //! The owner API for who may do what: people, contacts, keys, grants and secrets.
 
 use axum::Json;
+use postern_api::ListQuery;
 use postern_api::access::{
     AdminKeyView, ContactView, Invitation, IssuedAdminKey, IssuedKey, KeyView, Me, NewAdminKey, NewAttributes,
     NewInvitation, NewKey, NewSecret, NewTier, SecretView, SignInSettings,
@@ -9,6 +10,7 @@ use postern_api::oauth::{GrantView, IssuedInvite, NewInvite, NewScopes};
 use postern_domain::access::Erasure;
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName};
 use postern_domain::base::page::Page;
+use postern_domain::base::search::Search;
 use postern_http::Reply;
 use postern_http::extract::{Id, Query, ReadingAdmin, Sent, Shared, SignIn, Theirs, WritingAdmin};
 use postern_http::routes::{Routes, Section};
@@ -18,13 +20,14 @@ use postern_service::config::secrets;
 use postern_service::console::views;
 use postern_service::contacts::{self, erasure, grants};
 
-use crate::lists::ListQuery;
+use crate::lists::{ContactsQuery, OfContactQuery};
 
 pub fn routes(routes: &mut impl Routes) {
     routes.section(Section { tag: "owners", prefix: "/api/owner/v1", warns: true });
     routes.get("/sign-in", "The issuer and the client to sign in with", get_sign_in);
     routes.get("/me", "Who is signed in", get_me);
     routes.get("/agents/{agent}/contacts", "List contacts", list_contacts);
+    routes.get("/contacts/{contact}", "Read a contact", get_contact);
     routes.put("/contacts/{contact}/tier", "Set a tier", set_tier);
     routes.post("/contacts/{contact}/attributes", "Change a contact's attributes", set_attributes);
     routes.post("/contacts/{contact}/erasure", "Start to erase what a contact sent and was told", start_erasure);
@@ -57,9 +60,13 @@ async fn get_me(app: Shared, SignIn(person): SignIn) -> Reply<Me> {
 async fn list_contacts(
     app: Shared,
     Theirs(admin, agent): Theirs<AgentId>,
-    Query(list): Query<ListQuery>,
+    Query(query): Query<ContactsQuery>,
 ) -> Reply<Page<ContactView>> {
-    Ok(Json(contacts::list(&app, &admin, &agent, list.cursor()).await?))
+    Ok(Json(contacts::list(&app, &admin, &agent, &Search::read(query.q.as_deref())?, query.list.cursor()).await?))
+}
+
+async fn get_contact(app: Shared, Theirs(admin, contact): Theirs<ContactId>) -> Reply<ContactView> {
+    Ok(Json(contacts::get(&app, &admin, &contact).await?))
 }
 
 async fn set_tier(
@@ -81,9 +88,9 @@ async fn set_attributes(
 async fn list_keys(
     app: Shared,
     Theirs(admin, agent): Theirs<AgentId>,
-    Query(list): Query<ListQuery>,
+    Query(query): Query<OfContactQuery>,
 ) -> Reply<Page<KeyView>> {
-    Ok(Json(contacts::keys(&app, &admin, &agent, list.cursor()).await?))
+    Ok(Json(contacts::keys(&app, &admin, (&agent, query.contact(&agent)?.as_ref()), query.list.cursor()).await?))
 }
 
 async fn create_key(app: Shared, Theirs(admin, agent): Theirs<AgentId>, Sent(new): Sent<NewKey>) -> Reply<IssuedKey> {
@@ -113,9 +120,9 @@ async fn invite_contact(
 async fn list_grants(
     app: Shared,
     Theirs(admin, agent): Theirs<AgentId>,
-    Query(list): Query<ListQuery>,
+    Query(query): Query<OfContactQuery>,
 ) -> Reply<Page<GrantView>> {
-    Ok(Json(grants::list(&app, &admin, &agent, list.cursor()).await?))
+    Ok(Json(grants::list(&app, &admin, (&agent, query.contact(&agent)?.as_ref()), query.list.cursor()).await?))
 }
 
 async fn set_grant_scopes(

@@ -1,8 +1,10 @@
 //! The owner API for agents: their configs, trials and dates.
 
 use axum::Json;
+use postern_api::ListQuery;
 use postern_api::agents::{
-    AgentView, AppliedPeers, Block, BlockedDate, CalendarView, Chunk, FeedUrl, McpTools, Release, Rollback, StoredChunk,
+    AgentView, AppliedPeers, Block, BlockedDate, CalendarView, Chunk, FeedUrl, McpTools, PeerCapabilities, Release,
+    Rollback, StoredChunk,
 };
 use postern_api::sessions::{Trial, TrialResult};
 use postern_domain::agent::revision::Revision;
@@ -13,9 +15,10 @@ use postern_domain::base::page::Page;
 use postern_domain::peer_tasks::Peers;
 use postern_domain::represent::Hold;
 use postern_http::Reply;
-use postern_http::extract::{AdminOrPerson, Id, Query, ReadingAdmin, Sent, Shared, Theirs, WritingAdmin};
+use postern_http::extract::{AdminOrPerson, Id, Query, ReadingAdmin, Sent, Shared, SignIn, Theirs, WritingAdmin};
 use postern_http::routes::{Routes, Section};
 use postern_service::access::owners;
+use postern_service::access::sign_in::{self, Allowance};
 use postern_service::config::{self, history, peers};
 use postern_service::console::{trial, views};
 use postern_service::represent::{dates, feed, imported};
@@ -24,7 +27,14 @@ use postern_domain::rules::approvals::ApprovedDay;
 use postern_domain::tools::McpSource;
 use postern_service::tools::{approvals, sources};
 
-use crate::lists::{AgentsQuery, DayQuery, ListQuery};
+use crate::lists::{AgentsQuery, DatesQuery, DayQuery};
+
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+struct ApplyQuery {
+    /// Applies the config even if that undoes what an owner has changed in the console.
+    #[serde(default)]
+    force: bool,
+}
 
 pub fn routes(routes: &mut impl Routes) {
     routes.section(Section { tag: "owners", prefix: "/api/owner/v1", warns: true });
@@ -38,12 +48,13 @@ pub fn routes(routes: &mut impl Routes) {
     routes.post("/agents/{agent}/dates/release", "Release dates", release_dates);
     routes.post("/agents/{agent}/calendar-feed", "Make a new feed URL", create_feed);
     routes.delete("/agents/{agent}/calendar-feed", "End the feed", end_feed);
+    routes.get("/agents/{agent}/revisions", "Who applied each of an agent's configs", list_revisions);
+    routes.get("/capabilities", "What each peer's card offers", list_capabilities);
     routes.section(Section { tag: "admins", prefix: "/api/owner/v1", warns: true });
     routes.post("/chunks", "Upload a piece of a config", put_chunk);
     routes.get("/chunks/{digest}", "Read a piece of a config", get_chunk);
     routes.put("/agents/{agent}", "Point an agent at an uploaded config", apply_agent);
     routes.delete("/agents/{agent}", "Remove an agent", remove_agent);
-    routes.get("/agents/{agent}/revisions", "Who applied each of an agent's configs", list_revisions);
     routes.post("/agents/{agent}/rollback", "Bring an earlier revision back", roll_back);
     routes.post("/mcp-tools", "Ask an MCP server for its tools", list_mcp_tools);
     routes.get("/peers", "Read the peers", get_peers);
@@ -85,9 +96,9 @@ async fn list_mcp_tools(
 async fn list_dates(
     app: Shared,
     Theirs(admin, agent): Theirs<AgentId>,
-    Query(list): Query<ListQuery>,
+    Query(query): Query<DatesQuery>,
 ) -> Reply<Page<Hold>> {
-    Ok(Json(dates::list(&app, &admin, &agent, list.cursor()).await?))
+    Ok(Json(dates::list(&app, &admin, &agent, query.from.map(|day| day.0), query.list.cursor()).await?))
 }
 
 async fn list_calendars(
@@ -134,9 +145,10 @@ async fn apply_agent(
     app: Shared,
     WritingAdmin(owner): WritingAdmin,
     Id(agent): Id<AgentId>,
+    Query(ApplyQuery { force }): Query<ApplyQuery>,
     Sent(chunks): Sent<Chunks>,
 ) -> Reply<AgentRecord> {
-    Ok(Json(config::apply(&app, &owner, &agent, &chunks).await?))
+    Ok(Json(config::apply(&app, &owner, &agent, &chunks, force).await?))
 }
 
 async fn remove_agent(app: Shared, WritingAdmin(owner): WritingAdmin, Id(agent): Id<AgentId>) -> Reply<AgentRecord> {
@@ -145,8 +157,7 @@ async fn remove_agent(app: Shared, WritingAdmin(owner): WritingAdmin, Id(agent):
 
 async fn list_revisions(
     app: Shared,
-    ReadingAdmin(admin): ReadingAdmin,
-    Id(agent): Id<AgentId>,
+    Theirs(admin, agent): Theirs<AgentId>,
     Query(list): Query<ListQuery>,
 ) -> Reply<Page<Revision>> {
     Ok(Json(history::list(&app, &admin, &agent, list.cursor()).await?))
@@ -159,6 +170,10 @@ async fn roll_back(
     Sent(Rollback { to }): Sent<Rollback>,
 ) -> Reply<AgentRecord> {
     Ok(Json(history::roll_back(&app, &owner, &agent, to).await?))
+}
+
+async fn list_capabilities(app: Shared, SignIn(person): SignIn) -> Reply<Page<PeerCapabilities>> {
+    Ok(Json(views::peers_capabilities(&app, &sign_in::admit(&app, &person, Allowance::Calls).await?).await?))
 }
 
 async fn get_peers(app: Shared, ReadingAdmin(admin): ReadingAdmin) -> Reply<AppliedPeers> {

@@ -4,6 +4,7 @@ mod access;
 mod agents;
 mod callers;
 mod console;
+mod edits;
 mod lists;
 mod operations;
 mod sessions;
@@ -15,6 +16,7 @@ pub fn routes(routes: &mut impl Routes) {
     access::routes(routes);
     agents::routes(routes);
     callers::routes(routes);
+    edits::routes(routes);
     operations::routes(routes);
     sessions::routes(routes);
     routes.undocumented(console::router);

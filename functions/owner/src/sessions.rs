@@ -1,6 +1,7 @@
 //! The owner API for what callers have sent: the inbox, sessions and dead letters.
 
 use axum::Json;
+use postern_api::ListQuery;
 use postern_api::callers::{IssuedLink, RevokedLink};
 use postern_api::sessions::{Answered, CounterPreview, DraftCounter, SessionSummary, SessionView, Timeline};
 use postern_domain::access::NewLink;
@@ -12,12 +13,12 @@ use postern_domain::session::InboxItem;
 use postern_http::Reply;
 use postern_http::extract::{Query, Sent, Shared, Theirs};
 use postern_http::routes::{Routes, Section};
-use postern_service::console::views;
+use postern_service::console::{sessions, views};
 use postern_service::controls::pages;
 use postern_service::inbox;
 use postern_service::worker::dead_letters;
 
-use crate::lists::{InboxQuery, ListQuery, SessionsQuery};
+use crate::lists::{InboxQuery, SessionsQuery};
 
 pub fn routes(routes: &mut impl Routes) {
     routes.section(Section { tag: "owners", prefix: "/api/owner/v1", warns: true });
@@ -40,7 +41,7 @@ async fn list_inbox(
     Theirs(admin, agent): Theirs<AgentId>,
     Query(query): Query<InboxQuery>,
 ) -> Reply<Page<InboxItem>> {
-    Ok(Json(inbox::list(&app, &admin, &agent, &query.listing()?).await?))
+    Ok(Json(inbox::listing::list(&app, &admin, &agent, &query.listing(&agent)?).await?))
 }
 
 async fn get_item(app: Shared, Theirs(admin, item): Theirs<InboxId>) -> Reply<InboxItem> {
@@ -64,7 +65,7 @@ async fn list_sessions(
     Theirs(admin, agent): Theirs<AgentId>,
     Query(query): Query<SessionsQuery>,
 ) -> Reply<Page<SessionSummary>> {
-    Ok(Json(views::sessions(&app, &admin, &agent, query.flow.as_deref(), query.list.cursor()).await?))
+    Ok(Json(sessions::list(&app, &admin, &agent, &query.listing(&agent)?).await?))
 }
 
 async fn get_session(app: Shared, Theirs(admin, id): Theirs<SessionId>) -> Reply<SessionView> {

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use axum::http::header::SET_COOKIE;
+use axum::http::header::{ACCEPT, SET_COOKIE};
 use axum::http::{HeaderMap, HeaderName, StatusCode, Uri};
-use axum::response::{AppendHeaders, IntoResponse, Redirect};
+use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use postern_domain::access::Credential;
 use postern_domain::access::oidc::{Attempt, Tokens, refresh_body};
@@ -25,8 +25,13 @@ type SetCookie = (HeaderName, String);
 
 pub fn router() -> Router {
     Router::new()
-        .route("/sign-in", get(begin))
-        .route("/callback", get(finish))
+        .route("/sign-in", get(async |app: Shared, headers: HeaderMap| or_back(&app, &headers, begin(&app).await)))
+        .route(
+            "/callback",
+            get(async |app: Shared, uri: Uri, headers: HeaderMap| {
+                or_back(&app, &headers, finish(&app, &uri, &headers).await)
+            }),
+        )
         .route("/refresh", post(refresh))
         .route("/sign-out", post(sign_out))
 }
@@ -62,24 +67,38 @@ fn check_origin(app: &App, headers: &HeaderMap) -> Result<(), ApiError> {
         .ok_or_else(|| Error::Forbidden("another site cannot do this".to_owned()).into())
 }
 
-async fn begin(app: Shared) -> Result<impl IntoResponse, ApiError> {
-    let attempt = attempt(&app)?;
-    let issuer = attempt.url(&sign_in::issuers_endpoints(&app).await?);
-    Ok(([set(&app, VERIFIER_COOKIE, &attempt.verifier, 1800)], Redirect::to(issuer.as_str())))
+/// A browser is sent back to the console, which says in words that the sign-in failed. Any other client gets the error.
+fn or_back(app: &App, headers: &HeaderMap, outcome: Result<Response, ApiError>) -> Response {
+    let is_browser = headers.get(ACCEPT).is_some_and(|accepted| accepted.as_bytes().starts_with(b"text/html"));
+    match outcome {
+        Err(ApiError(error)) if is_browser => {
+            error.log();
+            let why =
+                if matches!(error, Error::Unauthenticated(_) | Error::Forbidden(_)) { "refused" } else { "failed" };
+            Redirect::to(&format!("{}#/sign-in/{why}", app.settings().public_url.console())).into_response()
+        }
+        outcome => outcome.into_response(),
+    }
 }
 
-async fn finish(app: Shared, uri: Uri, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {
-    let query: HashMap<_, _> = query(&uri).collect();
+async fn begin(app: &App) -> Result<Response, ApiError> {
+    let attempt = attempt(app)?;
+    let issuer = attempt.url(&sign_in::issuers_endpoints(app).await?);
+    Ok(([set(app, VERIFIER_COOKIE, &attempt.verifier, 1800)], Redirect::to(issuer.as_str())).into_response())
+}
+
+async fn finish(app: &App, uri: &Uri, headers: &HeaderMap) -> Result<Response, ApiError> {
+    let query: HashMap<_, _> = query(uri).collect();
     let unbegun = || {
         Error::Unauthenticated("this sign-in was refused, or did not begin here; open the console, and sign in again")
     };
     let attempt =
-        Attempt { verifier: cookie(&headers, VERIFIER_COOKIE).ok_or_else(unbegun)?.to_owned(), ..attempt(&app)? };
+        Attempt { verifier: cookie(headers, VERIFIER_COOKIE).ok_or_else(unbegun)?.to_owned(), ..attempt(app)? };
     let code = query.get("code").filter(|_| query.get("state") == Some(&attempt.state())).ok_or_else(unbegun)?;
     // Clear any old refresh token, so that an earlier person's cannot be used after this sign-in.
-    let mut cookies = [VERIFIER_COOKIE, REFRESH_COOKIE].map(|name| set(&app, name, "", 0)).to_vec();
-    cookies.extend(keep(&app, &sign_in::tokens(&app, attempt.exchange_body(code)).await?));
-    Ok((AppendHeaders(cookies), Redirect::to(&app.settings().public_url.console())))
+    let mut cookies = [VERIFIER_COOKIE, REFRESH_COOKIE].map(|name| set(app, name, "", 0)).to_vec();
+    cookies.extend(keep(app, &sign_in::tokens(app, attempt.exchange_body(code)).await?));
+    Ok((AppendHeaders(cookies), Redirect::to(&app.settings().public_url.console())).into_response())
 }
 
 async fn refresh(app: Shared, headers: HeaderMap) -> Result<impl IntoResponse, ApiError> {

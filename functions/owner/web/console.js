@@ -1,5 +1,6 @@
 // The console's frame: who is signed in, and which page the address names.
 
+import { place, readAddress, remember } from "./console/address.js";
 import { all, owner } from "./console/api.js";
 import { toast } from "./console/page.js";
 /** @import { Child } from "./ui/dom.js" */
@@ -11,63 +12,100 @@ import { button } from "./ui/forms.js";
 import { explain, notice } from "./ui/states.js";
 import { guardTaps } from "./ui/taps.js";
 
-/** @type {Map<string, (id: string) => Promise<{render: (context: Context) => Promise<Child>}>>} */
+/** Each page's module, by its name with a `/` for each id that follows. */
 const PAGES = new Map(
   Object.entries({
     inbox: () => import("./pages/inbox.js"),
     calendar: () => import("./pages/calendar.js"),
-    agents: (/** @type {string} */ id) => (id ? import("./pages/agent.js") : import("./pages/agents.js")),
-    sessions: (/** @type {string} */ id) => (id ? import("./pages/session.js") : import("./pages/sessions.js")),
-    proposals: (/** @type {string} */ id) => (id ? import("./pages/proposal.js") : import("./pages/proposals.js")),
+    sessions: () => import("./pages/sessions.js"),
+    "sessions/": () => import("./pages/session.js"),
+    agents: () => import("./pages/agents.js"),
+    "agents/": () => import("./pages/agent.js"),
+    "contacts/": () => import("./pages/contact.js"),
+    "bar/": () => import("./pages/bar.js"),
+    "revisions/": () => import("./pages/revisions.js"),
+    usage: () => import("./pages/usage.js"),
+    approvals: () => import("./pages/approvals.js"),
+    proposals: () => import("./pages/proposals.js"),
+    "proposals/": () => import("./pages/proposal.js"),
     try: () => import("./pages/try.js"),
     flows: () => import("./pages/flows.js"),
-    auction: () => import("./pages/auction.js"),
-    debate: (/** @type {string} */ id) => (id ? import("./pages/debate.js") : import("./pages/debates.js")),
+    "flows/": () => import("./pages/flow.js"),
+    "flows//": () => import("./pages/flow.js"),
+    auction: () => import("./pages/auctions.js"),
+    "auction/": () => import("./pages/auction.js"),
+    delegations: () => import("./pages/delegations.js"),
+    "delegations/": () => import("./pages/delegation.js"),
+    debate: () => import("./pages/debates.js"),
+    "debate/": () => import("./pages/debate.js"),
   }),
 );
-const NEED_NO_AGENT = ["proposals", "auction", "debate"];
+const NEED_NO_AGENT = ["proposals", "auction", "delegations", "debate"];
+const OF_AGENTS = ["contacts", "bar", "revisions"];
 const WANTED = "postern.wanted";
+const SUBJECT = "postern.subject";
+const SIGN_IN_FAULTS = new Map([
+  ["refused", "It was refused, took too long, or began in another browser."],
+  ["failed", "The sign-in service gave no usable answer. If it happens again, tell whoever runs this deployment."],
+]);
 
 const main = byId("main");
 let visit = new AbortController();
-/** @type {[Me, AgentSummary[]] | undefined} */
-let person;
+/** The person and their agents, as JSON, when the page was drawn. */
+let drawnFor = "";
 
 /** @param {Child} content */
 function show(content) {
   fill(main, content).removeAttribute("data-loading");
   const heading = main.querySelector("h1");
   document.title = `${heading?.textContent} · Postern`;
-  scrollTo(0, 0);
+  scrollTo(0, place().scroll ?? 0);
   focus(heading, { preventScroll: true });
 }
 
 /** @param {string} name */
 function markCurrent(name) {
-  for (const link of byId("nav").querySelectorAll("a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+  const hash = `#/${OF_AGENTS.includes(name) ? "agents" : name}`;
+  for (const link of byId("nav").querySelectorAll("a")) link.ariaCurrent = link.hash === hash ? "page" : null;
   byId("open-more").classList.toggle("current", byId("more").querySelector("[aria-current]") !== null);
   if (byId("more").matches(":popover-open")) byId("more").hidePopover();
 }
 
 const toInbox = () => h("a", { class: "button", href: "#/inbox" }, "Go to the inbox");
+/** @param {string} text */
+const toSignIn = (text) => h("a", { class: "button primary", href: `${base}/dashboard/a2a/sign-in` }, text);
+
+/** @returns {Promise<{me: Me, agents: AgentSummary[]}>} */
+async function person() {
+  const [me, records] = await Promise.all([owner("GET", "me"), all("agents")]);
+  // One person must not be shown what another has typed.
+  if ((sessionStorage.getItem(SUBJECT) ?? me.subject) !== me.subject) sessionStorage.clear();
+  sessionStorage.setItem(SUBJECT, me.subject);
+  return { me, agents: records.map(({ id, name, enabled }) => ({ id, name, enabled })) };
+}
 
 /** @param {AbortSignal} signal */
 async function draw(signal) {
-  const [name, id = ""] = (location.hash.slice(2) || "inbox").split("/");
+  const { name, ids, query } = readAddress();
+  if (name === "sign-in") {
+    byId("nav").hidden = true;
+    return notice("You were not signed in", SIGN_IN_FAULTS.get(ids[0]) ?? "", toSignIn("Sign in again"));
+  }
   markCurrent(name);
-  person ??= await Promise.all([owner("GET", "me"), all("agents")]);
-  const [me, agents] = person;
+  const { me, agents } = await person();
+  drawnFor = JSON.stringify({ me, agents });
   byId("who").textContent = me.email ?? me.subject;
   byId("nav").hidden = false;
 
-  const load = PAGES.get(name);
+  const load = PAGES.get(name + "/".repeat(ids.filter(Boolean).length));
   if (!load) return notice("No such page", "The address may be mistyped.", toInbox());
   if (agents.length === 0 && !NEED_NO_AGENT.includes(name)) {
     const help = `Add \`${me.email ?? me.subject}\` to \`owners\` in an agent's file, and apply it. Proposals, auctions and debates need no agent.`;
-    const again = button("Look again", () => location.reload());
-    return notice("You have no agents yet", help, again);
+    return notice("You have no agents yet", help, button("Look again", route));
   }
-  return (await load(id)).render({ me, agents, id: decodeURIComponent(id), signal });
+  /** @type {Context} */
+  const context = { me, agents, id: ids[0] ?? "", ids, query, signal };
+  return (await load()).render(context);
 }
 
 async function route() {
@@ -86,14 +124,24 @@ async function route() {
   if (!signal.aborted) show(content);
 }
 
+/** Draws the page again if the person or their agents have changed. */
+async function checkPerson() {
+  if (document.hidden || drawnFor === "") return;
+  const now = await person().then(JSON.stringify, () => drawnFor);
+  if (drawnFor !== "" && now !== drawnFor) await route();
+}
+
+function rememberScroll() {
+  if (!main.hasAttribute("data-loading")) remember({ scroll: scrollY });
+}
+
 function showSignedOut() {
   visit.abort();
-  person = undefined;
+  drawnFor = "";
   byId("nav").hidden = true;
   // The fragment does not survive the trip through the issuer.
   sessionStorage.setItem(WANTED, location.hash);
-  const link = h("a", { class: "button primary", href: `${base}/dashboard/a2a/sign-in` }, "Sign in");
-  show(notice("You are signed out", "Sign in to see what waits for you at your agents' door.", link));
+  show(notice("You are signed out", "Sign in to see what waits for you at your agents' door.", toSignIn("Sign in")));
 }
 
 byId("sign-out").addEventListener("click", async () => {
@@ -111,9 +159,19 @@ byId("sign-out").addEventListener("click", async () => {
 });
 guardTaps();
 addEventListener("signed-out", showSignedOut);
-addEventListener("hashchange", route);
+addEventListener("access-in-doubt", checkPerson);
+addEventListener("visibilitychange", checkPerson);
+addEventListener("focus", checkPerson);
+history.scrollRestoration = "manual";
+addEventListener("scrollend", rememberScroll);
+// Safari has no `scrollend`.
+addEventListener("click", rememberScroll, { capture: true });
+addEventListener("hashchange", ({ oldURL }) => {
+  if (history.state === null && oldURL) remember({ from: new URL(oldURL).hash });
+  route();
+});
 
 const wanted = sessionStorage.getItem(WANTED);
-sessionStorage.removeItem(WANTED);
+if (!location.hash.startsWith("#/sign-in")) sessionStorage.removeItem(WANTED);
 if (wanted && !location.hash) history.replaceState(null, "", wanted);
 route();

@@ -34,14 +34,16 @@ export function parse(text) {
 
 /**
  * @param {string} method @param {string} path @param {unknown} [body] @param {Record<string, string>} [headers]
+ * @param {RequestInit} [options]
  * @throws {Failure}
  */
-export async function send(method, path, body, headers = {}) {
+export async function send(method, path, body, headers = {}, options = {}) {
   const response = await fetch(base + path, {
     method,
     cache: "no-store",
     headers: body === undefined ? headers : { "Content-Type": "application/json", ...headers },
     body: JSON.stringify(body),
+    ...options,
   }).catch(unreachable);
   if (response.ok) return response;
   throw new Failure(response.status, await response.json().catch(() => ({})));
@@ -51,18 +53,4 @@ export async function send(method, path, body, headers = {}) {
 export async function read(response) {
   const text = await response.text().catch(unreachable);
   return text ? parse(text) : null;
-}
-
-/**
- * Calls `look` with a pause between calls, while the tab is in view, until it returns false or `signal` aborts.
- * @param {number} pauseMs @param {AbortSignal | null} signal @param {() => Promise<boolean>} look
- */
-export async function poll(pauseMs, signal, look) {
-  for (let goesOn = true; goesOn; ) {
-    await new Promise((resolve) => setTimeout(resolve, pauseMs));
-    if (document.hidden) await new Promise((resolve) => addEventListener("visibilitychange", resolve, { once: true }));
-    if (signal?.aborted) return;
-    // What is on the screen stands until a later look succeeds.
-    goesOn = await look().catch(() => true);
-  }
 }

@@ -3,7 +3,7 @@
 
 import type { components } from "#openapi";
 
-type Schemas = components["schemas"];
+export type Schemas = components["schemas"];
 
 export type Fields = Record<string, unknown>;
 /** Every list is paged as the inbox is. */

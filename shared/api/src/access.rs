@@ -55,6 +55,9 @@ pub struct ContactView {
     /// Whether the config declares the contact, and so sets its tier and attributes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_declared: bool,
+    /// Whether the contact chose its own name, which then proves nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_self_named: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub erased_at: Option<Timestamp>,
 }
@@ -155,8 +158,10 @@ impl From<Key> for KeyView {
 }
 
 impl From<Contact> for ContactView {
-    fn from(Contact { id, name, tier, created_at, attributes, erased_at, .. }: Contact) -> Self {
-        Self { agent: id.agent(), id, name, tier, created_at, attributes, is_declared: false, erased_at }
+    fn from(contact: Contact) -> Self {
+        let is_self_named = contact.is_self_named();
+        let Contact { id, name, tier, created_at, attributes, erased_at, .. } = contact;
+        Self { agent: id.agent(), id, name, tier, created_at, attributes, is_declared: false, is_self_named, erased_at }
     }
 }
 

@@ -7,6 +7,7 @@ use base64::engine::general_purpose::STANDARD;
 use postern_domain::a2a::schemas::AgentCard;
 use postern_domain::access::Mode;
 use postern_domain::agent::MAX_CHUNK_BYTES;
+use postern_domain::agent::config::EditablePart;
 use postern_domain::base::dates::WrittenDate;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{AgentId, SessionId};
@@ -52,7 +53,7 @@ pub struct StoredChunk {
     pub digest: Digest,
 }
 
-/// An agent as its owner sees it. It names each kind's terms, but leaves out the bar's prices and other conditions.
+/// An agent as its owner sees it. It names each kind's terms and dates, but leaves out the rest of the bar.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AgentView {
@@ -66,6 +67,10 @@ pub struct AgentView {
     pub tiers: BTreeMap<&'static str, TierView>,
     pub kinds: BTreeMap<String, KindView>,
     pub flows: Vec<FlowView>,
+    /// The parts that its owners may change.
+    pub editable: BTreeSet<EditablePart>,
+    /// Whether it has changes from the console that have not been applied from its file.
+    pub has_edits: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -79,6 +84,15 @@ pub struct TierView {
 #[serde(rename_all = "camelCase")]
 pub struct KindView {
     pub terms: Shaped<TermsSchema>,
+    pub dates: OpenDatesView,
+}
+
+/// The dates that the config leaves open for a kind.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct OpenDatesView {
+    pub from: Option<WrittenDate>,
+    pub to: Option<WrittenDate>,
+    pub except: Vec<WrittenDate>,
 }
 
 object_schemas! {
@@ -92,6 +106,15 @@ pub struct AppliedPeers {
     pub peers: Vec<Peer>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+}
+
+/// What a peer can be asked for, by its card.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct PeerCapabilities {
+    pub peer: String,
+    pub capabilities: BTreeSet<String>,
+    /// Why its card could not be read.
+    pub problem: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -11,7 +11,7 @@ use postern_domain::controls::{Action, Control};
 use postern_domain::flow::RunStep;
 use postern_domain::object_schemas;
 use postern_domain::represent::{Archetype, Kind};
-use postern_domain::request::WaitingFor;
+use postern_domain::request::{Attribution, WaitingFor};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -62,6 +62,16 @@ pub struct HostedPage {
     pub state: TaskState,
     pub waiting_for: Option<WaitingFor>,
     pub text: String,
+    /// Who decided the reply. A person's answer completes a task even if it is a no.
+    pub attribution: Attribution,
+    /// The start of what the caller asked for in words.
+    pub asked: Option<String>,
+    /// The whole of the result that `controls` show.
+    pub result: Option<serde_json::Value>,
+    /// An accepted proposal's signed receipt.
+    pub receipt: Option<String>,
+    /// Whether the action `decline` is offered. It cancels the task.
+    pub declines: bool,
     /// Identifies this set of controls. An action sends it back, so that it applies only to the controls shown.
     pub surface_id: String,
     pub controls: Vec<Control>,

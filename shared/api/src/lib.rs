@@ -4,7 +4,9 @@
 pub mod access;
 pub mod agents;
 pub mod callers;
+pub mod edits;
 pub mod json_rpc;
+mod list_query;
 pub mod oauth;
 pub mod operations;
 pub mod people;
@@ -12,4 +14,5 @@ pub mod proposals;
 pub mod sessions;
 mod shaped;
 
+pub use list_query::ListQuery;
 pub use shaped::Shaped;

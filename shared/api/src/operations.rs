@@ -69,6 +69,9 @@ pub struct CheckedAgent {
     pub card: Value,
     pub is_public: bool,
     pub unset_secrets: Vec<String>,
+    /// Whether it has changes from the console that have not been applied from its file.
+    #[serde(default)]
+    pub has_edits: bool,
     #[serde(default)]
     pub upstreams: Vec<CheckedUpstream>,
 }

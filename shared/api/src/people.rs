@@ -8,6 +8,7 @@ use postern_domain::a2a::schemas;
 use postern_domain::auction::{Auction, Clearing, Figure, Priority, Ranked};
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::SessionId;
+use postern_domain::base::text::excerpt;
 use postern_domain::debate::{Debate, Decision, Participant, Summary, Turn};
 use postern_domain::peer_tasks::{Execution, Outcome, PeerTask, Progress};
 use schemars::JsonSchema;
@@ -37,6 +38,58 @@ pub struct DelegationAnswer {
     pub peer: String,
     pub status: Progress,
     pub result: PeerResult,
+    pub updated_at: Timestamp,
+    /// What the peer was asked. It is given when the delegation is read again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedDelegation {
+    pub task_id: SessionId,
+    pub peer: String,
+    pub status: Progress,
+    /// The start of what the peer was asked.
+    pub prompt: String,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedAuction {
+    pub task_id: SessionId,
+    pub task_title: String,
+    pub required_capability: Option<String>,
+    pub status: AuctionStatus,
+    pub opened_at: Timestamp,
+    pub winner: Option<String>,
+    pub clearing_price: Option<Figure>,
+}
+
+impl From<AuctionView> for ListedAuction {
+    fn from(view: AuctionView) -> Self {
+        let AuctionView { task_id, task_title, required_capability, status, opened_at, clearing_price, .. } = view;
+        let winner = view.winning_bid.map(|bid| bid.agent_name);
+        Self { task_id, task_title, required_capability, status, opened_at, winner, clearing_price }
+    }
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ListedDebate {
+    pub session_id: Option<String>,
+    /// The start of the topic.
+    pub topic: String,
+    pub turn: usize,
+    pub turns: usize,
+    pub updated_at: Timestamp,
+}
+
+impl From<Debate> for ListedDebate {
+    fn from(Debate { session_id, topic, transcript, turn_limit: turns, updated_at, .. }: Debate) -> Self {
+        Self { session_id, topic: excerpt(&topic, 200), turn: transcript.len(), turns, updated_at }
+    }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -52,7 +105,8 @@ impl DelegationAnswer {
     pub fn of(task: PeerTask) -> Option<Self> {
         let Execution { peer, outcome: Outcome { status, text, parts }, .. } =
             task.execution.filter(|_| task.auction.is_none())?;
-        Some(Self { success: true, task_id: task.id, peer, status, result: PeerResult { text, parts } })
+        let result = PeerResult { text, parts };
+        Some(Self { success: true, task_id: task.id, peer, status, result, updated_at: task.updated_at, prompt: None })
     }
 }
 
@@ -69,9 +123,15 @@ pub struct AuctionAnswer {
 pub struct AuctionView {
     pub task_id: SessionId,
     pub task_title: String,
+    pub description: String,
     pub required_capability: Option<String>,
     pub priority: Priority,
+    /// What only the winner gets. It is given when the auction is read again.
+    #[serde(skip_serializing_if = "Value::is_null")]
+    pub input_data: Value,
+    pub max_price: Option<Figure>,
     pub status: AuctionStatus,
+    pub opened_at: Timestamp,
     pub closes_at: Timestamp,
     pub sealed_bids: BTreeMap<String, Digest>,
     pub all_bids: Vec<BidView>,
@@ -109,6 +169,7 @@ pub struct BidView {
 impl AuctionAnswer {
     /// Builds the answer for an auction. Returns `None` if `task` is a delegation.
     pub fn of(task: &PeerTask) -> Option<Self> {
+        let opened_at = task.auction.as_ref()?.opened_at();
         let Auction { tender, closes_at, sealed, rejections, clearing } = task.auction.clone()?;
         let view = |Ranked { envelope, score, .. }: &Ranked| BidView {
             agent_name: envelope.peer.clone(),
@@ -133,6 +194,10 @@ impl AuctionAnswer {
         let auction = AuctionView {
             task_id: task.id.clone(),
             task_title: tender.title,
+            description: tender.description,
+            input_data: tender.input_data,
+            max_price: tender.max_price,
+            opened_at,
             required_capability: tender.required_capability,
             priority: tender.priority,
             status,

@@ -12,7 +12,7 @@ use postern_domain::object_schemas;
 use postern_domain::represent::{Draft, Outcome, Reason, Terms};
 use postern_domain::request::{Attribution, Content, Relayed, RequestReply, WaitingFor, Write};
 use postern_domain::router::Decision;
-use postern_domain::session::{InboxItem, Session, SessionReply};
+use postern_domain::session::{InboxItem, Session, SessionKind, SessionReply};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -25,7 +25,15 @@ pub struct SessionSummary {
     pub session_id: SessionId,
     pub contact: ContactId,
     pub contact_name: Option<String>,
+    /// Whether the contact chose its own name, which then proves nothing.
+    pub is_self_named: bool,
+    pub kind: SessionKind,
     pub title: String,
+    /// A few of the terms or arguments, cut short.
+    pub details: Map<String, Value>,
+    /// How a proposal stands.
+    pub outcome: Option<Outcome>,
+    pub attribution: Attribution,
     #[schemars(with = "schemas::TaskState")]
     pub state: TaskState,
     pub waiting_for: Option<WaitingFor>,
@@ -39,6 +47,8 @@ pub struct SessionView {
     pub agent: AgentId,
     pub contact: ContactId,
     pub contact_name: String,
+    /// Whether the contact chose its own name, which then proves nothing.
+    pub is_self_named: bool,
     /// The latest reply to the caller.
     #[serde(rename = "told")]
     pub reply: SessionReply,

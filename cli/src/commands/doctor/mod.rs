@@ -285,6 +285,15 @@ impl Doctor {
         if let Some(finding) = self.findings.last_mut() {
             finding.warning = discovery::warning(url);
         }
+        if agent.has_edits {
+            self.findings.push(Finding {
+                check: format!("{id}: config"),
+                ok: true,
+                detail: "an owner has changed it in the console".to_owned(),
+                remedy: None,
+                warning: Some("run `postern pull`, and apply the files, so that they say what is deployed"),
+            });
+        }
         if !unset_secrets.is_empty() {
             self.note(
                 &format!("{id}: secrets"),

@@ -48,14 +48,17 @@ export function retryKeys() {
 /** A template tag that escapes each value. @param {TemplateStringsArray} fixed @param {string[]} values */
 export const path = (fixed, ...values) => String.raw(fixed, ...values.map(encodeURIComponent));
 
+/** A search that finds nothing for this many requests stops, and lets the person choose to go on. */
+const MAX_EMPTY_PAGES = 8;
+
 /**
- * The next page that holds anything, or else the last.
+ * The next page that holds anything. A `route` with no leading `/` is the owner API's.
  * @param {string} route @param {string | null} after @returns {Promise<Page<any>>}
  */
-export async function page(route, after) {
+export async function page(route, after, triesLeft = MAX_EMPTY_PAGES) {
   const cursor = after === null ? "" : (route.includes("?") ? "&" : "?") + path`after=${after}`;
-  const found = await owner("GET", route + cursor);
-  return found.items.length === 0 && found.next !== null ? page(route, found.next) : found;
+  const found = await (route.startsWith("/") ? call : owner)("GET", route + cursor);
+  return found.items.length === 0 && found.next !== null && triesLeft > 1 ? page(route, found.next, triesLeft - 1) : found;
 }
 
 /**

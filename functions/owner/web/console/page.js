@@ -4,14 +4,17 @@
 /** @import { AgentSummary, Me } from "../wire.js" */
 import { byId, fill, h, newId } from "../ui/dom.js";
 import { field, select } from "../ui/forms.js";
-import { problem } from "../ui/states.js";
+import { badge, problem } from "../ui/states.js";
 import { prose } from "../ui/text.js";
+import { place, setQuery } from "./address.js";
 
 /**
  * @typedef {object} Context
  * @property {Me} me
  * @property {AgentSummary[]} agents
  * @property {string} id What follows the page's name in the address, if anything.
+ * @property {string[]} ids The same, and any steps after it.
+ * @property {URLSearchParams} query
  * @property {AbortSignal} signal Aborts when the person leaves the page.
  */
 
@@ -19,8 +22,21 @@ import { prose } from "../ui/text.js";
 export const heading = (title, lead, control) =>
   h("header", "heading", h("div", {}, h("h1", {}, title), h("p", "quiet", lead)), control);
 
-/** @param {string} href @param {string} text */
-export const back = (href, text) => h("a", { class: "back", href }, text);
+/** If that page led here, this goes back to it, with its filters and its place. @param {string} href @param {string} text */
+export function back(href, text) {
+  const { from } = place();
+  const leadsBack = from?.split("?")[0] === href;
+  const link = h("a", { class: "back", href: leadsBack ? from : href }, text);
+  link.addEventListener("click", (event) => {
+    if (!leadsBack || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    history.back();
+  });
+  return link;
+}
+
+/** Marks a contact who chose its own name, and so may have taken a partner's. @param {{isSelfNamed?: boolean}} about */
+export const selfNamed = ({ isSelfNamed }) => isSelfNamed && badge("Name not verified", "wait");
 
 /** @param {string} title @param {Child[]} children */
 export const card = (title, ...children) => h("section", "card stack", h("h2", {}, title), children);
@@ -31,22 +47,24 @@ export const agentName = (agents, id) => agents.find((agent) => agent.id === id)
 const CHOSEN = "postern.agent";
 
 /**
- * A choice of agent, which is remembered from page to page, and what `draw` makes of it.
- * @param {AgentSummary[]} agents @param {(agent: string) => Promise<Child>} draw
- * @param {string} [everyAgent] Offers all of them under this name, with an empty id.
+ * A choice of agent, which is in the address and is remembered from page to page, and what `draw` makes of it.
+ * @param {Context} context @param {(agent: string, signal: AbortSignal) => Promise<Child>} draw
  */
-export async function perAgent(agents, draw, everyAgent) {
+export async function perAgent({ agents, query, signal }, draw) {
   const options = agents.map(({ id, name }) => [id, name]);
-  const picker = everyAgent
-    ? select("agent", [["", everyAgent], ...options])
-    : select("agent", options, sessionStorage.getItem(CHOSEN) ?? undefined);
-  const body = h("div", "stack wide", await draw(picker.value));
+  const picker = select("agent", options, query.get("agent") ?? sessionStorage.getItem(CHOSEN) ?? undefined);
+  let shown = new AbortController();
+  const drawChosen = () => draw(picker.value, AbortSignal.any([signal, shown.signal]));
+  const body = h("div", "stack wide", await drawChosen());
   picker.addEventListener("change", async () => {
     const agent = picker.value;
-    if (agent) sessionStorage.setItem(CHOSEN, agent);
+    sessionStorage.setItem(CHOSEN, agent);
+    setQuery({ agent });
+    shown.abort();
+    shown = new AbortController();
     // What is shown belongs to the agent before, so it must take no more input.
     body.inert = true;
-    const content = await draw(agent).catch(problem);
+    const content = await drawChosen().catch(problem);
     if (picker.value === agent) fill(body, content).inert = false;
   });
   return { picker: agents.length > 1 && field("Agent", picker), body };

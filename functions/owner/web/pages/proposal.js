@@ -5,7 +5,8 @@ import { back, card, heading } from "../console/page.js";
 import { questionCard } from "../console/question.js";
 import { isOpen, PROPOSALS, stateBadge, termLine, termList, titleOf } from "../console/sent.js";
 import { hasStatus, poll } from "../http.js";
-import { fill, focus, h, redrawing } from "../ui/dom.js";
+import { fill, focus, h } from "../ui/dom.js";
+import { redrawing } from "../ui/live.js";
 import { moment, when } from "../ui/text.js";
 import { asText, folded, isFields } from "../ui/values.js";
 

@@ -3,7 +3,8 @@
 /** @import { Act } from "./controls.js" */
 /** @import { Brand, RunStep, TaskPage } from "../wire.js" */
 import { hasStatus, poll, read, send } from "../http.js";
-import { byId, fill, focus, h, redrawing } from "../ui/dom.js";
+import { byId, fill, focus, h } from "../ui/dom.js";
+import { redrawing } from "../ui/live.js";
 import { button } from "../ui/forms.js";
 import { explain, hasEnded, notice } from "../ui/states.js";
 import { guardTaps } from "../ui/taps.js";

@@ -51,18 +51,3 @@ export function focus(element, options) {
   element.tabIndex = -1;
   element.focus(options);
 }
-
-/**
- * Gives a function that draws a value in `element` only if it has changed, so that polling disturbs nobody.
- * @template T
- * @param {Element} element @param {(value: T) => Child} draw
- * @returns {(value: T) => void}
- */
-export function redrawing(element, draw) {
-  let drawn = "";
-  return (value) => {
-    const wanted = JSON.stringify([value]);
-    if (wanted !== drawn) fill(element, draw(value));
-    drawn = wanted;
-  };
-}

@@ -78,6 +78,11 @@ impl Contact {
         }
     }
 
+    /// Whether the contact chose its own name, which then proves nothing.
+    pub fn is_self_named(&self) -> bool {
+        matches!(self.origin, Origin::Knocked | Origin::Keyless(_))
+    }
+
     /// What is left of the contact after an erasure: its id, blocked for good.
     #[must_use]
     pub fn erased(&self, now: Timestamp) -> Self {

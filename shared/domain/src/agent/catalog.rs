@@ -13,6 +13,7 @@ use crate::access::TierRules;
 use crate::base::json;
 use crate::base::text::matches_any;
 use crate::base::versions::{self, Needs, Unreadable, Upgrade};
+use crate::flow::Flow;
 use crate::router::knowledge::{Enquiry, Passage};
 use crate::router::{Profile, Toolbox, stems};
 use crate::tools::{Definitions, Encoding, Target, Tool};
@@ -57,6 +58,14 @@ impl Catalog {
 
     pub fn new(tools: Vec<Tool>, passages: Vec<Passage>) -> Self {
         Self { tools, passages, ..Self::default() }
+    }
+
+    /// The same catalog, with the skills of these flows in place of any that it has.
+    #[must_use]
+    pub fn with_flows(&self, flows: &[Flow]) -> Self {
+        let mut tools: Vec<_> = self.tools.iter().filter(|tool| !tool.is_flow()).cloned().collect();
+        Flow::add_as_tools(flows, &mut tools);
+        Self { definitions: self.definitions.clone(), ..Self::new(tools, self.passages.clone()) }
     }
 
     /// Serialises the catalog for storage. An empty catalog compiles to no bytes at all.

@@ -3,6 +3,7 @@
 pub mod card;
 mod catalog;
 pub mod config;
+pub mod edit;
 pub mod feed;
 mod offer;
 pub mod plan;

@@ -28,6 +28,9 @@ pub struct AgentRecord {
     /// For each kind of proposal, the revision that last changed its price. A contact's window of offers records this
     /// number, so that it need not hold the private floor.
     pub priced_in: BTreeMap<Kind, u64>,
+    /// If owners have changed the config in the console, the `config` that was last applied from files.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edited_from: Option<Vec<Digest>>,
     pub updated_at: Timestamp,
     pub head: Head,
 }
@@ -46,6 +49,15 @@ pub struct Chunks {
     pub catalog: Vec<Digest>,
 }
 
+impl Chunks {
+    /// The digests under which a compiled config and catalog are stored.
+    pub fn of(compiled: &[Vec<u8>; 2]) -> Self {
+        let [config, catalog] =
+            compiled.each_ref().map(|bytes| bytes.chunks(MAX_CHUNK_BYTES).map(Digest::of).collect());
+        Self { config, catalog }
+    }
+}
+
 impl AgentRecord {
     pub fn points_at(&self, chunks: &Chunks) -> bool {
         self.config == chunks.config && self.catalog == chunks.catalog
@@ -61,6 +73,7 @@ impl AgentRecord {
             catalog: Vec::new(),
             revision: 0,
             priced_in: BTreeMap::new(),
+            edited_from: None,
             updated_at: now,
             head: Head::default(),
         }
@@ -82,6 +95,7 @@ impl AgentRecord {
         self.name.clone_from(&new.name);
         self.enabled = new.enabled;
         (self.config, self.catalog) = (chunks.config, chunks.catalog);
+        self.edited_from.take_if(|filed| *filed == self.config);
         self.updated_at = now;
     }
 
@@ -89,6 +103,7 @@ impl AgentRecord {
         self.enabled = false;
         self.config.clear();
         self.catalog.clear();
+        self.edited_from = None;
         self.updated_at = now;
     }
 }

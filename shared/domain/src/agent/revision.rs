@@ -22,6 +22,9 @@ pub struct Applied {
     /// The revision that a rollback has brought back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub restores: Option<u64>,
+    /// The settings that an owner changed, if this revision was made in the console.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub edited: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -34,9 +37,9 @@ pub struct Revision {
 }
 
 impl Applied {
-    pub fn of(record: &AgentRecord, restores: Option<u64>) -> Self {
+    pub fn of(record: &AgentRecord) -> Self {
         let AgentRecord { revision, enabled, config, catalog, .. } = record.clone();
-        Self { revision, enabled, config, catalog, restores }
+        Self { revision, enabled, config, catalog, restores: None, edited: Vec::new() }
     }
 
     pub fn is_removal(&self) -> bool {

@@ -39,6 +39,10 @@ impl Auction {
         Self { tender, closes_at, sealed: BTreeMap::new(), rejections: BTreeMap::new(), clearing: None }
     }
 
+    pub fn opened_at(&self) -> Timestamp {
+        after(self.closes_at, -SignedDuration::from_millis(self.tender.window_ms().into()))
+    }
+
     /// Closes the auction with the bids in `envelopes`. A sealed bid whose envelope is missing is rejected as lost.
     pub fn close(&mut self, envelopes: Vec<Envelope>) -> &Clearing {
         for peer in self.sealed.keys().filter(|peer| envelopes.iter().all(|envelope| envelope.peer != **peer)) {

@@ -15,10 +15,12 @@ pub struct Period {
 }
 
 impl Period {
+    pub const ALWAYS: Self = Self { since: Timestamp::UNIX_EPOCH, until: Timestamp::MAX };
+
     /// Each end is a time with an offset, or a day in UTC. A day that is given as `until` is included.
     pub fn read(since: Option<&str>, until: Option<&str>) -> Result<Self, Invalid> {
-        let since = since.map_or(Ok(Timestamp::UNIX_EPOCH), |text| moment("since", text, 0))?;
-        let until = until.map_or(Ok(Timestamp::MAX), |text| moment("until", text, 1))?;
+        let since = since.map_or(Ok(Self::ALWAYS.since), |text| moment("since", text, 0))?;
+        let until = until.map_or(Ok(Self::ALWAYS.until), |text| moment("until", text, 1))?;
         if until <= since {
             return Err(Invalid::new("until", "is not after `since`", "swap them"));
         }

@@ -60,6 +60,7 @@ pub enum Event {
     UserInvited,
     SecretSet,
     ConfigApplied,
+    EditsAdopted,
     AgentRemoved,
     KeyCreated,
     KeyRevoked,

@@ -14,6 +14,7 @@ pub mod money;
 pub mod page;
 pub mod public_url;
 pub mod schemas;
+pub mod search;
 pub mod text;
 pub mod trace_context;
 pub mod versions;

@@ -96,7 +96,7 @@ impl Page {
                 .map(|option| self.button(&option.label, "choose", &json!({"value": option.value})))
                 .collect(),
             Control::Form { fields, .. } => self.form(fields),
-            Control::Confirmation { skill, arguments, why, evidence } => {
+            Control::Confirmation { skill, arguments, why, evidence, .. } => {
                 let mut children = [vec![self.heading(skill)], self.fields(arguments), vec![self.text(why)]].concat();
                 children.extend(
                     evidence.iter().map(|quote| self.text(&format!("{} is from “{}”", quote.label, quote.value))),

@@ -2,6 +2,7 @@
 
 pub mod a2ui;
 mod action;
+mod caption;
 mod results;
 
 use a2a::{Part, TaskState};
@@ -20,6 +21,8 @@ use crate::session::{Session, SessionReply, Status, Subject};
 use crate::tools::{ArgumentType, Tool};
 
 pub use action::{Action, Surface};
+pub use caption::caption;
+pub use results::Room;
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -49,6 +52,8 @@ pub enum Control {
     /// A write that waits for a person's confirmation. This control only shows the write, and cannot confirm it.
     Confirmation {
         skill: String,
+        /// What the skill does, in its API's words.
+        purpose: String,
         arguments: Vec<Labelled>,
         why: String,
         evidence: Vec<Labelled>,
@@ -92,7 +97,7 @@ pub enum Fills {
 }
 
 /// The controls for one status of a session. Only the session's latest status offers anything to act on.
-pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
+pub fn of(session: &Session, status: &Status, tools: &[Tool], room: Room) -> Vec<Control> {
     let stands = status.seq == session.replied_in;
     match (&status.reply, session.request()) {
         (SessionReply::Proposal(reply), _) => match &session.subject {
@@ -100,44 +105,13 @@ pub fn of(session: &Session, status: &Status, tools: &[Tool]) -> Vec<Control> {
             _ => of_proposal(reply, None),
         },
         (SessionReply::Request(RequestReply { state: TaskState::Completed, result: Some(result), .. }), _) => {
-            File::of(result).map_or_else(|| results::of(result), |file| results::of(&file.describe().into()))
+            results::of(File::of(result).map(|file| file.describe().into()).as_ref().unwrap_or(result), room)
         }
         (SessionReply::Request(reply), Some(request)) if stands => {
             of_question(reply, request, tools).into_iter().collect()
         }
         _ => Vec::new(),
     }
-}
-
-/// The text to show a person above the controls. It leaves out the reply's advice to programs on what to send.
-pub fn caption(status: &Status) -> String {
-    const FOR_PROGRAMS: [&str; 3] = [" Send what it needs", " Answer one of `", " Answer yes or no,"];
-    let RequestReply { text, decision, waiting_for, .. } = status.as_task();
-    match (&status.reply, waiting_for, decision) {
-        (SessionReply::Proposal(Reply { read_back: Some(read), counter, .. }), ..) if read.missing.is_empty() => {
-            if counter.is_some() {
-                "Is this what you propose in place of the counter? It may be accepted at once. A worse price ends the session."
-            } else {
-                "Is this what you propose? It may be accepted at once."
-            }
-        }
-        (SessionReply::Proposal(Reply { read_back: Some(_), .. }), ..) => "Some details are missing.",
-        (SessionReply::Proposal(reply), ..) if reply.counter.is_some() => "These terms would be accepted.",
-        (SessionReply::Proposal(reply), ..) if reply.missing.is_some() => "Some details are missing.",
-        (_, Some(WaitingFor::Confirmation), _) => "This makes a change, so a person must confirm it.",
-        (_, Some(WaitingFor::Owner), _) => "The owner will answer.",
-        (_, Some(WaitingFor::Caller), Some(Decision { choices, .. })) if !choices.is_empty() => "Which do you mean?",
-        (_, Some(WaitingFor::Caller), _) => {
-            let question = FOR_PROGRAMS
-                .iter()
-                .find_map(|advice| text.rsplit_once(advice))
-                .map_or(&*text, |(question, _)| question);
-            return question.replace('`', "");
-        }
-        (_, None, Some(_)) if status.state() == TaskState::Completed => "Done.",
-        _ => &text,
-    }
-    .to_owned()
 }
 
 /// Every term of the deal that a counter offers, each with what it was if the counter changes it.
@@ -192,6 +166,7 @@ fn of_proposal(reply: &Reply, proposed: Option<&Terms>) -> Vec<Control> {
 }
 
 fn of_question(reply: &RequestReply, request: &Request, tools: &[Tool]) -> Option<Control> {
+    let tool = |id: &str| tools.iter().find(|tool| tool.id == id);
     if let Some(write) = &reply.write {
         let Decision { why, evidence, .. } = reply.decision.clone().unwrap_or_default();
         let quoted = evidence.into_iter().map(|at| Labelled {
@@ -200,13 +175,13 @@ fn of_question(reply: &RequestReply, request: &Request, tools: &[Tool]) -> Optio
         });
         return Some(Control::Confirmation {
             skill: write.skill.clone(),
+            purpose: tool(&write.skill).map_or(&*write.skill, Tool::purpose).to_owned(),
             arguments: labelled(&write.arguments),
             why,
             evidence: quoted.collect(),
         });
     }
     reply.waiting_for.filter(|party| *party == WaitingFor::Caller)?;
-    let tool = |id: &str| tools.iter().find(|tool| tool.id == id);
     let word = |word: &str| Offer::new(word, word, Part::text(word));
     let asked = request.run.as_ref().and_then(|run| run.choices_for(Person::Caller));
     Some(match (asked, &reply.decision) {

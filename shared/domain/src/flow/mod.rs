@@ -88,6 +88,11 @@ pub enum Person {
 }
 
 impl Flow {
+    pub fn add_as_tools(flows: &[Self], tools: &mut Vec<Tool>) {
+        let flows: Vec<_> = flows.iter().map(|flow| flow.as_tool(tools)).collect();
+        tools.extend(flows);
+    }
+
     /// Describes the flow as a [`Tool`], which is how the router, the card and a tier's list of tools see it.
     pub fn as_tool(&self, tools: &[Tool]) -> Tool {
         let properties: Map<_, _> =

@@ -17,7 +17,7 @@ use crate::base::dates::after;
 use crate::base::ids::SessionId;
 use crate::represent::Reply;
 
-pub use peers::{Peer, Peers, PeersRecord, offers};
+pub use peers::{Peer, Peers, PeersRecord, capabilities, offers};
 
 /// If an auction is still open this long after its bidding window, the function that ran it is taken to have died.
 const CLOSING_GRACE: SignedDuration = SignedDuration::from_secs(60);

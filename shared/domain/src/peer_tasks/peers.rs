@@ -120,8 +120,13 @@ impl Peers {
 /// Whether a card has a skill with this id or tag, however either is spelled.
 pub fn offers(card: &Value, capability: &str) -> bool {
     let wanted = identifier(capability);
+    capabilities(card).any(|name| name == capability || (!wanted.is_empty() && identifier(name) == wanted))
+}
+
+/// The ids and tags of a card's skills.
+pub fn capabilities(card: &Value) -> impl Iterator<Item = &str> {
     let skills = card["skills"].as_array().into_iter().flatten();
     let names =
         skills.flat_map(|skill| std::iter::once(&skill["id"]).chain(skill["tags"].as_array().into_iter().flatten()));
-    names.filter_map(Value::as_str).any(|name| name == capability || (!wanted.is_empty() && identifier(name) == wanted))
+    names.filter_map(Value::as_str)
 }

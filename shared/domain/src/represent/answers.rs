@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use jiff::civil::Date;
+
 use super::calendar::OpenDates;
 use super::rules::{Decision, Facts, Halt, judge};
 use super::terms::CURRENCY;
-use super::{DateRules, Negotiation, Reason, Slot, Standing, StatedTerms, Terms};
+use super::{DateRules, Kind, Negotiation, Reason, Slot, Standing, StatedTerms, Terms};
 use crate::base::dates::today;
 use crate::base::invalid::Invalid;
 use crate::base::text::listed;
@@ -49,7 +51,7 @@ fn counter(mut negotiation: Negotiation, terms: &StatedTerms, facts: &Facts<'_>)
         return Err(Halt::Conflict("the caller has no turn left to take a counter; accept or decline"));
     }
     if terms.0.is_empty() {
-        return Err(Invalid::new("terms", "is empty", "name what you would change, as in `--term fee=4500`").into());
+        return Err(Invalid::new("terms", "is empty", "name a term that you would change, such as `fee`").into());
     }
     let bar = facts.bar.and_then(|bar| bar.kind(&negotiation.kind)).map(|(_, bar)| bar);
     // Refuse unknown terms: with a misspelt `fee`, the counter would keep the caller's own price.
@@ -88,13 +90,13 @@ pub(super) fn slot_for(said: &Negotiation, terms: &Terms, facts: &Facts<'_>) -> 
     let Some((kind, date)) = said.known_kind().and_then(|kind| Some((kind, terms.date(kind.date_term())?))) else {
         return Ok(None);
     };
+    let is_closed = "the date is not open; counter with another, or open it first, in Postern or in your own calendar";
+    free_slot(kind, date, facts)?.ok_or(Halt::Conflict(is_closed)).map(Some)
+}
+
+pub fn free_slot(kind: Kind, date: Date, facts: &Facts<'_>) -> Result<Option<Slot>, Halt> {
     let unrestricted = DateRules::default();
     let rules = facts.bar.and_then(|bar| bar.kinds.get(&kind)).map_or(&unrestricted, |bar| &bar.dates);
     let dates = OpenDates { kind, rules, calendar: facts.calendar, imported: facts.imported, today: today(facts.now) };
-    match dates.slot(date).map_err(Halt::NeedsCalendar)? {
-        None => Err(Halt::Conflict(
-            "the date is not open; counter with another, or open it first, in Postern or in your own calendar (see `postern dates list`)",
-        )),
-        slot => Ok(slot),
-    }
+    dates.slot(date).map_err(Halt::NeedsCalendar)
 }

@@ -6,10 +6,10 @@ use std::num::NonZeroU16;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::imported::{CalendarSource, MAX_CALENDARS};
-use super::terms::{CURRENCY, TermType, is_same};
+use super::terms::{CURRENCY, StatedTerms, TermType, is_same};
 use super::{Archetype, DateRules, Kind, Price};
 use crate::base::invalid::{Invalid, filled};
 use crate::base::money::is_currency_code;
@@ -60,6 +60,18 @@ impl fmt::Debug for Bar {
 impl Bar {
     pub fn kind(&self, name: &str) -> Option<(Kind, &KindBar)> {
         self.kinds.get_key_value(&name.parse().ok()?).map(|(kind, bar)| (*kind, bar))
+    }
+
+    /// Reads allowed values as a caller's terms are read, so that one typed in a form can match.
+    pub(crate) fn clean_allowed_values(&mut self) {
+        for (term, values) in self.kinds.values_mut().flat_map(|bar| &mut bar.allow) {
+            for value in values.iter_mut().filter(|value| !TermType::of(term).is_clean(value)) {
+                let read = StatedTerms::read(&Map::from_iter([(term.clone(), value.clone())]));
+                if let Some(clean) = read.ok().and_then(|read| read.0.get(term)?.clean()) {
+                    *value = clean;
+                }
+            }
+        }
     }
 
     pub(crate) fn faults(&self) -> Vec<Invalid> {

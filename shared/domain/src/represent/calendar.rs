@@ -17,9 +17,9 @@ use crate::base::invalid::Invalid;
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct DateRules {
-    from: Option<WrittenDate>,
-    to: Option<WrittenDate>,
-    except: Vec<WrittenDate>,
+    pub from: Option<WrittenDate>,
+    pub to: Option<WrittenDate>,
+    pub except: Vec<WrittenDate>,
     per_day: Option<NonZeroU16>,
     /// The most dates, from today on, that one contact is given without asking you.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -11,6 +11,7 @@ mod price;
 mod proposal;
 pub mod prose;
 pub mod receipt;
+pub mod rehearsal;
 mod reply;
 pub mod rules;
 pub mod schema;

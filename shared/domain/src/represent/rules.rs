@@ -35,6 +35,19 @@ pub struct Facts<'a> {
     pub verdict: Option<&'a Verdict>,
 }
 
+impl<'a> Facts<'a> {
+    /// The facts for a known contact who has never proposed before.
+    pub fn without_history(
+        now: Timestamp,
+        bar: Option<&'a Bar>,
+        calendar: &'a Calendar,
+        imported: &'a Imported,
+    ) -> Self {
+        let tier = Tier::Known;
+        Self { now, tier, bar, price_revision: 0, window: None, calendar, imported, dates_held: 0, verdict: None }
+    }
+}
+
 /// A model's judgement of whether a proposal meets the owner's written criteria.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Verdict {

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use jiff::civil::Date;
 use jiff::{SignedDuration, Timestamp};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Session, Subject};
 use crate::access::Contact;
@@ -14,7 +15,7 @@ use crate::base::ids::{AgentId, ContactId, KeyId, SessionId};
 use crate::base::text::excerpt;
 use crate::flow::Person;
 use crate::inbox::{ItemKind, Question};
-use crate::represent::Terms;
+use crate::represent::{Kind, Terms};
 use crate::request::{Content, Draft, State, Write};
 use crate::router::Evidence;
 use crate::tools::Arguments;
@@ -55,6 +56,12 @@ pub struct InboxItem {
     /// What the owner must know before confirming. `confirm` then needs `despiteWarning`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
+    /// Whether the contact chose its own name, which then proves nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_self_named: bool,
+    /// Whether the proposal's date is taken or closed, so that it cannot be accepted as it is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_date_closed: bool,
     /// Whether this is a summary that leaves something out. Read the item by its id before you answer it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_cut: bool,
@@ -79,7 +86,22 @@ pub struct HeldRequest {
     pub evidence: Vec<Evidence>,
 }
 
+impl HeldProposal {
+    pub fn date(&self) -> Option<(Kind, Date)> {
+        let kind: Kind = self.kind.parse().ok()?;
+        Some((kind, self.terms.date(kind.date_term())?))
+    }
+}
+
 impl InboxItem {
+    /// What a search looks in.
+    pub fn searched(&self) -> Value {
+        let request = self.request.as_ref().map(|request| (&request.words, &request.skill, &request.arguments));
+        let proposal = self.proposal.as_ref().map(|said| (&said.kind, &said.represents, &said.terms, &said.messages));
+        let write = self.write.as_ref().map(|write| (&write.skill, &write.arguments));
+        json!([self.contact_name, request, proposal, write])
+    }
+
     pub fn about(session: &Session, contact: &Contact) -> Option<Self> {
         let mut item = Self {
             question: session.question.clone()?,
@@ -94,6 +116,8 @@ impl InboxItem {
             choices: Vec::new(),
             keys: BTreeSet::new(),
             warning: None,
+            is_self_named: false,
+            is_date_closed: false,
             is_cut: false,
         };
         match &session.subject {

@@ -1,5 +1,6 @@
 //! A session: one exchange with one contact. Its history is its chain in the ledger.
 
+mod gist;
 mod inbox_item;
 mod proposal_task;
 mod push_configs;
@@ -25,6 +26,7 @@ use crate::inbox::{ItemKind, Question, Recommendation};
 use crate::represent::{Negotiation, Reason, Reply, Standing};
 use crate::request::{self, Effect, Facts, Refusal, Request, WaitingFor};
 
+pub use gist::SessionKind;
 pub use inbox_item::{HeldProposal, HeldRequest, InboxItem};
 pub use push_configs::{MAX_PUSH_CONFIGS, PushConfig};
 pub use step::{Cause, Recorded, Replay, SessionReply, Status, Step};

@@ -7,8 +7,6 @@ use jiff::Timestamp;
 use postern_domain::access::UserId;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{AgentId, ContactId, SessionId};
-use postern_domain::base::page::Page;
-use postern_domain::outgoing::Outgoing;
 use postern_domain::session::{InboxItem, Session};
 use serde_json::json;
 
@@ -32,9 +30,9 @@ const BY_CONTACT: Index = Index { name: "by_contact", sort: LISTED, projects: &[
 pub(super) const BY_STATE: Index = Index { name: "by_state", sort: LISTED, projects: &[EXPIRES] };
 pub(super) const BY_CONTEXT: Index = Index { name: "by_context", sort: LISTED, projects: &[EXPIRES, BY_STATE.name] };
 /// This index and the next serve the console: they list an agent's sessions, and a flow's runs. This one also lists an
-/// agent's inbox items by age, a person's proposals, and a contact's chunks.
-const BY_AGENT: Index = Index { name: "by_agent", sort: LISTED, projects: &[] };
-const BY_FLOW: Index = Index { name: "by_flow", sort: LISTED, projects: &[] };
+/// agent's inbox items by age, a person's own work, and a contact's chunks.
+pub(super) const BY_AGENT: Index = Index { name: "by_agent", sort: LISTED, projects: &[] };
+pub(super) const BY_FLOW: Index = Index { name: "by_flow", sort: LISTED, projects: &[] };
 /// Lists jobs, open auctions, chunks, and sessions that have a deadline, by the time at which they are due.
 const BY_DUE: Index = Index { name: "by_due", sort: DUE, projects: &[] };
 pub const STATE_INDEXES: [Index; 6] = [BY_CONTACT, BY_STATE, BY_CONTEXT, BY_AGENT, BY_FLOW, BY_DUE];
@@ -88,9 +86,29 @@ pub(super) fn in_inbox(item: &InboxItem) -> Attributes {
     vec![(BY_AGENT.name, format!("inbox#{}", item.agent)), (LISTED, sortable(since))]
 }
 
-pub(super) fn among_proposals(outgoing: &Outgoing) -> Attributes {
-    let listed = format!("{}.{}", sortable(outgoing.created_at), outgoing.id);
-    vec![(BY_AGENT.name, format!("proposals#{}", outgoing.user.0)), (LISTED, listed)]
+/// A person's own lists.
+#[derive(Clone, Copy)]
+pub(super) enum Own {
+    Proposals,
+    Auctions,
+    Delegations,
+    Debates,
+}
+
+impl Own {
+    pub fn of(self, UserId(user): UserId) -> String {
+        let list = match self {
+            Self::Proposals => "proposals",
+            Self::Auctions => "auctions",
+            Self::Delegations => "delegations",
+            Self::Debates => "debates",
+        };
+        format!("{list}#{user}")
+    }
+
+    pub fn listing(self, user: UserId, time: Timestamp, id: &SessionId) -> Attributes {
+        vec![(BY_AGENT.name, self.of(user)), (LISTED, format!("{}.{id}", sortable(time)))]
+    }
 }
 
 pub(super) fn among_chunks(contact: &ContactId, written: Timestamp) -> Attributes {
@@ -98,45 +116,6 @@ pub(super) fn among_chunks(contact: &ContactId, written: Timestamp) -> Attribute
 }
 
 impl Store {
-    /// Lists up to `size` of an agent's sessions, or of one flow's, from `cursor` on, newest first.
-    pub async fn sessions_of(
-        &self,
-        agent: &AgentId,
-        flow: Option<&str>,
-        cursor: Option<&str>,
-        size: u8,
-    ) -> Result<Page<SessionId>, Outage> {
-        let (index, partition) =
-            flow.map_or((BY_AGENT, agent.to_string()), |flow| (BY_FLOW, format!("{agent}#{flow}")));
-        self.newest(&index, partition, cursor, size).await
-    }
-
-    pub async fn proposals_of(&self, user: UserId, cursor: Option<&str>, size: u8) -> Result<Page<SessionId>, Outage> {
-        self.newest(&BY_AGENT, format!("proposals#{}", user.0), cursor, size).await
-    }
-
-    async fn newest(
-        &self,
-        index: &Index,
-        partition: String,
-        cursor: Option<&str>,
-        size: u8,
-    ) -> Result<Page<SessionId>, Outage> {
-        if cursor.is_some_and(|cursor| cursor < "0" || cursor.len() > 100) {
-            return Ok(Page::new(Vec::new(), None));
-        }
-        let query = self.query_index(index, partition, "0", cursor.unwrap_or("~")).scan_index_forward(false);
-        let output = query
-            .limit(i32::from(size) + 1)
-            .send()
-            .await
-            .map_err(|error| Outage::caused_by("listing sessions", &error))?;
-        let mut cursors = output.items().iter().map(|row| text_in(row, LISTED));
-        let items =
-            cursors.by_ref().take(size.into()).filter_map(|cursor| cursor.split_once('.')?.1.parse().ok()).collect();
-        Ok(Page::new(items, cursors.next().map(str::to_owned)))
-    }
-
     /// For how many seconds the agent's oldest inbox item has been shown. It reads one row, however many wait.
     pub async fn longest_wait(&self, agent: &AgentId, now: Timestamp) -> Result<i64, Outage> {
         let query = self.query_index(&BY_AGENT, format!("inbox#{agent}"), "0", &sortable(now)).limit(1);

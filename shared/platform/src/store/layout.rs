@@ -368,6 +368,11 @@ pub fn inbox(agent: &AgentId) -> KeyRange<InboxItem> {
     KeyRange::all(format!("inbox#{agent}"))
 }
 
+/// The cursor with which a list of an inbox goes on after `item`.
+pub fn after_inbox_item(item: &InboxItem) -> String {
+    inbox_item(&item.contact, &item.question.id).address.sort
+}
+
 pub fn inbox_from(contact: &ContactId) -> KeyRange<InboxItem> {
     KeyRange::new(format!("inbox#{}", contact.agent()), contact.as_str(), contact.as_str())
 }

@@ -3,6 +3,7 @@
 pub mod audit;
 mod chunks;
 mod commit;
+mod console_lists;
 mod format;
 mod index;
 mod jobs;
@@ -27,6 +28,7 @@ mod unknown;
 use aws_types::SdkConfig;
 
 pub use commit::{Commit, Committed};
+pub use console_lists::SessionsOf;
 pub use format::Format;
 pub use index::{Index, STATE_INDEXES};
 pub use ledger::PayloadWas;

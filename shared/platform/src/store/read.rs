@@ -57,7 +57,7 @@ impl<T> Rows<T> {
     }
 
     /// Returns the readable items as a page, with a warning for each row that was left out.
-    fn listed(self) -> Page<T> {
+    pub fn listed(self) -> Page<T> {
         let warning = |(Address { partition, sort }, outage): (Address, Outage)| {
             tracing::warn!(partition, sort, %outage, "an item was left out of a list");
             format!("`{partition}` `{sort}` is left out: this {}", outage.why_unreadable().unwrap_or_default())

@@ -7,7 +7,7 @@ use postern_domain::base::digest::Digest;
 use postern_domain::base::file::File;
 use postern_domain::base::ids::SessionId;
 use postern_domain::base::invalid::Invalid;
-use postern_domain::controls::{self, Action, Surface};
+use postern_domain::controls::{self, Action, Room, Surface};
 use postern_domain::represent::{self, Proposal};
 use postern_domain::request::{Ask, Event, RelayOptions, Request, Turn};
 use postern_domain::session::{Cause, PushConfig, Session, Subject};
@@ -136,7 +136,8 @@ pub(crate) async fn act(
         return Ok(snapshot);
     }
     check_controls_are_current(&session, *seq)?;
-    let offered = controls::of(&session, &session.status(), &agent::catalog(app, &caller.agent).await?.tools);
+    let offered =
+        controls::of(&session, &session.status(), &agent::catalog(app, &caller.agent).await?.tools, Room::CHAT);
     let message = Message { task_id: Some(id.to_string()), parts: vec![action.says(&offered)?], ..sent };
     let ask = &read(&caller.agent.config, &message)?;
     (incoming.cause, incoming.push_config) = (Cause::Message(message), options.push_config.clone());

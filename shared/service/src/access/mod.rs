@@ -63,12 +63,9 @@ pub(crate) fn check_not_erased(contact: &Contact) -> Result<(), Error> {
 /// Refuses a tier that the next `apply` would undo. A block is the exception, as it outlasts any.
 pub(crate) fn check_tier(config: &AgentConfig, contact: &Contact) -> Result<(), Error> {
     match config.declaration_of(contact) {
-        Some((_, declared)) if ![Tier::Blocked, declared.tier].contains(&contact.tier) => {
-            Err(Error::conflict(format!(
-                "the config declares this contact as `{}`; change it there, and run `postern apply`",
-                declared.tier
-            )))
-        }
+        Some((_, declared)) if ![Tier::Blocked, declared.tier].contains(&contact.tier) => Err(Error::conflict(
+            format!("the config declares this contact as `{}`; change it there, and apply that", declared.tier),
+        )),
         _ => Ok(()),
     }
 }

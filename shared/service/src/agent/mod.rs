@@ -63,9 +63,12 @@ pub(crate) async fn if_enabled(app: &App, record: Option<AgentRecord>) -> Result
 }
 
 pub(crate) async fn with_config(app: &App, record: AgentRecord) -> Result<Agent, Error> {
-    let load = compiled(app, "agent's config", &record.config, AgentConfig::from_stored);
-    let config = app.configs.get_or_load(record.id.clone(), record.revision, load).await?;
+    let config = app.configs.get_or_load(record.id.clone(), record.revision, config_in(app, &record.config)).await?;
     Ok(Agent { record, config })
+}
+
+pub(crate) async fn config_in(app: &App, chunks: &[Digest]) -> Result<AgentConfig, Error> {
+    compiled(app, "agent's config", chunks, AgentConfig::from_stored).await
 }
 
 pub(crate) async fn catalog(app: &App, Agent { record, .. }: &Agent) -> Result<Arc<Catalog>, Error> {
@@ -91,6 +94,11 @@ async fn compiled<T>(
 pub(crate) async fn applied(app: &App, id: &AgentId) -> Result<Stored<AgentRecord>, Error> {
     let stored = app.store.get(&layout::agent(id)).await?.filter(|stored| !stored.value.is_removed());
     stored.ok_or_else(|| Error::NotFound(format!("no agent `{id}`; add it with `postern apply`")))
+}
+
+/// Loads an agent for its owner, even if it is disabled.
+pub(crate) async fn loaded(app: &App, id: &AgentId) -> Result<Agent, Error> {
+    with_config(app, applied(app, id).await?.value).await
 }
 
 /// The head of an agent's chain. A removed or unreadable agent has one too.

@@ -33,11 +33,12 @@ pub async fn roll_back(app: &App, owner: &Owner, id: &AgentId, to: u64) -> Resul
     loop {
         let Page { items, next, .. } = page(app, id, after.as_deref()).await?;
         if let Some(wanted) = items.iter().find(|it| it.applied.revision == to && !it.applied.is_removal()) {
-            return Box::pin(super::switch(app, owner, id, &wanted.applied.chunks(), Some(to))).await;
+            return Box::pin(super::switch(app, owner, id, &wanted.applied.chunks(), &super::Origin::Rollback(to)))
+                .await;
         }
         after = next.filter(|_| items.iter().all(|it| it.applied.revision >= to));
         if after.is_none() {
-            return Err(Invalid::new("to", "is no revision of this agent", "see `postern history`").into());
+            return Err(Invalid::new("to", "is no revision of this agent", "choose one from its history").into());
         }
     }
 }

@@ -6,7 +6,7 @@ use postern_domain::access::{Contact, Mode, Origin, Tier};
 use postern_domain::base::ids::{AgentId, ContactId, SessionId};
 use postern_domain::base::invalid::Invalid;
 use postern_domain::represent::rules::{self, RULES};
-use postern_domain::represent::{Negotiation, Proposal};
+use postern_domain::represent::{Negotiation, Proposal, Standing};
 use postern_domain::request::{Ask, Event, RelayOptions, Request, State, Turn};
 use postern_domain::session::{InboxItem, Session};
 use postern_platform::random;
@@ -29,24 +29,8 @@ pub async fn run(
     id: &AgentId,
     Trial { tier, contact, words, proposal }: Trial,
 ) -> Result<TrialResult, Error> {
-    let contact = match (tier, contact) {
-        (Some(tier), None) => {
-            Contact::new(ContactId::fresh(id, random()), "A trial", tier, Origin::Knocked, app.clock.now())
-        }
-        (None, Some(contact)) if contact.agent() == *id => access::contact(app, &contact).await?.value,
-        _ => {
-            return Err(Invalid::new(
-                "tier",
-                "or one of this agent's contacts must say who to try as",
-                "give `tier` or `contact`",
-            )
-            .into());
-        }
-    };
-    if contact.tier == Tier::Blocked {
-        return Err(Invalid::new("tier", "is refused at the door", "try `unknown`, `known` or `trusted`").into());
-    }
-    let (agent, now) = (agent::with_config(app, agent::applied(app, id).await?.value).await?, app.clock.now());
+    let contact = stand_in(app, id, tier, contact).await?;
+    let (agent, now) = (agent::loaded(app, id).await?, app.clock.now());
 
     let mut session = Session::open(SessionId::new(random()), contact.id.clone(), Request::default().into(), 0, now);
     let caller = Caller::without_scopes(agent, contact);
@@ -78,6 +62,33 @@ pub async fn run(
     })
 }
 
+/// The contact to try as: one of the agent's own, or a new one of some tier.
+pub(super) async fn stand_in(
+    app: &App,
+    id: &AgentId,
+    tier: Option<Tier>,
+    contact: Option<ContactId>,
+) -> Result<Contact, Error> {
+    let contact = match (tier, contact) {
+        (Some(tier), None) => {
+            Contact::new(ContactId::fresh(id, random()), "A trial", tier, Origin::Knocked, app.clock.now())
+        }
+        (None, Some(contact)) if contact.agent() == *id => access::contact(app, &contact).await?.value,
+        _ => {
+            return Err(Invalid::new(
+                "tier",
+                "or one of this agent's contacts must say who to try as",
+                "give `tier` or `contact`",
+            )
+            .into());
+        }
+    };
+    if contact.tier == Tier::Blocked {
+        return Err(Invalid::new("tier", "is refused at the door", "try `unknown`, `known` or `trusted`").into());
+    }
+    Ok(contact)
+}
+
 async fn try_out_proposal(
     app: &App,
     caller: &Caller,
@@ -89,6 +100,12 @@ async fn try_out_proposal(
     judged.show_in(session, app.clock.now());
     if said.only_words && session.question.is_none() {
         return Ok(vec![("Words".to_owned(), "They are read back. No rule runs until the caller agrees.".to_owned())]);
+    }
+    if judged.decision.negotiation.standing == Standing::Held {
+        return Ok(vec![(
+            "Rule 1".to_owned(),
+            "The contact is unknown, so it waits until you approve them.".to_owned(),
+        )]);
     }
     let (last, outcome) = (judged.rule(), json!(session.reply())["outcome"].take());
     let stage = |(number, rule): (u8, &str)| {

@@ -1,28 +1,25 @@
 //! What the console shows of a person, an agent and its sessions.
 
-use std::collections::HashSet;
+use std::time::Duration;
 
 use postern_api::access::Me;
-use postern_api::agents::{AgentView, KindView, TierView};
-use postern_api::sessions::{SessionSummary, SessionView, Timeline, TimelineEntry};
+use postern_api::agents::{AgentView, KindView, OpenDatesView, PeerCapabilities, TierView};
+use postern_api::sessions::{SessionView, Timeline, TimelineEntry};
 use postern_domain::access::{Tier, TierRules, User};
 use postern_domain::agent::card::agent_card;
 use postern_domain::base::chains;
 use postern_domain::base::ids::{AgentId, SessionId};
-use postern_domain::base::invalid::{Invalid, at_most};
 use postern_domain::base::json::MAX_BODY_BYTES;
 use postern_domain::base::page::Page;
-use postern_domain::base::text::excerpt;
-use postern_domain::represent::schema;
-use postern_domain::session::{InboxItem, Session, Subject};
+use postern_domain::peer_tasks::{Peer, capabilities};
+use postern_domain::represent::{DateRules, KindBar, schema};
+use postern_domain::session::InboxItem;
 use postern_ledger::Entry;
-use postern_platform::store::layout;
 
 use crate::access::admins::Admin;
 use crate::upstream::a2a_client;
 use crate::{App, Error, access, agent, session};
 
-const SESSIONS_A_PAGE: u8 = 25;
 const MAX_PAYLOAD_BYTES: usize = 32 * 1024;
 
 pub async fn me(app: &App, user: &User) -> Result<Me, Error> {
@@ -31,7 +28,7 @@ pub async fn me(app: &App, user: &User) -> Result<Me, Error> {
 }
 
 pub async fn agent_for_owner(app: &App, _: &Admin, id: &AgentId) -> Result<AgentView, Error> {
-    let agent = agent::with_config(app, agent::applied(app, id).await?.value).await?;
+    let agent = agent::loaded(app, id).await?;
     let (config, catalog, url) = (&agent.config, agent::catalog(app, &agent).await?, &app.settings.public_url);
     let tier = |tier| {
         let TierRules { mode, tools } = config.tiers.of(tier);
@@ -45,46 +42,25 @@ pub async fn agent_for_owner(app: &App, _: &Admin, id: &AgentId) -> Result<Agent
         url: url.agent(id),
         card: agent_card(id, config, &catalog.tools.iter().collect::<Vec<_>>(), url).into(),
         tiers: [("known", tier(Tier::Known)), ("trusted", tier(Tier::Trusted))].into(),
-        kinds: config
-            .kinds()
-            .map(|(kind, bar)| (kind.to_string(), KindView { terms: schema::terms(bar).into() }))
-            .collect(),
+        kinds: config.kinds().map(|(kind, bar)| (kind.to_string(), kind_view(bar))).collect(),
         flows: config.flows.iter().map(|flow| flow.view(&catalog.tools)).collect(),
+        editable: config.editable.clone(),
+        has_edits: agent.record.edited_from.is_some(),
     })
 }
 
-pub async fn sessions(
-    app: &App,
-    _: &Admin,
-    agent: &AgentId,
-    flow: Option<&str>,
-    after: Option<&str>,
-) -> Result<Page<SessionSummary>, Error> {
-    at_most(64, "flow", flow.unwrap_or_default())?;
-    if after.is_some_and(|cursor| cursor.len() > 64 || !cursor.starts_with(|c: char| c.is_ascii_digit())) {
-        return Err(Invalid::new("after", "is not a cursor", "use `next` from the page before").into());
-    }
-    agent::applied(app, agent).await?;
-    let Page { items: ids, next, .. } = app.store.sessions_of(agent, flow, after, SESSIONS_A_PAGE).await?;
-    let Page { items: mut sessions, warnings, .. } =
-        app.store.get_all(&ids.iter().map(layout::session).collect::<Vec<_>>()).await?;
-    sessions.retain(|session| session.is_kept(app.clock.now()));
-    let contacts: HashSet<_> = sessions.iter().map(|session| &session.contact).collect();
-    let contacts = app.store.get_all(&contacts.into_iter().map(layout::contact).collect::<Vec<_>>()).await?;
-    let row = |session: &Session| {
-        let (reply, contact) =
-            (session.status().as_task(), contacts.items.iter().find(|contact| contact.id == session.contact));
-        SessionSummary {
-            session_id: session.id.clone(),
-            contact: session.contact.clone(),
-            contact_name: contact.map(|contact| contact.name.clone()),
-            title: excerpt(&title(session), 120),
-            state: reply.state,
-            waiting_for: reply.waiting_for,
-            at: session.replied_at,
-        }
+fn kind_view(bar: &KindBar) -> KindView {
+    let DateRules { from, to, except, .. } = bar.dates.clone();
+    KindView { terms: schema::terms(bar).into(), dates: OpenDatesView { from, to, except } }
+}
+
+pub async fn peers_capabilities(app: &App, _: &User) -> Result<Page<PeerCapabilities>, Error> {
+    let read = |peer: Peer| async move {
+        let client = Box::pin(a2a_client::peer(app, &peer, Duration::ZERO)).await;
+        let offered = client.iter().flat_map(|client| capabilities(&client.remote.card)).map(str::to_owned).collect();
+        PeerCapabilities { peer: peer.name, capabilities: offered, problem: client.err().map(|why| why.to_string()) }
     };
-    Ok(Page { items: sessions.iter().map(row).collect(), next, warnings })
+    Ok(Page::new(futures::future::join_all(a2a_client::peers(app).await?.peers.into_iter().map(read)).await, None))
 }
 
 pub async fn session_for_owner(app: &App, _: &Admin, id: &SessionId) -> Result<SessionView, Error> {
@@ -98,11 +74,12 @@ pub async fn session_for_owner(app: &App, _: &Admin, id: &SessionId) -> Result<S
         _ => None,
     };
     let mut item = InboxItem::about(&session, &contact);
-    crate::inbox::add_warnings(app, item.as_mut_slice()).await?;
+    crate::inbox::cautions::add(app, item.as_mut_slice()).await?;
     Ok(SessionView {
         reply: session.reply(),
         session_id: session.id,
         agent: contact.id.agent(),
+        is_self_named: contact.is_self_named(),
         contact: contact.id,
         contact_name: contact.name,
         item,
@@ -130,22 +107,4 @@ pub async fn timeline(app: &App, _: &Admin, id: &SessionId) -> Result<Timeline, 
         }
     };
     Ok(Timeline { entries: entries.into_iter().map(shown).collect(), verified: problem.is_none(), problem })
-}
-
-fn title(session: &Session) -> String {
-    match &session.subject {
-        Subject::Proposal(said) => format!("Proposal: {}", said.kind),
-        Subject::Request(request) => {
-            let flow = request.run.as_ref().map(|run| run.flow.id.as_str());
-            let skill = request
-                .decision
-                .as_ref()
-                .and_then(|decision| decision.skill.as_deref())
-                .or(request.unrouted.skill.as_deref());
-            flow.or(request.words.lines().next().filter(|line| line.contains(' ') || skill.is_none()))
-                .or(skill)
-                .unwrap_or("A request")
-                .to_owned()
-        }
-    }
 }

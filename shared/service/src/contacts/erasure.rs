@@ -37,9 +37,7 @@ pub async fn start(app: &App, owner: &Owner, id: &ContactId) -> Result<Erasure, 
     until_committed(move || async move {
         let Stored { value: before, etag } = access::contact(app, id).await?;
         if agent.as_ref().is_some_and(|agent| agent.config.declaration_of(&before).is_some()) {
-            return Err(Error::conflict(
-                "the config declares this contact; take it out, and run `postern apply` first",
-            ));
+            return Err(Error::conflict("the config declares this contact; take it out, and apply that first"));
         }
         let mut contact = before.erased(app.clock.now());
         let entry = append_to_contact(app, &mut contact, owner, Event::ContactErased, json!({}));

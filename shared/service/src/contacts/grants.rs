@@ -4,7 +4,7 @@ use postern_api::oauth::{GrantView, NewScopes};
 use postern_domain::access::Grant;
 use postern_domain::base::audit::{Actor, Draft, Event};
 use postern_domain::base::chains;
-use postern_domain::base::ids::{AgentId, KeyId};
+use postern_domain::base::ids::{AgentId, ContactId, KeyId};
 use postern_domain::base::invalid::Invalid;
 use postern_domain::base::page::Page;
 use postern_ledger::Entry;
@@ -19,9 +19,15 @@ use crate::{App, Error, agent};
 /// The most items that DynamoDB reads in one batch.
 const PAGE: u8 = 100;
 
-pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<GrantView>, Error> {
+pub async fn list(
+    app: &App,
+    _: &Admin,
+    (agent, contact): (&AgentId, Option<&ContactId>),
+    after: Option<&str>,
+) -> Result<Page<GrantView>, Error> {
     agent::applied(app, agent).await?;
-    let page = app.store.short_page(&layout::grants(agent), after, PAGE).await?;
+    let page =
+        app.store.short_page(&contact.map_or_else(|| layout::grants(agent), layout::grants_of), after, PAGE).await?;
     let ids: std::collections::BTreeSet<_> = page.items.iter().filter_map(|grant| grant.key.as_ref()).collect();
     let keys = app.store.get_all(&ids.into_iter().map(layout::key).collect::<Vec<_>>()).await?.items;
     Ok(page.map(|grant| {

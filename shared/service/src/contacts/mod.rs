@@ -14,6 +14,7 @@ use postern_domain::base::chains;
 use postern_domain::base::ids::{AgentId, ContactId, KeyId};
 use postern_domain::base::invalid::{Invalid, filled};
 use postern_domain::base::page::Page;
+use postern_domain::base::search::Search;
 use postern_ledger::Entry;
 use postern_platform::random;
 use postern_platform::store::records::NamedContact;
@@ -26,14 +27,24 @@ use crate::app::retry::{Attempt, until_committed};
 use crate::inbox::settle;
 use crate::{Agent, App, Error, agent};
 
-pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<ContactView>, Error> {
+/// A search's page may be empty and still have a `next`.
+pub async fn list(
+    app: &App,
+    _: &Admin,
+    agent: &AgentId,
+    search: &Search,
+    after: Option<&str>,
+) -> Result<Page<ContactView>, Error> {
     agent::applied(app, agent).await?;
     let owner = readable(app, agent).await?;
-    Ok(app
-        .store
-        .page(&layout::contacts(agent), after)
-        .await?
-        .map(|contact| view(owner.as_ref().map(|it| &*it.config), contact)))
+    let mut page = app.store.page(&layout::contacts(agent), after).await?;
+    page.items.retain(|contact| search.finds(|| json!(contact.name)));
+    Ok(page.map(|contact| view(owner.as_ref().map(|it| &*it.config), contact)))
+}
+
+pub async fn get(app: &App, _: &Admin, id: &ContactId) -> Result<ContactView, Error> {
+    let owner = readable(app, &id.agent()).await?;
+    Ok(view(owner.as_ref().map(|it| &*it.config), access::contact(app, id).await?.value))
 }
 
 fn view(config: Option<&AgentConfig>, contact: Contact) -> ContactView {
@@ -61,9 +72,7 @@ pub async fn set_attributes(
     until_committed(move || async move {
         let Stored { value: mut contact, etag } = access::contact(app, id).await?;
         if agent.as_ref().is_some_and(|agent| agent.config.declaration_of(&contact).is_some()) {
-            return Err(Error::conflict(
-                "the config declares this contact; set its attributes there, and run `postern apply`",
-            ));
+            return Err(Error::conflict("the config declares this contact; set its attributes there, and apply that"));
         }
         access::check_not_erased(&contact)?;
         contact.attributes.extend(new.attributes.clone());
@@ -77,9 +86,14 @@ pub async fn set_attributes(
     .await
 }
 
-pub async fn keys(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<KeyView>, Error> {
+pub async fn keys(
+    app: &App,
+    _: &Admin,
+    (agent, contact): (&AgentId, Option<&ContactId>),
+    after: Option<&str>,
+) -> Result<Page<KeyView>, Error> {
     agent::applied(app, agent).await?;
-    Ok(app.store.page(&layout::keys(agent), after).await?.map(Into::into))
+    Ok(app.store.page(&contact.map_or_else(|| layout::keys(agent), layout::keys_of), after).await?.map(Into::into))
 }
 
 pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey) -> Result<IssuedKey, Error> {

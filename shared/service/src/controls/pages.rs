@@ -5,12 +5,13 @@ use postern_domain::access::{Credential, Link, NewLink, Scope, Tier};
 use postern_domain::base::audit::{Actor, Draft, Event};
 use postern_domain::base::chains;
 use postern_domain::base::digest::Digest;
+use postern_domain::base::file::File;
 use postern_domain::base::ids::{KeyId, LinkId, SessionId};
 use postern_domain::base::invalid::Invalid;
-use postern_domain::base::text::as_words;
-use postern_domain::controls::{self, Action, Surface};
-use postern_domain::request::State;
-use postern_domain::session::Session;
+use postern_domain::base::text::{as_words, excerpt};
+use postern_domain::controls::{self, Action, Room, Surface};
+use postern_domain::request::{State, WaitingFor};
+use postern_domain::session::{Session, SessionReply};
 use postern_ledger::Head;
 use postern_platform::random;
 use postern_platform::store::{Commit, layout};
@@ -170,8 +171,13 @@ pub async fn show(app: &App, Visitor { link, caller }: &Visitor) -> Result<Hoste
         state: reply.state,
         waiting_for: reply.waiting_for,
         text,
+        attribution: reply.attribution,
+        asked: session.request().map(|request| excerpt(&request.words, 500)).filter(|words| words.contains(' ')),
+        result: reply.result.filter(|result| session.request().is_some() && File::of(result).is_none()),
+        receipt: if let SessionReply::Proposal(reply) = &status.reply { reply.receipt.clone() } else { None },
+        declines: can_decline(session),
         surface_id: Surface { session: session.id.clone(), seq: status.seq }.to_string(),
-        controls: controls::of(session, status, &agent::catalog(app, &caller.agent).await?.tools),
+        controls: controls::of(session, status, &agent::catalog(app, &caller.agent).await?.tools, Room::PAGE),
         steps: run.map(|run| run.outline(session.has_ended())),
         confirms: link.confirms.is_some(),
         expires_at: link.expires_at,
@@ -181,6 +187,9 @@ pub async fn show(app: &App, Visitor { link, caller }: &Visitor) -> Result<Hoste
 pub async fn act(app: &App, Visitor { link, caller }: &Visitor, action: &Action) -> Result<(), Error> {
     if action.surface.session != link.session {
         return Err(Error::Forbidden("this link is for another task".to_owned()));
+    }
+    if action.name == "decline" {
+        return decline(app, caller, &action.surface).await;
     }
     if action.name != "confirm" {
         return messages::act(app, caller, action, user_message(None, None, Vec::new()), &Options::default())
@@ -199,4 +208,20 @@ pub async fn act(app: &App, Visitor { link, caller }: &Visitor, action: &Action)
         }
         _ => Err(Error::conflict("this task is not waiting for a confirmation")),
     }
+}
+
+fn can_decline(session: &Session) -> bool {
+    matches!(session.status().as_task().waiting_for, Some(WaitingFor::Caller | WaitingFor::Confirmation))
+}
+
+/// Any link may say no, since the caller could cancel the task anyway.
+async fn decline(app: &App, caller: &Caller, surface: &Surface) -> Result<(), Error> {
+    let cancel = |session: &mut Session| {
+        check_controls_are_current(session, surface.seq)?;
+        if !can_decline(session) {
+            return Err(Error::conflict("this task is not waiting for an answer or a confirmation"));
+        }
+        tasks::cancel_now(app, session)
+    };
+    tasks::change_own(app, caller, &surface.session, cancel).await.map(drop)
 }

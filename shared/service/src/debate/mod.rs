@@ -11,6 +11,7 @@ use postern_domain::base::dates::days_after;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{SessionId, uuid};
 use postern_domain::base::invalid::{Invalid, at_most, filled};
+use postern_domain::base::page::Page;
 use postern_domain::base::text::excerpt;
 use postern_domain::debate::{
     Briefing, Call, Debate, Decision, MAX_CONTENT_CHARS, MAX_TOPIC_CHARS, MAX_TURNS, Participant, Turn,
@@ -61,6 +62,17 @@ pub async fn open(
         return Err(Error::NoModel);
     }
     Ok(until_committed(|| commit_opening(app, user, Loaded { debate: debate.clone(), read: None })).await?.debate)
+}
+
+pub async fn list(app: &App, user: &User, after: Option<&str>) -> Result<Page<Debate>, Error> {
+    let mut page = app.store.debates_of(user.id, after).await?;
+    // The index lags, and the id of a debate that has expired may be someone else's by now.
+    page.items.retain(|debate| debate.user == user.id && is_kept(app, debate));
+    Ok(page)
+}
+
+fn is_kept(app: &App, debate: &Debate) -> bool {
+    app.clock.now() < days_after(debate.updated_at, RETENTION_DAYS)
 }
 
 pub async fn get(app: &App, user: &User, id: &str) -> Result<(Debate, Option<Decision>), Error> {
@@ -137,7 +149,7 @@ async fn own_debate(app: &App, user: &User, id: &str) -> Result<Loaded, Error> {
 
 async fn look_up(app: &App, user: &User, id: &str) -> Result<Found, Error> {
     match app.store.get(&layout::debate(id)).await? {
-        Some(Stored { value: debate, etag }) if app.clock.now() < days_after(debate.updated_at, RETENTION_DAYS) => {
+        Some(Stored { value: debate, etag }) if is_kept(app, &debate) => {
             if debate.user != user.id {
                 return Err(Error::Forbidden("this session is another person's; choose another id".to_owned()));
             }

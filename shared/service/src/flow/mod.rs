@@ -3,6 +3,8 @@
 //! A read may be repeated after a crash. A write is never made here: it waits for its confirmation like any other. The
 //! intent to ask a peer is committed before the call, so a peer is asked at most once.
 
+pub(crate) mod tool_step;
+
 use std::time::Duration;
 
 use a2a::{Part, PartContent};
@@ -12,19 +14,15 @@ use postern_domain::base::text::{as_words, listed};
 use postern_domain::flow::{Next, Person, Run};
 use postern_domain::peer_tasks::{Outcome, Progress};
 use postern_domain::request::{Ask, Content, Event, Finding, Request, State, StepOutcome};
-use postern_domain::router::{Decision, Route};
 use postern_domain::rules::Trace;
 use postern_domain::session::Cause;
-use postern_domain::tools::{Arguments, Tool};
 use postern_platform::runtime::deadline::Deadline;
 use serde_json::json;
 
 use crate::jobs::lease::{self, RESENDING, Stop, TIME_TO_START};
-use crate::router::Consent;
 use crate::session::leased::LeasedSession;
 use crate::tools::User;
 use crate::upstream::a2a_client::{self, Unready, read_again, task_in};
-use crate::{Agent, agent, router};
 
 /// How long the job keeps polling a peer before it reschedules itself for later.
 const CLOSE_WATCH: SignedDuration = SignedDuration::from_secs(20);
@@ -50,8 +48,9 @@ impl LeasedSession<'_> {
                 Ok(Next::Person { who, prompt }) => Some(ask_person(run, &request.unrouted, who, prompt)),
                 Ok(Next::Peer { name, prompt }) => Box::pin(self.ask_peer(run, &name, prompt)).await?,
                 Ok(Next::Tool { among, words, fixed }) => {
-                    Box::pin(self.call_tool(&agent, &request, (&among, words, fixed), &mut decision, &mut trace))
-                        .await?
+                    let user = User { app: self.app, agent: &agent, contact: &self.contact };
+                    let step = tool_step::take(user, &request, (&among, words, fixed), &mut decision, &mut trace);
+                    Some(Box::pin(step).await?)
                 }
             };
             match outcome {
@@ -78,75 +77,6 @@ impl LeasedSession<'_> {
         }
         tokio::time::sleep(Duration::from_millis(250)).await;
         Ok(())
-    }
-
-    async fn call_tool(
-        &self,
-        agent: &Agent,
-        request: &Request,
-        (among, words, mut fixed): (&[String], Option<String>, Arguments),
-        decided: &mut Option<Decision>,
-        trace: &mut Trace,
-    ) -> Result<Option<StepOutcome>, Stop> {
-        let offer = agent::offer(self.app, agent, agent.config.who(&self.contact)).await?;
-        // The present config says what is wrapped, and not the run's copy, so that taking a tool out has effect at once.
-        let flow =
-            agent.config.flows.iter().find(|flow| request.run.as_ref().is_some_and(|run| run.flow.id == flow.id));
-        let wrapped = flow.map_or(&[][..], |flow| &flow.wraps);
-        let toolbox = offer.toolbox(wrapped).only(among);
-        let Some(first) = toolbox.tools().next() else {
-            return Ok(failed("This flow has a step that is not open to you, and has stopped."));
-        };
-        // Where a rule binds an argument, its value stands and not the flow's.
-        let has = |tool: &Tool, name: &str| tool.arguments().any(|(own, _)| own == name);
-        fixed.retain(|name, _| {
-            has(first, name) || !offer.catalog().tool(&first.id).is_some_and(|whole| has(whole, name))
-        });
-        let (has_asked, why) = request.run.as_ref().map(|run| (run.has_asked, run.why())).unwrap_or_default();
-        let route = match (request.route_without_words(&request.unrouted, &toolbox).filter(|_| has_asked), words) {
-            // The caller's answer may fill in the arguments that the flow left open, but not override the fixed ones.
-            (Some(Route::Ready(_, decision) | Route::Ask(_, decision)), None)
-                if !fixed.is_empty() || wrapped.contains(&first.id) =>
-            {
-                // Of a wrapped tool, the caller may give only what it cannot do without.
-                let given = decision
-                    .arguments
-                    .into_iter()
-                    .filter(|(name, _)| !wrapped.contains(&first.id) || first.requires(name));
-                toolbox.explicit(&first.id, given.chain(fixed.clone()).collect())
-            }
-            (Some(route), _) => route,
-            (None, None) => toolbox.explicit(&first.id, fixed.clone()),
-            (None, Some(words)) => {
-                router::route_words(self.app, &toolbox, &words).await.unwrap_or_else(|_| toolbox.route(&words))
-            }
-        };
-        let (tool, question, mut decision) = match toolbox.with_files(route, &request.unrouted.files) {
-            Route::NoFit => {
-                return Ok(failed("None of this step's tools fits, so the flow has stopped."));
-            }
-            Route::Ask(question, decision) => (None, question, decision),
-            Route::Ready(tool, decision) => (Some(tool), String::new(), decision),
-        };
-        // Drop the evidence: it points into the step's own words, which the caller did not write.
-        (decision.evidence, decision.why) = (Vec::new(), why);
-        let decision = decided.insert(decision);
-        let user = User { app: self.app, agent, contact: &self.contact };
-        let consent = request.agreed_to().map_or(Consent::Inferred, Consent::Agreed);
-        let unfit: Vec<_> = decision.missing.iter().filter(|name| fixed.contains_key(*name)).collect();
-        Ok(match tool {
-            None if unfit.is_empty() => Some(StepOutcome::Asks(Person::Caller, question)),
-            None => failed(format!("This flow's value for {} does not fit `{}`.", listed(unfit), first.id)),
-            Some(tool) => {
-                match router::use_tool(user, offer.catalog(), (&tool.id, decision.arguments.clone()), consent, trace)
-                    .await?
-                {
-                    Finding::Answer(content) => Some(StepOutcome::Done(Some(content.result.unwrap_or_default()))),
-                    Finding::Failure(why) => failed(why),
-                    write => Some(StepOutcome::Found(write)),
-                }
-            }
-        })
     }
 
     /// Sends the step's prompt to a peer, or polls for its answer. Returns `None` while the peer is still working.

@@ -1,7 +1,9 @@
-//! Lists and answers inbox items. An answer is conditional on the session's version, so only one of two racers wins.
+//! Reads and answers inbox items. An answer is conditional on the session's version, so only one of two racers wins.
 
 mod alerts;
+pub(crate) mod cautions;
 pub(crate) mod channels;
+pub mod listing;
 pub mod notices;
 mod outbox;
 pub mod settle;
@@ -10,9 +12,8 @@ use postern_api::sessions::{CounterPreview, DraftCounter};
 use postern_domain::access::User;
 use postern_domain::base::audit::Actor;
 use postern_domain::base::dates::days_after;
-use postern_domain::base::ids::{AgentId, InboxId};
+use postern_domain::base::ids::InboxId;
 use postern_domain::base::invalid::Invalid;
-use postern_domain::base::page::Page;
 use postern_domain::inbox::Answer;
 use postern_domain::represent::answers;
 use postern_domain::request::Event;
@@ -29,15 +30,7 @@ use crate::session::snapshot::Snapshot;
 use crate::session::{self, changes};
 use crate::{App, Error, agent, tools};
 
-const GONE: &str = "this item has been answered or withdrawn, or has expired; see `postern inbox list`";
-
-/// Which part of an inbox to list, and how.
-pub struct Listing<'a> {
-    pub after: Option<&'a str>,
-    pub limit: u8,
-    pub includes_deferred: bool,
-    pub is_summary: bool,
-}
+const GONE: &str = "this item has been answered or withdrawn, or has expired; look at the inbox again";
 
 /// Who answers an item.
 #[derive(Clone, Copy)]
@@ -48,40 +41,12 @@ struct Answerer<'a> {
     may_change_tier: bool,
 }
 
-pub async fn list(app: &App, _: &Admin, agent: &AgentId, listing: &Listing<'_>) -> Result<Page<InboxItem>, Error> {
-    agent::applied(app, agent).await?;
-    let mut page = app.store.short_page(&layout::inbox(agent), listing.after, listing.limit).await?;
-    page.items.retain(|item| listing.includes_deferred || item.is_due(app.clock.now()));
-    add_warnings(app, &mut page.items).await?;
-    page.items.iter_mut().filter(|_| listing.is_summary).for_each(InboxItem::summarise);
-    Ok(page)
-}
-
 pub async fn get(app: &App, _: &Admin, id: &InboxId) -> Result<InboxItem, Error> {
     let session = waiting(app, id).await?;
     let mut item =
         InboxItem::about(&session, &access::contact(app, &session.contact).await?.value).ok_or(Error::NoSession)?;
-    add_warnings(app, std::slice::from_mut(&mut item)).await?;
+    cautions::add(app, std::slice::from_mut(&mut item)).await?;
     Ok(item)
-}
-
-/// Warnings are worked out as items are read, so that revoking a key need not rewrite any.
-pub(crate) async fn add_warnings(app: &App, items: &mut [InboxItem]) -> Result<(), Error> {
-    let mut with_writes: Vec<_> = items.iter_mut().filter(|item| item.write.is_some()).collect();
-    let alike = with_writes.chunk_by_mut(|one, next| (&one.contact, &one.keys) == (&next.contact, &next.keys));
-    let warn = alike.map(|items| async move {
-        let warning = match writes::warning(app, &items[0].contact, &items[0].keys).await {
-            Err(error) if error.why_unreadable().is_some() => {
-                Some("This version cannot read the key that asked for this write.".to_owned())
-            }
-            warning => warning?,
-        };
-        for item in items {
-            item.warning.clone_from(&warning);
-        }
-        Ok(())
-    });
-    futures::future::try_join_all(warn.collect::<Vec<_>>()).await.map(drop)
 }
 
 async fn waiting(app: &App, id: &InboxId) -> Result<Session, Error> {
@@ -98,7 +63,7 @@ pub async fn preview_counter(app: &App, _: &Admin, id: &InboxId, draft: DraftCou
     let session = waiting(app, id).await?;
     let Subject::Proposal(said) = &session.subject else { return Err(Error::conflict("this item is not a proposal")) };
     let contact = access::contact(app, &session.contact).await?.value;
-    let agent = agent::with_config(app, agent::applied(app, &contact.id.agent()).await?.value).await?;
+    let agent = agent::loaded(app, &contact.id.agent()).await?;
     let counter = Answer::Counter { terms: draft.terms };
     let judged = proposals::judge(app, &agent, &contact, &Prefetched::default(), said, |said, facts| {
         answers::apply(&counter, said, facts)
@@ -133,7 +98,7 @@ async fn try_answer(app: &App, by: Answerer<'_>, id: &InboxId, answer: &Answer) 
     if !is_asking(&edit.session, id) {
         return Err(Error::conflict(GONE));
     }
-    let agent = agent::with_config(app, agent::applied(app, &contact.id.agent()).await?.value).await?;
+    let agent = agent::loaded(app, &contact.id.agent()).await?;
     let tier_before = contact.tier;
     access::check_not_erased(&contact)?;
     contact.tier = answer.tier_after(tier_before)?;
@@ -167,7 +132,7 @@ async fn try_answer(app: &App, by: Answerer<'_>, id: &InboxId, answer: &Answer) 
                 && let Some(warning) = writes::warning(app, &contact.id, &edit.session.keys).await?
             {
                 return Err(Error::conflict(format!(
-                    "{warning} Dismiss it, or confirm it with `despiteWarning` (`--despite-warning`)"
+                    "{warning} Dismiss it, or confirm it despite this warning (`despiteWarning`)"
                 )));
             }
             let user = tools::User { app, agent: &agent, contact: &contact };

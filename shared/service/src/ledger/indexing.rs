@@ -49,6 +49,7 @@ pub(crate) async fn catch_up(app: &App, size: u64, deadline: Deadline) -> Result
             .await?;
         let hours = stream::iter(Usage::grouped(&noted)).map(Ok);
         hours.try_for_each_concurrent(WRITES_AT_ONCE, |(empty, replies)| count(app, empty, replies)).await?;
+        Box::pin(super::own_lists::add_missing(app, &noted)).await?;
         app.store.claim(&places::indexed(), &IndexedSize(run.end), read.as_ref()).await?;
     }
 }

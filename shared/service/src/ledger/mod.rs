@@ -2,6 +2,7 @@
 
 pub mod export;
 pub(crate) mod indexing;
+mod own_lists;
 pub mod proofs;
 pub mod query;
 pub(crate) mod retention;

@@ -30,7 +30,6 @@ use crate::{App, Error, agent};
 
 /// How long a request waits for the worker, before it answers that the proposal is still `working`.
 const WAIT: Duration = Duration::from_secs(20);
-const PAGE: u8 = 25;
 
 /// One change of a proposal, as its ledger entry tells it.
 struct Change<'a> {
@@ -93,10 +92,9 @@ fn is_kept(app: &App, outgoing: &Outgoing) -> bool {
 
 /// Lists a person's proposals, newest first.
 pub async fn list(app: &App, user: &User, after: Option<&str>) -> Result<Page<Outgoing>, Error> {
-    let ids = app.store.proposals_of(user.id, after, PAGE).await?;
-    let mut page = app.store.get_all(&ids.items.iter().map(layout::outgoing).collect::<Vec<_>>()).await?;
+    let mut page = app.store.proposals_of(user.id, after).await?;
     page.items.retain(|outgoing| is_kept(app, outgoing));
-    Ok(Page { next: ids.next, ..page })
+    Ok(page)
 }
 
 /// Applies the person's answer. If `step` is given, the proposal must not have changed since they read it.

@@ -2,6 +2,7 @@
 
 pub mod ask;
 pub mod delegation;
+pub mod earlier;
 pub mod execute;
 
 use std::time::Duration;
@@ -41,9 +42,12 @@ pub(crate) enum Begun {
     Earlier(PeerTask),
 }
 
+fn is_kept(app: &App, peer_task: &PeerTask) -> bool {
+    app.clock.now() < days_after(peer_task.updated_at, RETENTION_DAYS)
+}
+
 pub async fn get(app: &App, user: &User, id: &SessionId) -> Result<PeerTask, Error> {
-    let is_kept = |peer_task: &PeerTask| app.clock.now() < days_after(peer_task.updated_at, RETENTION_DAYS);
-    match app.store.get(&layout::peer_task(id)).await?.map(|stored| stored.value).filter(is_kept) {
+    match app.store.get(&layout::peer_task(id)).await?.map(|stored| stored.value).filter(|it| is_kept(app, it)) {
         Some(peer_task) if peer_task.user == user.id => Ok(peer_task),
         Some(_) => Err(Error::Forbidden("this task is another person's".to_owned())),
         None => Err(Error::NotFound("no such task".to_owned())),

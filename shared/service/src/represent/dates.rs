@@ -18,19 +18,25 @@ use crate::access::admins::{self, Admin, Owner};
 use crate::app::retry::{Attempt, until_committed};
 use crate::{App, Error, agent};
 
-/// Lists an agent's taken and blocked dates, from today on.
-pub async fn list(app: &App, _: &Admin, agent: &AgentId, after: Option<&str>) -> Result<Page<Hold>, Error> {
+/// Lists an agent's taken and blocked dates, from `first` on, or else from today in UTC.
+pub async fn list(
+    app: &App,
+    _: &Admin,
+    agent: &AgentId,
+    first: Option<Date>,
+    after: Option<&str>,
+) -> Result<Page<Hold>, Error> {
     agent::applied(app, agent).await?;
-    Ok(app.store.page(&layout::holds(agent, &(today(app.clock.now())..=Date::MAX)), after).await?)
+    let first = first.unwrap_or_else(|| today(app.clock.now()));
+    Ok(app.store.page(&layout::holds(agent, &(first..=Date::MAX)), after).await?)
 }
 
-/// Blocks the dates, and returns holds for those that were not blocked already.
+/// Blocks the dates, and returns holds for those that were not blocked already, or that now have another note.
 pub async fn block(app: &App, owner: &Owner, agent: &AgentId, block: &Block) -> Result<Vec<BlockedDate>, Error> {
     block.note.as_deref().map_or(Ok(()), |note| at_most(500, "note", note))?;
     let choose = |held: Vec<Hold>| {
-        let is_blocked =
-            |date| held.iter().any(|hold| hold.date == date && matches!(hold.holder, Holder::Blocked { .. }));
-        let open = block.dates.iter().filter(|date| !is_blocked(date.0));
+        let stands = |hold: &Hold| matches!(&hold.holder, Holder::Blocked { note } if block.note.is_none() || *note == block.note);
+        let open = block.dates.iter().filter(|date| !held.iter().any(|hold| hold.date == date.0 && stands(hold)));
         open.map(|date| Hold { date: date.0, holder: Holder::Blocked { note: block.note.clone() } }).collect()
     };
     let blocked = change_dates(app, owner, agent, &block.dates, Event::DatesBlocked, &choose).await?;
@@ -102,7 +108,7 @@ async fn change_dates(
         commit.put(layout::agent(agent), &record, Some(&etag));
         for hold in &holds {
             match event {
-                Event::DatesBlocked => commit.put(layout::hold(agent, hold), hold, None),
+                Event::DatesBlocked => commit.overwrite(layout::hold(agent, hold), hold),
                 _ => commit.delete(layout::hold(agent, hold)),
             };
         }

@@ -142,7 +142,7 @@ pub(crate) async fn load(app: &App, agent: &Agent) -> Result<Imported, Outage> {
 }
 
 pub async fn list(app: &App, _: &Admin, id: &AgentId) -> Result<Vec<CalendarView>, Error> {
-    match agent::with_config(app, agent::applied(app, id).await?.value).await {
+    match agent::loaded(app, id).await {
         // Such an agent serves nobody, and must not hide the dates of the others.
         Err(error) if error.why_unreadable().is_some() => Ok(Vec::new()),
         agent => views(app, &agent?).await,

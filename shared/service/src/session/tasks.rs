@@ -70,11 +70,12 @@ pub async fn in_words(app: &App, snapshot: &Snapshot) -> Result<RequestReply, Er
 
 /// Cancels the caller's task, or returns a conflict that says why it cannot be canceled.
 pub async fn cancel(app: &App, caller: &Caller, id: &SessionId) -> Result<Snapshot, Error> {
-    change_own(app, caller, id, |session| {
-        let state = session.status().state();
-        Ok(session.cancel(app.clock.now()).map(|()| Cause::Canceled(state))?)
-    })
-    .await
+    change_own(app, caller, id, |session| cancel_now(app, session)).await
+}
+
+pub(crate) fn cancel_now(app: &App, session: &mut Session) -> Result<Cause, Error> {
+    let state = session.status().state();
+    Ok(session.cancel(app.clock.now()).map(|()| Cause::Canceled(state))?)
 }
 
 /// Commits a caller's change that is not a turn, such as a cancellation. If nothing changes, nothing is recorded.

@@ -7,7 +7,7 @@ mod limits;
 mod notify;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 
 use schemars::JsonSchema;
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
-use crate::access::{OutsideIssuer, Tiers};
+use crate::access::{OutsideIssuer, Tier, Tiers};
 use crate::agent::Catalog;
 use crate::auction::RateCard;
 use crate::base::ids::SecretName;
@@ -54,6 +54,9 @@ pub struct AgentConfig {
     pub enabled: bool,
     #[serde(default)]
     pub owners: Vec<String>,
+    /// The parts that the owners may see and change in the console.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub editable: BTreeSet<EditablePart>,
     #[serde(default)]
     pub card: CardAccess,
     #[serde(default)]
@@ -100,6 +103,14 @@ pub enum CardAccess {
     #[default]
     Key,
     Public,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum EditablePart {
+    Represent,
+    Flows,
 }
 
 fn default_rate() -> NonZeroU32 {
@@ -188,6 +199,13 @@ impl AgentConfig {
         for (index, source) in self.mcp.iter().enumerate() {
             faults.extend(source.faults().into_iter().map(|fault| fault.under(&format!("mcp.{index}"))));
         }
+        if self.editable.contains(&EditablePart::Represent) && self.represent.is_none() {
+            faults.push(Invalid::new(
+                "editable",
+                "names `represent`, which this agent lacks",
+                "add it, or take it out",
+            ));
+        }
         faults.extend(self.contact_faults());
         faults.extend(OutsideIssuer::faults(&self.issuers));
         faults.extend(self.in_rules(|rule| rule.faults(&self.contacts.keys().collect::<Vec<_>>(), &self.owners)));
@@ -222,6 +240,11 @@ impl AgentConfig {
             .chain(self.in_rules(|rule| rule.catalog_faults(&catalog.tools)))
             .chain(idle_globs)
             .collect()
+    }
+
+    /// Whether some tier may start `flow`, and has the tools for its steps.
+    pub fn lets_run(&self, flow: &Flow, catalog: &Catalog) -> bool {
+        [Tier::Known, Tier::Trusted].into_iter().any(|tier| flow.can_run(&self.tiers.of(tier).tools, &catalog.tools))
     }
 
     /// Finds the flow steps that name a peer which is not in `peers`.

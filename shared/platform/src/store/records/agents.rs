@@ -34,6 +34,8 @@ pub struct StoredAgentRecord {
     catalog: Vec<Digest>,
     revision: u64,
     priced_in: BTreeMap<Kind, u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    edited_from: Option<Vec<Digest>>,
     updated_at: Timestamp,
     head: Head,
 }

@@ -27,7 +27,7 @@ impl Record for Outgoing {
     }
 
     fn indexed(&self) -> Attributes {
-        index::among_proposals(self)
+        index::Own::Proposals.listing(self.user, self.created_at, &self.id)
     }
 }
 

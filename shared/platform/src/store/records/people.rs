@@ -15,6 +15,7 @@ use postern_ledger::Head;
 use serde::{Deserialize, Serialize};
 use serde_with::As;
 
+use crate::store::index::{Attributes, Own};
 use crate::store::record::{Record, shapes};
 
 impl Record for PeerTask {
@@ -27,6 +28,13 @@ impl Record for PeerTask {
 
     fn due(&self) -> Option<Timestamp> {
         self.overdue_at()
+    }
+
+    fn indexed(&self) -> Attributes {
+        match &self.auction {
+            Some(auction) => Own::Auctions.listing(self.user, auction.opened_at(), &self.id),
+            None => Own::Delegations.listing(self.user, self.updated_at, &self.id),
+        }
     }
 }
 
@@ -65,6 +73,10 @@ pub struct StoredExecution {
 impl Record for Debate {
     const NAME: &'static str = "debate";
     type Shape = StoredDebate;
+
+    fn indexed(&self) -> Attributes {
+        Own::Debates.listing(self.user, self.updated_at, &self.chain)
+    }
 
     fn expires(&self) -> Option<Timestamp> {
         Some(days_after(self.updated_at, RETENTION_DAYS))

@@ -151,6 +151,10 @@ pub struct StoredInboxItem {
     #[serde(skip)]
     warning: Option<String>,
     #[serde(skip)]
+    is_self_named: bool,
+    #[serde(skip)]
+    is_date_closed: bool,
+    #[serde(skip)]
     is_cut: bool,
 }
 

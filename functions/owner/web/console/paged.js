@@ -1,0 +1,51 @@
+// A long list that is read a page at a time, and comes back as far as it was read.
+
+/** @import { Child } from "../ui/dom.js" */
+/** @import { Page } from "../wire.js" */
+import { h } from "../ui/dom.js";
+import { button } from "../ui/forms.js";
+import { live, redrawing } from "../ui/live.js";
+import { place, remember } from "./address.js";
+
+const POLL_MS = 10_000;
+
+/**
+ * @template T
+ * @param {object} list
+ * @param {(pages: number) => Promise<Page<T>>} list.load Reads that many pages, from the first.
+ * @param {(item: T) => Child} list.row A list item that holds one link.
+ * @param {(hasMore: boolean) => Child} list.none What stands in for an empty list.
+ * @param {AbortSignal} list.signal
+ */
+export async function pagedList({ load, row, none, signal }) {
+  let pages = place().pages ?? 1;
+  const rows = h("div");
+  const draw = redrawing(rows, (/** @type {Page<T>} */ { items, next }) =>
+    items.length > 0 ? h("ul", "card links", items.map(row)) : none(next !== null),
+  );
+  const links = () => [...rows.querySelectorAll("a")];
+  const older = button("Show older", async () => {
+    const seen = links().length;
+    remember({ pages: ++pages });
+    await refresh();
+    (links()[seen] ?? links().at(-1))?.focus();
+  });
+
+  /** @param {Page<T>} page */
+  function show(page) {
+    draw(page);
+    older.hidden = page.next === null;
+  }
+
+  const { trouble, refresh } = await live({ load: () => load(pages), show, everyMs: POLL_MS, signal });
+  return {
+    element: h("div", "stack", trouble, rows, older),
+    refresh,
+    /** Goes back to the first page, as when a filter has changed. */
+    restart() {
+      pages = 1;
+      remember({ pages });
+      return refresh();
+    },
+  };
+}
