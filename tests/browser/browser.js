@@ -7,7 +7,7 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { OWNER } from "./stack.js";
 
-export const PHONE = { width: 390, height: 844 };
+export const PHONE = { width: 360, height: 780 };
 export const DESKTOP = { width: 1280, height: 800 };
 /** Enough to cross two pages of inbox cards. */
 const MAX_TABS = 350;

@@ -1,43 +1,47 @@
+// Sessions as rows that say who, what, how much and when.
+
 /** @import { Child } from "../ui/dom.js" */
-/** @import { AgentSummary, SessionSummary } from "../wire.js" */
-import { fill, h } from "../ui/dom.js";
-import { button } from "../ui/forms.js";
-import { standing } from "../ui/states.js";
-import { when } from "../ui/text.js";
+/** @import { AgentSummary, Page, SessionSummary } from "../wire.js" */
+import { h } from "../ui/dom.js";
+import { badge, standing } from "../ui/states.js";
+import { label, when } from "../ui/text.js";
+import { asText } from "../ui/values.js";
+import { queryOf } from "./address.js";
 import { page, path } from "./api.js";
+import { priceFirst } from "./item.js";
+import { selfNamed } from "./page.js";
 
-/** @typedef {SessionSummary & {to: string}} Row */
+const PREVIEWED = 5;
 
-/** @param {Row} session */
-function row(session) {
-  const about = h("p", "hint", h("bdi", {}, session.contactName), ` to ${session.to} · `, when(session.at));
-  const title = h("div", "spread", h("b", "clamped", session.title || "Untitled"), standing(session));
-  return h("li", {}, h("a", { href: path`#/sessions/${session.sessionId}`, class: "stack tight" }, title, about));
+/** A list item that holds one link. @param {SessionSummary} session @param {string} agentName */
+export function sessionRow(session, agentName) {
+  const { sessionId, contactName, title, details, attribution, at } = session;
+  const who = h("span", "row", h("b", {}, h("bdi", {}, contactName ?? "An erased contact")), selfNamed(session));
+  const terms = Object.entries(priceFirst(details)).map(([name, value]) => `${label(name)} ${asText(value)}`);
+  return h(
+    "li",
+    {},
+    h(
+      "a",
+      { href: path`#/sessions/${sessionId}`, class: "stack tight" },
+      h("div", "spread", who, standing(session)),
+      h("p", "clamped", [title || "Untitled", ...terms].join(" · ")),
+      h("p", "hint", `To ${agentName} · `, when(at), attribution === "standing_approval" && badge("Standing approval")),
+    ),
+  );
 }
 
-/** These agents' sessions, latest first. @param {AgentSummary[]} agents @param {string} query @param {Child} none */
-export async function sessionList(agents, query, none) {
-  /** @type {{agent: AgentSummary, next: string | null}[]} */
-  let sources = agents.map((agent) => ({ agent, next: null }));
-  /** @type {Row[]} */
-  const sessions = [];
-  const list = h("ul", "card links");
-  const older = button("Show older", async () => {
-    const seen = sessions.length;
-    await load();
-    list.querySelectorAll("a")[Math.min(seen, sessions.length - 1)].focus();
-  });
-
-  async function load() {
-    const pages = await Promise.all(
-      sources.map(({ agent, next }) => page(path`agents/${agent.id}/sessions` + query, next)),
-    );
-    sessions.push(...pages.flatMap(({ items }, at) => items.map((item) => ({ ...item, to: sources[at].agent.name }))));
-    sources = sources.map(({ agent }, at) => ({ agent, next: pages[at].next })).filter(({ next }) => next !== null);
-    fill(list, sessions.sort((a, b) => Date.parse(b.at) - Date.parse(a.at)).map(row));
-    older.hidden = sources.length === 0;
-  }
-
-  await load();
-  return sessions.length > 0 ? h("div", "stack", list, older) : none;
+/**
+ * An agent's latest few sessions, and a link to all of them.
+ * @param {AgentSummary} agent @param {{contact?: string, flow?: string}} filters @param {Child} none
+ * @returns {Promise<Child>}
+ */
+export async function sessionPreview(agent, filters, none) {
+  const query = queryOf({ ...filters, limit: String(PREVIEWED) });
+  /** @type {Page<SessionSummary>} */
+  const { items, next } = await page(path`agents/${agent.id}/sessions` + query, null);
+  if (items.length === 0 && next === null) return none;
+  const rows = items.map((session) => sessionRow(session, agent.name));
+  const all = h("a", { class: "button", href: `#/sessions${queryOf({ agent: agent.id, ...filters })}` }, "All sessions");
+  return h("div", "stack", rows.length > 0 && h("ul", "card links", rows), all);
 }

@@ -3,10 +3,10 @@
 import { owner, pages, path } from "../console/api.js";
 import { itemCard } from "../console/item.js";
 import { agentName, heading } from "../console/page.js";
-import { poll } from "../http.js";
-import { fill, focus, h } from "../ui/dom.js";
+import { focus, h } from "../ui/dom.js";
 import { button, check, toggle } from "../ui/forms.js";
-import { empty, problem } from "../ui/states.js";
+import { live } from "../ui/live.js";
+import { empty } from "../ui/states.js";
 import { count } from "../ui/text.js";
 
 const POLL_MS = 10_000;
@@ -29,11 +29,9 @@ export async function render({ agents, signal }) {
   let pagesWanted = 1;
   const list = h("div", "stack wide");
   const lead = h("span", { role: "status" });
-  const trouble = h("div", "panel");
   const clear = empty("All clear", "Strangers, offers that need your call and writes to confirm will appear here.");
   const everything = toggle("all", false);
   const more = button("Show more", showMore);
-  let looks = 0;
 
   function tally() {
     const hasMore = unfinished.length > 0;
@@ -73,8 +71,6 @@ export async function render({ agents, signal }) {
   /** @param {string} id */
   async function showWhole(id) {
     const item = await whole(id);
-    // A look that is under way would cut the item again.
-    looks += 1;
     opened.add(id);
     place(item);
     focus(shown.get(id)?.card);
@@ -83,19 +79,21 @@ export async function render({ agents, signal }) {
   async function showMore() {
     const last = list.lastElementChild;
     pagesWanted += 1;
-    await look();
+    await refresh();
     focus(last?.nextElementSibling ?? last);
   }
 
   async function look() {
-    const mine = ++looks;
     const query = `?view=summary&limit=${PAGE_SIZE}${everything.checked ? "&all=true" : ""}`;
     const found = await Promise.all(agents.map(({ id }) => pages(path`agents/${id}/inbox` + query, pagesWanted)));
     /** @type {Item[]} */
     const summaries = found.flatMap(({ items }) => items);
     const items = await Promise.all(summaries.map((item) => (opened.has(item.id) ? whole(item.id) : item)));
-    // An earlier look could bring back an item that has just been answered.
-    if (mine !== looks) return;
+    return { found, items };
+  }
+
+  /** @param {Awaited<ReturnType<typeof look>>} loaded */
+  function show({ found, items }) {
     unfinished = agents.filter((_, at) => found[at].next !== null).map(({ id }) => id);
     for (const [id, { card, agent }] of shown) {
       // A new item can push a card on to a page that was not read, and that must not take away a half-typed reply.
@@ -106,13 +104,7 @@ export async function render({ agents, signal }) {
     tally();
   }
 
-  async function refresh() {
-    fill(trouble, await look().then(() => null, problem));
-    return true;
-  }
-
-  await look();
+  const { trouble, refresh } = await live({ load: look, show, everyMs: POLL_MS, signal });
   everything.addEventListener("change", refresh);
-  poll(POLL_MS, signal, refresh);
   return [heading("Inbox", lead, check("Show put off", everything)), trouble, list, h("div", "panel", more), clear];
 }

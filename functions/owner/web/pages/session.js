@@ -5,11 +5,10 @@ import { graph } from "../console/graph.js";
 import { itemCard } from "../console/item.js";
 import { agentName, back, card, heading } from "../console/page.js";
 import { timeline } from "../console/timeline.js";
-import { poll } from "../http.js";
 import { fill, focus, h } from "../ui/dom.js";
-import { redrawing } from "../ui/live.js";
+import { live, redrawing } from "../ui/live.js";
 import { button, copyable } from "../ui/forms.js";
-import { hasEnded, standing } from "../ui/states.js";
+import { standing } from "../ui/states.js";
 import { moment, prose } from "../ui/text.js";
 
 const POLL_MS = 4000;
@@ -43,9 +42,7 @@ function notesCard(notes) {
 export async function render({ id, agents, signal }) {
   /** @returns {Promise<[Session, Ledger]>} */
   const load = () => Promise.all([owner("GET", path`sessions/${id}`), owner("GET", path`sessions/${id}/ledger`)]);
-  const first = await load();
-  const { contactName, agent } = first[0];
-  const to = agentName(agents, agent);
+  let [contactName, to] = ["", ""];
   const [state, item, run] = [h("div", { role: "status" }), h("div", "panel"), h("div", "panel")];
   const notes = h("div", "panel");
   const chain = h("section", "card stack");
@@ -59,30 +56,28 @@ export async function render({ id, agents, signal }) {
   );
   const showChain = redrawing(chain, (/** @type {Ledger} */ ledger) => timeline(ledger, contactName));
 
-  /** Returns whether more may happen. @param {[Session, Ledger]} loaded */
+  /** @param {[Session, Ledger]} loaded */
   function show([session, ledger]) {
     /** @type {Told} */
     const told = session.told;
+    [contactName, to] = [session.contactName, agentName(agents, session.agent)];
     showState(told);
     showItem(session.item);
     showNotes(session.notes ?? []);
     showRun(session.run);
     showChain(ledger);
-    return (
-      session.item !== null ||
-      !(hasEnded(told.state) || ["accepted", "declined", "closed"].includes(told.outcome ?? ""))
-    );
   }
 
   async function answered() {
-    show(await load());
+    await refresh();
     focus(state);
   }
 
-  if (show(first)) poll(POLL_MS, signal, async () => show(await load()));
+  const { trouble, refresh } = await live({ load, show, everyMs: POLL_MS, signal });
   return [
     back("#/sessions", "Sessions"),
     heading(contactName, `A session with ${to}`, state),
+    trouble,
     item,
     h("div", "halves", h("div", "stack wide", notes, run, sharing(id)), chain),
   ];
