@@ -101,7 +101,8 @@ async fn a_counter_can_be_taken_from_its_page_until_the_link_ends() {
     app.clock.advance_seconds(3600);
     let accept = event("choose", &page["surfaceId"], &json!({"value": "accept"}));
     assert_eq!(brief.post_json(PAGE, accept.clone()).await.status, 401);
-    assert_eq!(lasting.post_json(PAGE, accept.clone()).await["state"], "TASK_STATE_COMPLETED");
+    let agreed = lasting.post_json(PAGE, accept.clone()).await;
+    assert_eq!(agreed["receipt"], caller.get(&format!("/api/a2a/v1/represent/{}", id(&task))).await.text("receipt"));
     assert_eq!(lasting.post_json(PAGE, accept).await.status, 409);
     app.json(&format!("key revoke {}", caller.key_id)).await;
     assert_eq!(lasting.get(PAGE).await.status, 401);
@@ -134,4 +135,25 @@ async fn only_the_owner_or_a_confirm_key_gets_a_link_that_confirms() {
     assert_eq!(shop.api.take_lines(), ["POST /orders/7/refund", "POST /orders/8/refund"]);
     assert_eq!(standing(&caller.reread(&task).await), "COMPLETED user_response");
     assert_eq!(shop.chain(id(&other)).await[1]["actor"]["type"], "admin");
+}
+
+#[tokio::test]
+async fn a_person_can_say_no_on_the_page_and_is_told_of_a_failure_in_plain_words() {
+    let shop = Shop::open("", None).await;
+    let caller = shop.trusted().await;
+    let page_of = async |task: &Value| visitor(&shop, &shop.json(&format!("link {}", id(task))).await);
+    for words in ["Refund order 7, amount 5", "Refund order 7"] {
+        let task = caller.say(None, words).await;
+        let visitor = page_of(&task).await;
+        let page = visitor.get(PAGE).await;
+        assert_eq!((&page["declines"], &page["asked"]), (&json!(true), &json!(words)));
+        let no = event("decline", &page["surfaceId"], &json!({}));
+        assert_eq!(visitor.post_json(PAGE, no.clone()).await["state"], "TASK_STATE_CANCELED");
+        assert_eq!(visitor.post_json(PAGE, no).await.status, 409);
+    }
+    assert_eq!((shop.api.take_lines().len(), shop.inbox().await.len()), (0, 0));
+
+    shop.api.script(|_| postern_tests::Script::Reply(409, String::new()));
+    let failed = caller.say(None, "Get order 7").await;
+    assert_eq!(page_of(&failed).await.get(PAGE).await["text"], "This could not be done.");
 }

@@ -203,6 +203,15 @@ impl Release {
         assert_eq!(self.app.inbox().await, [Value::Null; 0]);
     }
 
+    async fn lists_its_persons_work(&self) {
+        for (list, field, name) in
+            [("auction", "taskId", "auction"), ("tasks", "taskId", "delegation"), ("debates", "sessionId", "debate")]
+        {
+            let page = self.caller("owner").get(&format!("/api/a2a/{list}")).await;
+            assert_eq!(page["items"][0][field], self.manifest["ids"][name], "{}", page.body);
+        }
+    }
+
     async fn goes_on_with_its_debate(&self) {
         let (owner, id) = (self.caller("owner"), text(&self.manifest["ids"]["debate"]));
         for _ in 0..2 {
@@ -266,6 +275,7 @@ async fn the_first_releases_data_opens_whole_and_its_waiting_work_finishes() {
     release.finishes_its_jobs().await;
     release.finishes_its_proposals().await;
     release.finishes_its_requests().await;
+    release.lists_its_persons_work().await;
     release.goes_on_with_its_debate().await;
     release.verifies_its_ledger().await;
     release.erases_its_contacts().await;

@@ -91,10 +91,14 @@ async fn as_a_person_and_an_admin(shop: &Shop) {
     }
     let proposal = json!({"peers": ["p"], "kind": "meeting"});
     shop.with_worker(shop.person("a").post_json("/api/a2a/v1/proposals", proposal)).await;
-    shop.person("a").get("/api/a2a/v1/proposals").await;
+    shop.with_worker(shop.person("a").post_json("/api/a2a/tasks", json!({"peer": "p", "input": {"prompt": "P"}})))
+        .await;
     shop.get("/a2a/directory").await;
     overtake(shop);
     shop.person("a").post_json("/api/a2a/messages", json!({"sessionId": "s", "sender": "a", "content": "b"})).await;
+    for list in ["v1/proposals", "tasks", "debates"] {
+        shop.person("a").get(&format!("/api/a2a/{list}")).await;
+    }
 
     let (admin, caller) = (shop.holder_of(&shop.token), shop.trusted().await);
     let write = caller.call("refundOrder", json!({"id": 7, "amount": 5})).await;
@@ -102,7 +106,7 @@ async fn as_a_person_and_an_admin(shop: &Shop) {
     shop.answer(id(&write), "confirm").await;
     let escalated = caller.book(3700, "2028-05-08").await;
     assert_eq!(shop.answer(escalated.session(), "decide accept").await["outcome"], ACCEPTED[..8]);
-    for query in ["", "?flow=f"] {
+    for query in ["", "?flow=f", &format!("?contact={}", caller.contact)] {
         admin.get(&format!("/api/owner/v1/agents/ada/sessions{query}")).await;
     }
     shop.json("ledger query").await;

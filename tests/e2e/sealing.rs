@@ -178,3 +178,15 @@ async fn a_late_entry_beside_a_busy_minute_does_not_have_that_minute_read_again(
     let reads = app.tap.take_calls().iter().filter(|call| *call == "GetItem").count();
     assert!(reads < 10, "{reads}");
 }
+
+#[tokio::test]
+async fn sealings_that_overtake_each_other_seal_each_entry_once() {
+    let app = App::with(ADA).await;
+    let real = app.caller("N").await.book(3000, "2027-05-08").await;
+    plant(&app, &entry_row(&app, real.session(), 1).await, 600).await;
+    app.clock.advance_seconds(2);
+    let admin = app.holder_of(&app.token);
+    let sealings = [(); 4].map(|()| admin.post_json("/api/owner/v1/ledger/seal", json!({})));
+    assert!(futures::future::join_all(sealings).await.iter().all(|sealed| sealed["size"] == 604));
+    assert_eq!(app.verify(&app.export().await).await.code, 0);
+}

@@ -6,7 +6,6 @@ use postern_api::ListQuery;
 use postern_domain::audit::Period;
 use postern_domain::base::ids::{AgentId, ContactId};
 use postern_domain::base::invalid::Invalid;
-use postern_domain::base::json;
 use postern_domain::base::search::Search;
 use postern_domain::base::text::identifier;
 use postern_domain::inbox::ItemKind;
@@ -147,7 +146,8 @@ fn contact_of(agent: &AgentId, text: Option<&str>) -> Result<Option<ContactId>, 
 }
 
 fn kind_in<T: DeserializeOwned>(text: Option<&str>) -> Result<Option<T>, Invalid> {
-    json::read(&text.map(identifier).into()).map_err(|fault| fault.under("kind"))
+    let unknown = |error| Invalid::new("kind", format!("{error}"), "use one of those");
+    text.map(|text| serde_json::from_value(identifier(text).into()).map_err(unknown)).transpose()
 }
 
 fn parsed<T: FromStr<Err = Invalid>>(field: &str, text: Option<&str>) -> Result<Option<T>, Invalid> {

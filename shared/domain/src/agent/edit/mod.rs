@@ -53,7 +53,7 @@ impl Edit {
     }
 
     pub fn of_flow(was: &Value, now: &Value) -> Result<Self, Invalid> {
-        let read = |field, flow| json::read::<Option<Flow>>(flow).map_err(|fault| fault.under(field));
+        let read = |field, flow| flow_in(flow).map_err(|fault| fault.under(field));
         match (read("was", was)?, read("now", now)?) {
             (None, None) => Err(Invalid::new("now", "is missing", "give a flow, or the one to remove as `was`")),
             (was, now) => Ok(Self::Flow { was, now }),
@@ -104,6 +104,10 @@ fn with_bar(mut config: AgentConfig, was: &Bar, now: &Bar) -> Result<Edited, Inv
     Ok(Edited { config, conflicts, current, merged, at: "represent".to_owned() })
 }
 
+fn flow_in(written: &Value) -> Result<Option<Flow>, Invalid> {
+    (!written.is_null()).then(|| json::read(written)).transpose()
+}
+
 fn with_flow(mut config: AgentConfig, was: Option<&Flow>, now: Option<&Flow>) -> Result<Edited, Invalid> {
     let flows = &mut config.flows;
     // If the flow is already as it is wanted, this is the same edit again.
@@ -112,7 +116,7 @@ fn with_flow(mut config: AgentConfig, was: Option<&Flow>, now: Option<&Flow>) ->
     let old = place.map(|place| flows.remove(place));
     let current = json!(old);
     let (merged, conflicts) = merge::merge(&json!(was), &json!(now), &current);
-    let new: Option<Flow> = json::read(&merged)?;
+    let new = flow_in(&merged)?;
     let is_new = |tool: &String| old.as_ref().is_none_or(|old| !old.wraps.contains(tool));
     if let Some(index) = new.iter().flat_map(|new| &new.wraps).position(is_new) {
         let problem = "would open a tool to callers who may not use it";
