@@ -2,13 +2,14 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { audit, button, launch, openPage, press, sees, signIn } from "./browser.js";
+import { audit, button, launch, openPage, press, sees, sendNow, signIn } from "./browser.js";
 import { startStack } from "./stack.js";
 
 const [stack, browser] = await Promise.all([startStack(), launch()]);
 after(() => Promise.all([browser.close(), stack.stop()]));
 
 const POLL_MS = 10_000;
+const callers = new Map();
 
 /** The inbox, with a clock that the test can move on to the next poll. `lists` gathers the shop's list requests. */
 async function inbox(t) {
@@ -47,7 +48,7 @@ test("a long item is cut, and can be answered only once it has been loaded whole
   assert.match(await item.textContent(), /No fee is paid/, "a poll leaves it whole");
 
   await press(button(item, "Decline"));
-  await item.waitFor({ state: "detached" });
+  await sendNow(page);
   assert.equal((await promoter.proposal(sessionId)).outcome, "declined");
   await stack.admin(`inbox/${(await stack.admin(`sessions/${taskId}`)).item.id}`, { action: "dismiss" });
 });
@@ -55,12 +56,13 @@ test("a long item is cut, and can be answered only once it has been loaded whole
 test("a full inbox loads one page of summaries, and the next when asked", async (t) => {
   for (const name of ["Ana", "Bo", "Caio", "Dora", "Eli", "Fay"]) {
     const caller = await stack.contact("shop", name, "known");
+    callers.set(name, caller);
     for (let sent = 0; sent < 5; sent++) await caller.send("Where is order 7?");
   }
   const { page, lists } = await inbox(t);
   await sees(page, "At least 25 items for you");
   assert.equal(await page.getByRole("article").count(), 25);
-  assert.deepEqual(lists[0], { view: "summary", limit: "25" });
+  assert.deepEqual(lists[0], { view: "summary", limit: "25", order: "oldest" });
   assert.ok(!lists.some((query) => "after" in query), "only the first page is read");
 
   await press(button(page, "Show more"));
@@ -72,18 +74,20 @@ test("a full inbox loads one page of summaries, and the next when asked", async 
   await sees(page, /^29 items for you/);
 });
 
-test("a reply that is being typed stays when its item is pushed off the page", async (t) => {
-  const caller = await stack.contact("ada", "Porto Arts", "unknown");
-  await caller.send("Is Ada free in May?");
+test("a reply that is being typed survives a follow-up that sends its item off the page, a poll and a reload", async (t) => {
   const { page } = await inbox(t);
-  const item = page.getByRole("article", { name: "Porto Arts" });
+  const [oldest] = (await stack.admin("agents/shop/inbox?order=oldest")).items;
+  const item = page.getByRole("article").first();
   await press(button(item, "Reply"));
-  await page.keyboard.insertText("She is, but");
+  await page.keyboard.insertText("It left, but");
 
-  const [waiting] = (await stack.admin("agents/ada/inbox")).items;
-  const items = [{ ...waiting, id: "newer", contactName: "Madrid Hall" }];
-  await page.route("**/agents/ada/inbox?*", (route) => route.fulfill({ json: { items, next: "more" } }));
+  await callers.get(oldest.contactName).send({ skill: "getOrder", arguments: { id: 9 } }, oldest.sessionId);
   await page.clock.fastForward(POLL_MS);
-  await sees(page, "Madrid Hall");
-  assert.equal(await item.getByLabel("Your reply").inputValue(), "She is, but");
+  await sees(item, "This item has changed since you began");
+  await page.keyboard.type(" a day late");
+  assert.equal(await item.getByLabel("Your reply").inputValue(), "It left, but a day late");
+
+  await page.reload();
+  await press(button(page, "Show more"));
+  assert.equal(await page.getByRole("article").last().getByLabel("Your reply").inputValue(), "It left, but a day late");
 });

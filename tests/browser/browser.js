@@ -25,8 +25,8 @@ export function launch() {
  * A phone with no cookies. The test `t` fails if the page throws, breaks the CSP or logs an error.
  * `refusals` matches the failed requests that the test means to cause.
  */
-export async function openPage(t, browser, { refusals, viewport = PHONE, hasTouch = false } = {}) {
-  const context = await browser.newContext({ viewport, hasTouch, locale: "en-GB", timezoneId: "UTC" });
+export async function openPage(t, browser, { refusals, viewport = PHONE, hasTouch = false, timezoneId = "UTC" } = {}) {
+  const context = await browser.newContext({ viewport, hasTouch, locale: "en-GB", timezoneId });
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.stack));
@@ -90,6 +90,12 @@ export async function type(control, text) {
   const keyboard = await tabTo(control);
   await keyboard.press("ControlOrMeta+A");
   await keyboard.insertText(text);
+}
+
+/** Ends the wait in which an answer can be undone, and returns once it has been sent or has failed. */
+export async function sendNow(page) {
+  await button(page, "Send now").press("Enter");
+  await page.locator("#outbox .pending.unseen").waitFor({ state: "attached" });
 }
 
 /** Checks the page as it stands, in light and dark. With SCREENSHOTS set to a folder, it saves pictures there. */

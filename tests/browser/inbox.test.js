@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { audit, button, heading, launch, openPage, press, sees, signIn, type, visit } from "./browser.js";
+import { audit, button, heading, launch, openPage, press, sees, sendNow, signIn, type, visit } from "./browser.js";
 import { eventually, OWNER, startStack } from "./stack.js";
 
 const [stack, browser] = await Promise.all([startStack(), launch()]);
@@ -14,6 +14,7 @@ const booking = (date, more) => ({ kind: "booking", terms: { fee: 3700, date, ci
 
 async function answer(item, name) {
   await press(button(item, name));
+  await sendNow(item.page());
   await item.waitFor({ state: "detached" });
 }
 
@@ -64,6 +65,7 @@ test("the owner decides an escalation, confirms a write and approves a stranger"
 
   // A known contact's request comes back as a draft.
   await press(button(itemFrom(page, "Bo"), "Approve"));
+  await sendNow(page);
   await sees(itemFrom(page, "Bo"), "Blue mug");
   await audit(page, "inbox-draft");
   await answer(itemFrom(page, "Bo"), "Approve draft");
@@ -87,7 +89,7 @@ test("a counter that is refused says why, and can be put right", async (t) => {
   await sees(page.getByRole("dialog"), "4400 (was 3700)");
   await audit(page, "inbox-counter-preview");
   await press(button(page.getByRole("dialog"), "Send"));
-  await item.waitFor({ state: "detached" });
+  await sendNow(page);
   assert.equal((await promoter.proposal(sessionId)).counter.fee, 4400);
 });
 
@@ -121,7 +123,7 @@ test("a write whose key has been revoked carries a warning, and runs only after 
 
   await press(button(item, "Confirm"));
   await press(button(dialog, "Confirm anyway"));
-  await item.waitFor({ state: "detached" });
+  await sendNow(page);
   assert.equal((await stack.admin(`sessions/${id}`)).told.state, "TASK_STATE_COMPLETED");
 });
 
@@ -131,6 +133,7 @@ test("blocking asks first", async (t) => {
   await press(button(itemFrom(page, "Second"), "Block"));
   await audit(page, "inbox-block");
   await press(button(page.getByRole("dialog"), "Block"));
+  await sendNow(page);
   await eventually(async () => {
     const { items } = await stack.admin("agents/shop/contacts");
     return items.find(({ name }) => name === "Second").tier === "blocked";

@@ -88,6 +88,7 @@ export async function startStack(settings = {}) {
   return {
     url,
     admin,
+    postern,
     holding,
     signInLink: async (user) => (await postern("token", user, "--link", "--data", data)).match(/http\S+/)[0],
     taskLink: async (session, confirm = false) => (await admin(`sessions/${session}/links`, { confirm })).url,

@@ -2,7 +2,9 @@
 
 import { place, readAddress, remember } from "./console/address.js";
 import { all, owner } from "./console/api.js";
+import { resume, sendNow } from "./console/outbox.js";
 import { toast } from "./console/page.js";
+import { showTray } from "./console/tray.js";
 /** @import { Child } from "./ui/dom.js" */
 /** @import { Context } from "./console/page.js" */
 /** @import { AgentSummary, Me } from "./wire.js" */
@@ -53,6 +55,8 @@ const main = byId("main");
 let visit = new AbortController();
 /** The person and their agents, as JSON, when the page was drawn. */
 let drawnFor = "";
+/** Whose answers the outbox holds. */
+let answering = "";
 
 /** @param {Child} content */
 function show(content) {
@@ -81,6 +85,8 @@ async function person() {
   // One person must not be shown what another has typed.
   if ((sessionStorage.getItem(SUBJECT) ?? me.subject) !== me.subject) sessionStorage.clear();
   sessionStorage.setItem(SUBJECT, me.subject);
+  if (answering !== me.subject) resume();
+  answering = me.subject;
   return { me, agents: records.map(({ id, name, enabled }) => ({ id, name, enabled })) };
 }
 
@@ -146,10 +152,13 @@ function showSignedOut() {
 
 byId("sign-out").addEventListener("click", async () => {
   try {
+    // An answer that failed must be seen while it can still be put right.
+    if (!(await sendNow())) return toast("You are still signed in, because an answer needs your attention.");
     const { headers } = await send("POST", "/dashboard/a2a/sign-out");
     markCurrent("");
     showSignedOut();
     sessionStorage.clear();
+    resume();
     // The issuer keeps a session of its own, which would sign the next person straight in.
     const endSession = headers.get("Postern-End-Session");
     if (endSession) location.assign(endSession);
@@ -158,6 +167,7 @@ byId("sign-out").addEventListener("click", async () => {
   }
 });
 guardTaps();
+showTray();
 addEventListener("signed-out", showSignedOut);
 addEventListener("access-in-doubt", checkPerson);
 addEventListener("visibilitychange", checkPerson);

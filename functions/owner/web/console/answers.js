@@ -1,16 +1,20 @@
 // The answers that an inbox item takes.
 
-/** @import { Child } from "../ui/dom.js" */
-/** @import { CounterPreview, Fields, Item, Told } from "../wire.js" */
+/** @import { CounterPreview, Fields, Item } from "../wire.js" */
 import { fill, h } from "../ui/dom.js";
 import { button, field, form, input, submit, textarea } from "../ui/forms.js";
 import { explain } from "../ui/states.js";
 import { label, prose } from "../ui/text.js";
-import { asText, data, facts } from "../ui/values.js";
+import { forget, keep, keeping, typed } from "../ui/typed.js";
+import { asText, data, facts, inWords } from "../ui/values.js";
 import { owner, path } from "./api.js";
-import { isSure, toast } from "./page.js";
+import { draftKey, give as giveAll } from "./outbox.js";
+import { isSure } from "./page.js";
 
-/** @typedef {(answer: Fields, done: string) => Promise<void>} Give */
+/** @typedef {(answer: Fields, done: string) => void} Give */
+
+/** Whether the item is about a write or a relay that may or may not have run. @param {Item} item */
+export const isOutcomeUnknown = ({ kind, draft }) => kind === "review" && !draft;
 
 /** @param {Item} item */
 export const hasLapsed = ({ write }) => (write ? Date.parse(write.expiresAt) <= Date.now() : false);
@@ -45,8 +49,8 @@ export function counterSummary(offered, deal) {
   function shown(name) {
     const [was, is] = [before.get(name), after.get(name)];
     if (asText(was) === asText(is)) return data(is);
-    const change = h("span", "unbroken", was === undefined ? "(added)" : `(was ${asText(was)})`);
-    return [h("b", {}, asText(is ?? "Removed")), " ", change];
+    const change = h("span", "unbroken", was === undefined ? "(added)" : `(was ${inWords(was)})`);
+    return [h("b", {}, inWords(is ?? "Removed")), " ", change];
   }
   return facts(Object.keys({ ...offered, ...deal }).map((name) => [label(name), shown(name)]));
 }
@@ -66,74 +70,81 @@ function counterForm({ id, contactName }, offered, give) {
     const deal = await owner("POST", path`inbox/${id}/counter-preview`, { terms });
     const summary = [counterSummary(offered, deal.terms), h("p", {}, "If they accept, these terms are signed.")];
     if (await isSure(`Send this counter to ${contactName}?`, summary, "Send"))
-      await give({ action: "counter", terms }, "Counter sent");
+      give({ action: "counter", terms }, "Counter sent");
   };
   const fields = boxes.map(({ name, box }) => field(label(name), box));
   return form(send, h("div", "columns", fields), h("div", "actions", submit("Send counter")));
 }
 
-/** @param {Item} item @param {() => unknown} onAnswered */
-export function answers(item, onAnswered) {
-  const { kind, proposal, draft, write, choices = [], contactName, warning } = item;
-  const panel = h("div", "panel");
-
-  /** @type {Give} */
-  async function give(answer, done) {
-    /** @type {Told & {notes?: string[]}} */
-    const told = await owner("POST", path`inbox/${item.id}`, answer);
-    const hasFailed = told.state === "TASK_STATE_FAILED" && answer.action !== "dismiss" && answer.action !== "defer";
-    // A write's rules are checked again when it is confirmed. The last note is the one that stopped it.
-    const isRefused = told.state === "TASK_STATE_REJECTED" && answer.action === "confirm";
-    if (isRefused) toast(`The write was refused. ${told.notes?.at(-1) ?? told.text}`);
-    else toast(hasFailed ? `${done}, but the task failed. ${told.text}` : `${done}: ${contactName}`);
-    await onAnswered();
+/**
+ * A button that opens a form in `panel`. The form stays open, with its text, when the item is replaced or the page reloaded.
+ * @param {Item} item @param {HTMLElement} panel @param {string} text @param {string} action @param {() => HTMLElement} makeForm
+ */
+function opening(item, panel, text, action, makeForm) {
+  const key = draftKey(item);
+  /** @param {boolean} isOpen */
+  function show(isOpen) {
+    opener.ariaExpanded = String(isOpen);
+    const isNewer = isOpen && typed(key)?.item !== item.id;
+    const note =
+      isNewer && h("p", "note info", "This item has changed since you began. Read it again before you send.");
+    fill(panel, note, isOpen && keeping(key, makeForm()));
   }
+  function flip() {
+    const opens = opener.ariaExpanded !== "true";
+    const { item: _begunOn, ...kept } = typed(key) ?? {};
+    if (opens) keep(key, { ...kept, item: item.id });
+    else if (!Object.values(kept).some(Boolean)) forget(key);
+    show(opens);
+    /** @type {HTMLElement} */ (panel.querySelector("input, textarea") ?? opener).focus();
+  }
+  const opener = button(text, flip, { "data-action": action });
+  panel.addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && flip());
+  show(typed(key) !== null);
+  return opener;
+}
+
+/** @param {Item} item */
+export function answers(item) {
+  const { kind, proposal, draft, write, choices = [], contactName, warning } = item;
+  const panel = h("div", "panel stack tight");
+  /** @type {Give} */
+  const give = (answer, done) => giveAll([item], answer, done);
 
   /** @param {string} text @param {Fields} answer @param {string} done */
   const direct = (text, answer, done) => button(text, () => give(answer, done), { "data-action": `${answer.action}` });
 
-  /** @param {string} text @param {string} action @param {Child} content */
-  function opening(text, action, content) {
-    const flip = () => {
-      const opens = opener.ariaExpanded !== "true";
-      opener.ariaExpanded = String(opens);
-      /** @type {HTMLElement | null} */ (fill(panel, opens && content).querySelector("input, textarea"))?.focus();
-    };
-    const opener = button(text, flip, { "aria-expanded": "false", "data-action": action });
-    return opener;
-  }
-
   async function block() {
     const consequence = "All that they have waiting is turned down, and they can send nothing more.";
-    if (await isSure(`Block ${contactName}?`, consequence, "Block")) await give({ action: "block" }, "Blocked");
+    if (await isSure(`Block ${contactName}?`, consequence, "Block")) give({ action: "block" }, "Blocked");
   }
 
   /** @param {string} warning */
   async function confirmDespite(warning) {
     if (await isSure("Run this write anyway?", h("p", {}, prose(explain(warning))), "Confirm anyway"))
-      await give({ action: "confirm", despiteWarning: true }, "Confirmed");
+      give({ action: "confirm", despiteWarning: true }, "Confirmed");
   }
 
   const confirm = warning
     ? button("Confirm", () => confirmDespite(warning))
     : direct("Confirm", { action: "confirm" }, "Confirmed");
-  const reply = opening("Reply", "respond", replyForm(give));
+  const reply = () => opening(item, panel, "Reply", "respond", () => replyForm(give));
   const decline = direct("Decline", { action: "decline" }, "Declined");
-  const isOutcomeUnknown = kind === "review" && !draft;
 
   function main() {
-    if (isOutcomeUnknown) return [direct("I have checked", { action: "dismiss" }, "Checked")];
+    if (isOutcomeUnknown(item)) return [button("I have checked", () => give({ action: "dismiss" }, "Checked"))];
     if (kind === "approval") {
       const trust = direct("Trust", { action: "approve", tier: "trusted" }, "Approved as trusted");
-      return [direct("Approve", { action: "approve" }, "Approved"), trust, proposal ? decline : reply];
+      return [direct("Approve", { action: "approve" }, "Approved"), trust, proposal ? decline : reply()];
     }
     if (proposal) {
-      const counter = opening("Counter", "counter", counterForm(item, proposal.terms, give));
-      return [direct("Accept", { action: "accept" }, "Accepted"), counter, decline];
+      const accept = item.isDateClosed ? [] : [direct("Accept", { action: "accept" }, "Accepted")];
+      const counter = () => opening(item, panel, "Counter", "counter", () => counterForm(item, proposal.terms, give));
+      return [...accept, ...(proposal.turnsLeft > 0 ? [counter()] : []), decline];
     }
     if (choices.length > 0) return choices.map((text) => button(text, () => give({ action: "respond", text }, "Sent")));
-    if (write && !hasLapsed(item)) return [confirm, reply];
-    return draft ? [direct("Approve draft", { action: "approve" }, "Draft approved"), reply] : [reply];
+    if (write && !hasLapsed(item)) return [confirm, reply()];
+    return draft ? [direct("Approve draft", { action: "approve" }, "Draft approved"), reply()] : [reply()];
   }
 
   const offered = main();
@@ -141,7 +152,7 @@ export function answers(item, onAnswered) {
   if (choices.length === 0 && !warning) advised.classList.add("primary");
   const lesser = [
     direct("Tomorrow", { action: "defer" }, "Put off for a day"),
-    !isOutcomeUnknown && [direct("Dismiss", { action: "dismiss" }, "Dismissed"), button("Block", block)],
+    !isOutcomeUnknown(item) && [direct("Dismiss", { action: "dismiss" }, "Dismissed"), button("Block", block)],
   ];
   return h("div", "stack tight", h("div", "actions even", offered), panel, h("div", "actions lesser", lesser));
 }

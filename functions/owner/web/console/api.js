@@ -58,7 +58,9 @@ const MAX_EMPTY_PAGES = 8;
 export async function page(route, after, triesLeft = MAX_EMPTY_PAGES) {
   const cursor = after === null ? "" : (route.includes("?") ? "&" : "?") + path`after=${after}`;
   const found = await (route.startsWith("/") ? call : owner)("GET", route + cursor);
-  return found.items.length === 0 && found.next !== null && triesLeft > 1 ? page(route, found.next, triesLeft - 1) : found;
+  return found.items.length === 0 && found.next !== null && triesLeft > 1
+    ? page(route, found.next, triesLeft - 1)
+    : found;
 }
 
 /**

@@ -7,12 +7,13 @@ import { h, newId } from "../ui/dom.js";
 import { button } from "../ui/forms.js";
 import { badge, explain } from "../ui/states.js";
 import { label, prose, quote, when } from "../ui/text.js";
-import { asText, data } from "../ui/values.js";
+import { data, inWords } from "../ui/values.js";
 import { answers, hasLapsed } from "./answers.js";
 import { path } from "./api.js";
+import { contactLink, selfNamed } from "./page.js";
 
 /** @type {Record<Item["kind"], [string, Tone]>} */
-const KINDS = {
+export const KINDS = {
   approval: ["Stranger", "info"],
   message: ["Message", "plain"],
   escalation: ["Your call", "wait"],
@@ -47,10 +48,31 @@ export function priceFirst(terms) {
 /** @param {NonNullable<Item["proposal"]>} proposal */
 function proposed({ kind, represents, terms, messages }) {
   const party = typeof represents === "object" ? Object.values(represents ?? {}) : [represents];
-  const title = [label(kind), party.length > 0 && ` for ${party.map(asText).join(", ")}`];
+  const title = [label(kind), party.length > 0 && ` for ${party.map(inWords).join(", ")}`];
   // Words state no terms until the caller has agreed to their read-back.
   const stated = data(priceFirst(terms)) || h("p", "hint", "No terms are proposed yet.");
   return [messages.map((words) => quote(words)), inset(title, stated)];
+}
+
+/** Says why an answer that a proposal usually takes is not offered. @param {Item} item */
+function obstacles({ kind, agent, proposal, isDateClosed }) {
+  const calendar = h("a", { href: path`#/calendar?agent=${agent}` }, "calendar");
+  return [
+    isDateClosed &&
+      h("p", "note wait", "This date is taken or closed in your ", calendar, ", so it cannot be accepted."),
+    kind !== "approval" &&
+      proposal?.turnsLeft === 0 &&
+      h("p", "hint", "They have no turn left, so you cannot counter."),
+  ];
+}
+
+/** @param {Item} item */
+function advised({ recommendation, choices, proposal, isDateClosed }) {
+  if (choices?.length) return h("p", "said", h("b", {}, recommendation.why));
+  const { action } = recommendation;
+  // The advice was given when the item came, and may no longer be possible.
+  const isBarred = (action === "accept" && isDateClosed) || (action === "counter" && proposal?.turnsLeft === 0);
+  return advice(isBarred ? { ...recommendation, action: "review" } : recommendation);
 }
 
 /** @param {Item} item @param {NonNullable<Item["request"]>} request */
@@ -77,20 +99,21 @@ const cutNotice = (showWhole) => [
 ];
 
 /**
- * @param {Item} item @param {string} agent Its name. @param {() => unknown} onAnswered
- * @param {() => unknown} [showWhole] Needed only where an item can be cut.
+ * @param {Item} item @param {string} agent Its name.
+ * @param {{box?: HTMLInputElement, showWhole?: () => unknown}} [inList] The box that selects it, and what loads a cut item.
  */
-export function itemCard(item, agent, onAnswered, showWhole = () => {}) {
+export function itemCard(item, agent, { box, showWhole = () => {} } = {}) {
   const id = newId();
   const session = h("a", { href: path`#/sessions/${item.sessionId}` }, when(item.createdAt));
   const isDeferred = item.deferredUntil !== null && Date.parse(item.deferredUntil) > Date.now();
   return h(
     "article",
-    { class: "card stack item", "aria-labelledby": id },
+    { class: "card stack item", "aria-labelledby": id, tabindex: -1, "data-place": "card" },
     h(
       "header",
       "spread",
-      h("div", {}, h("h2", { id }, item.contactName), h("p", "hint", `To ${agent} · `, session)),
+      box && h("label", "selector", box, h("span", "unseen", `Select ${item.contactName}`)),
+      h("div", "who", h("h2", { id }, contactLink(item)), h("p", "hint", `To ${agent} · `, session), selfNamed(item)),
       badge(...KINDS[item.kind]),
     ),
     item.warning && h("p", "note bad", h("b", {}, "Warning: "), prose(explain(item.warning))),
@@ -98,8 +121,9 @@ export function itemCard(item, agent, onAnswered, showWhole = () => {}) {
     item.request && requested(item, item.request),
     item.draft && draft(item.draft),
     item.write && written(item, item.write),
-    item.choices?.length ? h("p", "said", h("b", {}, item.recommendation.why)) : advice(item.recommendation),
+    obstacles(item),
+    advised(item),
     isDeferred && h("p", "hint", "Put off. It comes back ", when(item.deferredUntil ?? ""), "."),
-    item.isCut ? cutNotice(showWhole) : answers(item, onAnswered),
+    item.isCut ? cutNotice(showWhole) : answers(item),
   );
 }

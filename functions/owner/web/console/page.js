@@ -7,6 +7,7 @@ import { field, select } from "../ui/forms.js";
 import { badge, problem } from "../ui/states.js";
 import { prose } from "../ui/text.js";
 import { place, setQuery } from "./address.js";
+import { path } from "./api.js";
 
 /**
  * @typedef {object} Context
@@ -18,7 +19,7 @@ import { place, setQuery } from "./address.js";
  * @property {AbortSignal} signal Aborts when the person leaves the page.
  */
 
-/** @param {string} title @param {Child} lead @param {Child} [control] */
+/** @param {Child} title @param {Child} lead @param {Child} [control] */
 export const heading = (title, lead, control) =>
   h("header", "heading", h("div", {}, h("h1", {}, title), h("p", "quiet", lead)), control);
 
@@ -37,6 +38,10 @@ export function back(href, text) {
 
 /** Marks a contact who chose its own name, and so may have taken a partner's. @param {{isSelfNamed?: boolean}} about */
 export const selfNamed = ({ isSelfNamed }) => isSelfNamed && badge("Name not verified", "wait");
+
+/** @param {{contact: string, contactName: string}} about */
+export const contactLink = ({ contact, contactName }) =>
+  h("a", { href: path`#/contacts/${contact}` }, h("bdi", {}, contactName));
 
 /** @param {string} title @param {Child[]} children */
 export const card = (title, ...children) => h("section", "card stack", h("h2", {}, title), children);

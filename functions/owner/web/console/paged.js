@@ -2,7 +2,7 @@
 
 /** @import { Child } from "../ui/dom.js" */
 /** @import { Page } from "../wire.js" */
-import { h } from "../ui/dom.js";
+import { h, setText } from "../ui/dom.js";
 import { button } from "../ui/forms.js";
 import { live, redrawing } from "../ui/live.js";
 import { place, remember } from "./address.js";
@@ -13,31 +13,37 @@ const POLL_MS = 10_000;
  * @template T
  * @param {object} list
  * @param {(pages: number) => Promise<Page<T>>} list.load Reads that many pages, from the first.
- * @param {(item: T) => Child} list.row A list item that holds one link.
+ * @param {(item: T) => Child} list.row A list item that holds a link or a button.
  * @param {(hasMore: boolean) => Child} list.none What stands in for an empty list.
  * @param {AbortSignal} list.signal
+ * @param {string | (() => string)} [list.more] The text of the button that reads on.
+ * @param {number} [list.everyMs] @param {() => boolean} [list.isFinal] As for `live`.
+ * @param {(page: Page<T>) => unknown} [list.onShow]
  */
-export async function pagedList({ load, row, none, signal }) {
+export async function pagedList({ load, row, none, signal, more = "Show older", everyMs = POLL_MS, isFinal, onShow }) {
   let pages = place().pages ?? 1;
   const rows = h("div");
   const draw = redrawing(rows, (/** @type {Page<T>} */ { items, next }) =>
     items.length > 0 ? h("ul", "card links", items.map(row)) : none(next !== null),
   );
-  const links = () => [...rows.querySelectorAll("a")];
-  const older = button("Show older", async () => {
-    const seen = links().length;
+  const listed = () => [...rows.querySelectorAll(":scope > ul > li")];
+  const older = button("", async () => {
+    const seen = listed().length;
     remember({ pages: ++pages });
     await refresh();
-    (links()[seen] ?? links().at(-1))?.focus();
+    const first = listed()[seen] ?? (older.hidden ? listed().at(-1) : null);
+    /** @type {HTMLElement | null | undefined} */ (first?.querySelector("a, button"))?.focus();
   });
 
   /** @param {Page<T>} page */
   function show(page) {
     draw(page);
     older.hidden = page.next === null;
+    setText(older, typeof more === "string" ? more : more());
+    onShow?.(page);
   }
 
-  const { trouble, refresh } = await live({ load: () => load(pages), show, everyMs: POLL_MS, signal });
+  const { trouble, refresh } = await live({ load: () => load(pages), show, everyMs, signal, isFinal });
   return {
     element: h("div", "stack", trouble, rows, older),
     refresh,

@@ -3,9 +3,9 @@
 /** @import { Child } from "../ui/dom.js" */
 /** @import { AgentSummary, Page, SessionSummary } from "../wire.js" */
 import { h } from "../ui/dom.js";
-import { badge, standing } from "../ui/states.js";
+import { standing } from "../ui/states.js";
 import { label, when } from "../ui/text.js";
-import { asText } from "../ui/values.js";
+import { inWords } from "../ui/values.js";
 import { queryOf } from "./address.js";
 import { page, path } from "./api.js";
 import { priceFirst } from "./item.js";
@@ -17,7 +17,7 @@ const PREVIEWED = 5;
 export function sessionRow(session, agentName) {
   const { sessionId, contactName, title, details, attribution, at } = session;
   const who = h("span", "row", h("b", {}, h("bdi", {}, contactName ?? "An erased contact")), selfNamed(session));
-  const terms = Object.entries(priceFirst(details)).map(([name, value]) => `${label(name)} ${asText(value)}`);
+  const terms = Object.entries(priceFirst(details)).map(([name, value]) => `${label(name)} ${inWords(value)}`);
   return h(
     "li",
     {},
@@ -25,8 +25,14 @@ export function sessionRow(session, agentName) {
       "a",
       { href: path`#/sessions/${sessionId}`, class: "stack tight" },
       h("div", "spread", who, standing(session)),
-      h("p", "clamped", [title || "Untitled", ...terms].join(" · ")),
-      h("p", "hint", `To ${agentName} · `, when(at), attribution === "standing_approval" && badge("Standing approval")),
+      h("p", "clamped gist", [title || "Untitled", ...terms].join(" · ")),
+      h(
+        "p",
+        "hint",
+        `To ${agentName} · `,
+        when(at),
+        attribution === "standing_approval" && " · Under a standing approval",
+      ),
     ),
   );
 }
@@ -42,6 +48,10 @@ export async function sessionPreview(agent, filters, none) {
   const { items, next } = await page(path`agents/${agent.id}/sessions` + query, null);
   if (items.length === 0 && next === null) return none;
   const rows = items.map((session) => sessionRow(session, agent.name));
-  const all = h("a", { class: "button", href: `#/sessions${queryOf({ agent: agent.id, ...filters })}` }, "All sessions");
+  const all = h(
+    "a",
+    { class: "button", href: `#/sessions${queryOf({ agent: agent.id, ...filters })}` },
+    "All sessions",
+  );
   return h("div", "stack", rows.length > 0 && h("ul", "card links", rows), all);
 }

@@ -1,110 +1,181 @@
+/** @import { Listed } from "../console/cards.js" */
 /** @import { Context } from "../console/page.js" */
-/** @import { Item } from "../wire.js" */
-import { owner, pages, path } from "../console/api.js";
-import { itemCard } from "../console/item.js";
-import { agentName, heading } from "../console/page.js";
-import { focus, h } from "../ui/dom.js";
+/** @import { Shortcut } from "../console/shortcuts.js" */
+/** @import { Item, Page, Session } from "../wire.js" */
+import { place, queryOf, remember } from "../console/address.js";
+import { owner, path } from "../console/api.js";
+import { bulkBar } from "../console/bulk.js";
+import { articleOf, cardList, waitsSince } from "../console/cards.js";
+import { filterBar } from "../console/filter-bar.js";
+import { agentsFor, forServer, isNarrowed } from "../console/filters.js";
+import { KINDS } from "../console/item.js";
+import { merged, PAGE_SIZE } from "../console/merge.js";
+import { onAnswers, undo } from "../console/outbox.js";
+import { heading } from "../console/page.js";
+import { moves, shortcuts } from "../console/shortcuts.js";
+import { focus, h, setText } from "../ui/dom.js";
 import { button, check, toggle } from "../ui/forms.js";
-import { live } from "../ui/live.js";
+import { live, redrawing } from "../ui/live.js";
 import { empty } from "../ui/states.js";
 import { count } from "../ui/text.js";
 
 const POLL_MS = 10_000;
-const PAGE_SIZE = 25;
+const KIND_NAMES = Object.fromEntries(Object.entries(KINDS).map(([kind, [name]]) => [kind, name]));
 
-/** @param {string} id @returns {Promise<Item>} */
-const whole = (id) => owner("GET", path`inbox/${id}`);
+/** Each key, and the actions of the buttons that it presses. No key confirms a write. */
+const ANSWER_KEYS = [
+  ["a", "Accept or approve", "accept", "approve"],
+  ["r", "Reply", "respond"],
+  ["c", "Counter", "counter"],
+  ["d", "Decline", "decline"],
+  ["e", "Dismiss", "dismiss"],
+  ["t", "Put off until tomorrow", "defer"],
+];
 
-/** Whether the person is reading this card or typing in it. @param {HTMLElement} card */
-const isInUse = (card) => card.matches(':focus-within, :has([aria-expanded="true"])');
+/** @param {number} shown @param {boolean} hasMore @param {boolean} isFiltered */
+function tally(shown, hasMore, isFiltered) {
+  if (shown > 0) return `${hasMore ? "At least " : ""}${count(shown, "item")} ${isFiltered ? "found" : "for you"}`;
+  if (hasMore) return isFiltered ? "None found so far" : "More items wait for you";
+  return isFiltered ? "None found" : "Nothing waits for you";
+}
 
 /** @param {Context} context */
-export async function render({ agents, signal }) {
-  /** @type {Map<string, {card: HTMLElement, agent: string, drawn: string}>} */
-  const shown = new Map();
-  /** @type {Set<string>} The cut items that the person has asked to read. Each look loads them whole again. */
+export async function render(context) {
+  const { agents, signal } = context;
+  const bar = await filterBar(context, KIND_NAMES, "all", restart);
+  const { filters } = bar;
+  /** @type {Set<string>} The cut items that the person has asked to read. Each load reads them whole again. */
   const opened = new Set();
-  /** @type {string[]} The agents whose inboxes go on past the pages that were read. */
-  let unfinished = [];
-  let pagesWanted = 1;
-  const list = h("div", "stack wide");
-  const lead = h("span", { role: "status" });
-  const clear = empty("All clear", "Strangers, offers that need your call and writes to confirm will appear here.");
-  const everything = toggle("all", false);
+  let pages = place().pages ?? 1;
+  let [hasMore, isLooking] = [false, false];
+
+  const [lead, none] = [h("span", { role: "status" }), h("div", "panel")];
+  const cards = cardList(showWhole, () => focus(lead.closest("div")));
+  const bulk = bulkBar(cards.shown, focusFirst, keys());
+  const everything = toggle("all", filters.all !== "");
   const more = button("Show more", showMore);
+  const showNone = redrawing(none, (/** @type {boolean[]} */ [isEmpty, hasMore, isFiltered]) => {
+    if (!isEmpty || (hasMore && !isFiltered)) return null;
+    if (hasMore) return empty("Nothing found so far", "Only part of the inbox has been searched.");
+    if (isFiltered) return empty("Nothing matches", "No waiting item fits these filters.", bar.clearButton());
+    return empty("All clear", "Strangers, offers that need your call and writes to confirm will appear here.");
+  });
 
-  function tally() {
-    const hasMore = unfinished.length > 0;
-    const items = count(shown.size, "item");
-    clear.hidden = hasMore || shown.size > 0;
-    more.hidden = !hasMore;
-    lead.textContent = clear.hidden ? `${hasMore ? "At least " : ""}${items} for you` : "Nothing waits for you";
-  }
-
-  /** @param {string} id */
-  function remove(id) {
-    const card = shown.get(id)?.card;
-    const next = card?.nextElementSibling ?? card?.previousElementSibling ?? clear;
-    const hadFocus = card?.contains(document.activeElement);
-    card?.remove();
-    shown.delete(id);
-    opened.delete(id);
-    tally();
-    // The card, and not its button: a held key must not answer the next item.
-    if (hadFocus) focus(next);
-  }
-
-  /** A card stays as it is unless its item has changed, and new ones go last, so nothing moves under a finger. @param {Item} item */
-  function place(item) {
-    const [old, drawn] = [shown.get(item.id), JSON.stringify(item)];
-    if (old?.drawn === drawn) return;
-    const onAnswered = () => {
-      remove(item.id);
-      refresh();
+  function keys() {
+    /** They answer the selected items, or else the card that has the keyboard. @param {string[]} actions */
+    const press = (actions) => () => {
+      const scope = bulk.actions.hidden ? cards.current()?.slot : bulk.actions;
+      const selector = actions.map((action) => `button[data-action=${action}]:not([hidden])`).join();
+      /** @type {HTMLElement | null | undefined} */ (scope?.querySelector(selector))?.click();
     };
-    const card = itemCard(item, agentName(agents, item.agent), onAnswered, () => showWhole(item.id));
-    if (old) old.card.replaceWith(card);
-    else list.append(card);
-    shown.set(item.id, { card, agent: item.agent, drawn });
+    return shortcuts(
+      [
+        bar.shortcut,
+        ...moves("item", () => cards.shown().map(articleOf)),
+        ["x", "Select the item", () => cards.current()?.box.click()],
+        ["*", "Select all shown, or none", () => bulk.toggleAll()],
+        ...ANSWER_KEYS.map(([key, help, ...actions]) => /** @type {Shortcut} */ ([key, help, press(actions)])),
+        ["z", "Undo the last answer", undo],
+      ],
+      signal,
+    );
   }
 
-  /** @param {string} id */
-  async function showWhole(id) {
-    const item = await whole(id);
+  function focusFirst() {
+    const [first] = cards.shown();
+    focus(first ? articleOf(first) : lead.closest("div"), { preventScroll: true });
+  }
+
+  /** @param {Item} item */
+  async function showWhole({ id, sessionId }) {
     opened.add(id);
-    place(item);
-    focus(shown.get(id)?.card);
+    await refresh();
+    cards.focusOn(sessionId);
   }
 
   async function showMore() {
-    const last = list.lastElementChild;
-    pagesWanted += 1;
+    const seen = cards.shown();
+    remember({ pages: ++pages });
     await refresh();
-    focus(last?.nextElementSibling ?? last);
+    const first = cards.shown().find((card) => !seen.includes(card)) ?? (hasMore ? null : seen.at(-1));
+    if (first) focus(articleOf(first));
   }
 
-  async function look() {
-    const query = `?view=summary&limit=${PAGE_SIZE}${everything.checked ? "&all=true" : ""}`;
-    const found = await Promise.all(agents.map(({ id }) => pages(path`agents/${id}/inbox` + query, pagesWanted)));
-    /** @type {Item[]} */
-    const summaries = found.flatMap(({ items }) => items);
-    const items = await Promise.all(summaries.map((item) => (opened.has(item.id) ? whole(item.id) : item)));
-    return { found, items };
+  function restart() {
+    pages = 1;
+    remember({ pages });
+    // A shortcut must not answer a card that the new filters leave out.
+    cards.show([]);
+    isLooking = true;
+    showCounts();
+    return refresh();
   }
 
-  /** @param {Awaited<ReturnType<typeof look>>} loaded */
-  function show({ found, items }) {
-    unfinished = agents.filter((_, at) => found[at].next !== null).map(({ id }) => id);
-    for (const [id, { card, agent }] of shown) {
-      // A new item can push a card on to a page that was not read, and that must not take away a half-typed reply.
-      const mayStillWait = unfinished.includes(agent) && isInUse(card);
-      if (!mayStillWait && !items.some((item) => item.id === id)) remove(id);
-    }
-    items.sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt)).forEach(place);
-    tally();
+  /** @returns {Promise<Page<Listed>>} */
+  async function load() {
+    // The server lists by age only when nothing is filtered.
+    const isRanked = !isNarrowed(filters);
+    const how = {
+      view: "summary",
+      limit: String(PAGE_SIZE),
+      order: isRanked ? "oldest" : "",
+      all: filters.all && "true",
+    };
+    const query = queryOf({ ...how, ...forServer(filters) });
+    const route = (/** @type {string} */ agent) => path`agents/${agent}/inbox` + query;
+    const { items, next } = await merged({
+      agents: agentsFor(agents, filters),
+      route,
+      pages,
+      rank: waitsSince,
+      isRanked,
+    });
+    // A follow-up sends an item to the back of the inbox, and that must not take away a half-typed reply.
+    const strayed = cards.inUse().filter((used) => !items.some(({ sessionId }) => sessionId === used.sessionId));
+    const all = await Promise.all([
+      ...items.map((item) => (opened.has(item.id) ? whole(item) : item)),
+      ...strayed.map(whole),
+    ]);
+    return { items: all.flat(), next };
   }
 
-  const { trouble, refresh } = await live({ load: look, show, everyMs: POLL_MS, signal });
-  everything.addEventListener("change", refresh);
-  return [heading("Inbox", lead, check("Show put off", everything)), trouble, list, h("div", "panel", more), clear];
+  function showCounts() {
+    const [shown, isFiltered] = [cards.shown().length, isNarrowed(filters) || filters.agent !== ""];
+    setText(lead, isLooking ? "Looking…" : tally(shown, hasMore, isFiltered));
+    setText(more, isNarrowed(filters) ? "Search further" : "Show more");
+    more.hidden = isLooking || !hasMore;
+    showNone([shown === 0 && !isLooking, hasMore, isFiltered]);
+    bulk.show();
+  }
+
+  /** @param {Page<Listed>} page */
+  function show({ items, next }) {
+    [hasMore, isLooking] = [next !== null, false];
+    cards.show(items);
+    showCounts();
+  }
+
+  const { trouble, refresh } = await live({ load, show, everyMs: POLL_MS, signal });
+  everything.addEventListener("change", () => bar.change({ all: everything.checked ? "true" : "" }));
+  cards.element.addEventListener("change", bulk.show);
+  onAnswers(signal, {
+    changed() {
+      cards.sift();
+      showCounts();
+    },
+    sent(sessions) {
+      cards.sift(({ sessionId }) => !sessions.includes(sessionId));
+      refresh();
+    },
+    undone: ([session]) => cards.focusOn(session),
+  });
+  const top = heading("Inbox", lead, check("Show put off", everything));
+  return [top, bar.element, trouble, bulk.element, cards.element, none, more];
+}
+
+/** The item that this one's session has now, uncut, if it has any. @param {Listed} item @returns {Promise<Listed[]>} */
+async function whole({ sessionId, agentName }) {
+  /** @type {Session} */
+  const { item } = await owner("GET", path`sessions/${sessionId}`);
+  return item ? [{ ...item, agentName }] : [];
 }

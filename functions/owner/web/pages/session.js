@@ -3,12 +3,13 @@
 import { owner, path } from "../console/api.js";
 import { graph } from "../console/graph.js";
 import { itemCard } from "../console/item.js";
-import { agentName, back, card, heading } from "../console/page.js";
+import { isAnswered, onAnswers } from "../console/outbox.js";
+import { agentName, back, card, contactLink, heading, selfNamed } from "../console/page.js";
 import { timeline } from "../console/timeline.js";
 import { fill, focus, h } from "../ui/dom.js";
-import { live, redrawing } from "../ui/live.js";
 import { button, copyable } from "../ui/forms.js";
-import { standing } from "../ui/states.js";
+import { live, redrawing } from "../ui/live.js";
+import { hasEnded, standing } from "../ui/states.js";
 import { moment, prose } from "../ui/text.js";
 
 const POLL_MS = 4000;
@@ -38,45 +39,70 @@ function notesCard(notes) {
   return card("Notes", h("p", "hint", "The caller is not shown these notes."), h("ul", "rows", lines));
 }
 
+/** Whether nothing more can happen. @param {[Session, Ledger]} loaded */
+function isFinal([{ item, told }]) {
+  const { state, outcome } = /** @type {Told} */ (told);
+  return item === null && (hasEnded(state) || ["accepted", "declined", "closed"].includes(outcome ?? ""));
+}
+
 /** @param {Context} context */
 export async function render({ id, agents, signal }) {
   /** @returns {Promise<[Session, Ledger]>} */
   const load = () => Promise.all([owner("GET", path`sessions/${id}`), owner("GET", path`sessions/${id}/ledger`)]);
-  let [contactName, to] = ["", ""];
-  const [state, item, run] = [h("div", { role: "status" }), h("div", "panel"), h("div", "panel")];
-  const notes = h("div", "panel");
+  const [who, about, state] = [h("span"), h("span"), h("div", { role: "status" })];
+  const [item, run, notes] = [h("div", "panel"), h("div", "panel"), h("div", "panel")];
   const chain = h("section", "card stack");
+  /** @type {Item | null} */
+  let waiting = null;
 
+  const showWho = redrawing(who, contactLink);
+  const showAbout = redrawing(about, (/** @type {{to: string, isSelfNamed: boolean}} */ session) => [
+    `A session with ${session.to} `,
+    selfNamed(session),
+  ]);
   const showState = redrawing(state, (/** @type {Told} */ told) => standing(told));
-  const showItem = redrawing(item, (/** @type {Item | null} */ waiting) => waiting && itemCard(waiting, to, answered));
+  const showItem = redrawing(
+    item,
+    (/** @type {Item | null} */ asked) => asked && itemCard(asked, agentName(agents, asked.agent)),
+  );
   const showNotes = redrawing(notes, (/** @type {string[]} */ lines) => lines.length > 0 && notesCard(lines));
   const showRun = redrawing(
     run,
     (/** @type {Run | null} */ ran) => ran && card(`Run of ${ran.flow.id}`, graph(ran.flow, ran)),
   );
-  const showChain = redrawing(chain, (/** @type {Ledger} */ ledger) => timeline(ledger, contactName));
+  const showChain = redrawing(chain, (/** @type {[Ledger, string]} */ [ledger, name]) => timeline(ledger, name));
+
+  function showUnanswered() {
+    const isHidden = waiting !== null && isAnswered(waiting);
+    if (isHidden && item.contains(document.activeElement)) focus(state);
+    showItem(isHidden ? null : waiting);
+  }
 
   /** @param {[Session, Ledger]} loaded */
   function show([session, ledger]) {
-    /** @type {Told} */
-    const told = session.told;
-    [contactName, to] = [session.contactName, agentName(agents, session.agent)];
-    showState(told);
-    showItem(session.item);
+    const { contact, contactName, isSelfNamed } = session;
+    waiting = session.item;
+    showWho({ contact, contactName });
+    showAbout({ to: agentName(agents, session.agent), isSelfNamed });
+    showState(session.told);
+    showUnanswered();
     showNotes(session.notes ?? []);
     showRun(session.run);
-    showChain(ledger);
+    showChain([ledger, contactName]);
   }
 
-  async function answered() {
-    await refresh();
-    focus(state);
-  }
-
-  const { trouble, refresh } = await live({ load, show, everyMs: POLL_MS, signal });
+  const { trouble, refresh } = await live({ load, show, everyMs: POLL_MS, signal, isFinal });
+  onAnswers(signal, {
+    changed: showUnanswered,
+    sent(sessions) {
+      if (sessions.includes(id)) waiting = null;
+      refresh();
+    },
+    undone: () => focus(item.firstElementChild),
+  });
   return [
     back("#/sessions", "Sessions"),
-    heading(contactName, `A session with ${to}`, state),
+    heading(who, about, state),
     trouble,
     item,
     h("div", "halves", h("div", "stack wide", notes, run, sharing(id)), chain),

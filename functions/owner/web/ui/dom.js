@@ -36,6 +36,11 @@ export function h(tag, attributes = {}, ...children) {
   return fill(element, children);
 }
 
+/** Leaves the same text alone, as a screen reader would say it again. @param {Element} element @param {string} text */
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 /** @param {string} id One that the HTML file has. */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 

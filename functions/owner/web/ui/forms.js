@@ -67,6 +67,20 @@ export function field(name, control, hint) {
 /** @param {string} name @param {Attributes} [attributes] */
 export const input = (name, attributes) => h("input", { name, autocomplete: "off", ...attributes });
 
+const PAUSE_MS = 300;
+
+/** Acts when the typing in `box` pauses, or on Enter. @param {HTMLElement} box @param {AbortSignal} signal @param {() => unknown} action */
+export function onPause(box, signal, action) {
+  let timer = 0;
+  /** @param {number} ms */
+  function actIn(ms) {
+    clearTimeout(timer);
+    timer = setTimeout(() => signal.aborted || action(), ms);
+  }
+  box.addEventListener("input", () => actIn(PAUSE_MS));
+  box.addEventListener("keydown", ({ key }) => key === "Enter" && actIn(0));
+}
+
 /** @param {string} name @param {Attributes} [attributes] */
 export const textarea = (name, attributes) => h("textarea", { name, rows: 3, ...attributes });
 

@@ -10,7 +10,7 @@ const REPEAT_PX = 40;
 const MOVE_PX = 8;
 
 /** Buttons inside `data-repeatable` change nothing on the server, and are meant to be tapped in quick succession. */
-const GUARDED = ":is(main, dialog) button:not([data-repeatable] *)";
+const GUARDED = ":is(main, dialog, #outbox) button:not([data-repeatable] *)";
 
 /** @type {WeakMap<Element, {x: number, y: number, since: number}>} Where each button is on the page, and since when. */
 const places = new WeakMap();

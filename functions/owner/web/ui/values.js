@@ -31,14 +31,50 @@ function fileIn(value) {
   return `A file: ${asText(name ?? "unnamed")} (${asText(mediaType ?? "unknown type")}, ${size})`;
 }
 
-/** Any JSON value: an object as a list of facts, and anything deeper as it was written. @param {unknown} value */
+/** Deeper than this, a value has no room on a phone, and is shown as it was written. */
+const MAX_DEPTH = 5;
+/** A list or an object longer than this scrolls, so that it cannot push the answers out of reach. */
+const LONG_CHARS = 600;
+
+/** @param {unknown} value @returns {value is Fields | unknown[]} */
+const hasMembers = (value) =>
+  typeof value === "object" && value !== null && Object.keys(value).length > 0 && !fileIn(value);
+
+/** Any JSON value on one line. @param {unknown} value @returns {string} */
+export function inWords(value) {
+  if (!hasMembers(value)) {
+    if (typeof value === "boolean") return value ? "Yes" : "No";
+    return fileIn(value) || (typeof value === "object" ? "None" : asText(value));
+  }
+  /** @param {unknown} inner */
+  const member = (inner) => (hasMembers(inner) ? `(${inWords(inner)})` : inWords(inner));
+  if (Array.isArray(value)) return value.map(member).join(", ");
+  return Object.entries(value)
+    .map(([name, inner]) => `${label(name)}: ${member(inner)}`)
+    .join(", ");
+}
+
+/** @param {unknown} value @param {number} depth @returns {Child} */
+function laidOut(value, depth) {
+  // These are Postern's words, and must not pass for a caller's text.
+  if (!hasMembers(value))
+    return ["boolean", "object"].includes(typeof value) ? h("i", {}, inWords(value)) : asText(value);
+  if (depth > MAX_DEPTH) return json(value);
+  const members = Array.isArray(value)
+    ? h(
+        "ul",
+        "members",
+        value.map((inner) => h("li", {}, laidOut(inner, depth + 1))),
+      )
+    : facts(Object.entries(value).map(([name, inner]) => [label(name), laidOut(inner, depth + 1)]));
+  return depth === 1 && asText(value).length > LONG_CHARS ? h("div", { class: "long", tabindex: 0 }, members) : members;
+}
+
+/** Any JSON value: an object as a list of facts, and a list as a list, at any depth. @param {unknown} value @returns {Child} */
 export function data(value) {
   if (value === null || value === undefined) return false;
-  /** @param {unknown} inner */
-  const leaf = (inner) =>
-    fileIn(inner) || (typeof inner === "object" && asText(inner).length > 40 ? json(inner) : asText(inner));
-  if (!isFields(value) || fileIn(value)) return h("div", "said", leaf(value));
-  return facts(Object.entries(value).map(([name, inner]) => [label(name), leaf(inner)]));
+  if (!isFields(value) || fileIn(value)) return h("div", "said", laidOut(value, 1));
+  return hasMembers(value) && laidOut(value, 0);
 }
 
 /** An A2A message's parts. A file is named, and never linked or loaded. @param {Part[]} all */
