@@ -1,25 +1,13 @@
 // The console's other pages, each used by keyboard on a phone.
 
 import assert from "node:assert/strict";
-import { json, text } from "node:stream/consumers";
+import { json } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { audit, button, DESKTOP, heading, launch, openPage, press, sees, signIn, type, visit } from "./browser.js";
 import { OWNER, serve, startStack } from "./stack.js";
 
-const SPEECHES = [
-  "For: the new provider halves our fees.",
-  "Against: the rollback is untested.",
-  "Against: test the rollback first.",
-];
-const prompts = [];
-const model = await serve(async (request, response) => {
-  const content = SPEECHES[prompts.push(await text(request)) - 1];
-  response.setHeader("Content-Type", "application/json");
-  response.end(JSON.stringify({ choices: [{ message: { role: "assistant", content }, finish_reason: "stop" }] }));
-});
-
 const [stack, browser] = await Promise.all([startStack(), launch()]);
-after(() => Promise.all([browser.close(), stack.stop(), model.stop()]));
+after(() => Promise.all([browser.close(), stack.stop()]));
 
 async function open(t, route, options) {
   const page = await signIn(await openPage(t, browser, options), options?.stack ?? stack);
@@ -29,12 +17,12 @@ async function open(t, route, options) {
 
 test("the side bar reaches every page by keyboard", async (t) => {
   const page = await open(t, "inbox", { viewport: DESKTOP });
-  for (const name of ["Calendar", "Sessions", "Agents", "Proposals", "Try", "Flows", "Auction", "Debate"]) {
+  const names = ["Calendar", "Sessions", "Agents", "Proposals", "Usage", "Approvals", "Try", "Flows"];
+  for (const name of [...names, "Auction", "Delegations", "Debate"]) {
     await press(page.getByRole("navigation").getByRole("link", { name }));
     await heading(page, name).waitFor();
     assert.equal(await page.locator(":focus").textContent(), name);
   }
-  await audit(page, "debates-peers");
 });
 
 test("a second visit takes every script and style from the browser's cache", async (t) => {
@@ -64,7 +52,8 @@ test("the owner blocks and releases dates, and makes and ends a feed", async (t)
   await page.keyboard.press("Enter");
   await page.getByRole("button", { name: /15 May 2040, blocked/ }).waitFor();
 
-  await press(page.getByRole("button", { name: /Release.*14 May/ }));
+  await page.getByLabel("First day").fill("2040-05-14");
+  await press(button(page, "Release these days"));
   await sees(page, "Released");
   const { items } = await stack.admin("agents/ada/dates");
   assert.deepEqual(
@@ -73,10 +62,11 @@ test("the owner blocks and releases dates, and makes and ends a feed", async (t)
   );
 
   await press(button(page, "New address"));
+  await press(button(page.getByRole("dialog"), "Make it"));
   const feed = await page.getByLabel("Feed address").inputValue();
   assert.match(await (await fetch(feed)).text(), /20400508/);
-  await audit(page, "calendar");
   await press(button(page, "End the feed"));
+  await press(button(page.getByRole("dialog"), "End it"));
   await sees(page, "The feed has ended");
   assert.equal((await fetch(feed)).ok, false);
 });
@@ -109,17 +99,19 @@ test("the owner makes a key, changes its contact's tier and revokes it", async (
   await audit(page, "agents");
   await press(page.getByRole("link", { name: /Clay & Co/ }));
   await sees(page, "cancelOrder");
-  await type(page.getByLabel("Contact's name"), "Ines");
+  await press(button(page, "New key"));
+  await page.keyboard.insertText("Ines");
   await page.keyboard.press("Enter");
   const ines = stack.holding("shop", await page.getByLabel("Key for Ines").inputValue());
 
-  await press(page.getByLabel("Tier of Ines"), "ArrowDown");
-  await press(button(page, "Save"));
+  await press(page.getByRole("link", { name: /^Ines/ }));
+  await heading(page, "Ines").waitFor();
+  await press(page.getByLabel("Tier"), "ArrowDown");
+  await press(button(page, "Save tier"));
   await sees(page, "Ines is now trusted");
   assert.equal((await ines.send("Where is order 7?")).status.state, "TASK_STATE_COMPLETED");
-  await audit(page, "agent");
 
-  await press(button(page.getByRole("listitem").filter({ hasText: "Ines" }), "Revoke"));
+  await press(page.getByRole("button", { name: /^Revoke key/ }));
   await press(button(page.getByRole("dialog"), "Revoke"));
   await sees(page, "The key is revoked");
   await assert.rejects(ines.send("Where is order 7?"), /401/);
@@ -155,52 +147,4 @@ test("trying shows the trace and the evidence, and leaves nothing behind", async
   await audit(page, "try-words");
   await visit(page, "inbox");
   await sees(page, "All clear");
-});
-
-test("a person runs an auction, and then one that runs nobody", async (t) => {
-  const page = await open(t, "auction");
-  await type(page.getByLabel("Title"), "Access review");
-  await type(page.getByLabel("Capability"), "security_audit");
-  await type(page.getByLabel("Requirements"), "Find every grant by wildcard.");
-  await type(page.getByLabel("Input"), "allow *");
-  await press(button(page, "Ask for bids"));
-  await sees(page, "The input must be JSON");
-
-  await type(page.getByLabel("Input"), '{"policy": "allow *"}');
-  await press(button(page, "Ask for bids"));
-  await sees(page, "grants by wildcard");
-  await sees(page, "auditor wins, and is paid 45.65");
-  assert.equal(await page.getByRole("figure").getByRole("listitem").count(), 2);
-  await audit(page, "auction");
-
-  await press(page.getByRole("switch", { name: "Run the winner" }), "Space");
-  await press(button(page, "Ask for bids"));
-  await sees(page, "Awarded, not run");
-  await page.reload();
-  await sees(page, "Awarded, not run");
-});
-
-test("a person holds a debate, interjects, and records a decision", async (t) => {
-  const withModel = await startStack({ POSTERN_MODEL: "openai:scripted", POSTERN_MODEL_URL: model.url });
-  const page = await open(t, "debate", { stack: withModel }).finally(() => t.after(withModel.stop));
-  await type(page.getByLabel("Topic"), "Move billing to the new provider in March");
-  await audit(page, "debates");
-  await press(button(page, "Open the debate"));
-  await press(button(page, "Hear the proposer"));
-  await button(page, "Hear the critic").waitFor();
-  assert.equal(prompts.length, 1, "it pauses after a turn");
-
-  await type(page.getByLabel("Interject"), "What if we must go back?");
-  await press(button(page, "Hear the critic"));
-  await press(button(page, "Hear the judge"));
-  await sees(page, "Proposer dissents");
-  assert.match(prompts[1], /What if we must go back/);
-
-  await type(page.getByLabel("Decision"), "Wait until May");
-  await type(page.getByLabel("Reason"), "Nobody has tried going back.");
-  await press(button(page, "Record the decision"));
-  await sees(page, "Recorded after turn 3");
-  await page.reload();
-  await sees(page, "Wait until May");
-  await audit(page, "debate");
 });

@@ -2,7 +2,20 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { audit, button, factsIn, heading, launch, openPage, press, sees, signIn, type, visit } from "./browser.js";
+import {
+  audit,
+  button,
+  factsIn,
+  heading,
+  launch,
+  openPage,
+  press,
+  sees,
+  sendNow,
+  signIn,
+  type,
+  visit,
+} from "./browser.js";
 import { eventually, OWNER, serve, startStack } from "./stack.js";
 
 const customers = { 1: "C-100", 2: "C-200", 3: "C-100" };
@@ -61,17 +74,21 @@ await stack.addAgent("wholesale", AGENT, { "orders.json": JSON.stringify(OPENAPI
 const acme = await stack.contact("wholesale", "acme");
 
 test("the owner sees a contact's attributes and keys, and tries the rules as that contact", async (t) => {
-  await stack.admin("agents/wholesale/keys", { name: "acme", expiresAt: "2040-05-08T12:00:00Z" });
+  const { contact } = await stack.admin("agents/wholesale/keys", { name: "acme", expiresAt: "2040-05-08T12:00:00Z" });
   const page = await signIn(await openPage(t, browser), stack);
-  await visit(page, "agents/wholesale");
-  const row = page.getByRole("listitem").filter({ hasText: "acme" });
-  assert.deepEqual(await factsIn(row), { customer_id: "C-100", regions: '["north"]' });
-  await sees(row, "expires 8 May 2040");
-  await audit(page, "agent-declared");
+  await visit(page, `contacts/${contact}`);
+  assert.deepEqual(await factsIn(page.locator(".card", { has: heading(page, "Attributes") })), {
+    customer_id: "C-100",
+    regions: '["north"]',
+  });
+  assert.deepEqual(await page.getByLabel("Tier").locator("option").allTextContents(), ["Trusted", "Blocked"]);
+  assert.equal(await page.getByRole("button", { name: /Save attributes|Erase/ }).count(), 0);
+  await sees(page, "expires 8 May 2040");
+  await audit(page, "contact-declared");
   await page.clock.setFixedTime("2040-05-09T00:00:00Z");
-  await visit(page, "agents/wholesale");
-  await sees(row, /^Expired$/);
-  assert.equal(await button(row, "Revoke").count(), 1, "only the key with no expiry is left to revoke");
+  await visit(page, `contacts/${contact}`);
+  await sees(page, "1 key with no access now");
+  assert.equal(await page.getByRole("button", { name: /^Revoke/ }).count(), 1, "only the key with no expiry is left");
 
   await visit(page, "flows");
   await sees(page, "Only if input.id >= 50");
@@ -111,6 +128,7 @@ test("a session says which rule refused a call or let a write run, and names a f
   await visit(page, `sessions/${(await call("refundOrder", 3)).id}`);
   customers[3] = "C-200";
   await press(button(page, "Confirm"));
+  await sendNow(page);
   await sees(page, "The write was refused. Rule 2: require is false.");
   await heading(page, "Write held back").waitFor();
   await heading(page, "Notes").waitFor();

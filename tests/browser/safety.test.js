@@ -36,6 +36,8 @@ test("markup in what a caller sends shows as text", async (t) => {
     ["sessions", "name", "contact"],
     [`sessions/${sessionId}`, "contact", "term", "message", "party"],
     [`sessions/${stranger.taskId}`, "name", "words"],
+    [`contacts/${(await stack.admin("agents/ada/contacts?q=planted")).items[0].id}`, "contact"],
+    ["usage?agent=ada", "contact"],
     ["agents/shop", "name"],
   ]) {
     await visit(page, route);
@@ -123,6 +125,10 @@ test("one owner sees nothing of another's", async (t) => {
     ["calendar", "No dates are held"],
     [`sessions/${taskId}`, "Not found"],
     ["agents/shop", "Not found"],
+    ["revisions/shop", "Not found"],
+    [`contacts/${(await stack.admin("agents/shop/contacts?q=private")).items[0].id}`, "Not found"],
+    ["usage?agent=shop", "No answers"],
+    ["approvals?agent=shop", "Nothing ran"],
     ["agents", "Rui"],
   ]) {
     await visit(page, route);

@@ -1,108 +1,96 @@
-// An agent's contacts, with their tiers, attributes and keys.
+// An agent's contacts: finding one, and naming one on another page.
 
-/** @import { Contact, IssuedKey, Key, Tier } from "../wire.js" */
-import { fill, focus, h } from "../ui/dom.js";
-import { button, check, copyable, field, form, input, select, submit } from "../ui/forms.js";
+/** @import { Contact, Page, Tier } from "../wire.js" */
+/** @import { Tone } from "../ui/states.js" */
+import { h } from "../ui/dom.js";
+import { field, input, onPause } from "../ui/forms.js";
 import { badge, empty } from "../ui/states.js";
-import { label, moment, when } from "../ui/text.js";
-import { asText, facts } from "../ui/values.js";
-import { all, owner, path } from "./api.js";
-import { card, isSure, toast } from "./page.js";
+import { label, when } from "../ui/text.js";
+import { queryOf, setQuery } from "./address.js";
+import { all, owner, page, path } from "./api.js";
+import { contactLink, selfNamed } from "./page.js";
+import { pagedList } from "./paged.js";
 
-const TIERS = ["unknown", "known", "trusted", "blocked"].map((tier) => [tier, label(tier)]);
-const SCOPES = [
-  { scope: "a2a", text: "Send A2A messages", checked: true },
-  { scope: "mcp:*", text: "Make proposals, and use MCP", checked: true },
-  { scope: "confirm", text: "Confirm writes (only for a client that asks a person)", checked: false },
-];
+const A_PAGE = 15;
+const POLL_MS = 30_000;
+/** For more names than this, the whole list takes fewer requests. */
+const MAX_READ_SINGLY = 6;
 
-/** Saved by a button, as arrow keys would pass through tiers that act on what waits. @param {Contact} contact */
-function tierPicker(contact) {
-  const picker = select("tier", TIERS, contact.tier);
-  picker.ariaLabel = `Tier of ${contact.name}`;
-  const save = button("Save", saveTier, { class: "primary", hidden: true });
-  async function saveTier() {
-    const tier = /** @type {Tier} */ (picker.value);
-    await owner("PUT", path`contacts/${contact.id}/tier`, { tier });
-    contact.tier = tier;
-    toast(`${contact.name} is now ${tier}.`);
-    picker.focus();
-    save.hidden = true;
+/** @type {Record<Tier, Tone>} */
+export const TIERS = { unknown: "plain", known: "info", trusted: "good", blocked: "bad" };
+
+/** @param {Contact} contact */
+export const tierBadge = ({ tier, erasedAt }) => (erasedAt ? badge("Erased") : badge(label(tier), TIERS[tier]));
+
+/** @param {Contact} contact */
+export const nameOf = ({ name, erasedAt }) => (erasedAt ? "An erased contact" : name);
+
+/** @param {string} agent @param {string} q */
+export const contactsRoute = (agent, q) => path`agents/${agent}/contacts` + queryOf({ q });
+
+/** @typedef {Record<string, Contact | undefined>} People */
+
+/** The contacts that have these ids. @param {string} agent @param {string[]} ids @returns {Promise<People>} */
+export async function people(agent, ids) {
+  const wanted = new Set(ids);
+  /** @type {Contact[]} */
+  const found = await (wanted.size > MAX_READ_SINGLY
+    ? all(contactsRoute(agent, ""))
+    : Promise.all([...wanted].map((id) => owner("GET", path`contacts/${id}`))));
+  return Object.fromEntries(found.filter(({ id }) => wanted.has(id)).map((contact) => [contact.id, contact]));
+}
+
+/** @param {People} known @param {string} id */
+export function linkToContact(known, id) {
+  const contact = known[id];
+  const link = contactLink({ contact: id, contactName: contact ? nameOf(contact) : id });
+  return h("span", "row", link, contact && selfNamed(contact));
+}
+
+/** @param {Contact} contact */
+function row(contact) {
+  const name = h("p", "row", h("b", "clamped", h("bdi", {}, nameOf(contact))), selfNamed(contact));
+  const origin = h("p", "hint", contact.isDeclared ? "In the agent's file" : ["Added ", when(contact.createdAt)]);
+  const link = { href: path`#/contacts/${contact.id}`, class: "spread middle" };
+  return h("li", {}, h("a", link, h("div", {}, name, origin), tierBadge(contact)));
+}
+
+/** A partner comes before a stranger who has taken its name, and the erased come last. @param {Contact} a @param {Contact} b */
+const inOrder = (a, b) =>
+  Number(!!a.erasedAt) - Number(!!b.erasedAt) ||
+  a.name.localeCompare(b.name, undefined, { numeric: true }) ||
+  Number(!!a.isSelfNamed) - Number(!!b.isSelfNamed);
+
+/** One of the server's pages holds thousands of contacts, in no useful order. @param {string} route @param {number} most */
+async function firstContacts(route, most) {
+  /** @type {Page<Contact>} */
+  let { items, next } = await page(route, null);
+  while (items.length < most && next !== null) {
+    const more = await page(route, next);
+    [items, next] = [items.concat(more.items), more.next];
   }
-  picker.addEventListener("change", () => {
-    save.hidden = picker.value === contact.tier;
+  return { items: items.sort(inOrder).slice(0, most), next: items.length > most ? "" : next };
+}
+
+/** @param {string} agent @param {URLSearchParams} query @param {AbortSignal} signal */
+export async function contactList(agent, query, signal) {
+  const search = input("q", { type: "search", maxlength: 200, value: query.get("q"), enterkeyhint: "search" });
+  const none = () =>
+    search.value.trim()
+      ? empty("No contact has that name", "Try fewer letters.")
+      : empty("No contacts yet", "Make a key for an agent that will call, or invite a person's assistant.");
+  const list = await pagedList({
+    load: (pages) => firstContacts(contactsRoute(agent, search.value.trim()), pages * A_PAGE),
+    row,
+    none,
+    more: "Show more",
+    everyMs: POLL_MS,
+    signal,
   });
-  return h("div", "row fixed", picker, save);
-}
-
-/** The names stay as they are written, since rules use them. @param {Contact} contact */
-const details = ({ attributes = {}, isDeclared }) => [
-  isDeclared && h("p", "hint", "The agent's file sets its tier and attributes. You can still block it."),
-  facts(Object.entries(attributes).map(([name, value]) => [name, asText(value)])),
-];
-
-/** @param {string} agent @param {() => Promise<void>} reload */
-function keyForm(agent, reload) {
-  const issued = h("div", "panel");
-  const tiers = [["", "Known, if new"], ...TIERS.filter(([tier]) => tier === "known" || tier === "trusted")];
-  const boxes = SCOPES.map(({ scope, text, checked }) => check(text, input(scope, { type: "checkbox", checked })));
-  const making = form(
-    async ({ name, tier, ...ticked }, element) => {
-      const wanted = { name, tier: tier || undefined, scopes: Object.keys(ticked) };
-      if (wanted.scopes.length === 0) throw new Error("Tick at least one thing that the key may do.");
-      /** @type {IssuedKey} */
-      const { key } = await owner("POST", path`agents/${agent}/keys`, wanted);
-      element.reset();
-      fill(issued, copyable(`Key for ${name}`, key, "Copy it now. Postern keeps only its hash."));
-      await reload();
-    },
-    h(
-      "div",
-      "columns",
-      field("Contact's name", input("name", { required: true })),
-      field("Tier", select("tier", tiers)),
-    ),
-    h("fieldset", {}, h("legend", {}, "The key may"), boxes),
-    h("div", "actions", submit("Make a key")),
-  );
-  return card("New key", making, issued);
-}
-
-/** @param {string} agent */
-export async function contacts(agent) {
-  const list = h("div");
-
-  /** @param {Contact} contact @param {Key} key */
-  function keyRow({ name }, { id, scopes, createdAt, expiresAt, revokedAt }) {
-    const revoke = async () => {
-      if (!(await isSure(`Revoke ${name}'s key?`, "It stops working at once, and for good.", "Revoke"))) return;
-      await owner("DELETE", path`keys/${id}`);
-      toast("The key is revoked.");
-      await load();
-      focus(list);
-    };
-    const hasExpired = Boolean(expiresAt && Date.parse(expiresAt) <= Date.now());
-    const expiry = expiresAt && !revokedAt && [hasExpired ? " · expired " : " · expires ", moment(expiresAt)];
-    const made = [` · ${scopes.join(", ")} · `, when(createdAt)];
-    const about = h("p", "hint", h("span", "mono", `…${id.slice(-6)}`), made, expiry);
-    const ended = revokedAt ? badge("Revoked") : hasExpired && badge("Expired");
-    return h("div", "spread middle lesser", about, ended || button("Revoke", revoke));
-  }
-
-  async function load() {
-    /** @type {[Contact[], Key[]]} */
-    const [people, keys] = await Promise.all([all(path`agents/${agent}/contacts`), all(path`agents/${agent}/keys`)]);
-    const rows = people
-      .sort((a, b) => a.name.localeCompare(b.name))
-      .map((contact) => {
-        const theirs = keys.filter((key) => key.contact === contact.id).map((key) => keyRow(contact, key));
-        const title = h("div", "spread middle", h("b", {}, contact.name), tierPicker(contact));
-        return h("li", {}, title, details(contact), theirs);
-      });
-    const none = empty("No contacts yet", "Make a key below, and give it to the agent that will call.");
-    fill(list, rows.length > 0 ? h("ul", "rows", rows) : none);
-  }
-
-  await load();
-  return [card("Contacts", list), keyForm(agent, load)];
+  onPause(search, signal, () => {
+    setQuery({ q: search.value.trim() });
+    return list.restart();
+  });
+  const finding = h("div", { role: "search" }, field("Find a contact", search));
+  return { element: h("section", "stack", h("h2", {}, "Contacts"), finding, list.element), refresh: list.refresh };
 }

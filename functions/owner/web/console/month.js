@@ -1,86 +1,103 @@
-// A month of days to pick from. Dates are `YYYY-MM-DD` in UTC, as the server's are.
+// A month of days to pick from.
 
 /** @import { Hold } from "../wire.js" */
-import { fill, h } from "../ui/dom.js";
+/** @import { Closing } from "./closed-dates.js" */
+import { h } from "../ui/dom.js";
 import { button } from "../ui/forms.js";
+import { redrawing } from "../ui/live.js";
+import { label } from "../ui/text.js";
+import { closedKinds } from "./closed-dates.js";
+import { daysAfter, daysFrom, spoken, today, utcDay } from "./days.js";
 
-const DAY_MS = 86_400_000;
 /** @type {Record<string, number>} */
 const ARROWS = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -7, ArrowDown: 7 };
 
-/** @param {number} ms */
-const dateOf = (ms) => new Date(ms).toISOString().slice(0, 10);
-export const today = () => dateOf(Date.now());
-/** @param {string} date @param {number} days */
-export const daysAfter = (date, days) => dateOf(Date.parse(date) + days * DAY_MS);
-/** @param {string} date @param {Intl.DateTimeFormatOptions} options */
-export const spoken = (date, options) => new Date(date).toLocaleDateString(undefined, { ...options, timeZone: "UTC" });
+/** @typedef {{holds: Hold[], busy: string[], closings: Closing[]}} Marks */
+
+/** What keeps a day from being free, each as a class and in words. @param {Marks} marks @param {string} date */
+function statesOf({ holds, busy, closings }, date) {
+  const held = new Set(holds.filter((hold) => hold.date === date).map((hold) => hold.status));
+  const states = [...held, ...(busy.includes(date) ? ["busy"] : [])].map((state) => [state, state]);
+  const kinds = closedKinds(closings, date).map((kind) => label(kind).toLowerCase());
+  if (kinds.length === 0) return states;
+  const isWhole = kinds.length === closings.length;
+  return [...states, isWhole ? ["closed", "closed"] : ["part-closed", `closed for ${kinds.join(" and ")}`]];
+}
 
 /** @param {(date: string) => void} onPick */
 export function monthGrid(onPick) {
-  /** The one day that Tab stops at. Arrow keys reach the others. */
-  let cursor = today();
-  /** @type {{holds: Hold[], busy: Set<string>, from: string, to: string}} */
-  let marks = { holds: [], busy: new Set(), from: "", to: "" };
+  /** `cursor` is the one day that Tab stops at. Arrow keys reach the others. */
+  let view = { marks: /** @type {Marks} */ ({ holds: [], busy: [], closings: [] }), from: "", to: "", cursor: "" };
   const title = h("h2", { "aria-live": "polite" });
   const grid = h("div", { class: "month", role: "group", "aria-label": "Days" });
 
   /** @param {string} date */
   function day(date) {
-    const statuses = marks.holds.filter((hold) => hold.date === date).map((hold) => hold.status);
-    const held = [...new Set(statuses), ...(marks.busy.has(date) ? ["busy"] : [])];
-    const pick = () => {
-      cursor = date;
-      onPick(date);
-    };
-    return button(Number(date.slice(8)), pick, {
-      class: held.join(" "),
+    const { marks, from, to, cursor } = view;
+    const states = date < today() ? [] : statesOf(marks, date);
+    return button(Number(date.slice(8)), () => onPick(date), {
+      class: states.map(([name]) => name).join(" "),
       disabled: date < today(),
       tabindex: date === cursor ? 0 : -1,
-      "aria-label": [spoken(date, { dateStyle: "full" }), ...held].join(", "),
-      "aria-pressed": String(marks.from !== "" && marks.from <= date && date <= (marks.to || marks.from)),
+      "aria-label": [spoken(date, { dateStyle: "full" }), ...states.map(([, words]) => words)].join(", "),
+      "aria-pressed": String(from !== "" && from <= date && date <= (to || from)),
       "aria-current": date === today() && "date",
     });
   }
 
-  /** @param {string} date */
-  function moveTo(date) {
-    cursor = dateOf(Math.max(Date.parse(date), Date.now()));
-    const first = `${cursor.slice(0, 8)}01`;
-    const sinceMonday = (new Date(first).getUTCDay() + 6) % 7;
-    const run = (/** @type {number} */ length, start = 0) =>
-      Array.from({ length }, (_, at) => daysAfter(first, start + at));
-    const names = run(7, -sinceMonday).map((one) =>
+  const first = () => `${view.cursor.slice(0, 8)}01`;
+  const drawTitle = redrawing(title, (/** @type {string} */ date) => spoken(date, { month: "long", year: "numeric" }));
+  const drawGrid = redrawing(grid, () => {
+    const sinceMonday = (new Date(first()).getUTCDay() + 6) % 7;
+    const names = daysFrom(daysAfter(first(), -sinceMonday), 7).map((one) =>
       h("span", { "aria-hidden": "true" }, spoken(one, { weekday: "short" })),
     );
-    const days = run(31)
-      .filter((one) => one.startsWith(first.slice(0, 8)))
+    const days = daysFrom(first(), 31)
+      .filter((one) => one.startsWith(first().slice(0, 8)))
       .map(day);
     days[0].style.gridColumnStart = String(sinceMonday + 1);
+    return [names, days];
+  });
+
+  /** @param {Partial<typeof view>} changes */
+  function update(changes) {
+    view = { ...view, ...changes };
+    if (view.cursor < today()) view.cursor = today();
     const hadFocus = grid.contains(document.activeElement);
-    title.textContent = spoken(first, { month: "long", year: "numeric" });
-    fill(grid, names, days);
-    if (hadFocus) days[Number(cursor.slice(8)) - 1].focus();
+    drawTitle(first());
+    drawGrid([view, today()]);
+    if (hadFocus) grid.querySelectorAll("button")[Number(view.cursor.slice(8)) - 1].focus({ preventScroll: true });
   }
 
   /** @param {string} sign @param {string} name @param {number} months */
   function turner(sign, name, months) {
-    const turn = () => moveTo(dateOf(Date.UTC(Number(cursor.slice(0, 4)), Number(cursor.slice(5, 7)) - 1 + months)));
+    const turn = () => {
+      const [year, month] = view.cursor.split("-").map(Number);
+      update({ cursor: utcDay(Date.UTC(year, month - 1 + months)) });
+    };
     return button(sign, turn, { "aria-label": name, class: "square" });
   }
 
   grid.addEventListener("keydown", (event) => {
     if (!(event.key in ARROWS)) return;
     event.preventDefault();
-    moveTo(daysAfter(cursor, ARROWS[event.key]));
+    update({ cursor: daysAfter(view.cursor, ARROWS[event.key]) });
   });
   const turners = h("div", "row", turner("‹", "Previous month", -1), turner("›", "Next month", 1));
   return {
     element: h("div", { class: "stack", "data-repeatable": true }, h("div", "spread middle", title, turners), grid),
-    /** @param {typeof marks} wanted @param {string} [date] A day to bring into view. */
-    mark(wanted, date) {
-      marks = wanted;
-      moveTo(date || cursor);
-    },
+    update,
   };
+}
+
+/** Names only the marks that this agent can have. @param {Marks} marks */
+export function legend({ busy, closings }) {
+  const closes = closings.some(({ from, to, except }) => from || to || except.length > 0);
+  return [
+    h("span", "accepted", "Accepted"),
+    h("span", "blocked", "Blocked"),
+    busy.length > 0 && h("span", "busy", "Busy in your calendar"),
+    closes && h("span", "closed", "Closed by the bar"),
+    closes && closings.length > 1 && h("span", "part-closed", "Closed for some kinds"),
+  ];
 }

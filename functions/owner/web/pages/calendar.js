@@ -1,176 +1,118 @@
 /** @import { Context } from "../console/page.js" */
-/** @import { BlockedDate, Hold, ImportedCalendar } from "../wire.js" */
+/** @import { Agent, Hold, ImportedCalendar } from "../wire.js" */
 import { all, owner, path } from "../console/api.js";
-import { daysAfter, monthGrid, spoken, today } from "../console/month.js";
+import { barCard, closingsOf, importedCard } from "../console/closed-dates.js";
+import { today } from "../console/days.js";
+import { blockRange, holdList, readHolds, releaseRange } from "../console/holds.js";
+import { legend, monthGrid } from "../console/month.js";
 import { card, heading, isSure, perAgent, toast } from "../console/page.js";
-import { fill, focus, h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { button, copyable, field, form, input, submit } from "../ui/forms.js";
-import { badge, empty, explain } from "../ui/states.js";
-import { count, label, prose, when } from "../ui/text.js";
+import { live, redrawing } from "../ui/live.js";
+import { explain } from "../ui/states.js";
+import { prose } from "../ui/text.js";
+import { keeping } from "../ui/typed.js";
 
-/** The most that the server blocks in one call. */
-const MAX_DATES = 97;
-
-/** @param {string} from @param {string} to */
-function datesBetween(from, to) {
-  if (to < from) throw new Error("The last day is before the first.");
-  if (to >= daysAfter(from, MAX_DATES)) throw new Error(`Block at most ${MAX_DATES} days at a time.`);
-  return Array.from({ length: MAX_DATES }, (_, at) => daysAfter(from, at)).filter((date) => date <= to);
-}
-
-/** @param {string} date */
-const dayName = (date) => spoken(date, { weekday: "short", day: "numeric", month: "short", year: "numeric" });
-
-/** Asks before booked days are blocked, since a block cancels nothing. @param {Hold[]} holds @param {string[]} dates */
-async function mayBlock(holds, dates) {
-  const booked = dates.filter((date) => holds.some((hold) => hold.date === date && hold.status === "accepted"));
-  if (booked.length === 0) return true;
-  const consequence = `Already booked: ${booked.map(dayName).join("; ")}. A block cancels nothing, and nobody is told.`;
-  return isSure(`Block ${count(booked.length, "booked day")}?`, consequence, "Block anyway");
-}
-
-/** @param {number} added @param {number} asked */
-function blocked(added, asked) {
-  const unchanged = added < asked ? ` Already blocked, and left unchanged: ${count(asked - added, "day")}.` : "";
-  return `Blocked ${count(added, "day")}.${unchanged}`;
-}
-
-/** @param {ImportedCalendar} calendar */
-function importedRow({ name, readAt, isFresh, fault, busy }) {
-  const state = isFresh ? badge("Up to date", "good") : badge(readAt ? "Stale" : "Not read yet", "wait");
-  const next = busy.length > 0 && ` The next is ${dayName(busy[0])}.`;
-  return h(
-    "li",
-    "stack tight",
-    h("div", "spread", h("b", {}, name), state),
-    readAt && h("p", "hint", "Read ", when(readAt), `. It closes ${count(busy.length, "day")}.`, next),
-    fault && h("p", "note bad", "At the last try, it ", prose(fault), "."),
-  );
-}
-
-/** @param {ImportedCalendar[]} calendars */
-function importedCard(calendars) {
-  const caution = "Until each is up to date, a proposal with a date comes to your inbox before it is accepted.";
-  return card(
-    "Your calendars",
-    h("p", "quiet", "A day on which one of these is busy is closed to callers. To open it, change that calendar."),
-    calendars.some(({ isFresh }) => !isFresh) && h("p", "note wait", caution),
-    h("ul", "rows", calendars.map(importedRow)),
-  );
-}
+const POLL_MS = 15_000;
 
 /** @param {string} agent */
 function feed(agent) {
   const route = path`agents/${agent}/calendar-feed`;
   const shown = h("div", "panel");
+  const consequence = "Any address that was made before stops working, and calendars that follow it stop updating.";
   const make = async () => {
+    if (!(await isSure("Make a new address?", consequence, "Make it"))) return;
     const { url } = await owner("POST", route, {});
     fill(shown, copyable("Feed address", url, "It is shown once. Anyone who has it can read these dates."));
   };
   const end = async () => {
+    if (!(await isSure("End the feed?", consequence, "End it"))) return;
     await owner("DELETE", route);
     fill(shown);
     toast("The feed has ended.");
   };
-  const help =
-    "Follow these dates from your own calendar, at a private iCal address. A new address ends the one before.";
   return card(
     "Feed",
-    h("p", "quiet", help),
+    h("p", "quiet", "Follow these dates from your own calendar, at a private iCal address."),
     h("div", "actions even", button("New address", make), button("End the feed", end)),
     shown,
   );
 }
 
-/** @param {string} agent */
-async function calendar(agent) {
-  /** @type {Hold[]} */
-  let holds = [];
-  /** @type {Set<string>} */
-  let busy = new Set();
-  const [imported, busyKey] = [h("div", "panel"), h("span", "busy", "Busy in your calendar")];
-  /** @returns {Promise<Hold[]>} */
-  const currentHolds = () => all(path`agents/${agent}/dates`);
+/** A month and a form that choose one range of days between them. @param {string} agent @param {() => unknown} refresh */
+function rangePicker(agent, refresh) {
   const from = input("from", { type: "date", required: true, min: today(), max: "9999-01-01" });
   const to = input("to", { type: "date", min: today(), max: "9999-01-01" });
-  const list = h("div");
+  const warnings = h("div", "panel stack tight");
   const month = monthGrid((date) => {
     const endsRange = from.value !== "" && to.value === "" && date > from.value;
     [from.value, to.value] = endsRange ? [from.value, date] : [date, ""];
-    mark();
+    for (const box of [from, to]) box.dispatchEvent(new Event("input", { bubbles: true }));
   });
-  /** @param {string} [date] */
-  const mark = (date) => month.mark({ holds, busy, from: from.value, to: to.value }, date);
+  /** @param {HTMLInputElement} box The month turns to its day. */
+  const mark = (box) =>
+    month.update({ from: from.value, to: to.value, ...(box.value && box.validity.valid && { cursor: box.value }) });
 
-  /** @param {Hold} hold */
-  function row(hold) {
-    const { date, status } = hold;
-    const sessionId = hold.status === "accepted" ? hold.sessionId : undefined;
-    const day = dayName(date);
-    const what = `the ${hold.status === "accepted" ? label(hold.kind).toLowerCase() : "block"} on ${day}`;
-    const release = async () => {
-      const consequence = "Others can then book it. The caller is not told, and their receipt stays valid.";
-      if (sessionId && !(await isSure(`Release ${what}?`, consequence, "Release"))) return;
-      // Without a session or `only`, a release lifts the day's bookings if someone else has released its block.
-      const which = sessionId ? { sessionId } : { only: "blocks" };
-      /** @type {Hold[]} */
-      const lifted = await owner("POST", path`agents/${agent}/dates/release`, { dates: [date], ...which });
-      toast(lifted.length > 0 ? `Released ${what}.` : `Nothing changed: ${what} was already released.`);
-      fill(warnings);
-      await load();
-      focus(list);
-    };
-    const about =
-      hold.status === "accepted" ? h("a", { href: path`#/sessions/${hold.sessionId}` }, label(hold.kind)) : hold.note;
-    const state = badge(label(status), status === "accepted" ? "good" : "plain");
-    const text = h("div", "stack tight", h("b", {}, day), h("p", "row hint", state, about));
-    return h("li", "spread middle", text, button("Release", release, { "aria-label": `Release ${what}` }));
+  /** @param {string[]} warned */
+  function finish(warned = []) {
+    from.form?.reset();
+    mark(from);
+    const notes = warned.map((warning) => h("p", { class: "note wait", role: "alert" }, prose(explain(warning))));
+    fill(warnings, notes);
+    return refresh();
   }
-
-  async function load() {
-    /** @type {[Hold[], ImportedCalendar[]]} */
-    const [held, calendars] = await Promise.all([currentHolds(), all(path`agents/${agent}/calendars`)]);
-    holds = held;
-    busy = new Set(calendars.flatMap((calendar) => calendar.busy));
-    busyKey.hidden = calendars.length === 0;
-    fill(imported, calendars.length > 0 && importedCard(calendars));
-    const none = empty(
-      "No dates are held",
-      "A proposal that is accepted takes its date. Block the days that you want kept free.",
-    );
-    fill(list, holds.length > 0 ? h("ul", "rows", holds.map(row)) : none);
-    mark();
-  }
-
-  const warnings = h("div", "panel stack tight");
-  const block = form(
-    async ({ note }, element) => {
-      const dates = datesBetween(from.value, to.value || from.value);
-      if (!(await mayBlock(await currentHolds(), dates))) return;
-      /** @type {BlockedDate[]} */
-      const blocks = await owner("POST", path`agents/${agent}/dates/block`, { dates, note: note || undefined });
-      element.reset();
-      toast(blocked(blocks.length, dates.length));
-      fill(
-        warnings,
-        blocks.map(({ warning }) => warning && h("p", { class: "note wait", role: "alert" }, prose(explain(warning)))),
-      );
-      await load();
+  const release = async () => {
+    if (!from.reportValidity() || !to.reportValidity()) return;
+    if (await releaseRange(agent, from.value, to.value || from.value)) await finish();
+  };
+  const choosing = form(
+    async ({ note }) => {
+      const changed = await blockRange(agent, from.value, to.value || from.value, note.trim());
+      if (changed) await finish(changed.flatMap(({ warning }) => warning ?? []));
     },
     h("div", "columns", field("First day", from), field("Last day (optional)", to)),
     field("Note (optional)", input("note", { maxlength: 500 })),
-    h("div", "actions", submit("Block")),
+    h("div", "actions", submit("Block"), button("Release these days", release)),
   );
-  for (const box of [from, to]) box.addEventListener("change", () => mark(box.validity.valid ? box.value : ""));
+  keeping(`calendar.${agent}`, choosing);
+  for (const box of [from, to]) box.addEventListener("input", () => mark(box));
+  mark(from);
+  return { month, choosing, warnings };
+}
 
-  await load();
-  const legend = h("p", "legend hint", h("span", "accepted", "Accepted"), h("span", "blocked", "Blocked"), busyKey);
-  const picking = h("section", "card stack", month.element, legend, block, warnings);
-  return h("div", "halves", picking, h("div", "stack wide", imported, card("Held dates", list), feed(agent)));
+/** @param {string} id @param {AbortSignal} signal */
+async function calendar(id, signal) {
+  const { month, choosing, warnings } = rangePicker(id, () => refresh());
+  const [key, held, imported, bar] = [h("p", "legend hint"), h("div", "stack"), h("div", "panel"), h("div", "panel")];
+  const onRelease = () => {
+    fill(warnings);
+    return refresh();
+  };
+  const drawHeld = redrawing(held, (/** @type {Hold[]} */ holds) => holdList(id, holds, onRelease));
+  const [drawKey, drawImported, drawBar] = [
+    redrawing(key, legend),
+    redrawing(imported, importedCard),
+    redrawing(bar, barCard),
+  ];
+
+  /** @param {[Hold[], ImportedCalendar[], Agent]} loaded */
+  function show([holds, calendars, agent]) {
+    const marks = { holds, busy: calendars.flatMap(({ busy }) => busy), closings: closingsOf(agent) };
+    month.update({ marks });
+    drawKey(marks);
+    drawHeld(holds);
+    drawImported(calendars);
+    drawBar(agent);
+  }
+  const load = () => Promise.all([readHolds(id), all(path`agents/${id}/calendars`), owner("GET", path`agents/${id}`)]);
+  const { trouble, refresh } = await live({ load, show, everyMs: POLL_MS, signal });
+  const picking = h("section", "card stack", month.element, key, choosing, warnings);
+  const lists = h("div", "stack wide", imported, card("Held dates", held), bar, feed(id));
+  return [trouble, h("div", "halves", picking, lists)];
 }
 
 /** @param {Context} context */
-export async function render({ agents }) {
-  const { picker, body } = await perAgent(agents, calendar);
+export async function render(context) {
+  const { picker, body } = await perAgent(context, calendar);
   return [heading("Calendar", "Dates that are taken, or kept free.", picker), body];
 }
