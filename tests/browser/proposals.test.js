@@ -67,12 +67,18 @@ async function fillIn(page, first, date) {
 }
 
 const routeOf = (page) => `${stack.url}/api/a2a/v1/proposals/${page.url().split("/").at(-1)}`;
+const stored = (page) => page.evaluate(() => JSON.stringify({ ...sessionStorage, ...localStorage }));
 const confirm = (page, verb) => press(button(page.getByRole("dialog"), verb));
 
 test("on a phone, a person with no agent takes a counter past their limit, and saves the receipt", async (t) => {
   const page = await open(t, "proposals", { user: "pat@example.com", refusals: /400/ });
   await fillIn(page, "ada", "2040-05-08");
   await page.getByLabel("Peer 2").selectOption("chatty");
+  assert.doesNotMatch(await stored(page), /4321/);
+  await page.reload();
+  assert.equal(await page.getByLabel("Peer 2").inputValue(), "chatty");
+  assert.equal(await page.getByLabel("Private limit").inputValue(), "");
+  await page.getByLabel("Private limit").fill("4321");
   await press(button(page, "Send the proposal"));
   await sees(page, "ada has yet to decide");
   const [item] = (await stack.admin("agents/ada/inbox")).items;
@@ -86,6 +92,7 @@ test("on a phone, a person with no agent takes a counter past their limit, and s
   await confirm(page, "Accept");
   await sees(page, "the price is past your limit");
   await page.keyboard.insertText("5k");
+  assert.doesNotMatch(await stored(page), /5k/);
   await page.keyboard.press("Enter");
   await confirm(page, "Accept");
   await heading(page, "Booking with ada").waitFor();
@@ -153,10 +160,10 @@ test("a proposal in words is read back on the hosted page, and in the owner's ti
 
   await page.goto(await stack.taskLink(id));
   await sees(page, "Is this what you propose?");
-  assert.equal((await factsIn(page)).date, "2040-07-03");
+  assert.equal((await factsIn(page)).Date, "2040-07-03");
   await audit(page, "task-read-back");
   await press(button(page, "Yes, propose this"));
-  await heading(page, "All done").waitFor();
+  await heading(page, "You have a deal").waitFor();
 });
 
 test("the calendar shows the days that a feed closes, and a feed that cannot be read", async (t) => {

@@ -4,10 +4,11 @@
 /** @import { Tone } from "../ui/states.js" */
 import { chart, figure } from "../ui/chart.js";
 import { h } from "../ui/dom.js";
-import { badge, empty } from "../ui/states.js";
+import { badge } from "../ui/states.js";
 import { label, prose } from "../ui/text.js";
-import { facts, parts } from "../ui/values.js";
+import { facts } from "../ui/values.js";
 import { inset } from "./item.js";
+import { answerOf } from "./job.js";
 
 /** @type {Record<string, [string, Tone]>} */
 const STATUSES = {
@@ -18,6 +19,21 @@ const STATUSES = {
   AWARDED_AND_EXECUTED: ["Done", "good"],
   EXECUTION_FAILED: ["The winner failed", "bad"],
 };
+
+/** What has become of the job since it was won. @type {Record<string, string>} */
+const SINCE = {
+  AWARDED_NOT_EXECUTED: "The job was not run.",
+  EXECUTION_PENDING: "It is doing the job now.",
+  AWARDED_AND_EXECUTED: "It has done the job.",
+  EXECUTION_FAILED: "It did not finish the job.",
+};
+
+export const AUCTIONS = "/api/a2a/auction";
+/** The key under which the form for a new auction is kept. */
+export const NEW_AUCTION = "auction";
+
+/** @param {Auction["status"]} status */
+export const auctionBadge = (status) => badge(...(STATUSES[status] ?? [label(status)]));
 
 /** @param {Auction} auction */
 export const isOpen = ({ status }) => status === "BIDDING" || status === "EXECUTION_PENDING";
@@ -39,25 +55,38 @@ function bar(
 }
 
 /** @param {Auction} auction */
+function whyNoWinner({ allBids, rejectionReasons, requiredCapability }) {
+  if (allBids.length > 0) return "No bid could win. A higher top price may let one in.";
+  const isUnoffered = requiredCapability && Object.keys(rejectionReasons).length === 0;
+  return isUnoffered ? prose(`No peer offers \`${requiredCapability}\`.`) : "No peer made a bid.";
+}
+
+/** @param {Auction} auction */
 export function bids(auction) {
   const { status, sealedBids, allBids, winningBid, clearingPrice, executionResponse: run } = auction;
   const sealed = Object.keys(sealedBids).map((peer) => h("li", {}, `${peer} has sealed a bid.`));
-  const out = facts(Object.entries(auction.rejectionReasons).map(([peer, why]) => [peer, prose(why)]));
+  // The chart already marks a bid that was too dear.
+  const silent = Object.entries(auction.rejectionReasons).filter(
+    ([peer]) => !allBids.some((bid) => bid.agentName === peer),
+  );
+  const out = facts(silent.map(([peer, why]) => [peer, prose(why)]));
   return [
-    h("div", "spread", h("h2", {}, auction.taskTitle), badge(...(STATUSES[status] ?? [label(status)]))),
+    h("h2", {}, "Bids"),
     status === "BIDDING" && [h("p", "quiet", "Bids stay sealed until the close."), h("ul", "rows", sealed)],
-    status === "NO_ELIGIBLE_BIDS" &&
-      empty("No bid could win", "Check that a peer offers this capability, or allow more time or a higher price."),
+    status === "NO_ELIGIBLE_BIDS" && h("p", {}, whyNoWinner(auction)),
     winningBid &&
-      h("p", {}, h("b", {}, winningBid.agentName), " wins, and is paid ", h("b", {}, figure(clearingPrice ?? 0)), "."),
+      h(
+        "p",
+        {},
+        h("b", {}, winningBid.agentName),
+        ` won at a price of ${figure(clearingPrice ?? 0)}. ${SINCE[status]}`,
+      ),
     allBids.length > 0 &&
       chart(
         "Scores, best first",
         allBids.map((bid) => bar(auction, bid)),
       ),
     out && inset("Left out", out),
-    run &&
-      run.status !== "PENDING" &&
-      inset("Result", run.parts.length > 0 ? parts(run.parts) : h("p", "said", run.text)),
+    run && run.status !== "PENDING" && inset(run.status === "FAILED" ? "What went wrong" : "Result", answerOf(run)),
   ];
 }

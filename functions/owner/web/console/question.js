@@ -5,12 +5,24 @@
 import { h } from "../ui/dom.js";
 import { button, field, form, input, submit, textarea } from "../ui/forms.js";
 import { label, prose, quote } from "../ui/text.js";
+import { forget, keeping } from "../ui/typed.js";
 import { asText } from "../ui/values.js";
 import { counterSummary, typedTerm } from "./answers.js";
 import { inset } from "./item.js";
 import { card, isSure } from "./page.js";
 
 /** @typedef {(answer: SentAnswer) => Promise<void>} Give */
+
+const FORMS = /** @type {const} */ (["terms", "deal", "say"]);
+
+/** @param {string} id @param {typeof FORMS[number]} action */
+const typedKey = (id, action) => `proposal.${id}.${action}`;
+
+/** Drops what was typed for a proposal's question, once that is answered. @param {string} id @param {Element} shown */
+export function dropTyped(id, shown) {
+  for (const action of FORMS) forget(typedKey(id, action));
+  for (const one of shown.querySelectorAll("form")) one.reset();
+}
 
 /** @param {string | null | undefined} peer */
 const noReceipt = (peer) => `Nothing is sent to ${peer}, there is no receipt, and no other peer is tried.`;
@@ -34,7 +46,7 @@ function acceptForm({ peer, terms, priceTerm }, deal, give) {
       if (await isSure(`Accept the counter from ${peer}?`, summary, "Accept"))
         await give({ action: "accept", limit: limit.trim() || undefined });
     },
-    priceTerm && field("New limit (optional)", input("limit", { inputmode: "decimal" }), help),
+    priceTerm && field("New limit (optional)", input("limit", { inputmode: "decimal", "data-unkept": true }), help),
     h("div", "actions", submit("Accept the counter")),
   );
 }
@@ -102,23 +114,25 @@ export function questionCard(proposal, give) {
   const { question, answers, summary, peer, status, terms } = proposal;
   const counter = question?.reason === "counter" && question.terms;
   const names = question?.reason === "missing_terms" ? question.missing : Object.keys({ ...terms, ...(counter || {}) });
-  const changing = answers.includes("terms") && termsForm(proposal, names, "terms", give);
   const direct = buttons(proposal, give);
   const meanwhile = status === "waiting" ? `${peer} has yet to decide.` : `Postern is talking to ${peer}.`;
+
+  /** @param {typeof FORMS[number]} action @param {string | false} [fold] What hides the form, unless it has been typed in. */
+  function offered(action, fold) {
+    if (!answers.includes(action)) return false;
+    const typing = action === "say" ? sayForm(give) : termsForm(proposal, names, action, give);
+    const whole = fold ? h("details", "other-answer", h("summary", {}, fold), typing) : typing;
+    return keeping(typedKey(proposal.id, action), whole);
+  }
+
   return card(
     question ? "Your call" : "Under way",
     h("p", {}, summary ?? `${meanwhile} It goes on if you leave this page.`),
     question && asked(proposal, question),
     counter && answers.includes("accept") && acceptForm(proposal, counter, give),
-    changing && (counter ? h("details", "other-answer", h("summary", {}, "Offer other terms"), changing) : changing),
-    answers.includes("say") && sayForm(give),
-    answers.includes("deal") &&
-      h(
-        "details",
-        "other-answer",
-        h("summary", {}, "We agreed on other terms"),
-        termsForm(proposal, names, "deal", give),
-      ),
+    offered("terms", counter && "Offer other terms"),
+    offered("say"),
+    offered("deal", "We agreed on other terms"),
     h(
       "div",
       "actions even",

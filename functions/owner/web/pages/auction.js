@@ -1,124 +1,74 @@
 /** @import { Context } from "../console/page.js" */
 /** @import { Auction } from "../wire.js" */
-import { call, path, retryKeys, signedIn } from "../console/api.js";
-import { bids, isOpen } from "../console/bids.js";
-import { heading } from "../console/page.js";
-import { recent } from "../console/recent.js";
-import { Failure, parse, poll, unreachable } from "../http.js";
-import { focus, h } from "../ui/dom.js";
-import { redrawing } from "../ui/live.js";
-import { check, field, form, input, select, submit, textarea, toggle } from "../ui/forms.js";
-import { empty } from "../ui/states.js";
-import { count, label } from "../ui/text.js";
+import { call, path } from "../console/api.js";
+import { AUCTIONS, auctionBadge, bids, isOpen, NEW_AUCTION } from "../console/bids.js";
+import { inset } from "../console/item.js";
+import { offerList } from "../console/offers.js";
+import { liveHeading, shortened } from "../console/own.js";
+import { back, toast } from "../console/page.js";
+import { figure } from "../ui/chart.js";
+import { h } from "../ui/dom.js";
+import { button } from "../ui/forms.js";
+import { live, redrawing } from "../ui/live.js";
+import { label, moment, quote } from "../ui/text.js";
+import { keep } from "../ui/typed.js";
+import { data, facts } from "../ui/values.js";
 
-const POLL_MS = 2000;
-const PRIORITIES = ["low", "normal", "high", "urgent"].map((priority) => [priority, label(priority)]);
+const POLL_MS = 1000;
 
-/** Each state of an auction, as it is streamed. @param {Response} response @returns {AsyncGenerator<Auction>} */
-async function* states(response) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
-  let unread = "";
-  const next = () => reader?.read().catch(unreachable);
-  for (let chunk = await next(); chunk && !chunk.done; chunk = await next()) {
-    const lines = (unread + chunk.value).split("\n");
-    unread = lines.pop() ?? "";
-    for (const line of lines.filter((line) => line.startsWith("data:"))) {
-      const event = parse(line.slice("data:".length));
-      if (!event.success) throw new Failure(response.status, event);
-      yield event.auction;
-    }
-  }
+/** @typedef {Pick<Auction, "taskTitle" | "description" | "requiredCapability" | "priority" | "maxPrice" | "inputData">} Job */
+
+/** @param {Job} job */
+function copyToForm({ taskTitle, description, requiredCapability, priority, maxPrice, inputData = null }) {
+  keep(NEW_AUCTION, {
+    title: taskTitle,
+    description,
+    priority,
+    requiredCapability: requiredCapability ?? "",
+    maxPrice: String(maxPrice ?? ""),
+    inputData: inputData === null ? "" : JSON.stringify(inputData),
+  });
+  location.hash = "#/auction";
+  toast("The job is copied into the form for a new auction.");
 }
 
-/** @param {Record<string, string>} values */
-function tender({ title, description, requiredCapability, priority, seconds, maxPrice, inputData, executeWinner }) {
-  const job = { title, description, priority, requiredCapability: requiredCapability || undefined };
-  const terms = {
-    biddingWindowMs: Math.round(Number(seconds) * 1000),
-    maxPrice: maxPrice.trim() || undefined,
-  };
-  try {
-    return {
-      ...job,
-      ...terms,
-      executeWinner: executeWinner !== undefined,
-      inputData: parse(inputData.trim() || "null"),
-    };
-  } catch {
-    throw new Failure(0, { error: 'The input must be JSON, such as `{"policy": "allow *"}`.', field: "inputData" });
-  }
-}
-
-const fields = () => [
-  field("Title", input("title", { required: true, maxlength: 200 })),
-  field(
-    "Capability",
-    input("requiredCapability", { autocapitalize: "none" }),
-    "Such as `security_audit`. With none, every peer is asked.",
-  ),
-  field("Requirements", textarea("description", { required: true }), "Every bidder sees these."),
-  field("Input (optional)", textarea("inputData", { rows: 2, class: "mono" }), "JSON that only the winner gets."),
+/** @param {Job} job */
+const described = (job) => [
+  h("h2", {}, "The job"),
+  shortened(job.taskTitle).endsWith("…") && h("h3", {}, job.taskTitle),
+  quote(job.description),
+  facts([
+    ["Capability", job.requiredCapability ?? "Any"],
+    ["Priority", label(String(job.priority))],
+    ["Top price", job.maxPrice === null ? "None" : figure(job.maxPrice)],
+  ]),
+  inset("Input, for the winner alone", data(job.inputData) || "None"),
   h(
     "div",
-    "columns",
-    field("Priority", select("priority", PRIORITIES, "normal")),
-    field("Window (seconds)", input("seconds", { type: "number", min: 1, max: 60, value: 15, required: true })),
-    field("Top price (optional)", input("maxPrice", { inputmode: "decimal" })),
+    "actions",
+    button("Copy to a new auction", () => copyToForm(job)),
   ),
-  check("Run the winner", toggle("executeWinner", true)),
-  h("div", "actions", submit("Ask for bids")),
 ];
 
 /** @param {Context} context */
-export async function render({ me, id, signal }) {
-  const title = heading("Auction", `Put a job to ${count(me.peers.length, "peer")}, by sealed bids.`);
-  if (me.peers.length === 0 && !id) {
-    return [title, empty("There is nobody to bid", "List other agents in `peers.toml`, and apply it.")];
-  }
-  const earlier = recent(me, "auction");
-  const result = h("section", { class: "card stack", "aria-live": "polite" });
-  const draw = redrawing(result, (/** @type {Auction | null} */ auction) =>
-    auction ? bids(auction) : empty("No bids yet", "They will be charted here when bidding closes."),
-  );
-  /** @type {Auction | null} */
-  let current = null;
-
-  /** @param {Auction | null} auction */
-  function show(auction) {
-    current = auction;
-    draw(auction);
-  }
-
-  /** @param {string} task @returns {Promise<Auction>} */
-  const load = async (task) => (await call("GET", path`/api/a2a/auction/${task}`)).auction;
-
-  // The stream ends before a slow winner does, and it may break.
-  poll(POLL_MS, signal, async () => {
-    const before = current;
-    const after = before && isOpen(before) && (await load(before.taskId));
-    if (after && current === before) show(after);
-    return true;
+export async function render({ id, signal }) {
+  const top = liveHeading();
+  const [outcome, asked] = [h("section", "card stack"), h("section", "card stack")];
+  const showJob = redrawing(asked, described);
+  const showBids = redrawing(outcome, (/** @type {Auction} */ auction) => {
+    const hadNoBids = auction.status === "NO_ELIGIBLE_BIDS" && auction.allBids.length === 0;
+    return [bids(auction), hadNoBids && inset("What the peers offer", offerList(signal))];
   });
 
-  const keys = retryKeys();
-
-  /** @param {Record<string, string>} values */
-  async function run(values) {
-    const job = tender(values);
-    const headers = { Accept: "text/event-stream", ...keys.headerFor(job) };
-    for await (const auction of states(await signedIn("POST", "/api/a2a/auction", job, headers))) {
-      const isNew = auction.taskId !== current?.taskId;
-      show(auction);
-      if (!isNew) continue;
-      earlier.add(auction.taskId, auction.taskTitle);
-      if (!signal.aborted) history.replaceState(null, "", path`#/auction/${auction.taskId}`);
-      focus(result);
-    }
-    // The key is kept until here, because a stream that breaks part-way invites a retry.
-    keys.answered();
+  /** @param {Auction} auction */
+  function show(auction) {
+    const { taskTitle, description, requiredCapability, priority, maxPrice, inputData } = auction;
+    top.show(taskTitle, `Opened ${moment(auction.openedAt)}`, auctionBadge(auction.status));
+    showBids(auction);
+    showJob({ taskTitle, description, requiredCapability, priority, maxPrice, inputData });
   }
 
-  show(id ? await load(id) : null);
-  const columns = [h("div", "card", form(run, fields())), h("div", "stack wide", result, earlier.list())];
-  return [title, h("div", "halves", id ? columns.reverse() : columns)];
+  const load = async () => (await call("GET", AUCTIONS + path`/${id}`)).auction;
+  const { trouble } = await live({ load, show, everyMs: POLL_MS, signal, isFinal: (auction) => !isOpen(auction) });
+  return [back("#/auction", "Auctions"), top.element, trouble, h("div", "halves", outcome, asked)];
 }

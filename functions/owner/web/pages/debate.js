@@ -1,94 +1,84 @@
 /** @import { Context } from "../console/page.js" */
-/** @import { Debate, Statement, Turn } from "../wire.js" */
-/** @import { Tone } from "../ui/states.js" */
+/** @import { Debate } from "../wire.js" */
 import { call, path, retryKeys, signedIn } from "../console/api.js";
-import { inset } from "../console/item.js";
-import { back, card, heading, toast } from "../console/page.js";
-import { recent } from "../console/recent.js";
+import { liveHeading, shortened } from "../console/own.js";
+import { back, card, toast } from "../console/page.js";
+import { capital, decided, GO_ON, seated, summed, transcriptOf } from "../console/transcript.js";
 import { hasStatus } from "../http.js";
-import { fill, focus, h } from "../ui/dom.js";
+import { focus, h } from "../ui/dom.js";
 import { field, form, submit, textarea } from "../ui/forms.js";
-import { badge, empty } from "../ui/states.js";
-import { label, moment, quote } from "../ui/text.js";
-import { facts } from "../ui/values.js";
+import { live, redrawing } from "../ui/live.js";
+import { count, quote } from "../ui/text.js";
+import { keep, keeping, typed } from "../ui/typed.js";
+import { folded } from "../ui/values.js";
 
-/** A turn needs a remark. This one stands for having nothing to add, and is not shown. */
-const GO_ON = "Go on.";
-/** @type {Record<string, Tone>} */
-const STANCES = { for: "good", against: "bad", unsure: "wait" };
+const POLL_MS = 10_000;
 
-/** @param {Turn} turn */
-const spoken = ({ turn, remark, speaker, reply }) =>
-  h(
-    "li",
-    "stack tight",
-    remark.content !== GO_ON && [h("p", "eyebrow", "You said"), quote(remark.content)],
-    h("h3", {}, label(speaker), h("span", "hint", ` · turn ${turn}`)),
-    h("p", "said", reply),
-  );
-
-/** @param {Statement} said */
-const side = ({ speaker, stance }) => badge(`${label(speaker)}: ${stance ?? "unclear"}`, STANCES[stance ?? ""]);
-
-/** @param {Debate["summary"]} summary */
-function summed({ verdict, agreed, dissent }) {
-  if (!verdict) return false;
-  /** @param {Statement[]} all */
-  const sides = (all) => (all.length > 0 ? h("span", "row", all.map(side)) : "Nobody");
-  const stood = facts([
-    ["Verdict", side(verdict)],
-    ["Agreed", sides(agreed)],
-    ["Dissent", sides(dissent)],
-  ]);
-  return card(
-    "Where it stands",
-    stood,
-    dissent.map((one) => inset(`${label(one.speaker)} dissents`, h("p", "said", one.statement))),
-  );
+/** Such as "the critic", or a name of its own. @param {Debate} debate */
+function nextSpeaker({ next, participants }) {
+  const isRole = participants.some(({ name, role }) => name === next && name.startsWith(role));
+  return isRole ? `the ${next}` : (next ?? "");
 }
 
-/** @param {NonNullable<Debate["decision"]>} recorded */
-const decided = ({ decision, reason, afterTurn, timestamp }) =>
-  inset(
-    `Recorded after turn ${afterTurn}, ${moment(timestamp)}`,
-    h("p", "said", h("b", {}, decision)),
-    reason && h("p", "said", reason),
-  );
+/**
+ * The form that calls the next turn. Its box is never replaced, so that a person can type while someone speaks.
+ * @param {Context} context @param {() => Promise<void>} refresh @param {() => void} onHeard
+ */
+function turnForm({ id, me }, refresh, onHeard) {
+  const [keys, typedKey] = [retryKeys(), `debate.${id}.remark`];
+  const box = textarea("content", { rows: 2, maxlength: 8000 });
+  const [next, speaking] = [submit(""), h("p", { class: "speaking", role: "status" })];
+  const unheard = h("p", "note wait", "The debate is over, so nobody has heard this remark.");
 
-/** @param {Context} context */
-export async function render({ me, id }) {
-  const route = path`/api/a2a/debates/${id}`;
-  const [lead, transcript, summary, decision] = [h("span"), h("div"), h("div", "panel"), h("div", "panel")];
-  const next = submit("");
-  const keys = retryKeys();
+  /** Whatever was typed since stays for the next turn. @param {string} sent */
+  function clear(sent) {
+    /** @param {string} text */
+    const rest = (text) => (text.startsWith(sent) ? text.slice(sent.length).trimStart() : text);
+    keep(typedKey, { content: rest(typed(typedKey)?.content ?? "") });
+    if (sent && box.value.startsWith(sent)) box.value = rest(box.value);
+  }
 
-  const turning = form(
-    async ({ content }, element) => {
-      const remark = { sessionId: id, sender: me.email ?? me.subject, content: content.trim() || GO_ON };
-      try {
-        await signedIn("POST", "/api/a2a/messages", remark, keys.headerFor(remark));
-      } catch (error) {
-        // A conflict means that the debate has moved on. After any other failure, the button retries this same turn.
-        if (hasStatus(error, 409)) await load();
-        throw error;
-      }
-      await load();
-      keys.answered();
-      element.reset();
-      focus(transcript.querySelector("li:last-child"));
+  async function hear() {
+    const [said, { speaker = "", turn }] = [box.value, next.dataset];
+    const remark = { sessionId: id, sender: me.email ?? me.subject, content: said.trim() || GO_ON };
+    speaking.textContent = `${capital(speaker)} is speaking…`;
+    try {
+      // After a failure, the button retries the same turn for as long as it names that turn.
+      await signedIn("POST", "/api/a2a/messages", remark, keys.headerFor({ remark, turn }));
+      clear(said);
+      await refresh();
+    } catch (error) {
+      if (hasStatus(error, 409)) await refresh();
+      throw error;
+    } finally {
+      speaking.textContent = "";
+    }
+    if (!document.activeElement?.matches("textarea")) onHeard();
+  }
+
+  const remarking = field("Interject (optional)", box, "The next speaker hears this first.");
+  const element = keeping(typedKey, form(hear, remarking, unheard, h("div", "actions", next, speaking)));
+  return {
+    element,
+    /** @param {Debate} debate */
+    show(debate) {
+      const [speaker, isOver] = [nextSpeaker(debate), debate.next === null];
+      Object.assign(next.dataset, { speaker, turn: debate.turn });
+      next.textContent = `Hear ${speaker}`;
+      next.hidden = isOver;
+      unheard.hidden = !isOver;
+      element.hidden = isOver && box.value.trim() === "";
     },
-    field(
-      "Interject (optional)",
-      textarea("content", { rows: 2, maxlength: 8000 }),
-      "The next speaker hears this first.",
-    ),
-    h("div", "actions", next),
-  );
+  };
+}
+
+/** @param {string} id @param {() => Promise<void>} refresh */
+function decisionForm(id, refresh) {
   const deciding = form(
-    async ({ decision: text, reason }, element) => {
-      await call("POST", `${route}/decision`, { decision: text, reason: reason || undefined });
+    async ({ decision, reason }, element) => {
+      await call("POST", path`/api/a2a/debates/${id}/decision`, { decision, reason: reason || undefined });
       element.reset();
-      await load();
+      await refresh();
       toast("Your decision is recorded.");
     },
     field(
@@ -99,26 +89,37 @@ export async function render({ me, id }) {
     field("Reason (optional)", textarea("reason", { rows: 2, maxlength: 8000 })),
     h("div", "actions", h("button", { type: "submit" }, "Record the decision")),
   );
+  return keeping(`debate.${id}.decision`, deciding);
+}
 
-  async function load() {
-    /** @type {Debate} */
-    const debate = await call("GET", route);
-    const none = empty("Nobody has spoken", "The debate pauses after each turn, so that you can read and interject.");
-    lead.textContent = `${debate.turn} of ${debate.turns} turns taken`;
-    fill(transcript, debate.turn > 0 ? h("ol", "timeline", debate.transcript.map(spoken)) : none);
-    fill(summary, summed(debate.summary));
-    fill(decision, debate.decision && decided(debate.decision));
-    next.textContent = `Hear the ${debate.next}`;
-    turning.hidden = debate.next === null;
-    return debate;
+/** @param {string} topic */
+const wholeTopic = (topic) => shortened(topic).endsWith("…") && folded("The whole topic", quote(topic));
+
+/** @param {Context} context */
+export async function render(context) {
+  const { id, signal } = context;
+  const top = liveHeading();
+  const [topic, transcript, seats, summary, decision] = Array.from({ length: 5 }, () => h("div", "panel"));
+  const [showTopic, showTurns] = [redrawing(topic, wholeTopic), redrawing(transcript, transcriptOf)];
+  const [showSeats, showSummary] = [redrawing(seats, seated), redrawing(summary, summed)];
+  const showDecision = redrawing(decision, decided);
+  const toLastTurn = () => focus(transcript.querySelector("li:last-child"));
+  const turning = turnForm(context, () => refresh(), toLastTurn);
+
+  /** @param {Debate} debate */
+  function show(debate) {
+    top.show(debate.topic, `${debate.turn} of ${count(debate.turns, "turn")} taken`);
+    showTopic(debate.topic);
+    showTurns(debate.transcript);
+    showSeats(debate.participants);
+    showSummary(debate.summary);
+    showDecision(debate.decision);
+    turning.show(debate);
   }
 
-  const { topic } = await load();
-  recent(me, "debate").add(id, topic);
-  const aside = h("div", "stack wide", summary, card("Your decision", decision, deciding));
-  return [
-    back("#/debate", "New debate"),
-    heading(topic, lead),
-    h("div", "halves", card("Transcript", transcript, turning), aside),
-  ];
+  const load = () => call("GET", path`/api/a2a/debates/${id}`);
+  const { trouble, refresh } = await live({ load, show, everyMs: POLL_MS, signal });
+  const aside = h("div", "stack wide", summary, card("Your decision", decision, decisionForm(id, refresh)), seats);
+  const halves = h("div", "halves", card("Transcript", transcript, turning.element), aside);
+  return [back("#/debate", "Debates"), top.element, topic, trouble, halves];
 }

@@ -1,65 +1,27 @@
 /** @import { Context } from "../console/page.js" */
-/** @import { AgentSummary, Page, SentProposal } from "../wire.js" */
-import { call, path, retryKeys, signedIn } from "../console/api.js";
-import { card, heading } from "../console/page.js";
+/** @import { AgentSummary, SentProposal } from "../wire.js" */
+import { path, retryKeys, signedIn } from "../console/api.js";
+import { noPeers, ownPage } from "../console/own.js";
 import { PROPOSALS, stateBadge, termLine, titleOf } from "../console/sent.js";
-import { Failure, poll, read } from "../http.js";
+import { Failure, read } from "../http.js";
 import { h } from "../ui/dom.js";
-import { redrawing } from "../ui/live.js";
-import { button, field, form, input, select, submit, textarea } from "../ui/forms.js";
-import { empty } from "../ui/states.js";
-import { prose, when } from "../ui/text.js";
+import { field, form, input, select, submit, textarea } from "../ui/forms.js";
+import { prose } from "../ui/text.js";
+import { keeping, typed } from "../ui/typed.js";
 import { folded } from "../ui/values.js";
 
-const POLL_MS = 10_000;
+const TYPED = "proposal";
 /** The most that the server takes. */
 const MAX_PEERS = 20;
 
 /** @param {SentProposal} proposal */
-function row(proposal) {
-  const title = h("div", "spread", h("b", "clamped", titleOf(proposal)), stateBadge(proposal.status));
-  const about = [h("p", "clamped", termLine(proposal.terms)), h("p", "hint", when(proposal.createdAt))];
-  return h("li", {}, h("a", { href: path`#/proposals/${proposal.id}`, class: "stack tight" }, title, about));
-}
-
-/** @param {AbortSignal} signal */
-async function sentList(signal) {
-  const list = h("div");
-  const links = () => [...list.querySelectorAll("a")];
-  const draw = redrawing(list, (/** @type {SentProposal[]} */ sent) =>
-    sent.length > 0
-      ? h("ul", "card links", sent.map(row))
-      : empty("No proposals yet", "Each one that you send will be listed here."),
-  );
-  let [pagesWanted, looks] = [1, 0];
-  const older = button("Show older", async () => {
-    const seen = links().length;
-    pagesWanted += 1;
-    await look();
-    (links()[seen] ?? links().at(-1))?.focus();
-  });
-
-  async function look() {
-    const mine = ++looks;
-    /** @type {Page<SentProposal>} */
-    let { items, next } = await call("GET", PROPOSALS);
-    for (let taken = 1; next !== null && (taken < pagesWanted || items.length === 0); taken++) {
-      const more = await call("GET", PROPOSALS + path`?after=${next}`);
-      [items, next] = [items.concat(more.items), more.next];
-    }
-    if (mine !== looks) return true;
-    const active = links().find((link) => link === document.activeElement);
-    draw(items);
-    const same = links().find((link) => link.href === active?.href);
-    same?.focus({ preventScroll: true });
-    older.hidden = next === null;
-    return true;
-  }
-
-  await look();
-  poll(POLL_MS, signal, look);
-  return h("div", "stack", list, older);
-}
+const row = (proposal) => ({
+  href: path`#/proposals/${proposal.id}`,
+  title: titleOf(proposal),
+  badge: stateBadge(proposal.status),
+  about: termLine(proposal.terms),
+  at: proposal.createdAt,
+});
 
 /** One choice for each place in the order. Filling the last adds another. @param {string[]} peers */
 function peerChoices(peers) {
@@ -69,8 +31,10 @@ function peerChoices(peers) {
     const at = all.children.length;
     const choice = select(`peers.${at}`, [["", at === 0 ? "Choose…" : "Nobody"], ...options]);
     choice.required = at === 0;
-    if (at + 1 < Math.min(peers.length, MAX_PEERS)) choice.addEventListener("change", add, { once: true });
     all.append(field(at === 0 ? "First peer" : `Peer ${at + 1} (optional)`, choice));
+    if (at + 1 >= Math.min(peers.length, MAX_PEERS)) return;
+    if (choice.name in (typed(TYPED) ?? {})) add();
+    else choice.addEventListener("change", add, { once: true });
   }
   add();
   return all;
@@ -115,9 +79,10 @@ function sendForm(peers, agents, signal) {
     "A limit above the opening price is the most that you will pay, and one below it the least that you will take. " +
     "Postern accepts a counter inside it without asking you. No peer is told it, and it is not shown again.";
   const sending = form(
-    async (values) => {
+    async (values, element) => {
       const body = proposalIn(values);
       const { proposal } = await read(await signedIn("POST", PROPOSALS, body, keys.headerFor(body)));
+      element.reset();
       if (!signal.aborted) location.hash = path`#/proposals/${proposal.id}`;
     },
     peerChoices(peers),
@@ -127,7 +92,7 @@ function sendForm(peers, agents, signal) {
       "div",
       "columns",
       field("Opening price", input("price.open", { inputmode: "decimal" })),
-      field("Private limit", input("price.limit", { inputmode: "decimal" })),
+      field("Private limit", input("price.limit", { inputmode: "decimal", "data-unkept": true })),
     ),
     h("p", "hint", prose(priceHelp)),
     folded(
@@ -140,16 +105,17 @@ function sendForm(peers, agents, signal) {
     ),
     h("div", "actions", submit("Send the proposal")),
   );
-  return card("New proposal", sending);
+  return keeping(TYPED, sending);
 }
 
 /** @param {Context} context */
-export async function render({ me, agents, signal }) {
-  const sending =
-    me.peers.length > 0
-      ? sendForm(me.peers, agents, signal)
-      : empty("There is nobody to propose to", "List other agents in `peers.toml`, and apply it.");
-  // In one column, the form is below the whole list.
-  const toForm = me.peers.length > 0 && button("New proposal", () => sending.querySelector("select")?.focus(), "jump");
-  return [heading("Proposals", "Your offers to peers.", toForm), h("div", "halves", await sentList(signal), sending)];
-}
+export const render = ({ me, agents, signal }) =>
+  ownPage({
+    title: "Proposals",
+    lead: "Your offers to peers.",
+    noun: "proposal",
+    route: PROPOSALS,
+    row,
+    form: me.peers.length > 0 ? sendForm(me.peers, agents, signal) : noPeers("There is nobody to propose to"),
+    signal,
+  });

@@ -1,0 +1,27 @@
+// What an auction and a delegation share: the data that a peer is given, and what comes back.
+
+/** @import { Part } from "../wire.js" */
+import { Failure, parse } from "../http.js";
+import { h } from "../ui/dom.js";
+import { field, textarea } from "../ui/forms.js";
+import { parts } from "../ui/values.js";
+
+/** @param {string} hint */
+export const inputField = (hint) =>
+  field("Input (optional)", textarea("inputData", { rows: 2, class: "mono", autocapitalize: "none" }), hint);
+
+/** @param {string} why */
+export const badInput = (why) => new Failure(0, { error: why, field: "inputData" });
+
+/** What was typed in `inputField`, or null if nothing was. @param {string} text @returns {unknown} */
+export function inputIn(text) {
+  try {
+    return parse(text.trim() || "null");
+  } catch {
+    throw badInput('The input must be JSON, such as `{"policy": "allow *"}`.');
+  }
+}
+
+/** A peer's answer, or why there is none. @param {{text: string, parts: Part[]}} result */
+export const answerOf = (result) =>
+  result.parts.length > 0 ? parts(result.parts) : h("p", "said", result.text || "The answer is empty.");
