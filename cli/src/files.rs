@@ -48,3 +48,12 @@ pub fn write_private(path: &Path, content: &[u8]) -> Result<()> {
     };
     write().with_context(|| format!("cannot write `{}`", path.display()))
 }
+
+/// Replaces a file's content atomically, and keeps its permissions.
+pub fn replace(path: &Path, content: &[u8]) -> Result<()> {
+    let failed = || format!("cannot write `{}`", path.display());
+    let path = path.canonicalize().with_context(failed)?;
+    let permissions = path.metadata().with_context(failed)?.permissions();
+    write_private(&path, content)?;
+    std::fs::set_permissions(&path, permissions).with_context(failed)
+}

@@ -153,7 +153,7 @@ async fn a_flow_is_checked_and_tried_with_no_write_and_runs_once_it_is_saved() {
         ("/steps/0/arguments/id", json!("{{later.id}}"), "now.steps.0.arguments"),
         ("/steps/0/arguments/id", Value::Null, "now.steps.0.arguments.id"),
         ("/id", json!("getOrder"), "now.id"),
-        ("/wraps", json!(["getOrder"]), "now.wraps.0"),
+        ("/wraps", json!(["getOrder"]), "now.wraps"),
     ] {
         let new = json!({"now": edit(&look_up(), &[(pointer, value)])["now"]});
         assert_eq!(owner.post_json(&format!("{FLOWS}/check"), new.clone()).await["faults"][0]["field"], field);
@@ -168,13 +168,19 @@ async fn a_flow_is_checked_and_tried_with_no_write_and_runs_once_it_is_saved() {
     let run = owner.get("/api/owner/v1/agents/ada/sessions?kind=flow").await.body["items"][0].take();
     assert_eq!((&run["sessionId"], &run["details"]), (&json!(id(&task)), &json!({"id": 8})));
 
-    // Changes to two steps of one flow both stand, and a removal does not discard them.
-    for (pointer, value) in [("/steps/1/prompt", json!("Why?")), ("/steps/2/arguments/amount", json!(6))] {
-        assert_eq!(shop.person("bo").post_json(FLOWS, edit(&goodwill, &[(pointer, value)])).await.status, 200);
+    // A new order, and changes to two steps, all stand. A removal does not discard them.
+    let steps = &goodwill["steps"];
+    let reordered = json!([steps[0], steps[3], steps[1], steps[2]]);
+    for change in [("/steps/1/prompt", json!("Why?")), ("/steps", reordered), ("/steps/2/arguments/amount", json!(6))] {
+        assert_eq!(shop.person("bo").post_json(FLOWS, edit(&goodwill, &[change])).await.status, 200);
     }
-    assert_eq!(owner.post_json(FLOWS, json!({"was": goodwill, "now": null})).await.status, 409);
+    for removal in [json!({"was": goodwill, "now": null}), edit(&goodwill, &[("/steps", json!([steps[0], steps[1]]))])]
+    {
+        assert_eq!(owner.post_json(FLOWS, removal).await.status, 409);
+    }
     let steps = owner.get(FLOWS).await.body["flows"][0]["steps"].take();
-    assert_eq!((&steps[1]["prompt"], &steps[2]["arguments"]["amount"]), (&json!("Why?"), &json!(6)));
+    assert_eq!((&steps[2]["prompt"], &steps[3]["arguments"]["amount"]), (&json!("Why?"), &json!(6)));
+    assert_eq!(owner.post_json(FLOWS, edit(&look_up(), &[("/id", json!("find"))])).await["field"], "now.id");
 }
 
 #[tokio::test]
@@ -187,4 +193,20 @@ async fn without_editable_a_flow_can_only_be_checked_and_copied() {
     let checked = owner.post_json(&format!("{FLOWS}/check"), new).await;
     shop.apply("ada", &(shop.config(OWNERS) + checked.text("toml"))).await;
     assert_eq!(standing(&shop.trusted().await.call("lookUp", json!({"id": 8})).await), "COMPLETED autonomous");
+}
+
+#[tokio::test]
+async fn an_owner_cannot_loosen_a_flow_that_wraps_a_tool() {
+    let step = "{ id = 'order', tools = ['getOrder'], arguments = { id = 7 } }";
+    let flow = format!("[[flows]]\nid = 'f'\ndescription = 'D'\nwraps = ['getOrder']\nsteps = [{step}]");
+    let shop = Shop::open(&format!("{OWNERS}\neditable = ['flows']\n{flow}"), None).await;
+    let owner = shop.person("ada");
+    let was = owner.get(FLOWS).await.body["flows"][0].take();
+    let loosened = edit(&was, &[("/steps/0/arguments/id", json!(9))]);
+    assert_eq!(
+        owner.post_json(&format!("{FLOWS}/try"), json!({"edit": loosened, "tier": "trusted"})).await["field"],
+        "now.wraps"
+    );
+    assert_eq!(owner.post_json(FLOWS, loosened).await["field"], "now.wraps");
+    assert_eq!(owner.post_json(FLOWS, edit(&was, &[("/description", json!("Order 7"))])).await.status, 200);
 }

@@ -24,8 +24,8 @@ required = ["fee", "date", "city"]
 price = { floor = 3700, ask = 5000, margin = 100 } # In dollars.
 allow.city = [
   # Home.
-  "Lisbon",
-  "Porto",
+  "Lisbon", # No travel.
+  "Porto", # By train.
 ]
 
 [represent.kinds.booking.dates]
@@ -56,7 +56,8 @@ async fn pull_changes_only_the_values_and_then_apply_shows_no_change() {
 
         app.json("pull config").await;
         let expected =
-            FILE.replace("3700", "3500").replace("= 100", "= 12.1250").replace("Porto", "Faro") + "per_day = 2\n";
+            FILE.replace("3700", "3500").replace("= 100", "= 12.1250").replace("\"Porto\", # By train.", "\"Faro\",")
+                + "per_day = 2\n";
         assert_eq!(file(&app), expected.replace('\n', line_end));
         assert_eq!(
             (app.json("apply config").await[0]["change"].take(), app.json("pull config").await),
@@ -113,8 +114,10 @@ async fn a_setting_that_both_sides_changed_is_for_a_person_to_settle() {
 }
 
 #[tokio::test]
-async fn flows_are_added_reordered_renamed_and_removed_in_either_layout() {
+async fn flows_are_added_reordered_and_removed_in_either_layout() {
     let in_tables = r#"
+# The flows.
+
 # Why we have this.
 [[flows]]
 id = "goodwill"
@@ -161,10 +164,13 @@ when = { why = "broken" }
         round_trip().await;
         assert_eq!(file(&shop).contains("# Mind the amount.\n[[flows.steps]]\nid = \"refund\""), layout == in_tables);
 
-        change(json!({"was": named("zebra"), "now": named("yak")})).await;
+        change(edit(&named("zebra"), &[("/description", json!("A yak"))])).await;
         change(json!({"was": named("apple"), "now": null})).await;
         round_trip().await;
         assert!(file(&shop).contains("yak") && !file(&shop).contains("apple"));
+        change(json!({"was": admin.get(FLOWS).await["flows"][0], "now": null})).await;
+        round_trip().await;
+        assert!(file(&shop).contains("# The flows.") == (layout == in_tables) && !file(&shop).contains("# Why"));
     }
 }
 
@@ -179,4 +185,18 @@ async fn the_local_stack_starts_again_with_the_consoles_changes() {
     let dev = cli.dev("--config config").await;
     assert!(dev.logged().contains("postern pull"));
     assert_eq!(bar(&cli.holder_of(&cli.token)).await.pointer(FLOOR).unwrap(), 3500);
+}
+
+#[tokio::test]
+async fn pull_follows_the_console_there_and_back_before_any_apply() {
+    let original =
+        FILE.replace("[represent]\n", "[represent]\n# For the model.\nbar = 'Kind people'\n").replace('\n', "\r\n");
+    let app = App::with(&original).await;
+    for (floor, prose) in [(3000, json!("One\ntwo")), (3200, Value::Null), (3700, Value::Null)] {
+        save(&app, &[(FLOOR, json!(floor)), ("/bar", prose)]).await;
+        assert!(app.refusal("apply config").await.contains("price.floor"));
+        app.json("pull config").await;
+    }
+    assert_eq!(file(&app), original.replace("bar = 'Kind people'\r\n", ""));
+    assert_eq!(app.json("apply config").await[0]["change"], "none");
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use postern_api::agents::{AppliedPeers, Chunk};
-use postern_domain::agent::edit::{Settings, would_undo};
+use postern_domain::agent::edit::would_undo;
 use postern_domain::agent::plan::Side;
 use postern_domain::agent::{AgentRecord, Chunks, MAX_CHUNK_BYTES};
 use postern_domain::base::digest::Digest;
@@ -104,8 +104,8 @@ pub async fn undone_edits(client: &Client, config: &Config) -> Result<BTreeMap<A
     for record in client.list::<AgentRecord>("agents").await? {
         let Some(agent) = config.agents.get(&record.id) else { continue };
         // A config that cannot be read must not stop the one that replaces it. The deployment checks again.
-        if let Ok(Some((filed, edited))) = console_edits(client, &record).await {
-            let undone = edited.undone_by(&Settings::of(&agent.config), &filed);
+        if let Ok(Some(edits)) = console_edits(client, &record).await {
+            let undone = edits.undone_by(&agent.config);
             all.extend((!undone.is_empty()).then_some((record.id, undone)));
         }
     }
@@ -119,7 +119,7 @@ pub async fn apply(client: &Client, Config { agents, peers, .. }: &Config, optio
     for (id, Agent { config, catalog, skipped, .. }) in agents {
         let compiled = [config.compile(), catalog.compile()];
         let chunks = Chunks::of(&compiled);
-        let has_edits = deployed.get(id).is_some_and(|record| record.edited_from.is_some());
+        let has_edits = deployed.get(id).is_some_and(|record| record.edited_since.is_some());
         let old = deployed.remove(id).map(|record| Chunks { config: record.config, catalog: record.catalog });
         let (change, fields) = match &old {
             None => (Change::Create, Vec::new()),

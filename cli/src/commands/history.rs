@@ -10,7 +10,7 @@ use postern_domain::base::audit::Actor;
 use postern_domain::base::ids::AgentId;
 use serde_json::{Value, json};
 
-use super::revisions::{changed_fields, config_and_catalog, config_as_json, risks};
+use super::revisions::{changed_fields, config_and_catalog, config_as_json, revisions, risks};
 use crate::client::Client;
 use crate::output::{Output, inert, record_text};
 
@@ -33,10 +33,6 @@ pub struct RollbackArgs {
     /// Show what would change, and store nothing
     #[arg(long)]
     dry_run: bool,
-}
-
-async fn revisions(client: &Client, agent: &AgentId) -> Result<Vec<Revision>> {
-    client.list(&format!("agents/{agent}/revisions")).await
 }
 
 /// The fields that differ. There are none to name if either side has no config.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use postern_domain::agent::AgentRecord;
 use postern_domain::agent::edit::{Change, Settings};
 use postern_domain::base::ids::AgentId;
@@ -13,6 +13,7 @@ use super::check::Folder;
 use super::revisions::console_edits;
 use crate::client::Client;
 use crate::config::{self, Source, Vars};
+use crate::files;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -35,6 +36,8 @@ enum Outcome {
     Variable,
     /// The file has changed this setting too, in another way.
     Conflict,
+    /// The setting cannot be written without changing something else.
+    ByHand,
 }
 
 /// It has no value, so that a pipeline's log never shows a private floor.
@@ -47,29 +50,26 @@ struct Pulled {
 }
 
 pub async fn run(Args { folder, dry_run, force }: Args, output: Output) -> Result<()> {
-    let files = config::agent_files(&folder.dir)?;
-    ensure!(!files.is_empty(), "no agent files in `{}`", folder.dir.join("agents").display());
+    let paths = config::agent_files(&folder.dir)?;
+    ensure!(!paths.is_empty(), "no agent files in `{}`", folder.dir.join("agents").display());
     let (client, vars) = (Client::from_env().await?, folder.vars());
     let (mut pulled, mut changed) = (Vec::new(), Vec::new());
     for record in client.list::<AgentRecord>("agents").await? {
-        let Some((filed, edited)) = console_edits(&client, &record).await? else { continue };
-        let Some((_, path)) = files.iter().find(|(id, _)| *id == record.id) else {
+        let Some(edits) = console_edits(&client, &record).await? else { continue };
+        let Some((_, path)) = paths.iter().find(|(id, _)| *id == record.id) else {
             eprintln!("warning: `{}` has changes from the console, and no file in this folder", record.id);
             continue;
         };
         let mut source = Source::read(path)?;
         let before = source.text.clone();
-        for change in edited.changes_since(&filed) {
-            let taken = take(&mut source, &vars, &change, force);
-            let taken = taken.with_context(|| format!("cannot write `{}` to `{}`", change.field(), path.display()))?;
-            let row =
-                |(outcome, variables)| Pulled { agent: record.id.clone(), field: change.field(), outcome, variables };
-            pulled.extend(taken.map(row));
+        for change in edits.missing_from(&Settings::of(&source.config(&vars)?)) {
+            let (outcome, variables) = take(&mut source, &vars, &change, force || !edits.conflicts_with(&change))?;
+            pulled.push(Pulled { agent: record.id.clone(), field: change.field(), outcome, variables });
         }
         changed.extend((source.text != before && !dry_run).then_some(source));
     }
     for Source { path, text } in changed {
-        std::fs::write(&path, text).with_context(|| format!("cannot write `{}`", path.display()))?;
+        files::replace(&path, text.as_bytes())?;
     }
 
     let columns = [("agent", "/agent"), ("field", "/field"), ("outcome", "/outcome"), ("variables", "/variables")];
@@ -81,31 +81,34 @@ pub async fn run(Args { folder, dry_run, force }: Args, output: Output) -> Resul
     if has(Outcome::Conflict) {
         eprintln!("Settle a conflict for the console with `pull --force`, or for the file with `apply --force`.");
     }
+    if has(Outcome::ByHand) {
+        eprintln!("Copy each setting that is marked `by_hand` from the console.");
+    }
     if dry_run {
         eprintln!("This was a dry run: nothing was written.");
     }
-    ensure!(!has(Outcome::Variable) && !has(Outcome::Conflict), Reported("the files still lack some changes"));
+    ensure!(pulled.iter().all(|it| it.outcome == Outcome::Written), Reported("the files still lack some changes"));
     Ok(())
 }
 
-/// Writes one change into `source`. Returns `None` if that has it already.
-fn take(source: &mut Source, vars: &Vars, change: &Change, force: bool) -> Result<Option<(Outcome, BTreeSet<String>)>> {
+/// Writes one change into `source`, if the result reads back with that change and no other.
+fn take(source: &mut Source, vars: &Vars, change: &Change, may_write: bool) -> Result<(Outcome, BTreeSet<String>)> {
     let own = Settings::of(&source.config(vars)?);
-    if own.has(change) {
-        return Ok(None);
+    let (text, variables) = config::rewrite(&source.text, &own, change)?;
+    let rewritten = Source { path: source.path.clone(), text };
+    let is_exact = rewritten.config(vars).is_ok_and(|config| {
+        let new = Settings::of(&config);
+        (*new.at(&change.path) == change.now || !variables.is_empty())
+            && new.changes_since(&own).iter().all(|made| made.path.starts_with(&change.path))
+    });
+    if may_write && is_exact {
+        *source = rewritten;
     }
-    let may_write = force || *own.at(&change.path) == change.was;
-    let (text, variables) = match config::rewrite(&source.text, &change.path, own.at(&change.path), &change.now) {
-        Err(_) if !may_write => return Ok(Some((Outcome::Conflict, BTreeSet::new()))),
-        rewritten => rewritten?,
+    let outcome = match (variables.is_empty(), may_write, is_exact) {
+        (false, ..) => Outcome::Variable,
+        (_, false, _) => Outcome::Conflict,
+        (.., false) => Outcome::ByHand,
+        _ => Outcome::Written,
     };
-    if may_write {
-        source.text = text;
-        let new = Settings::of(&source.config(vars)?);
-        let is_exact = (new.has(change) || !variables.is_empty())
-            && new.changes_since(&own).iter().all(|made| made.path.starts_with(&change.path));
-        ensure!(is_exact, "the file's layout does not allow it; make this change by hand");
-    }
-    let outcome = if may_write { Outcome::Written } else { Outcome::Conflict };
-    Ok(Some((if variables.is_empty() { outcome } else { Outcome::Variable }, variables)))
+    Ok((outcome, variables))
 }

@@ -5,10 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use postern_api::agents::Chunk;
 use postern_domain::agent::config::AgentConfig;
-use postern_domain::agent::edit::Settings;
+use postern_domain::agent::edit::{Edits, Settings};
 use postern_domain::agent::plan::{self, Side};
+use postern_domain::agent::revision::Revision;
 use postern_domain::agent::{AgentRecord, Catalog, Chunks};
 use postern_domain::base::digest::Digest;
+use postern_domain::base::ids::AgentId;
 use serde_json::Value;
 
 use crate::client::Client;
@@ -40,12 +42,23 @@ pub async fn config_and_catalog(client: &Client, chunks: &Chunks) -> Result<Opti
     Ok(config.zip(catalog))
 }
 
-/// If the console has changed the agent: its settings as they were last applied from files, and as they are now.
-pub async fn console_edits(client: &Client, record: &AgentRecord) -> Result<Option<(Settings, Settings)>> {
-    let Some(filed) = &record.edited_from else { return Ok(None) };
+/// Returns `None` if the console has not changed the agent since its files were applied.
+pub async fn console_edits(client: &Client, record: &AgentRecord) -> Result<Option<Edits>> {
+    let Some(since) = record.edited_since else { return Ok(None) };
     let unreadable = || format!("this version cannot read the config of `{}`; upgrade postern", record.id);
-    let read = async |chunks| anyhow::Ok(Settings::of(&config(client, chunks).await?.with_context(unreadable)?));
-    Ok(Some((read(filed).await?, read(&record.config).await?)))
+    let read =
+        async |chunks: &[Digest]| anyhow::Ok(Settings::of(&config(client, chunks).await?.with_context(unreadable)?));
+    let mut edits = Edits { earlier: Vec::new(), current: read(&record.config).await? };
+    for Revision { applied, .. } in revisions(client, &record.id).await? {
+        if (since..record.revision).contains(&applied.revision) && !applied.is_removal() {
+            edits.earlier.push(read(&applied.config).await?);
+        }
+    }
+    Ok(Some(edits))
+}
+
+pub async fn revisions(client: &Client, agent: &AgentId) -> Result<Vec<Revision>> {
+    client.list(&format!("agents/{agent}/revisions")).await
 }
 
 /// The names of the fields that differ. Values are left out, so that a pipeline's log never shows a private floor.

@@ -30,6 +30,7 @@ WEIGHTS: dict[str, float] = {
     "connect": 2,
     "talk": 2,
     "send_out": 1,
+    "edit_flows": 0.05,
     # Rare, since each pass of an erasure reads the last minutes of the ledger again.
     "erase": 0.03,
 }
@@ -224,6 +225,20 @@ class Story:
             self.clients.begin_confirming(order)
             confirmation = answer.reply["confirmation"]
             await asyncio.gather(*(self.clients.confirm(key, answer.session, confirmation, "till") for _ in range(2)))
+
+    async def edit_flows(self) -> None:
+        """Two owners each add a flow at once, and then each removes theirs. Neither may undo the other."""
+        clients, path = self.clients, "/agents/studio/flows"
+        step = {"id": "why", "ask": "caller", "prompt": "Why?"}
+        flows = [{"id": f"{owner}{self.number}", "description": "Ask", "steps": [step]} for owner in "ab"]
+        for are_added in (True, False):
+            edits = [{"now": flow} if are_added else {"was": flow, "now": None} for flow in flows]
+            saves = (clients.expect(calls.owner(clients.admin_key, path, edit), 200) for edit in edits)
+            saved = [flow["id"] for flow, reply in zip(flows, await asyncio.gather(*saves), strict=True) if reply]
+            if listed := await clients.exchange(calls.owner(clients.admin_key, path)):
+                ids = {flow["id"] for flow in listed["flows"]}
+                lost = [name for name in saved if (name in ids) != are_added]
+                clients.record.surprises += [f"the saved edit of the flow {name} was lost" for name in lost]
 
     async def erase(self) -> None:
         await asyncio.gather(*(Leaver(self.clients, self.number, agent, self.send).run() for agent in ("shop", "desk")))

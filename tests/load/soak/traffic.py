@@ -16,6 +16,8 @@ CONTACTS = {"desk": 6, "screened": 1, "shop": 3}
 STORIES_PER_CAST = 2000
 STORIES_PER_SWEEP = 20
 PROGRESS_SECONDS = 60
+# Format 1 cannot be erased, and an older release has no editor.
+AFTER_UPGRADE = ("erase", "edit_flows")
 
 
 class Traffic:
@@ -40,8 +42,7 @@ class Traffic:
         while clients.record.exchanges < self.exchanges:
             number = next(self.numbers)
             self.told[self.mix()] += 1
-            # Format 1 cannot be erased.
-            possible = [name for name in names if name != "erase" or self.fleet.is_upgraded] or ["look_up"]
+            possible = [name for name in names if name not in AFTER_UPGRADE or self.fleet.is_upgraded] or ["look_up"]
             try:
                 await Story(clients, self.keys, self.seed, number).tell(possible, self.told[self.mix()])
             except LookupError as missing:

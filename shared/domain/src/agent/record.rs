@@ -28,9 +28,9 @@ pub struct AgentRecord {
     /// For each kind of proposal, the revision that last changed its price. A contact's window of offers records this
     /// number, so that it need not hold the private floor.
     pub priced_in: BTreeMap<Kind, u64>,
-    /// If owners have changed the config in the console, the `config` that was last applied from files.
+    /// If owners have changed the config in the console, the last revision that was in step with the files.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub edited_from: Option<Vec<Digest>>,
+    pub edited_since: Option<u64>,
     pub updated_at: Timestamp,
     pub head: Head,
 }
@@ -73,7 +73,7 @@ impl AgentRecord {
             catalog: Vec::new(),
             revision: 0,
             priced_in: BTreeMap::new(),
-            edited_from: None,
+            edited_since: None,
             updated_at: now,
             head: Head::default(),
         }
@@ -95,7 +95,6 @@ impl AgentRecord {
         self.name.clone_from(&new.name);
         self.enabled = new.enabled;
         (self.config, self.catalog) = (chunks.config, chunks.catalog);
-        self.edited_from.take_if(|filed| *filed == self.config);
         self.updated_at = now;
     }
 
@@ -103,7 +102,7 @@ impl AgentRecord {
         self.enabled = false;
         self.config.clear();
         self.catalog.clear();
-        self.edited_from = None;
+        self.edited_since = None;
         self.updated_at = now;
     }
 }

@@ -103,6 +103,10 @@ impl Flow {
         Tool::for_flow(&self.id, &self.description, effect, schema)
     }
 
+    pub(crate) fn is_alike_but_for_description(&self, other: &Self) -> bool {
+        *self == Self { description: self.description.clone(), ..other.clone() }
+    }
+
     /// Whether a tier with these `allowed` tools may start the flow, and has a tool for each step that needs one.
     pub fn can_run(&self, allowed: &[String], tools: &[Tool]) -> bool {
         let has_tool = |step: &Step| {

@@ -1,7 +1,7 @@
 //! Lists an agent's revisions, and brings an earlier one back. Both read the agent's ledger chain.
 
 use postern_domain::agent::AgentRecord;
-use postern_domain::agent::revision::Revision;
+use postern_domain::agent::revision::{Applied, Revision};
 use postern_domain::base::chains;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::invalid::Invalid;
@@ -27,18 +27,24 @@ async fn page(app: &App, id: &AgentId, after: Option<&str>) -> Result<Page<Revis
     Ok(Page::new(entries.iter().rev().filter_map(Revision::in_entry).collect(), (rest > 0).then(|| rest.to_string())))
 }
 
-/// Applies the config of revision `to` again, as a new revision. It passes every check that a new config must.
-pub async fn roll_back(app: &App, owner: &Owner, id: &AgentId, to: u64) -> Result<AgentRecord, Error> {
-    let mut after = None;
+/// The configs from the current one back to revision `first`.
+pub(super) async fn back_to(app: &App, id: &AgentId, first: u64) -> Result<Vec<Applied>, Error> {
+    let (mut all, mut after) = (Vec::new(), None);
     loop {
         let Page { items, next, .. } = page(app, id, after.as_deref()).await?;
-        if let Some(wanted) = items.iter().find(|it| it.applied.revision == to && !it.applied.is_removal()) {
-            return Box::pin(super::switch(app, owner, id, &wanted.applied.chunks(), &super::Origin::Rollback(to)))
-                .await;
-        }
-        after = next.filter(|_| items.iter().all(|it| it.applied.revision >= to));
+        all.extend(items.into_iter().map(|it| it.applied).filter(|applied| !applied.is_removal()));
+        after = next.filter(|_| all.last().is_none_or(|oldest| oldest.revision > first));
         if after.is_none() {
-            return Err(Invalid::new("to", "is no revision of this agent", "choose one from its history").into());
+            all.retain(|applied| applied.revision >= first);
+            return Ok(all);
         }
     }
+}
+
+/// Applies the config of revision `to` again, as a new revision. It passes every check that a new config must.
+pub async fn roll_back(app: &App, owner: &Owner, id: &AgentId, to: u64) -> Result<AgentRecord, Error> {
+    let wanted = back_to(app, id, to).await?.pop().filter(|applied| applied.revision == to);
+    let wanted =
+        wanted.ok_or_else(|| Invalid::new("to", "is no revision of this agent", "choose one from its history"))?;
+    Box::pin(super::switch(app, owner, id, &wanted.chunks(), &super::Origin::Rollback(to))).await
 }

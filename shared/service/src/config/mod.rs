@@ -11,7 +11,7 @@ use std::sync::Arc;
 use postern_api::agents::Chunk;
 use postern_domain::access::{OutsideIssuer, Tier};
 use postern_domain::agent::config::AgentConfig;
-use postern_domain::agent::edit::{Settings, would_undo};
+use postern_domain::agent::edit::{Edits, Settings, would_undo};
 use postern_domain::agent::revision::Applied;
 use postern_domain::agent::{AgentRecord, Catalog, Chunks, MAX_CONFIG_CHUNKS, Offer};
 use postern_domain::base::audit::Event;
@@ -109,8 +109,8 @@ async fn try_switch(
             app.store.enqueue(&job).await?;
         }
         // The files now have the console's changes, and may go on from them.
-        if let Some(filed) = record.edited_from.take_if(|_| matches!(origin, Origin::Files { .. })) {
-            let adopted = (Event::EditsAdopted, json!({"editedFrom": filed}));
+        if let Some(since) = record.edited_since.take_if(|_| matches!(origin, Origin::Files { .. })) {
+            let adopted = (Event::EditsAdopted, json!({"editedSince": since, "revision": record.revision}));
             return commit_agent(app, owner, record, read, adopted, &[]).await;
         }
         return Ok(Attempt::Done(record));
@@ -122,15 +122,15 @@ async fn try_switch(
     };
     match origin {
         Origin::Files { undoes_edits } => {
-            if let Some((filed, old)) = record.edited_from.take().zip(old.as_ref()).filter(|_| !undoes_edits) {
-                check_keeps_edits(app, &filed, old, config).await?;
+            if let Some((since, old)) = record.edited_since.take().zip(old.as_ref()).filter(|_| !undoes_edits) {
+                Box::pin(check_keeps_edits(app, (id, since), old, config)).await?;
             }
         }
         Origin::Console { revision, .. } if *revision != record.revision || record.is_removed() => {
             return Ok(Attempt::Overtaken);
         }
-        Origin::Console { .. } => _ = record.edited_from.get_or_insert_with(|| record.config.clone()),
-        Origin::Rollback(_) => {}
+        Origin::Console { .. } => _ = record.edited_since.get_or_insert(record.revision),
+        Origin::Rollback(to) => _ = record.edited_since.take_if(|since| *to <= *since),
     }
     if let Some(old) = &old {
         Box::pin(declared::retire(app, owner, id, old, Some(config))).await?;
@@ -150,10 +150,17 @@ async fn try_switch(
     commit_agent(app, owner, record, read, (Event::ConfigApplied, json!(applied)), &jobs).await
 }
 
-/// `filed` is the config that was last applied from files, and `edited` what the console has made of it.
-async fn check_keeps_edits(app: &App, filed: &[Digest], edited: &AgentConfig, new: &AgentConfig) -> Result<(), Error> {
-    let filed = agent::config_in(app, filed).await?;
-    let undone = Settings::of(edited).undone_by(&Settings::of(new), &Settings::of(&filed));
+async fn check_keeps_edits(
+    app: &App,
+    (id, since): (&AgentId, u64),
+    current: &AgentConfig,
+    new: &AgentConfig,
+) -> Result<(), Error> {
+    let mut edits = Edits { earlier: Vec::new(), current: Settings::of(current) };
+    for applied in history::back_to(app, id, since).await? {
+        edits.earlier.push(Settings::of(&agent::config_in(app, &applied.config).await?));
+    }
+    let undone = edits.undone_by(new);
     if undone.is_empty() { Ok(()) } else { Err(Error::conflict(would_undo(&undone))) }
 }
 

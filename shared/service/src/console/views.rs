@@ -45,7 +45,7 @@ pub async fn agent_for_owner(app: &App, _: &Admin, id: &AgentId) -> Result<Agent
         kinds: config.kinds().map(|(kind, bar)| (kind.to_string(), kind_view(bar))).collect(),
         flows: config.flows.iter().map(|flow| flow.view(&catalog.tools)).collect(),
         editable: config.editable.clone(),
-        has_edits: agent.record.edited_from.is_some(),
+        has_edits: agent.record.edited_since.is_some(),
     })
 }
 

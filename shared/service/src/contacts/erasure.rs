@@ -112,7 +112,8 @@ impl Job for Erase {
         (work.pass, work.after) = (if self.pass == Pass::Whole { Pass::Recent } else { Pass::Late }, None);
         let due = match self.pass {
             Pass::Whole => app.clock.now(),
-            Pass::Recent if !work.has_met_itself => {
+            // An entry that has not shown by then was removed from the table, and never will.
+            Pass::Recent if !work.has_met_itself && app.clock.now() < after(work.erasure.started_at, IN_FLIGHT) => {
                 work.pass = Pass::Recent;
                 after(app.clock.now(), WAIT)
             }

@@ -83,7 +83,7 @@ async fn check_agents(app: &App) -> Result<Vec<CheckedAgent>, Error> {
         Ok::<_, Error>(CheckedAgent {
             unset_secrets: unset.map(ToString::to_string).collect(),
             card: Value::clone(&*cards::for_reader(app, &agent, postern_domain::rules::Who::any(Tier::Unknown)).await?),
-            has_edits: agent.record.edited_from.is_some(),
+            has_edits: agent.record.edited_since.is_some(),
             is_public: agent.config.card == CardAccess::Public,
             upstreams: upstreams::of_agent(app, &agent, secrets).await?,
             id: agent.record.id,

@@ -38,20 +38,40 @@ impl Settings {
         path.iter().fold(&self.tree, |value, name| &value[name])
     }
 
-    pub fn has(&self, change: &Change) -> bool {
-        *self.at(&change.path) == change.now
+    pub fn place_of_flow(&self, id: &str) -> Option<usize> {
+        self.flow_ids.iter().position(|own| own == id)
     }
 
     /// New flows come in their own order.
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
         let mut changes = differences(&[], &old.tree, &self.tree);
-        changes.sort_by_key(|change| self.flow_ids.iter().position(|id| change.path.get(1) == Some(id)));
+        changes.sort_by_key(|change| self.place_of_flow(change.path.get(1)?));
+        changes
+    }
+}
+
+/// What the console has made of an agent since its files were last applied.
+pub struct Edits {
+    /// Every revision from that one on, since the files may have been pulled at any of them.
+    pub earlier: Vec<Settings>,
+    pub current: Settings,
+}
+
+impl Edits {
+    /// The changes that would bring `file` up to date in the settings that the console has touched.
+    pub fn missing_from(&self, file: &Settings) -> Vec<Change> {
+        let mut changes = self.current.changes_since(file);
+        changes.retain(|change| self.earlier.iter().any(|earlier| *earlier.at(&change.path) != change.now));
         changes
     }
 
-    /// The settings that have changed from `filed` to these, and that `new` would change again.
-    pub fn undone_by(&self, new: &Self, filed: &Self) -> Vec<String> {
-        self.changes_since(filed).iter().filter(|change| !new.has(change)).map(Change::field).collect()
+    /// Whether the file has a value of its own there, which no revision has had.
+    pub fn conflicts_with(&self, change: &Change) -> bool {
+        self.earlier.iter().all(|earlier| *earlier.at(&change.path) != change.was)
+    }
+
+    pub fn undone_by(&self, config: &AgentConfig) -> Vec<String> {
+        self.missing_from(&Settings::of(config)).iter().map(Change::field).collect()
     }
 }
 

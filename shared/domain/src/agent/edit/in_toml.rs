@@ -91,7 +91,8 @@ pub fn inline(value: &Value) -> toml_edit::Value {
             table.sort_values_by(|one, _, other, _| rank(one).cmp(&rank(other)));
             table.into()
         }
-        Value::String(text) => text.into(),
+        // On one line, so that the file's kind of line end cannot get into the text.
+        Value::String(text) => value.to_string().parse().unwrap_or_else(|_| text.into()),
         plain => {
             let written = plain.to_string();
             let written = if may_be_thousands(&written) { written + "0" } else { written };

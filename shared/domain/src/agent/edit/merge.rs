@@ -24,7 +24,6 @@ pub(super) fn merge(was: &Value, yours: &Value, theirs: &Value) -> (Value, Vec<C
 
 fn merge_at(field: &str, sides @ [was, yours, theirs]: [&Value; 3], conflicts: &mut Vec<Conflict>) -> Value {
     let inner = |name: &str| if field.is_empty() { name.to_owned() } else { format!("{field}.{name}") };
-    let ids = sides.map(step_ids);
     if was == yours || theirs == yours {
         theirs.clone()
     } else if was == theirs {
@@ -34,12 +33,27 @@ fn merge_at(field: &str, sides @ [was, yours, theirs]: [&Value; 3], conflicts: &
         let merged =
             names.into_iter().map(|name| (name, merge_at(&inner(name), sides.map(|side| &side[name]), conflicts)));
         merged.filter(|(_, value)| !value.is_null()).collect()
-    } else if let Some(steps) = ids[0].as_ref().filter(|_| ids[0] == ids[1] && ids[0] == ids[2]) {
-        (0..steps.len()).map(|at| merge_at(&inner(&at.to_string()), sides.map(|side| &side[at]), conflicts)).collect()
+    } else if let Some(ids) = merged_order(sides) {
+        let merged = |(at, id): (usize, _)| merge_at(&inner(&at.to_string()), sides.map(|it| step(it, id)), conflicts);
+        ids.into_iter().enumerate().map(merged).collect()
     } else {
         conflicts.push(Conflict { field: field.to_owned(), theirs: theirs.clone(), yours: yours.clone() });
         yours.clone()
     }
+}
+
+/// The steps' ids, if the sides are lists of steps, only one has changed which there are or their order, and no step
+/// that it has removed was changed by the other.
+fn merged_order(sides @ [was, ..]: [&Value; 3]) -> Option<Vec<&Value>> {
+    let [old, yours, theirs] = sides.map(step_ids);
+    let (old, yours, theirs) = (old?, yours?, theirs?);
+    let ids = if yours == old { theirs } else { (theirs == old || theirs == yours).then_some(yours)? };
+    let is_untouched = |id| sides.iter().all(|side| step(side, id).is_null() || step(side, id) == step(was, id));
+    old.iter().all(|id| ids.contains(id) || is_untouched(id)).then_some(ids)
+}
+
+fn step<'a>(list: &'a Value, id: &Value) -> &'a Value {
+    list.as_array().into_iter().flatten().find(|step| step["id"] == *id).unwrap_or(&Value::Null)
 }
 
 fn step_ids(list: &Value) -> Option<Vec<&Value>> {

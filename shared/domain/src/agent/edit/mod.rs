@@ -15,7 +15,7 @@ use crate::base::json;
 use crate::flow::Flow;
 use crate::represent::Bar;
 
-pub use changes::{Change, Settings, would_undo};
+pub use changes::{Change, Edits, Settings, would_undo};
 pub use merge::Conflict;
 
 pub enum Edit {
@@ -56,6 +56,10 @@ impl Edit {
         let read = |field, flow| flow_in(flow).map_err(|fault| fault.under(field));
         match (read("was", was)?, read("now", now)?) {
             (None, None) => Err(Invalid::new("now", "is missing", "give a flow, or the one to remove as `was`")),
+            (Some(was), Some(now)) if was.id != now.id => {
+                let remedy = "save it as a new flow, and then remove this one";
+                Err(Invalid::new("now.id", "cannot change, since callers and tiers know the flow by it", remedy))
+            }
             (was, now) => Ok(Self::Flow { was, now }),
         }
     }
@@ -117,14 +121,13 @@ fn with_flow(mut config: AgentConfig, was: Option<&Flow>, now: Option<&Flow>) ->
     let current = json!(old);
     let (merged, conflicts) = merge::merge(&json!(was), &json!(now), &current);
     let new = flow_in(&merged)?;
-    let is_new = |tool: &String| old.as_ref().is_none_or(|old| !old.wraps.contains(tool));
-    if let Some(index) = new.iter().flat_map(|new| &new.wraps).position(is_new) {
-        let problem = "would open a tool to callers who may not use it";
-        return Err(Invalid::new(format!("wraps.{index}"), problem, "add it in the agent's file"));
+    // Such a flow gives callers a tool that they may not use, and its steps are all that confines them.
+    let reworded = |new: &Flow| old.as_ref().is_some_and(|old| old.is_alike_but_for_description(new));
+    if new.as_ref().is_some_and(|new| !new.wraps.is_empty() && !reworded(new)) {
+        let problem = "is set, so only this flow's description can be changed here";
+        return Err(Invalid::new("wraps", problem, "make the change in the agent's file"));
     }
-    // A renamed flow goes last, as `pull` writes it.
-    let keeps_name = old.as_ref().map(|old| &old.id) == new.as_ref().map(|new| &new.id);
-    let place = place.filter(|_| keeps_name).unwrap_or(flows.len());
+    let place = place.unwrap_or(flows.len());
     flows.splice(place..place, new);
     Ok(Edited { config, conflicts, current, merged, at: format!("flows.{place}") })
 }

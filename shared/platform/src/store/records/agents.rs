@@ -35,7 +35,7 @@ pub struct StoredAgentRecord {
     revision: u64,
     priced_in: BTreeMap<Kind, u64>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    edited_from: Option<Vec<Digest>>,
+    edited_since: Option<u64>,
     updated_at: Timestamp,
     head: Head,
 }
