@@ -1,19 +1,18 @@
 /** @import { Context } from "../console/page.js" */
-/** @import { Agent, Contact, Decision, TermsSchema, Told, Trial } from "../wire.js" */
-import { owner, pages, path } from "../console/api.js";
+/** @import { Agent, Decision, TermsSchema, Told, Trial } from "../wire.js" */
+import { owner, path } from "../console/api.js";
 import { advice, draft, inset } from "../console/item.js";
 import { card, heading, perAgent } from "../console/page.js";
 import { reply } from "../console/timeline.js";
+import { callerFields, callerIn } from "../editors/caller.js";
 import { fill, focus, h } from "../ui/dom.js";
 import { field, form, input, select, submit, textarea } from "../ui/forms.js";
 import { badge, empty, standing } from "../ui/states.js";
 import { label, prose, quote } from "../ui/text.js";
+import { keeping } from "../ui/typed.js";
 import { data } from "../ui/values.js";
 
-const TIERS = ["trusted", "known", "unknown"].map((tier) => [tier, label(tier)]);
 const TERM = "terms.";
-/** Strangers who knock are contacts too, so the whole list could be too long to wait for. */
-const CONTACT_PAGES = 10;
 
 /** @param {Decision} decision */
 const understood = ({ skill, arguments: given, missing, choices = [], why }) =>
@@ -78,53 +77,38 @@ function proposalIn(values) {
   return { kind: values.kind, terms, message: values.message || undefined };
 }
 
-/** Who to try as: one of the agent's contacts, or a new one of some tier. @param {Contact[]} contacts */
-function callerFields(contacts) {
-  // A stranger chooses its own name, and can choose that of a declared contact.
-  const options = contacts
-    .filter(({ tier }) => tier !== "blocked")
-    .sort((a, b) => Number(b.isDeclared ?? false) - Number(a.isDeclared ?? false) || a.name.localeCompare(b.name))
-    .map(({ id, name, tier, isDeclared }) => [id, `${name} (${tier}${isDeclared ? ", declared" : ""})`]);
-  const contact = select("contact", [["", "A new contact"], ...options]);
-  const tier = field("Who is", select("tier", TIERS));
-  contact.addEventListener("change", () => {
-    tier.hidden = contact.value !== "";
-  });
-  return [field("Try as", contact), tier];
-}
-
 /** @param {string} id */
 async function bench(id) {
-  /** @type {[Agent, {items: Contact[]}]} */
-  const [{ kinds }, contacts] = await Promise.all([
-    owner("GET", path`agents/${id}`),
-    pages(path`agents/${id}/contacts`, CONTACT_PAGES),
-  ]);
+  /** @type {[Agent, HTMLElement]} */
+  const [{ kinds }, caller] = await Promise.all([owner("GET", path`agents/${id}`), callerFields(id)]);
   const proposals = Object.keys(kinds).map((kind) => [kind, `${label(kind)} proposal`]);
   const kind = select("kind", [...proposals, ["", "Words"]]);
-  const said = h("div", "stack");
+  const sending = keeping(`try.${id}`, field("Send", kind));
+  const said = h("div");
   const result = h(
     "div",
     "stack wide",
     empty("Nothing tried yet", "The reply and each step behind it will appear here."),
   );
-  const ask = () =>
-    fill(
-      said,
-      kind.value ? termFields(kinds[kind.value].terms) : field("Words", textarea("words", { required: true })),
-    );
+  function ask() {
+    const words = () => field("Words", textarea("words", { required: true }));
+    const fields = h("div", "stack", kind.value ? termFields(kinds[kind.value].terms) : words());
+    fill(said, keeping(`try.${id}.${kind.value}`, fields));
+  }
   kind.addEventListener("change", ask);
   ask();
 
   const trying = form(
     async (values) => {
-      const { contact, tier, words } = values;
-      const caller = contact ? { contact } : { tier };
-      const body = values.kind ? { ...caller, proposal: proposalIn(values) } : { ...caller, words };
+      const { words } = values;
+      const body = { ...callerIn(values), ...(values.kind ? { proposal: proposalIn(values) } : { words }) };
+      // An earlier reply must not pass for the answer to this.
+      fill(result);
       fill(result, outcome(await owner("POST", path`agents/${id}/try`, body), words));
       focus(result.querySelector("h2"));
     },
-    h("div", "columns", callerFields(contacts.items), field("Send", kind)),
+    caller,
+    sending,
     said,
     h("div", "actions", submit("Try it")),
   );
@@ -132,7 +116,7 @@ async function bench(id) {
 }
 
 /** @param {Context} context */
-export async function render({ agents }) {
-  const { picker, body } = await perAgent(agents, bench);
+export async function render(context) {
+  const { picker, body } = await perAgent(context, bench);
   return [heading("Try", "Be the caller. No write runs, and nobody's floor comparison is used.", picker), body];
 }
