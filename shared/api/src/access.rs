@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use postern_domain::access::attributes::Attributes;
-use postern_domain::access::{AdminKey, Contact, Credential, Key, Scope, SealedSecret, Tier};
+use postern_domain::access::{AdminKey, Contact, Credential, Key, Origin, Scope, SealedSecret, Tier};
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,9 @@ pub struct ContactView {
     /// Whether the contact chose its own name, which then proves nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_self_named: bool,
+    /// Whether the contact came with a token from one of `[[issuers]]`. Its name then leads to no key or invitation.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_from_issuer: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub erased_at: Option<Timestamp>,
 }
@@ -159,9 +162,20 @@ impl From<Key> for KeyView {
 
 impl From<Contact> for ContactView {
     fn from(contact: Contact) -> Self {
-        let is_self_named = contact.is_self_named();
+        let (is_self_named, is_from_issuer) = (contact.is_self_named(), contact.origin == Origin::Issued);
         let Contact { id, name, tier, created_at, attributes, erased_at, .. } = contact;
-        Self { agent: id.agent(), id, name, tier, created_at, attributes, is_declared: false, is_self_named, erased_at }
+        Self {
+            agent: id.agent(),
+            id,
+            name,
+            tier,
+            created_at,
+            attributes,
+            is_declared: false,
+            is_self_named,
+            is_from_issuer,
+            erased_at,
+        }
     }
 }
 

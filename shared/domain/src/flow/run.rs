@@ -74,7 +74,9 @@ impl Run {
             return Err("This flow's results are more than a task can hold.".to_owned());
         }
         let Some(step) = self.step() else {
-            let text = template::fill_text(self.flow.reply.as_deref().unwrap_or("All the steps are done."), look_up)?;
+            let has_skipped = self.done.iter().any(|done| done.is_skipped);
+            let usual = if has_skipped { "The flow has finished." } else { "All the steps are done." };
+            let text = template::fill_text(self.flow.reply.as_deref().unwrap_or(usual), look_up)?;
             // The last step's result goes to the caller, unless it is a person's answer, or a peer's in a flow that has
             // a `reply`. The caller sees those only if `reply` mentions them.
             let is_for_the_caller =

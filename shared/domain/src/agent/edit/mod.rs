@@ -117,6 +117,9 @@ fn with_flow(mut config: AgentConfig, was: Option<&Flow>, now: Option<&Flow>) ->
     // If the flow is already as it is wanted, this is the same edit again.
     let place = was.and_then(|was| flows.iter().position(|flow| flow.id == was.id));
     let place = place.or_else(|| flows.iter().position(|flow| Some(flow) == now));
+    if place.is_none() && flows.iter().any(|flow| now.is_some_and(|now| now.id == flow.id)) {
+        return Err(Invalid::new("id", "is another flow's", "choose another"));
+    }
     let old = place.map(|place| flows.remove(place));
     let current = json!(old);
     let (merged, conflicts) = merge::merge(&json!(was), &json!(now), &current);
