@@ -12,7 +12,7 @@ import { table } from "./table.js";
 import { inWords, withNamesInWords } from "./words.js";
 
 /** @typedef {(name: "choose" | "submit" | "confirm" | "decline", source: string, context?: Fields) => Promise<void>} Act */
-/** @typedef {Pick<TaskPage, "taskId" | "surfaceId" | "controls" | "confirms" | "declines" | "receipt" | "result">} Surface */
+/** @typedef {Pick<TaskPage, "taskId" | "surfaceId" | "controls" | "confirms" | "declines" | "receipt" | "result" | "steps">} Surface */
 
 const RECEIPT_HELP = "It is signed proof of these terms. Save it now, as this link will expire.";
 const BOOLEANS = new Map(Object.entries({ true: "Yes", false: "No" }));
@@ -35,11 +35,12 @@ function asking({ name, label, type, options = [] }) {
   return field(label.replace(/\bId\b/, "ID"), control);
 }
 
-/** @param {Confirmation} write @param {boolean} confirms @param {Act} act */
-const confirmation = ({ skill, purpose, arguments: given, why, evidence }, confirms, act) => [
+/** @param {Confirmation} write @param {Surface} surface @param {Act} act */
+const confirmation = ({ skill, purpose, arguments: given, why, evidence }, { confirms, steps }, act) => [
   h("h2", {}, inWords(purpose || skill)),
   listed(given),
-  why && h("p", "hint", prose(withNamesInWords(why))),
+  // In a flow, it only repeats what the steps above show.
+  why && !steps && h("p", "hint", prose(withNamesInWords(why))),
   evidence.length > 0 &&
     h("div", "inset stack tight", h("p", "eyebrow", "From the request's own words"), listed(evidence)),
   confirms
@@ -51,7 +52,7 @@ const confirmation = ({ skill, purpose, arguments: given, why, evidence }, confi
 ];
 
 /** @param {Control} control @param {Surface} surface @param {Act} act @returns {Child} */
-function drawControl(control, { confirms, taskId }, act) {
+function drawControl(control, surface, act) {
   switch (control.type) {
     case "table":
       return table(control);
@@ -66,10 +67,10 @@ function drawControl(control, { confirms, taskId }, act) {
     case "form": {
       const fields = [control.fields.map(asking), h("div", "actions even", submit("Send"))];
       const answering = form((values) => act("submit", "form", values), fields);
-      return keeping(typedKey(taskId), answering);
+      return keeping(typedKey(surface.taskId), answering);
     }
     case "confirmation":
-      return confirmation(control, confirms, act);
+      return confirmation(control, surface, act);
   }
 }
 

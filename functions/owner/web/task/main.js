@@ -44,11 +44,11 @@ const showSurface = redrawing(controls, (/** @type {Surface} */ surface) => draw
 /** @param {TaskPage | null} page */
 function show(page) {
   if (!page) return fill(content, notice("This link no longer works", DEAD_LINK));
-  const { taskId, surfaceId, confirms, declines, receipt, result } = page;
+  const { taskId, surfaceId, confirms, declines, receipt, result, steps } = page;
   showBrand(page.agent);
   byId("brand").hidden = false;
   showStatus(statusOf(page));
-  showSurface({ taskId, surfaceId, controls: page.controls, confirms, declines, receipt, result });
+  showSurface({ taskId, surfaceId, controls: page.controls, confirms, declines, receipt, result, steps });
   expiry.textContent = `This link is private, and works until ${moment(page.expiresAt)}.`;
   if (hasEnded(page.state)) forget(typedKey(taskId));
 }

@@ -58,5 +58,5 @@ export const drawStatus = ({ title, text, steps, skipped, asked, hasFailed }) =>
   text && h("p", "said", prose(text)),
   hasFailed && h("p", "quiet", "For help, ask whoever sent you this link."),
   skipped.length > 0 && h("p", "note wait", `Not carried out: ${skipped.map(({ id }) => inWords(id)).join(", ")}.`),
-  asked && h("div", "stack tight", h("p", "eyebrow", "The request"), quote(asked)),
+  asked && h("div", "stack tight", h("p", "eyebrow", "What was said"), quote(asked)),
 ];
