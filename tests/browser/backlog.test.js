@@ -74,7 +74,7 @@ test("a full inbox loads one page of summaries, and the next when asked", async 
   await sees(page, /^29 items for you/);
 });
 
-test("a reply that is being typed survives a follow-up that sends its item off the page, a poll and a reload", async (t) => {
+test("a reply that is being typed survives a follow-up, a poll that leaves its item off the page, and a reload", async (t) => {
   const { page } = await inbox(t);
   const [oldest] = (await stack.admin("agents/shop/inbox?order=oldest")).items;
   const item = page.getByRole("article").first();
@@ -84,10 +84,14 @@ test("a reply that is being typed survives a follow-up that sends its item off t
   await callers.get(oldest.contactName).send({ skill: "getOrder", arguments: { id: 9 } }, oldest.sessionId);
   await page.clock.fastForward(POLL_MS);
   await sees(item, "This item has changed since you began");
+  await sees(item, "They also sent getOrder");
+  assert.doesNotMatch(await item.textContent(), /[{}]/);
   await page.keyboard.type(" a day late");
+  await page.reload();
   assert.equal(await item.getByLabel("Your reply").inputValue(), "It left, but a day late");
 
-  await page.reload();
-  await press(button(page, "Show more"));
-  assert.equal(await page.getByRole("article").last().getByLabel("Your reply").inputValue(), "It left, but a day late");
+  await stack.admin(`inbox/${oldest.id}`, { action: "defer" });
+  await page.clock.fastForward(POLL_MS);
+  await sees(item, "Put off. It comes back");
+  assert.equal(await item.getByLabel("Your reply").inputValue(), "It left, but a day late");
 });

@@ -10,6 +10,9 @@ after(() => Promise.all([browser.close(), stack.stop()]));
 
 const [POLL_MS, UNDO_MS, DAY_MS] = [10_000, 6000, 86_400_000];
 
+/** It cannot be stopped in the past, so a slow machine is allowed for. */
+const stopClock = async (page) => page.clock.pauseAt((await page.evaluate(() => Date.now())) + 5000);
+
 /** The page's clock stands still, so that nothing is polled or sent until the test moves it on. */
 async function open(t, route, options, user) {
   const page = await openPage(t, browser, options);
@@ -17,7 +20,7 @@ async function open(t, route, options, user) {
   await page.clock.install();
   await signIn(page, stack, user);
   if (route) await visit(page, route);
-  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 1000);
+  await stopClock(page);
   return page;
 }
 
@@ -32,7 +35,7 @@ const faults = (page) => page.locator("#outbox").getByRole("alert");
 async function auditNow(page, name) {
   await page.clock.resume();
   await audit(page, name);
-  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 1000);
+  await stopClock(page);
 }
 
 async function search(page, words, box = page.getByRole("searchbox", { name: "Search" })) {
@@ -162,13 +165,13 @@ test("many items are declined, put off or dismissed at once, with an undo, and e
   await sees(page, "Declined: Tejo Live");
   assert.deepEqual(await answersTo(tejo.sessionId), ["decline"]);
   await sees(page, "2 items for you");
-  await auditNow(page, "inbox-bulk");
 
   const held = [];
   await page.keyboard.press("t");
   await page.route(`**/inbox/${write.id}*`, (route) => held.push(route));
   await hit(page, "Send now");
   await sees(page, "Sending: 1 of 2 done");
+  await auditNow(page, "inbox-sending");
   await (await eventually(() => held[0])).continue();
   await sees(page, "Put off for a day: 2 items");
   assert.deepEqual(await answersTo(write.id), ["defer"]);
@@ -198,25 +201,37 @@ test("an answer goes once when the person leaves the page, reloads or closes the
   assert.deepEqual(await Promise.all(callers.map(({ id }) => answersTo(id))), [["dismiss"], ["defer"], ["dismiss"]]);
 });
 
-test("a reply that fails after the delay is seen on any page, and its text is kept", async (t) => {
-  const caller = await ask("Rui");
+test("an answer that fails after the delay is seen on any page, and what was typed is kept", async (t) => {
+  const [asker, promoter] = [await ask("Rui"), await offer("Madrid Hall", "2040-08-01")];
   const page = await open(t, "", { refusals: /409/ });
   await hit(page, "Reply");
   await page.getByLabel("Your reply").fill("It left on Monday.");
   await hit(page, "Send reply");
-  await caller.send({ skill: "getOrder", arguments: { id: 9 } }, caller.id);
+  await stack.admin(`inbox/${(await sessionOf(asker.id)).item.id}`, { action: "dismiss" });
+
+  async function counter() {
+    await hit(page, "Send counter");
+    await hit(page.getByRole("dialog"), "Send");
+    await sees(page, "Countering: Madrid Hall");
+  }
+  await hit(page, "Counter");
+  await page.getByLabel("Fee").fill("4400");
+  await counter();
+  await stack.admin("agents/ada/dates/block", { dates: ["2040-08-01"] });
   await visit(page, "sessions");
   await sendNow(page);
   await page.reload();
-  await sees(faults(page), "Not sent");
+  await sees(faults(page), "Rui: Not sent");
   await sees(faults(page), "It left on Monday.");
 
-  await faults(page).getByRole("link", { name: "Rui" }).press("Enter");
-  assert.equal(await page.getByLabel("Your reply").inputValue(), "It left on Monday.");
-  await hit(page, "Send reply");
+  await faults(page).getByRole("link", { name: "Madrid Hall" }).press("Enter");
+  assert.equal(await page.getByLabel("Fee").inputValue(), "4400");
+  await stack.admin("agents/ada/dates/release", { dates: ["2040-08-01"] });
+  // Signing out does not drop an answer that waits.
+  await counter();
   await hit(page, "More");
   await hit(page, "Sign out");
-  await eventually(async () => JSON.stringify(await caller.task(caller.id)).includes("It left on Monday."));
+  await eventually(async () => (await promoter.proposal(promoter.id)).counter?.fee === 4400);
 });
 
 test("a taken date and a last turn show before any answer, and no error names a command", async (t) => {
@@ -250,6 +265,21 @@ test("a taken date and a last turn show before any answer, and no error names a 
   assert.equal(await faults(page).locator("code").count(), 0);
   await sees(itemFrom(page, "Racing"), "This date is taken or closed");
   assert.deepEqual(await answersTo(racing.id), []);
+});
+
+test("an answer that was lost as the page closed is reported, and is not sent again", async (t) => {
+  const page = await open(t, "inbox?q=racing", { refusals: /ERR_/ });
+  const posts = [];
+  await page.route("**/v1/inbox/*", (route) => posts.push(route));
+  await hit(page, "Decline");
+  await hit(page, "Send now");
+  await eventually(() => posts.length > 0);
+  await page.reload();
+  await sees(page, "Sending…");
+  await page.clock.runFor(UNDO_MS);
+  await sees(faults(page), "Racing: Not sent. It did not arrive");
+  await itemFrom(page, "Racing").waitFor();
+  assert.equal(posts.length, 1);
 });
 
 test("sessions say who, what and how much, merge in time order, and come back with their filter and place", async (t) => {

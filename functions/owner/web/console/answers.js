@@ -13,6 +13,9 @@ import { isSure } from "./page.js";
 
 /** @typedef {(answer: Fields, done: string) => void} Give */
 
+/** Changes when the caller writes again, which may add to the item's words and keep its id. @param {Item} item */
+export const versionOf = ({ id, request }) => `${id} ${request?.words.length}`;
+
 /** Whether the item is about a write or a relay that may or may not have run. @param {Item} item */
 export const isOutcomeUnknown = ({ kind, draft }) => kind === "review" && !draft;
 
@@ -85,15 +88,15 @@ function opening(item, panel, text, action, makeForm) {
   /** @param {boolean} isOpen */
   function show(isOpen) {
     opener.ariaExpanded = String(isOpen);
-    const isNewer = isOpen && typed(key)?.item !== item.id;
+    const isNewer = isOpen && typed(key)?.version !== versionOf(item);
     const note =
       isNewer && h("p", "note info", "This item has changed since you began. Read it again before you send.");
     fill(panel, note, isOpen && keeping(key, makeForm()));
   }
   function flip() {
     const opens = opener.ariaExpanded !== "true";
-    const { item: _begunOn, ...kept } = typed(key) ?? {};
-    if (opens) keep(key, { ...kept, item: item.id });
+    const { version: _begunOn, ...kept } = typed(key) ?? {};
+    if (opens) keep(key, { ...kept, version: versionOf(item) });
     else if (!Object.values(kept).some(Boolean)) forget(key);
     show(opens);
     /** @type {HTMLElement} */ (panel.querySelector("input, textarea") ?? opener).focus();

@@ -5,6 +5,7 @@
 /** @import { Card } from "./cards.js" */
 import { h, setText } from "../ui/dom.js";
 import { button, check, input } from "../ui/forms.js";
+import { redrawing } from "../ui/live.js";
 import { isOutcomeUnknown } from "./answers.js";
 import { give } from "./outbox.js";
 
@@ -21,6 +22,9 @@ export function bulkBar(shown, onAnswered, aside) {
   const selected = () => shown().flatMap(({ box, item }) => (box.checked ? [item] : []));
   const all = input("every", { type: "checkbox", "aria-label": "Select all shown" });
   const [status, idle] = [h("span", { role: "status" }), h("div", {}, aside)];
+  const showStatus = redrawing(status, (/** @type {number} */ some) =>
+    some > 0 ? [some, h("span", "spare", " selected")] : "Select all",
+  );
   const offers = ANSWERS.map(({ action, text, done, suits }) => {
     const suited = () => selected().filter(suits);
     function answer() {
@@ -40,7 +44,7 @@ export function bulkBar(shown, onAnswered, aside) {
     all.checked = some > 0 && some === every;
     all.indeterminate = some > 0 && some < every;
     [actions.hidden, idle.hidden] = [some === 0, some > 0];
-    setText(status, some > 0 ? `${some} selected` : "Select all");
+    showStatus(some);
     for (const { text, suited, control } of offers) {
       const { length } = suited();
       control.hidden = length === 0;

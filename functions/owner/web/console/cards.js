@@ -4,7 +4,7 @@
 import { focus, h } from "../ui/dom.js";
 import { input } from "../ui/forms.js";
 import { redrawing } from "../ui/live.js";
-import { hasLapsed } from "./answers.js";
+import { hasLapsed, versionOf } from "./answers.js";
 import { itemCard } from "./item.js";
 import { isAnswered } from "./outbox.js";
 
@@ -64,7 +64,7 @@ export function cardList(showWhole, onEmptied) {
     for (const item of items) {
       const card = cardOf(item.sessionId) ?? add(item);
       // What was selected is not what the caller has sent since.
-      if (card.item.id !== item.id) card.box.checked = false;
+      if (versionOf(card.item) !== versionOf(item)) card.box.checked = false;
       card.item = item;
       card.draw();
     }

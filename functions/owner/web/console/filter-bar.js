@@ -36,7 +36,7 @@ export async function filterBar({ agents, query, signal }, kinds, extra, onChang
   if (!contact && query.get("contact")) toast("That contact was not found, so everyone is listed.");
 
   const boxes = {
-    q: input("q", { type: "search", maxlength: 200, "aria-label": "Search", placeholder: "Search names and words" }),
+    q: input("q", { type: "search", maxlength: 200, "aria-label": "Search", placeholder: "Name or words" }),
     agent: select("agent", [["", "All agents"], ...agents.map(({ id, name }) => [id, name])]),
     kind: select("kind", [["", "All kinds"], ...Object.entries(kinds)]),
     since: input("since", { type: "date" }),

@@ -1,13 +1,14 @@
 // One inbox item: all that the owner needs to answer it.
 
 /** @import { Child } from "../ui/dom.js" */
-/** @import { Content, Fields, Item, Recommendation, Write } from "../wire.js" */
+/** @import { Content, Evidence, Fields, Item, Recommendation, Write } from "../wire.js" */
 /** @import { Tone } from "../ui/states.js" */
+import { parse } from "../http.js";
 import { h, newId } from "../ui/dom.js";
 import { button } from "../ui/forms.js";
 import { badge, explain } from "../ui/states.js";
 import { label, prose, quote, when } from "../ui/text.js";
-import { data, inWords } from "../ui/values.js";
+import { data, inWords, isFields } from "../ui/values.js";
 import { answers, hasLapsed } from "./answers.js";
 import { path } from "./api.js";
 import { contactLink, selfNamed } from "./page.js";
@@ -75,11 +76,32 @@ function advised({ recommendation, choices, proposal, isDateClosed }) {
   return advice(isBarred ? { ...recommendation, action: "review" } : recommendation);
 }
 
+/** A call that follows up on a waiting request is added to its words as a line of JSON. @param {string} line */
+function callIn(line) {
+  try {
+    const { skill, arguments: given, ...others } = parse(line);
+    if (!isFields(given) || Object.keys(others).length > 0) return null;
+    return inset(["They also sent", skill ? [" ", h("code", {}, inWords(skill))] : ""], data(given));
+  } catch {
+    return null;
+  }
+}
+
+/** @param {string} words @param {Evidence[]} evidence */
+function spoken(words, evidence) {
+  const pieces = words.split(/^(\{"(?:skill|arguments)":.*\})$/m);
+  if (pieces.length === 1) return words && quote(words, evidence);
+  // The evidence is in the words that came first.
+  return pieces.map(
+    (piece, at) => piece.trim() && (callIn(piece) ?? quote(at ? piece.trim() : piece.trimEnd(), at ? [] : evidence)),
+  );
+}
+
 /** @param {Item} item @param {NonNullable<Item["request"]>} request */
 function requested(item, { words, evidence, skill, why, arguments: given }) {
   const isRepeated = why === item.recommendation.why;
   return [
-    words && quote(words, evidence),
+    spoken(words, evidence),
     skill && !item.draft && inset(["Understood as ", h("code", {}, skill)], data(given)),
     why && !isRepeated && h("p", "hint", prose(why)),
   ];
@@ -104,7 +126,7 @@ const cutNotice = (showWhole) => [
  */
 export function itemCard(item, agent, { box, showWhole = () => {} } = {}) {
   const id = newId();
-  const session = h("a", { href: path`#/sessions/${item.sessionId}` }, when(item.createdAt));
+  const session = h("a", { href: path`#/sessions/${item.sessionId}`, class: "unbroken" }, when(item.createdAt));
   const isDeferred = item.deferredUntil !== null && Date.parse(item.deferredUntil) > Date.now();
   return h(
     "article",

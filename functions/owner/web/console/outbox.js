@@ -1,7 +1,7 @@
 // Answers to inbox items wait here for a few seconds, so that they can be undone. They go on waiting on any other page.
 
 /** @import { Fields, Item, Session, Told } from "../wire.js" */
-import { Failure, read } from "../http.js";
+import { Failure, hasStatus, read } from "../http.js";
 import { explain } from "../ui/states.js";
 import { count } from "../ui/text.js";
 import { forget, keep, typed } from "../ui/typed.js";
@@ -9,7 +9,7 @@ import { owner, path, signedIn } from "./api.js";
 import { toast } from "./page.js";
 
 const UNDO_MS = 6000;
-/** How long an answer that was sent as the page closed is given to arrive. */
+/** How long an answer that got no response is given to arrive. */
 const ARRIVAL_MS = 3000;
 const AT_ONCE = 4;
 /** A browser refuses a request that may outlive the page if its body is over 64 KiB. */
@@ -37,7 +37,7 @@ export const entriesThatAre = (...states) => outbox.entries.filter(({ state }) =
 /** Whether the item has an answer on its way. @param {{id: string}} item */
 export const isAnswered = ({ id }) => outbox.entries.some(({ item, state }) => item.id === id && state !== "failed");
 
-/** A follow-up replaces a session's item, so what is typed belongs to the session. @param {{sessionId: string}} item */
+/** A follow-up may replace a session's item, so what is typed belongs to the session. @param {{sessionId: string}} item */
 export const draftKey = ({ sessionId }) => `answer.${sessionId}`;
 
 /** @param {Entry[]} entries */
@@ -106,7 +106,7 @@ export function closeFaults() {
 function release(entries, atOnce = AT_ONCE) {
   for (const entry of entries) entry.state = "due";
   const room = Math.max(0, atOnce - entriesThatAre("sending").length);
-  for (const entry of entriesThatAre("due").slice(0, room)) settle(entry, post);
+  for (const entry of entriesThatAre("due").slice(0, room)) settle(entry, postOrLookFor);
   const ended = entriesThatAre("due", "sending").length === 0 ? entriesThatAre("sent", "failed") : [];
   if (ended.length > 0) finish(ended);
   changed();
@@ -133,8 +133,7 @@ async function settle(entry, deliver) {
     },
     (error) => {
       entry.state = "failed";
-      // The API's name for the second question means nothing here.
-      return `${isUnsure(error) ? "Perhaps not sent" : "Not sent"}. ${explain(error).replace(" (`despiteWarning`)", "")}`;
+      return whyNot(error);
     },
   );
   // Someone else has signed in meanwhile.
@@ -143,8 +142,13 @@ async function settle(entry, deliver) {
   release([]);
 }
 
-/** Whether the server may have acted all the same. @param {unknown} error */
-const isUnsure = (error) => error instanceof Failure && (error.status === 0 || error.status >= 500);
+/** @param {unknown} error */
+function whyNot(error) {
+  if (hasStatus(error, 401)) return "Not sent. You had been signed out.";
+  const mayHaveActed = error instanceof Failure && (error.status === 0 || error.status >= 500);
+  // The API's name for the second question means nothing here.
+  return `${mayHaveActed ? "Perhaps not sent" : "Not sent"}. ${explain(error).replace(" (`despiteWarning`)", "")}`;
+}
 
 /** @param {Entry} entry */
 async function post({ item, answer, done }) {
@@ -162,14 +166,18 @@ async function post({ item, answer, done }) {
   }
 }
 
-/** Finds out what became of an answer whose page did not stay to hear. It is never sent again. @param {Entry} entry */
+/** A request also fails when its page closes, although it goes on to arrive. @param {Entry} entry */
+const postOrLookFor = (entry) =>
+  post(entry).catch((error) => (hasStatus(error, 0) ? lookFor(entry) : Promise.reject(error)));
+
+/** Finds out what became of an answer that got no response. It is never sent again. @param {Entry} entry */
 async function lookFor({ item }) {
   await new Promise((resolve) => setTimeout(resolve, ARRIVAL_MS));
   /** @type {Session} */
   const { item: now } = await owner("GET", path`sessions/${item.sessionId}`);
   if (now === null) return forget(draftKey(item));
   if (now.id !== item.id) return "This session has a new item. Look at it to see whether your answer arrived.";
-  if (now.deferredUntil === item.deferredUntil) throw new Error("The page closed first, and the item still waits.");
+  if (now.deferredUntil === item.deferredUntil) throw new Error("It did not arrive, and the item still waits.");
 }
 
 /** Takes up what the tab's storage has. Call it when the person is known, and again when they change. */

@@ -13,11 +13,19 @@ import { selfNamed } from "./page.js";
 
 const PREVIEWED = 5;
 
+/** What it is about, then any amount and date, as a narrow row cuts the rest. @param {SessionSummary} session */
+function gist({ kind, title, details }) {
+  const what = kind === "proposal" ? label(title.replace(/^Proposal: /, "")) : title || "Untitled";
+  /** @param {[string, unknown]} term */
+  const rank = ([name]) => (typeof details[name] === "number" ? 0 : name.endsWith("date") ? 1 : 2);
+  const terms = Object.entries(priceFirst(details)).sort((a, b) => rank(a) - rank(b));
+  return [what, ...terms.map(([name, value]) => `${label(name)}: ${inWords(value)}`)].join(" · ");
+}
+
 /** A list item that holds one link. @param {SessionSummary} session @param {string} agentName */
 export function sessionRow(session, agentName) {
-  const { sessionId, contactName, title, details, attribution, at } = session;
+  const { sessionId, contactName, attribution, at } = session;
   const who = h("span", "row", h("b", {}, h("bdi", {}, contactName ?? "An erased contact")), selfNamed(session));
-  const terms = Object.entries(priceFirst(details)).map(([name, value]) => `${label(name)} ${inWords(value)}`);
   return h(
     "li",
     {},
@@ -25,7 +33,7 @@ export function sessionRow(session, agentName) {
       "a",
       { href: path`#/sessions/${sessionId}`, class: "stack tight" },
       h("div", "spread", who, standing(session)),
-      h("p", "clamped gist", [title || "Untitled", ...terms].join(" · ")),
+      h("p", "clamped gist", gist(session)),
       h(
         "p",
         "hint",
