@@ -1,7 +1,7 @@
 // An owner looks after an agent: its contacts, usage, approvals, revisions and calendar.
 
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
+import { createHash, generateKeyPairSync, sign } from "node:crypto";
 import { after, test } from "node:test";
 import { audit, button, factsIn, heading, launch, openPage, PHONE, sees, signIn, visit } from "./browser.js";
 import { eventually, OWNER, serve, startStack } from "./stack.js";
@@ -178,6 +178,28 @@ test("a contact's page", async (t) => {
     await sees(page, /Erased on .*: 2 sessions/);
     assert.doesNotMatch(await page.getByRole("main").textContent(), /Mara|order 7/);
     assert.equal(await page.locator(":focus").textContent(), "An erased contact");
+  });
+
+  await t.test("offers no key to a contact from an outside issuer, whom no name leads to", async (t) => {
+    const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+    const keys = [{ ...publicKey.export({ format: "jwk" }), kid: "one", alg: "RS256", use: "sig" }];
+    const issuer = await serve((_, response) =>
+      response.end(JSON.stringify({ issuer: issuer.url, jwks_uri: `${issuer.url}/keys`, keys })),
+    );
+    t.after(issuer.stop);
+    const issuers = `issuers = [{ url = "${issuer.url}", audience = "door" }]`;
+    await stack.addAgent("staff", `name = "Staff"\nenabled = true\nowners = ["${OWNER}"]\n${issuers}`);
+    const claims = { iss: issuer.url, aud: "door", sub: "rui", exp: Math.floor(Date.now() / 1000) + 600 };
+    const signed = [{ alg: "RS256", kid: "one" }, claims]
+      .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+      .join(".");
+    await stack
+      .holding("staff", `${signed}.${sign("sha256", Buffer.from(signed), privateKey).toString("base64url")}`)
+      .send("Hello");
+
+    await visit(page, `contacts/${(await stack.admin("agents/staff/contacts")).items[0].id}`);
+    await heading(page, "Keys").waitFor();
+    assert.equal(await page.getByRole("button", { name: /New key|Invite/ }).count(), 0);
   });
 });
 

@@ -76,7 +76,10 @@ async function mayGiveTier(agent, { name, tier }) {
   /** @type {Contact[]} */
   const alike = tier ? await all(contactsRoute(agent, name)) : [];
   const isSame = (/** @type {Contact} */ contact) =>
-    !contact.isSelfNamed && !contact.erasedAt && contact.name.localeCompare(name, "en", { sensitivity: "base" }) === 0;
+    !contact.isSelfNamed &&
+    !contact.isFromIssuer &&
+    !contact.erasedAt &&
+    contact.name.localeCompare(name, "en", { sensitivity: "base" }) === 0;
   if (alike.find(isSame)?.tier !== "blocked") return true;
   return isSure(`Unblock ${name}?`, `This contact is blocked. As ${tier}, its earlier keys work again too.`, "Unblock");
 }

@@ -85,8 +85,8 @@ export async function render({ id, agents, signal }) {
   }
 
   /** @param {Loaded} loaded */
-  const who = ({ contact: { name, isDeclared, isSelfNamed, erasedAt } }) =>
-    !erasedAt && { id, name, isDeclared, isSelfNamed };
+  const who = ({ contact: { name, isDeclared, isSelfNamed, isFromIssuer, erasedAt } }) =>
+    erasedAt ? null : { id, name, isDeclared, isOwnerNamed: !isSelfNamed && !isFromIssuer };
   const top = part(
     ({ contact }) => contact,
     (contact) => overview(contact, agent),
@@ -107,8 +107,8 @@ export async function render({ id, agents, signal }) {
     usageCard(agent.id, id, signal),
   ];
   const access = [
-    // A name never leads to a contact that chose it, so a key made here would go to another contact.
-    part(who, (contact) => contact && !contact.isSelfNamed && admitting(agent.id, refresh, contact.name)),
+    // A key is made by name, and a name leads only to a contact that an owner gave it to.
+    part(who, (contact) => contact?.isOwnerNamed && admitting(agent.id, refresh, contact.name)),
     part(
       (loaded) => who(loaded) && { name: loaded.contact.name, keys: loaded.keys },
       (held) => held && keysCard(held.keys, held.name, { refresh, signal }),
