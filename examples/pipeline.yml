@@ -10,6 +10,9 @@
 #
 # Let each AWS_ROLE trust only the subject `repo:OWNER/NAME:environment:ENVIRONMENT`, keep both environments to `main`,
 # and give `production` a required reviewer. Whoever can push a branch can use READ_ONLY_KEY, which reads floors.
+#
+# The plan and `apply` are refused if they would undo what an owner has changed in the console. Run `postern pull config`
+# against that stack, and commit the files. Or, to discard the change, run `postern apply config --force` by hand.
 name: Postern
 
 on:
