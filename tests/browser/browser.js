@@ -92,6 +92,16 @@ export async function type(control, text) {
   await keyboard.insertText(text);
 }
 
+/** The server does what the next POST asks, and its answer never arrives. */
+export async function loseNextAnswer(page, url) {
+  let isLost = false;
+  await page.route(url, (call) => {
+    if (isLost || call.request().method() !== "POST") return call.continue();
+    isLost = true;
+    return call.fetch().then(() => call.abort());
+  });
+}
+
 /** Ends the wait in which an answer can be undone, and returns once it has been sent or has failed. */
 export async function sendNow(page) {
   await button(page, "Send now").press("Enter");

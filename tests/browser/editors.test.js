@@ -144,6 +144,8 @@ test("an owner changes the bar, sees what that would have done, and saves a revi
   await page.reload();
   assert.equal(await box(booking, "Floor").inputValue(), "4,500");
   await save(page);
+  const [note, savebar] = await Promise.all(["#toast p", ".savebar"].map((it) => page.locator(it).boundingBox()));
+  assert.ok(note.y + note.height <= savebar.y, "the notice does not cover the Save button");
   assert.equal(await box(booking, "Floor").inputValue(), "4500");
   const { revision, bar } = await stack.admin("agents/ada/bar");
   const wanted = before.bar.kinds.booking;
@@ -262,6 +264,7 @@ test("an edit keeps what the editor does not show, carries a new name along, and
   await visit(page, "flows/studio/quick");
   await sees(page, "only the description can be changed here");
   assert.equal(await button(page, "Edit room").count(), 0);
+  await audit(page, "flow-saved");
   await box(page, "Description").fill("Hire room 1");
   await save(page);
   await visit(page, "flows/studio/book");
@@ -365,6 +368,8 @@ test("Flows tells runs apart, and a step names the value that it mentions, or sh
   await audit(page, "flows-list");
   await runs.first().press("Enter");
   await sees(page.locator(".graph"), `Why do you no longer want the ${item}?`);
+  await visit(page, "flows?agent=studio");
+  assert.deepEqual(await page.getByRole("heading", { level: 2 }).allTextContents(), ["quick"]);
 });
 
 test("Try says that an unknown contact waits, drops the old result on an error, and keeps what was typed", async (t) => {

@@ -286,7 +286,7 @@ test("sessions say who, what and how much, merge in time order, and come back wi
   const [deal, shop] = [await stack.contact("ada", "Acme Tea"), await stack.contact("shop", "Acme Tea")];
   await deal.propose({ kind: "deal", terms: { fee: 18000, brand: "Acme", usage: "web", date: "2040-09-01" } });
   for (let sent = 0; sent < 30; sent++) await shop.send({ skill: "getOrder", arguments: { id: 7 } });
-  const page = await open(t, "sessions");
+  const page = await open(t, "sessions", { refusals: /ERR_FAILED/ });
   const rows = page.locator(".links a");
   const times = () => rows.locator("time").evaluateAll((all) => all.map((time) => Date.parse(time.dateTime)));
   assert.equal(await rows.filter({ hasText: "To Clay & Co orders" }).count(), 25, "no older session jumps the queue");
@@ -305,6 +305,8 @@ test("sessions say who, what and how much, merge in time order, and come back wi
   const scroll = await page.evaluate(() => scrollY);
   await rows.last().click();
   await heading(page, "Timeline").waitFor();
+  assert.equal((await factsIn(page.locator(".card", { has: heading(page, "Agreed terms") }))).Fee, "18,000 USD");
+  assert.equal(await button(page, "Make a link that confirms").count(), 0);
   await page.locator(".back").click();
   await sees(page, /^31 sessions found/);
   assert.deepEqual([filtersIn(page), await page.evaluate(() => scrollY)], [{ q: "acme" }, scroll]);
@@ -324,6 +326,14 @@ test("sessions say who, what and how much, merge in time order, and come back wi
   await search(page, "nobody");
   await sees(page, "Only the latest sessions have been searched");
   await button(page, "Search further back").waitFor();
+
+  // A search is not polled, but one that failed is tried again.
+  await page.unrouteAll();
+  await page.route("**/shop/sessions?*", (route) => route.abort(), { times: 1 });
+  await search(page, "acme");
+  await sees(page, "cannot be reached");
+  await page.clock.fastForward(POLL_MS);
+  await sees(page, /^1 session found/);
 });
 
 test("the inbox heals with no reload when an agent is removed, or another owner signs in from a second tab", async (t) => {
@@ -340,12 +350,25 @@ test("the inbox heals with no reload when an agent is removed, or another owner 
   await sees(page, "1 item for you");
   await hit(page, "Reply");
   await page.getByLabel("Your reply").fill("Rui's own words");
+  await hit(page, "Block");
+  await page.getByRole("dialog").waitFor();
 
   await signIn(await page.context().newPage(), stack);
   await page.clock.fastForward(POLL_MS);
   await itemFrom(page, "Early").waitFor();
-  assert.equal(await page.getByRole("alert").count(), 0);
+  assert.equal(await page.locator("[role=alert]:visible, dialog").count(), 0);
   assert.doesNotMatch(await page.evaluate(() => JSON.stringify(sessionStorage)), /own words/);
+});
+
+test("a half-typed reply to a contact who is then erased does not break the inbox", async (t) => {
+  const { id } = await ask("Erased");
+  const page = await open(t, "inbox?q=erased", { refusals: /404/ });
+  await hit(page, "Reply");
+  const route = `contacts/${(await sessionOf(id)).contact}/erasure`;
+  await stack.admin(route, {});
+  await eventually(async () => (await stack.admin(route)).endedAt);
+  await page.clock.fastForward(POLL_MS);
+  await sees(page, "Nothing matches");
 });
 
 test("a refused sign-in is explained in words, with a way back", async (t) => {

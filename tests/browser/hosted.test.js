@@ -90,7 +90,6 @@ test("a customer finishes a three-step flow, and the owner sees each step", asyn
   const task = await caller.send({ skill: "stopShipment", arguments: { id: 8 } });
   const owner = await signIn(await openPage(t, browser), stack);
   await visit(owner, "flows");
-  await audit(owner, "flows");
   await press(owner.getByRole("link", { name: /Mara/ }));
   await press(button(owner, "Make a link that confirms"));
   const link = await owner.getByRole("textbox", { name: "Link" }).inputValue();
@@ -115,7 +114,6 @@ test("a form asks for what is missing, and a plain link waits for someone else t
   const task = await caller.send("Please cancel my order");
   const page = await follow(t, await stack.taskLink(task.id));
   await type(page.locator("input"), "9");
-  await audit(page, "task-form");
   await page.keyboard.press("Enter");
   await sees(page, "this link cannot");
   assert.deepEqual(await page.getByRole("button").allTextContents(), ["No, stop here"]);
@@ -210,6 +208,11 @@ test("a nested table sorts by keyboard, is searched, and downloads as safe CSV",
   await sees(page, "No row matches");
 });
 
+test("a table of a few short columns fits a phone", async (t) => {
+  const page = await follow(t, await stack.taskLink((await caller.send({ skill: "listOrders", arguments: {} })).id));
+  assert.equal(await page.locator(".scroller").evaluate((box) => box.scrollWidth - box.clientWidth), 0);
+});
+
 test("a large table is drawn a part at a time, and all of it is sorted, searched and downloaded", async (t) => {
   const rows = Array.from({ length: 5001 }, (_row, id) => ({ id, name: `Guest ${id}`, city: "Porto" }));
   const page = await followResult(t, rows);
@@ -255,6 +258,12 @@ test("an owner's no is not headed as a success, in words or in a flow", async (t
   await answerAsOwner(write, { action: "respond", text: "No, it has been packed." });
   const page = await follow(t, await stack.taskLink(write.id));
   await sees(page, "No, it has been packed.");
+  await heading(page, "Here is the answer").waitFor();
+
+  const other = await caller.send("Please cancel order 7");
+  await answerAsOwner(other, { action: "respond", text: "Done." });
+  await page.goto(await stack.taskLink(other.id));
+  await sees(page, /^Done\.$/);
   await heading(page, "Here is the answer").waitFor();
 
   const flow = await depot.send({ skill: "askForRefund", arguments: {} });

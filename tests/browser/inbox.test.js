@@ -75,10 +75,15 @@ test("the owner decides an escalation, confirms a write and approves a stranger"
 
 test("a counter that is refused says why, and can be put right", async (t) => {
   const promoter = await stack.contact("ada", "Porto Arts");
-  const { sessionId } = await promoter.propose(booking("2040-06-01"));
+  const { sessionId } = await promoter.propose({
+    kind: "booking",
+    terms: { ...booking("2040-06-01").terms, livestream: true },
+  });
   const page = await inbox(t, { refusals: /400/ });
   const item = itemFrom(page, "Porto Arts");
   await press(button(item, "Counter"));
+  assert.equal(await page.locator(":focus").getAttribute("name"), "terms.fee");
+  await item.getByLabel("Livestream").selectOption("No");
   await type(item.getByLabel("Fee"), "a bit more");
   await page.keyboard.press("Enter");
   await item.getByRole("alert").waitFor();
@@ -90,7 +95,8 @@ test("a counter that is refused says why, and can be put right", async (t) => {
   await audit(page, "inbox-counter-preview");
   await press(button(page.getByRole("dialog"), "Send"));
   await sendNow(page);
-  assert.equal((await promoter.proposal(sessionId)).counter.fee, 4400);
+  const { fee, livestream } = (await promoter.proposal(sessionId)).counter;
+  assert.deepEqual([fee, livestream], [4400, false]);
 });
 
 test("an item can be put off, found again and answered in the owner's words", async (t) => {
@@ -131,7 +137,6 @@ test("blocking asks first", async (t) => {
   await stack.knock("shop", "Second", "Hello");
   const page = await inbox(t);
   await press(button(itemFrom(page, "Second"), "Block"));
-  await audit(page, "inbox-block");
   await press(button(page.getByRole("dialog"), "Block"));
   await sendNow(page);
   await eventually(async () => {

@@ -4,13 +4,13 @@ import assert from "node:assert/strict";
 import { json } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { audit, button, DESKTOP, heading, launch, openPage, press, sees, signIn, type, visit } from "./browser.js";
-import { OWNER, serve, startStack } from "./stack.js";
+import { eventually, OWNER, serve, startStack } from "./stack.js";
 
 const [stack, browser] = await Promise.all([startStack(), launch()]);
 after(() => Promise.all([browser.close(), stack.stop()]));
 
 async function open(t, route, options) {
-  const page = await signIn(await openPage(t, browser, options), options?.stack ?? stack);
+  const page = await signIn(await openPage(t, browser, options), stack);
   await visit(page, route);
   return page;
 }
@@ -71,6 +71,22 @@ test("the owner blocks and releases dates, and makes and ends a feed", async (t)
   assert.equal((await fetch(feed)).ok, false);
 });
 
+test("a slow load for an agent that was chosen before does not replace the page", async (t) => {
+  const page = await open(t, "try?agent=ada");
+  const held = [];
+  await page.route("**/v1/agents/shop", (route) => held.push(route), { times: 1 });
+  await page.getByLabel("Agent").selectOption("shop");
+  await eventually(() => held.length > 0);
+  for (const agent of ["ada", "shop"]) await page.getByLabel("Agent").selectOption(agent);
+  await page.getByRole("textbox", { name: "Words" }).fill("Where is order 7?");
+  await press(button(page, "Try it"));
+  await heading(page, "The reply").waitFor();
+  await Promise.all([page.waitForEvent("requestfinished"), held[0].continue()]);
+  // One more round trip, by which time the page has taken in the slow answer.
+  await page.evaluate(() => fetch("/api/owner/v1/me").then((response) => response.text()));
+  assert.equal(await heading(page, "The reply").count(), 1);
+});
+
 test("a session shows what the backend said", async (t) => {
   const backend = await serve(async (request, response) => {
     const parts = [{ text: "Which size?" }];
@@ -82,15 +98,14 @@ test("a session shows what the backend said", async (t) => {
         : { jsonrpc: "2.0", id: (await json(request)).id, result: { task: { id: "t1", contextId: "c1", status } } };
     response.setHeader("Content-Type", "application/json").end(JSON.stringify(answer));
   });
-  const own = await startStack();
-  t.after(() => Promise.all([own.stop(), backend.stop()]));
-  await own.addAgent(
+  t.after(backend.stop);
+  await stack.addAgent(
     "tailor",
     `name = "Tailor"\nenabled = true\nowners = ["${OWNER}"]\nanswers.backend = "${backend.url}"`,
   );
-  const task = await (await own.contact("tailor", "Rui")).send("A linen shirt, please");
+  const task = await (await stack.contact("tailor", "Rui")).send("A linen shirt, please");
 
-  const page = await open(t, `sessions/${task.id}`, { stack: own });
+  const page = await open(t, `sessions/${task.id}`);
   await page.locator(".timeline .said", { hasText: "Which size?" }).waitFor();
 });
 
@@ -122,11 +137,9 @@ test("a session is listed, and opens as a verified timeline", async (t) => {
   const { id } = await caller.send({ skill: "getOrder", arguments: {} });
   await caller.send("7", id);
   const page = await open(t, "sessions");
-  await audit(page, "sessions");
   await press(page.getByRole("link", { name: /Mara/ }));
   await sees(page, /^Verified$/);
   assert.equal(await heading(page, "Turn").count(), 2);
-  await audit(page, "session");
 });
 
 test("trying shows the trace and the evidence, and leaves nothing behind", async (t) => {

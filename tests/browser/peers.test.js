@@ -3,7 +3,20 @@
 import assert from "node:assert/strict";
 import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
-import { audit, button, factsIn, heading, launch, openPage, press, sees, signIn, type, visit } from "./browser.js";
+import {
+  audit,
+  button,
+  factsIn,
+  heading,
+  launch,
+  loseNextAnswer,
+  openPage,
+  press,
+  sees,
+  signIn,
+  type,
+  visit,
+} from "./browser.js";
 import { eventually, serve, startStack } from "./stack.js";
 
 /** It answers when a test tells it to. */
@@ -33,16 +46,6 @@ async function open(t, route, { on = stack, user, ...options } = {}) {
 
 const listed = (page) => page.getByRole("main").getByRole("listitem");
 
-/** The server does what the next POST asks, and its answer never arrives. */
-async function loseNextAnswer(page, url) {
-  let isLost = false;
-  await page.route(url, (call) => {
-    if (isLost || call.request().method() !== "POST") return call.continue();
-    isLost = true;
-    return call.fetch().then(() => call.abort());
-  });
-}
-
 async function describeJob(page, title) {
   await page.getByLabel("Title").fill(title);
   await page.getByLabel("Requirements").fill("Find every grant by wildcard.");
@@ -52,9 +55,9 @@ test("an auction shows its date and input, and names no pay when nothing ran", a
   const page = await open(t, "auction");
   await describeJob(page, "Access review");
   await type(page.getByLabel("Capability"), "security_audit");
-  await type(page.getByLabel("Input"), "allow *");
+  await type(page.getByLabel("Input"), "{policy: allow *}");
   await press(button(page, "Ask for bids"));
-  await sees(page, "The input must be JSON");
+  await sees(page, "This begins as JSON, but is not");
 
   await type(page.getByLabel("Input"), '{"policy": "allow *"}');
   await press(button(page, "Ask for bids"));
@@ -92,7 +95,7 @@ test("a mistyped capability shows those that exist, and slow cards hold up nothi
   await sees(page, "security_audit");
 });
 
-test("an unclear top price is refused, and an auction with no input whose answer was lost runs once", async (t) => {
+test("an unclear top price is refused, and an auction with no input whose answer was lost runs once, over a reload", async (t) => {
   const page = await open(t, "auction", { user: "lee@example.com", refusals: /400|ERR_FAILED/ });
   await describeJob(page, "Access review");
   await page.getByLabel("Top price").fill("6.000");
@@ -103,6 +106,7 @@ test("an unclear top price is refused, and an auction with no input whose answer
   await loseNextAnswer(page, "**/a2a/auction");
   await press(button(page, "Ask for bids"));
   await sees(page, "cannot be reached");
+  await page.reload();
   const retried = page.waitForRequest((request) => request.method() === "POST");
   await press(button(page, "Ask for bids"));
   assert.equal((await retried).postDataJSON().maxPrice, "6000");
@@ -121,9 +125,12 @@ test("a job goes to whoever offers a capability, and what was typed outlasts a r
   await page.reload();
   await press(button(page, "Give the job"));
   await sees(page, "The input must have named fields");
-  await page.getByLabel("Input").fill("");
+  await page.getByLabel("Input").fill('{"ticket": 9007199254740993}');
+  const sent = page.waitForRequest((request) => request.method() === "POST");
   await press(button(page, "Give the job"));
+  assert.match((await sent).postData(), /"ticket":9007199254740993,/);
   await sees(page.getByRole("alert"), "No peer offers baking");
+  await page.getByLabel("Input").fill("");
 
   await page.getByLabel("Capability", { exact: true }).fill("security_audit");
   await press(button(page, "Give the job"));
@@ -212,7 +219,10 @@ test("with no model, a person chooses each seat; and what they make is found aga
 
   await visit(maker, "auction");
   await describeJob(maker, "Kiln audit");
+  await maker.getByLabel("Input").fill("allow everyone");
   await make("Ask for bids", "auction", "Kiln audit");
+  await sees(maker, "allow everyone");
+  await sees(maker, "It has done the job.");
 
   await visit(maker, "delegations");
   await maker.getByLabel("Peer", { exact: true }).selectOption("scanner");

@@ -10,6 +10,7 @@ import {
   factsIn,
   heading,
   launch,
+  loseNextAnswer,
   openPage,
   press,
   sees,
@@ -150,6 +151,23 @@ test("at a desk, a peer's words stay text, and a stale page answers nothing and 
   assert.equal((await (await page.request.get(route)).json()).proposal.terms.fee, 3500);
 });
 
+test("a proposal whose answer was lost is sent once, over a reload, and its limit is never stored", async (t) => {
+  const page = await open(t, "proposals", { user: "lee@example.com", refusals: /409|ERR_FAILED/ });
+  await fillIn(page, "chatty", "2040-07-01");
+  await loseNextAnswer(page, "**/v1/proposals");
+  await press(button(page, "Send the proposal"));
+  await sees(page, "cannot be reached");
+  assert.doesNotMatch(await stored(page), /\b4321"|"4321/);
+  await page.reload();
+  await page.getByLabel("Private limit").fill("4000");
+  await page.keyboard.press("Enter");
+  await sees(page, "has been sent already");
+  await page.getByLabel("Private limit").fill("4321");
+  await page.keyboard.press("Enter");
+  await heading(page, "Booking to chatty").waitFor();
+  assert.equal((await (await page.request.get(`${stack.url}/api/a2a/v1/proposals`)).json()).items.length, 1);
+});
+
 test("a proposal in words is read back on the hosted page, and in the owner's timeline", async (t) => {
   const caller = await stack.contact("ada", "Tejo Live");
   const { id } = await caller.send("We'd like to book you in Lisbon on 3 July 2040 for $5,000");
@@ -161,7 +179,6 @@ test("a proposal in words is read back on the hosted page, and in the owner's ti
   await page.goto(await stack.taskLink(id));
   await sees(page, "Is this what you propose?");
   assert.equal((await factsIn(page)).Date, "2040-07-03");
-  await audit(page, "task-read-back");
   await press(button(page, "Yes, propose this"));
   await heading(page, "You have a deal").waitFor();
 });

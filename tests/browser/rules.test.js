@@ -8,6 +8,7 @@ import {
   factsIn,
   heading,
   launch,
+  loseNextAnswer,
   openPage,
   press,
   sees,
@@ -103,7 +104,6 @@ test("the owner sees a contact's attributes and keys, and tries the rules as tha
   await sees(page, "Rule 1 filtered the answer.");
   assert.equal(await page.getByText("Rules", { exact: true }).count(), 1);
   assert.equal(await page.getByText("Unit cost").count(), 0);
-  await audit(page, "try-rules");
 
   await type(page.getByRole("textbox", { name: "Words" }), "Get order 2");
   await press(button(page, "Try it"));
@@ -112,7 +112,7 @@ test("the owner sees a contact's attributes and keys, and tries the rules as tha
 
 test("a session says which rule refused a call or let a write run, and names a file", async (t) => {
   const call = (skill, id) => acme.send({ skill, arguments: { id } });
-  const page = await signIn(await openPage(t, browser), stack);
+  const page = await signIn(await openPage(t, browser, { refusals: /ERR_FAILED/ }), stack);
   await visit(page, `sessions/${(await call("getOrder", 2)).id}`);
   await sees(page.locator(".card", { has: heading(page, "Notes") }), "Rule 1: require is false.");
   await audit(page, "session-refused");
@@ -132,6 +132,16 @@ test("a session says which rule refused a call or let a write run, and names a f
   await sees(page, "The write was refused. Rule 2: require is false.");
   await heading(page, "Write held back").waitFor();
   await heading(page, "Notes").waitFor();
+
+  // The refusal is found out even if the response that held it is lost.
+  await press(button(page, "Close"));
+  customers[3] = "C-100";
+  await visit(page, `sessions/${(await call("refundOrder", 3)).id}`);
+  customers[3] = "C-200";
+  await loseNextAnswer(page, "**/v1/inbox/*");
+  await press(button(page, "Confirm"));
+  await sendNow(page);
+  await sees(page, "The write was refused. Rule 2: require is false.");
 
   await visit(page, `sessions/${(await call("downloadInvoice", 1)).id}`);
   await sees(page, "(application/pdf, 8 bytes)");

@@ -82,9 +82,10 @@ const toSignIn = (text) => h("a", { class: "button primary", href: `${base}/dash
 /** @returns {Promise<{me: Me, agents: AgentSummary[]}>} */
 async function person() {
   const [me, records] = await Promise.all([owner("GET", "me"), all("agents")]);
-  // One person must not be shown what another has typed.
-  if ((sessionStorage.getItem(SUBJECT) ?? me.subject) !== me.subject) sessionStorage.clear();
+  // One person must not be shown what another has typed, even if a late answer stored it after they signed out.
+  if (sessionStorage.getItem(SUBJECT) !== me.subject) sessionStorage.clear();
   sessionStorage.setItem(SUBJECT, me.subject);
+  if (answering && answering !== me.subject) fill(main);
   if (answering !== me.subject) resume();
   answering = me.subject;
   return { me, agents: records.map(({ id, name, enabled }) => ({ id, name, enabled })) };
@@ -99,6 +100,7 @@ async function draw(signal) {
   }
   markCurrent(name);
   const { me, agents } = await person();
+  signal.throwIfAborted();
   drawnFor = JSON.stringify({ me, agents });
   byId("who").textContent = me.email ?? me.subject;
   byId("nav").hidden = false;
@@ -114,8 +116,14 @@ async function draw(signal) {
   return (await load()).render(context);
 }
 
-async function route() {
+/** Ends the page's loads, and cancels any question that it was asking. */
+function leave() {
   visit.abort();
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
+async function route() {
+  leave();
   visit = new AbortController();
   const { signal } = visit;
   main.setAttribute("data-loading", "");
@@ -142,7 +150,7 @@ function rememberScroll() {
 }
 
 function showSignedOut() {
-  visit.abort();
+  leave();
   drawnFor = "";
   byId("nav").hidden = true;
   // The fragment does not survive the trip through the issuer.

@@ -2,14 +2,14 @@
 
 /** @import { CounterPreview, Fields, Item } from "../wire.js" */
 import { fill, h } from "../ui/dom.js";
-import { button, field, form, input, submit, textarea } from "../ui/forms.js";
+import { button, field, form, submit, textarea } from "../ui/forms.js";
 import { explain } from "../ui/states.js";
-import { label, prose } from "../ui/text.js";
+import { prose } from "../ui/text.js";
 import { forget, keep, keeping, typed } from "../ui/typed.js";
-import { asText, data, facts, inWords } from "../ui/values.js";
 import { owner, path } from "./api.js";
 import { draftKey, give as giveAll } from "./outbox.js";
 import { isSure } from "./page.js";
+import { counterSummary, termBoxes } from "./terms.js";
 
 /** @typedef {(answer: Fields, done: string) => void} Give */
 
@@ -30,53 +30,19 @@ const replyForm = (give) =>
     h("div", "actions", submit("Send reply")),
   );
 
-/**
- * What to send for a changed term. It is the text as typed, so that the server alone reads amounts and dates.
- * Only a list, an object or a boolean keeps its type, where it can.
- * @param {string} text @param {unknown} before
- */
-export function typedTerm(text, before) {
-  if (typeof before !== "object" && typeof before !== "boolean") return text;
-  try {
-    const value = JSON.parse(text);
-    return typeof value === typeof before ? value : text;
-  } catch {
-    return text;
-  }
-}
-
-/** The whole deal that a counter offers, with its changes marked. @param {Fields} offered @param {Fields} deal */
-export function counterSummary(offered, deal) {
-  const [before, after] = [offered, deal].map((terms) => new Map(Object.entries(terms)));
-  /** @param {string} name */
-  function shown(name) {
-    const [was, is] = [before.get(name), after.get(name)];
-    if (asText(was) === asText(is)) return data(is);
-    const change = h("span", "unbroken", was === undefined ? "(added)" : `(was ${inWords(was)})`);
-    return [h("b", {}, inWords(is ?? "Removed")), " ", change];
-  }
-  return facts(Object.keys({ ...offered, ...deal }).map((name) => [label(name), shown(name)]));
-}
-
 /** @param {Item} item @param {Fields} offered @param {Give} give */
 function counterForm({ id, contactName }, offered, give) {
-  const boxes = Object.entries(offered).map(([name, before]) => {
-    const box = input(`terms.${name}`, { value: asText(before), inputmode: typeof before === "number" && "decimal" });
-    // Read back, because an input drops line breaks.
-    return { name, before, box, shown: box.value };
-  });
+  const boxes = termBoxes(offered);
   const send = async () => {
-    const changed = boxes.filter(({ box, shown }) => box.value !== shown);
-    if (changed.length === 0) throw new Error("Change at least one term, or accept the offer as it is.");
-    const terms = Object.fromEntries(changed.map(({ name, before, box }) => [name, typedTerm(box.value, before)]));
+    const terms = boxes.changes();
+    if (Object.keys(terms).length === 0) throw new Error("Change at least one term, or accept the offer as it is.");
     /** @type {CounterPreview} */
     const deal = await owner("POST", path`inbox/${id}/counter-preview`, { terms });
     const summary = [counterSummary(offered, deal.terms), h("p", {}, "If they accept, these terms are signed.")];
     if (await isSure(`Send this counter to ${contactName}?`, summary, "Send"))
       give({ action: "counter", terms }, "Counter sent");
   };
-  const fields = boxes.map(({ name, box }) => field(label(name), box));
-  return form(send, h("div", "columns", fields), h("div", "actions", submit("Send counter")));
+  return form(send, boxes.element, h("div", "actions", submit("Send counter")));
 }
 
 /**
@@ -99,7 +65,7 @@ function opening(item, panel, text, action, makeForm) {
     if (opens) keep(key, { ...kept, version: versionOf(item) });
     else if (!Object.values(kept).some(Boolean)) forget(key);
     show(opens);
-    /** @type {HTMLElement} */ (panel.querySelector("input, textarea") ?? opener).focus();
+    /** @type {HTMLElement} */ (panel.querySelector("input, select, textarea") ?? opener).focus();
   }
   const opener = button(text, flip, { "data-action": action });
   panel.addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && flip());

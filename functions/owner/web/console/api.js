@@ -1,5 +1,6 @@
 /** @import { Page } from "../wire.js" */
 import { hasStatus, read, send } from "../http.js";
+import { keep, typed } from "../ui/typed.js";
 
 /** @type {Promise<unknown> | null} Shared, because a refresh token may work only once. */
 let refreshing = null;
@@ -29,20 +30,16 @@ export const call = async (method, route, body) => read(await signedIn(method, r
 /** @param {string} method @param {string} route @param {unknown} [body] */
 export const owner = (method, route, body) => call(method, `/api/owner/v1/${route}`, body);
 
-/** Gives a request the same `Idempotency-Key` until it has been answered, so that a retry cannot run it twice. */
-export function retryKeys() {
-  let pending = { body: "", key: "" };
-  return {
-    /** @param {unknown} request */
-    headerFor(request) {
-      const body = JSON.stringify(request);
-      if (body !== pending.body) pending = { body, key: crypto.randomUUID() };
-      return { "Idempotency-Key": pending.key };
-    },
-    answered() {
-      pending.body = "";
-    },
-  };
+/**
+ * An `Idempotency-Key` that stays the same while `request` does, so that a retry cannot run it twice. It is kept with
+ * what is typed under `formKey`, so it outlasts a reload as that does, and goes when the form is reset.
+ * @param {string} formKey @param {unknown} request It is stored, so it must hold nothing private.
+ */
+export function retryHeader(formKey, request) {
+  const [kept, body] = [typed(formKey), JSON.stringify(request)];
+  const retry = kept?.retry?.body === body ? kept.retry : { body, key: crypto.randomUUID() };
+  keep(formKey, { ...kept, retry });
+  return { "Idempotency-Key": retry.key };
 }
 
 /** A template tag that escapes each value. @param {TemplateStringsArray} fixed @param {string[]} values */

@@ -1,18 +1,18 @@
 // A contact's attributes. Their names stay as they are written, since rules use them.
 
-/** @import { Contact, Fields } from "../wire.js" */
-import { parse } from "../http.js";
 import { h } from "../ui/dom.js";
 import { field, form, input, submit } from "../ui/forms.js";
 import { keeping } from "../ui/typed.js";
 import { facts } from "../ui/values.js";
 import { owner, path } from "./api.js";
+/** @import { Contact, Fields } from "../wire.js" */
+import { parseExact } from "./exact.js";
 import { card, toast } from "./page.js";
 
 /** JSON is read as that, and anything else as text. Nothing is null, which removes the attribute. @param {string} text */
 function readValue(text) {
   try {
-    return parse(text.trim() || "null");
+    return parseExact(text.trim() || "null");
   } catch {
     return text.trim();
   }

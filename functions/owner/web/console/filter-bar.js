@@ -10,13 +10,14 @@ import { button, field, input, onPause, select } from "../ui/forms.js";
 import { setQuery } from "./address.js";
 import { owner, path } from "./api.js";
 import { contactPicker } from "./contact-picker.js";
+import { spoken } from "./days.js";
 import { agentsFor, dayOrNothing, isContactOf, readFilters } from "./filters.js";
 import { agentName, selfNamed, toast } from "./page.js";
 
 const NONE = { q: "", agent: "", contact: "", kind: "", since: "", until: "", flow: "" };
 
 /** @param {string} day */
-const inWords = (day) => new Date(`${day}T00:00`).toLocaleDateString(undefined, { dateStyle: "medium" });
+const dateName = (day) => spoken(day, { dateStyle: "medium" });
 
 /** @param {string} id @returns {Promise<Contact | null>} */
 const contactOrNull = (id) =>
@@ -91,8 +92,8 @@ export async function filterBar({ agents, query, signal }, kinds, extra, onChang
       contact: filters.contact && contact && [h("bdi", {}, contact.name), selfNamed(contact)],
       flow: flow && `Flow ${flow}`,
       kind: kinds[kind],
-      since: since && `From ${inWords(since)}`,
-      until: until && `To ${inWords(until)}`,
+      since: since && `From ${dateName(since)}`,
+      until: until && `To ${dateName(until)}`,
     }).filter(([, text]) => text);
     fill(
       chips,

@@ -1,6 +1,7 @@
 // A list's filters: how they are read from the address, and how they are put to the server.
 
 /** @import { AgentSummary } from "../wire.js" */
+import { daysAfter, midnight } from "./days.js";
 
 /** @typedef {Record<"q" | "agent" | "contact" | "kind" | "since" | "until" | "flow" | "all", string>} Filters */
 
@@ -37,17 +38,11 @@ export function readFilters(query, agents, kinds, extra) {
 export const agentsFor = (agents, { agent, contact }) =>
   agents.filter(({ id }) => (!agent || id === agent) && (!contact || isContactOf(contact, id)));
 
-/** The moment when a day begins where the person is. @param {string} day */
-function startOf(day, daysLater = 0) {
-  const start = new Date(`${day}T00:00`);
-  start.setDate(start.getDate() + daysLater);
-  return start.toISOString();
-}
-
 /** The filters that one agent's list takes. @param {Filters} filters */
 export function forServer({ q, contact, kind, flow, since, until }) {
   const [first, last] = since && until && since > until ? [until, since] : [since, until];
-  return { q, contact, kind, flow, since: first && startOf(first), until: last && startOf(last, 1) };
+  const [start, end] = [first, last && daysAfter(last, 1)].map((day) => day && midnight(day).toISOString());
+  return { q, contact, kind, flow, since: start, until: end };
 }
 
 /** Whether anything but the choice of agent narrows the list. @param {Filters} filters */

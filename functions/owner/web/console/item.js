@@ -1,7 +1,7 @@
 // One inbox item: all that the owner needs to answer it.
 
 /** @import { Child } from "../ui/dom.js" */
-/** @import { Content, Evidence, Fields, Item, Recommendation, Write } from "../wire.js" */
+/** @import { Content, Evidence, Item, Recommendation, Write } from "../wire.js" */
 /** @import { Tone } from "../ui/states.js" */
 import { parse } from "../http.js";
 import { h, newId } from "../ui/dom.js";
@@ -12,6 +12,7 @@ import { data, inWords, isFields } from "../ui/values.js";
 import { answers, hasLapsed } from "./answers.js";
 import { path } from "./api.js";
 import { contactLink, selfNamed } from "./page.js";
+import { termList } from "./terms.js";
 
 /** @type {Record<Item["kind"], [string, Tone]>} */
 export const KINDS = {
@@ -38,20 +39,12 @@ export const advice = ({ action, why, rule }) =>
 /** @param {Content} content */
 export const draft = ({ text, result }) => inset("Draft", h("p", "said", prose(text)), data(result));
 
-/** The price leads, with its currency beside it. @param {Fields} terms */
-export function priceFirst(terms) {
-  const name = ["fee", "amount", "compensation"].find((name) => typeof terms[name] === "number");
-  if (!name || typeof terms.currency !== "string") return terms;
-  const { [name]: price, currency, ...others } = terms;
-  return { [name]: `${Number(price).toLocaleString("en", { maximumFractionDigits: 20 })} ${currency}`, ...others };
-}
-
 /** @param {NonNullable<Item["proposal"]>} proposal */
 function proposed({ kind, represents, terms, messages }) {
   const party = typeof represents === "object" ? Object.values(represents ?? {}) : [represents];
   const title = [label(kind), party.length > 0 && ` for ${party.map(inWords).join(", ")}`];
   // Words state no terms until the caller has agreed to their read-back.
-  const stated = data(priceFirst(terms)) || h("p", "hint", "No terms are proposed yet.");
+  const stated = termList(terms) || h("p", "hint", "No terms are proposed yet.");
   return [messages.map((words) => quote(words)), inset(title, stated)];
 }
 

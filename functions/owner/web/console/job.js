@@ -1,10 +1,11 @@
 // What an auction and a delegation share: the data that a peer is given, and what comes back.
 
-/** @import { Part } from "../wire.js" */
-import { Failure, parse } from "../http.js";
+import { Failure } from "../http.js";
 import { h } from "../ui/dom.js";
 import { field, textarea } from "../ui/forms.js";
 import { parts } from "../ui/values.js";
+/** @import { Part } from "../wire.js" */
+import { parseExact } from "./exact.js";
 
 /** @param {string} hint */
 export const inputField = (hint) =>
@@ -13,12 +14,13 @@ export const inputField = (hint) =>
 /** @param {string} why */
 export const badInput = (why) => new Failure(0, { error: why, field: "inputData" });
 
-/** What was typed in `inputField`, or null if nothing was. @param {string} text @returns {unknown} */
+/** What was typed in `inputField`: JSON, plain words, or null if nothing was. @param {string} text @returns {unknown} */
 export function inputIn(text) {
   try {
-    return parse(text.trim() || "null");
+    return parseExact(text.trim() || "null");
   } catch {
-    throw badInput('The input must be JSON, such as `{"policy": "allow *"}`.');
+    if (!/^\s*[{[]/.test(text)) return text.trim();
+    throw badInput('This begins as JSON, but is not. Write words, or JSON such as `{"policy": "allow *"}`.');
   }
 }
 

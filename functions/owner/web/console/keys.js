@@ -15,7 +15,6 @@ import { card, isSure, toast } from "./page.js";
 import { scopeBoxes, scopeNames, scopesIn } from "./scopes.js";
 
 /** @typedef {Schemas["GrantView"]} Grant */
-/** @typedef {{refresh: () => unknown, signal: AbortSignal}} Host */
 
 const SHOWN = 8;
 /** @type {Record<Grant["via"], string>} */
@@ -43,8 +42,8 @@ function listed(items, endOf, row, noun) {
   ];
 }
 
-/** @param {Key[]} keys @param {string} name The contact's. @param {Host} host */
-export function keysCard(keys, name, { refresh }) {
+/** @param {Key[]} keys @param {string} name The contact's. @param {() => unknown} refresh */
+export function keysCard(keys, name, refresh) {
   /** @param {Key} key */
   function row(key) {
     const { id, scopes, createdAt, expiresAt, revokedAt } = key;
@@ -64,9 +63,9 @@ export function keysCard(keys, name, { refresh }) {
   return card("Keys", listed(keys, keyEnd, row, "key"));
 }
 
-/** @param {Grant} grant @param {Host} host */
-function changeScopes({ id, client, scopes, key }, { refresh, signal }) {
-  openDialog(`Change what ${client} may do`, signal, (close) =>
+/** @param {Grant} grant @param {() => unknown} refresh */
+function changeScopes({ id, client, scopes, key }, refresh) {
+  openDialog(`Change what ${client} may do`, (close) =>
     form(
       async (values) => {
         await owner("PUT", path`grants/${id}/scopes`, { scopes: scopesIn(values) });
@@ -81,8 +80,8 @@ function changeScopes({ id, client, scopes, key }, { refresh, signal }) {
   );
 }
 
-/** @param {Grant[]} grants @param {Host} host @param {People} [known] With this, each row names its contact. */
-export function grantsCard(grants, host, known) {
+/** @param {Grant[]} grants @param {() => unknown} refresh @param {People} [known] With this, each row names its contact. */
+export function grantsCard(grants, refresh, known) {
   /** @param {Grant} grant */
   function row(grant) {
     const { id, client, contact, scopes, via, createdAt, renewedAt } = grant;
@@ -92,10 +91,10 @@ export function grantsCard(grants, host, known) {
       if (!(await isSure(`Disconnect ${client}?`, consequence, "Disconnect"))) return;
       await owner("DELETE", path`grants/${id}`);
       toast(`${client} is disconnected.`);
-      await host.refresh();
+      await refresh();
     };
     const controls = [
-      button("Change", () => changeScopes(grant, host), { "aria-label": `Change ${client}`, "data-place": id }),
+      button("Change", () => changeScopes(grant, refresh), { "aria-label": `Change ${client}`, "data-place": id }),
       button("Disconnect", disconnect, { "aria-label": `Disconnect ${client}` }),
     ];
     return h(

@@ -151,10 +151,15 @@ function whyNot(error) {
 }
 
 /** @param {Entry} entry */
-async function post({ item, answer, done }) {
+async function post(entry) {
+  const { item, answer } = entry;
   const keepalive = JSON.stringify(answer).length < MAX_KEEPALIVE_CHARS;
-  /** @type {Told & {notes?: string[]}} */
   const told = await read(await signedIn("POST", path`/api/owner/v1/inbox/${item.id}`, answer, {}, { keepalive }));
+  return arrived(entry, told);
+}
+
+/** Drops what was typed for an answer that has arrived, and gives what then went wrong. @param {Entry} entry @param {Told & {notes?: string[]}} told */
+function arrived({ item, answer, done }, told) {
   if (answer.action === "defer") return;
   forget(draftKey(item));
   // A write's rules are checked again when it is confirmed. The last note is the one that stopped it.
@@ -171,11 +176,12 @@ const postOrLookFor = (entry) =>
   post(entry).catch((error) => (hasStatus(error, 0) ? lookFor(entry) : Promise.reject(error)));
 
 /** Finds out what became of an answer that got no response. It is never sent again. @param {Entry} entry */
-async function lookFor({ item }) {
+async function lookFor(entry) {
+  const { item } = entry;
   await new Promise((resolve) => setTimeout(resolve, ARRIVAL_MS));
   /** @type {Session} */
-  const { item: now } = await owner("GET", path`sessions/${item.sessionId}`);
-  if (now === null) return forget(draftKey(item));
+  const { item: now, told, notes } = await owner("GET", path`sessions/${item.sessionId}`);
+  if (now === null) return arrived(entry, { ...told, notes });
   if (now.id !== item.id) return "This session has a new item. Look at it to see whether your answer arrived.";
   if (now.deferredUntil === item.deferredUntil) throw new Error("It did not arrive, and the item still waits.");
 }

@@ -2,8 +2,9 @@
 
 /** @import { Child } from "../ui/dom.js" */
 /** @import { AgentSummary, Me } from "../wire.js" */
-import { byId, fill, h, newId } from "../ui/dom.js";
+import { byId, fill, h } from "../ui/dom.js";
 import { field, select } from "../ui/forms.js";
+import { openDialog } from "../ui/pieces.js";
 import { badge, problem } from "../ui/states.js";
 import { prose } from "../ui/text.js";
 import { place, setQuery } from "./address.js";
@@ -66,11 +67,12 @@ export async function perAgent({ agents, query, signal }, draw) {
     sessionStorage.setItem(CHOSEN, agent);
     setQuery({ agent });
     shown.abort();
-    shown = new AbortController();
+    const mine = new AbortController();
+    shown = mine;
     // What is shown belongs to the agent before, so it must take no more input.
     body.inert = true;
     const content = await drawChosen().catch(problem);
-    if (picker.value === agent) fill(body, content).inert = false;
+    if (shown === mine) fill(body, content).inert = false;
   });
   return { picker: agents.length > 1 && field("Agent", picker), body };
 }
@@ -89,15 +91,8 @@ export function toast(text) {
  * @param {string} question @param {Child} consequence @param {string} verb @returns {Promise<boolean>}
  */
 export function isSure(question, consequence, verb) {
-  const id = newId();
   const answers = [h("button", { value: "" }, "Cancel"), h("button", { value: "yes", class: "danger" }, verb)];
-  const body = [h("h2", { id }, question), h("div", "quiet stack tight", consequence), h("div", "actions", answers)];
-  const dialog = h("dialog", { "aria-labelledby": id }, h("form", { method: "dialog", class: "stack" }, body));
-  document.body.appendChild(dialog).showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    });
-  });
+  const body = [h("div", "quiet stack tight", consequence), h("div", "actions", answers)];
+  const dialog = openDialog(question, () => h("form", { method: "dialog", class: "stack" }, body));
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));
 }

@@ -9,6 +9,17 @@ import { place, remember } from "./address.js";
 
 const POLL_MS = 10_000;
 
+/** How many pages of a list the person has asked for. The history entry keeps it. */
+export function pageCount() {
+  let pages = place().pages ?? 1;
+  /** @param {number} wanted */
+  function set(wanted) {
+    pages = wanted;
+    remember({ pages });
+  }
+  return { get: () => pages, add: () => set(pages + 1), reset: () => set(1) };
+}
+
 /**
  * @template T
  * @param {object} list
@@ -21,7 +32,7 @@ const POLL_MS = 10_000;
  * @param {(page: Page<T>) => unknown} [list.onShow]
  */
 export async function pagedList({ load, row, none, signal, more = "Show older", everyMs = POLL_MS, isFinal, onShow }) {
-  let pages = place().pages ?? 1;
+  const pages = pageCount();
   const rows = h("div");
   const draw = redrawing(rows, (/** @type {Page<T>} */ { items, next }) =>
     items.length > 0 ? h("ul", "card links", items.map(row)) : none(next !== null),
@@ -29,7 +40,7 @@ export async function pagedList({ load, row, none, signal, more = "Show older", 
   const listed = () => [...rows.querySelectorAll(":scope > ul > li")];
   const older = button("", async () => {
     const seen = listed().length;
-    remember({ pages: ++pages });
+    pages.add();
     await refresh();
     const first = listed()[seen] ?? (older.hidden ? listed().at(-1) : null);
     /** @type {HTMLElement | null | undefined} */ (first?.querySelector("a, button"))?.focus();
@@ -43,14 +54,13 @@ export async function pagedList({ load, row, none, signal, more = "Show older", 
     onShow?.(page);
   }
 
-  const { trouble, refresh } = await live({ load: () => load(pages), show, everyMs, signal, isFinal });
+  const { trouble, refresh } = await live({ load: () => load(pages.get()), show, everyMs, signal, isFinal });
   return {
     element: h("div", "stack", trouble, rows, older),
     refresh,
     /** Goes back to the first page, as when a filter has changed. */
     restart() {
-      pages = 1;
-      remember({ pages });
+      pages.reset();
       return refresh();
     },
   };

@@ -4,12 +4,11 @@
 /** @import { Fields, Question, SentAnswer, SentProposal } from "../wire.js" */
 import { h } from "../ui/dom.js";
 import { button, field, form, input, submit, textarea } from "../ui/forms.js";
-import { label, prose, quote } from "../ui/text.js";
+import { prose, quote } from "../ui/text.js";
 import { forget, keeping } from "../ui/typed.js";
-import { asText } from "../ui/values.js";
-import { counterSummary, typedTerm } from "./answers.js";
 import { inset } from "./item.js";
 import { card, isSure } from "./page.js";
+import { counterSummary, termBoxes } from "./terms.js";
 
 /** @typedef {(answer: SentAnswer) => Promise<void>} Give */
 
@@ -58,22 +57,16 @@ function termsForm({ peer, terms: offered, question }, names, action, give) {
       ? ["Record these terms", `Record a deal with ${peer}?`, noReceipt(peer), "Record"]
       : ["Send these terms", `Send these terms to ${peer}?`, "They may be accepted at once.", "Send"];
   const areMissing = question?.reason === "missing_terms";
-  const boxes = names.map((name) => {
-    const before = Object.hasOwn(offered, name) ? offered[name] : "";
-    const box = input(`terms.${name}`, { value: asText(before), required: areMissing });
-    // Read back, because an input drops line breaks.
-    return { name, before, box, shown: box.value };
-  });
+  const shown = Object.fromEntries(names.map((name) => [name, Object.hasOwn(offered, name) ? offered[name] : ""]));
+  const boxes = termBoxes(shown, areMissing);
   const send = async () => {
-    const changed = boxes.filter(({ box, shown }) => areMissing || box.value !== shown);
-    if (changed.length === 0) throw new Error("Change at least one term.");
-    const terms = Object.fromEntries(changed.map(({ name, before, box }) => [name, typedTerm(box.value, before)]));
+    const terms = boxes.changes();
+    if (Object.keys(terms).length === 0) throw new Error("Change at least one term.");
     const summary = [counterSummary(offered, { ...offered, ...terms }), h("p", {}, consequence)];
     if (await isSure(ask, summary, verb)) await give({ action, terms });
   };
-  const fields = boxes.map(({ name, box }) => field(label(name), box));
   const sending = h("button", { type: "submit", class: areMissing && "primary" }, caption);
-  return form(send, h("div", "columns", fields), h("div", "actions", sending));
+  return form(send, boxes.element, h("div", "actions", sending));
 }
 
 /** @param {Give} give */

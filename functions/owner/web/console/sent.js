@@ -4,8 +4,8 @@
 /** @import { Tone } from "../ui/states.js" */
 import { badge } from "../ui/states.js";
 import { label } from "../ui/text.js";
-import { asText, data } from "../ui/values.js";
-import { priceFirst } from "./item.js";
+import { asText } from "../ui/values.js";
+import { priceFirst } from "./terms.js";
 
 export const PROPOSALS = "/api/a2a/v1/proposals";
 
@@ -28,9 +28,6 @@ export const isOpen = ({ answers }) => answers.length > 0;
 /** @param {SentProposal} proposal */
 export const titleOf = ({ kind, peer, status }) =>
   peer ? `${label(kind)} ${status === "accepted" ? "with" : "to"} ${peer}` : label(kind);
-
-/** @param {SentProposal["terms"]} terms */
-export const termList = (terms) => data(priceFirst(terms));
 
 /** @param {SentProposal["terms"]} terms */
 export const termLine = (terms) => Object.values(priceFirst(terms)).map(asText).join(" · ");

@@ -8,18 +8,17 @@ import { label, when } from "../ui/text.js";
 import { inWords } from "../ui/values.js";
 import { queryOf } from "./address.js";
 import { page, path } from "./api.js";
-import { priceFirst } from "./item.js";
 import { selfNamed } from "./page.js";
+import { byImportance, priceFirst } from "./terms.js";
 
 const PREVIEWED = 5;
 
 /** What it is about, then any amount and date, as a narrow row cuts the rest. @param {SessionSummary} session */
 function gist({ kind, title, details }) {
   const what = kind === "proposal" ? label(title.replace(/^Proposal: /, "")) : title || "Untitled";
-  /** @param {[string, unknown]} term */
-  const rank = ([name]) => (typeof details[name] === "number" ? 0 : name.endsWith("date") ? 1 : 2);
-  const terms = Object.entries(priceFirst(details)).sort((a, b) => rank(a) - rank(b));
-  return [what, ...terms.map(([name, value]) => `${label(name)}: ${inWords(value)}`)].join(" · ");
+  const shown = priceFirst(details);
+  const names = byImportance(details).filter((name) => name in shown);
+  return [what, ...names.map((name) => `${label(name)}: ${inWords(shown[name])}`)].join(" · ");
 }
 
 /** A list item that holds one link. @param {SessionSummary} session @param {string} agentName */

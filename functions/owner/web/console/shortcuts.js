@@ -1,7 +1,8 @@
 // A page's single-key shortcuts, their list, and the switch that turns them off.
 
-import { h, newId } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
 import { button, check, toggle } from "../ui/forms.js";
+import { openDialog } from "../ui/pieces.js";
 
 /** @typedef {[key: string, help: string, action: () => unknown]} Shortcut */
 
@@ -29,23 +30,21 @@ export function moves(noun, stops) {
   ];
 }
 
-/** @param {Shortcut[]} all @param {AbortSignal} signal */
-function showHelp(all, signal) {
-  const id = newId();
+/** @param {Shortcut[]} all */
+function showHelp(all) {
   const isOn = toggle("shortcuts", localStorage.getItem(OFF) === null);
   isOn.addEventListener("change", () => (isOn.checked ? localStorage.removeItem(OFF) : localStorage.setItem(OFF, "1")));
   const rows = all.map(([key, help]) => h("div", {}, h("dt", {}, h("kbd", {}, key)), h("dd", {}, help)));
-  const body = [h("h2", { id }, "Keyboard shortcuts"), check("Use these shortcuts", isOn), h("dl", "facts keys", rows)];
-  const content = h("form", { method: "dialog", class: "stack" }, body, h("button", {}, "Close"));
-  const dialog = h("dialog", { "aria-labelledby": id }, content);
-  document.body.appendChild(dialog).showModal();
-  dialog.addEventListener("close", () => dialog.remove());
-  signal.addEventListener("abort", () => dialog.close());
+  openDialog("Keyboard shortcuts", (close) => [
+    check("Use these shortcuts", isOn),
+    h("dl", "facts keys", rows),
+    button("Close", close),
+  ]);
 }
 
 /** Listens until `signal` aborts, and gives the button that lists them. @param {Shortcut[]} own @param {AbortSignal} signal */
 export function shortcuts(own, signal) {
-  const help = () => showHelp(all, signal);
+  const help = () => showHelp(all);
   /** @type {Shortcut[]} */
   const all = [...own, ["?", "Show this list", help]];
   // A field can go while someone types in it, and the rest of their sentence must not be taken for shortcuts.

@@ -5,10 +5,11 @@ import { h } from "../ui/dom.js";
 import { badge, standing } from "../ui/states.js";
 import { count, label, moment, prose, quote } from "../ui/text.js";
 import { data, folded, isFields, json, parts } from "../ui/values.js";
+import { termList } from "./terms.js";
 
 /** @param {Fields} terms */
 const readBack = (terms) =>
-  Object.keys(terms).length > 0 && [h("p", "eyebrow", "Read from the words, and not yet proposed"), data(terms)];
+  Object.keys(terms).length > 0 && [h("p", "eyebrow", "Read from the words, and not yet proposed"), termList(terms)];
 
 /** @param {string[]} names */
 const missing = (names) => names.length > 0 && h("p", {}, `Missing: ${names.join(", ")}`);
@@ -20,13 +21,13 @@ export const reply = (told) => [
   told.readBack && readBack(told.readBack.terms),
   missing(told.readBack?.missing ?? told.missing ?? []),
   told.readBack && told.counter && h("p", "eyebrow", "The counter that still stands"),
-  data(told.result ?? told.counter ?? told.terms),
+  data(told.result) || termList(told.counter ?? told.terms ?? {}),
 ];
 
 /** @param {Fields} body What was sent to the represent door. */
 const proposal = ({ terms, message, ...rest }) => {
   const { sessionId: _session, requestId: _request, ...said } = rest;
-  return [typeof message === "string" && quote(message), data(said), data(terms)];
+  return [typeof message === "string" && quote(message), data(said), isFields(terms) ? termList(terms) : data(terms)];
 };
 
 /**

@@ -4,7 +4,7 @@
 /** @import { Tone } from "../ui/states.js" */
 import { h } from "../ui/dom.js";
 import { badge, empty } from "../ui/states.js";
-import { moment, quote } from "../ui/text.js";
+import { capital, moment, quote } from "../ui/text.js";
 import { facts } from "../ui/values.js";
 import { inset } from "./item.js";
 import { card } from "./page.js";
@@ -13,9 +13,6 @@ import { card } from "./page.js";
 export const GO_ON = "Go on.";
 /** @type {Record<string, Tone>} */
 const STANCES = { for: "good", against: "bad", unsure: "wait" };
-
-/** The rest stays as it is, since a speaker's name may hold a peer's. @param {string} name */
-export const capital = (name) => name.charAt(0).toUpperCase() + name.slice(1);
 
 /** @param {Turn} turn */
 const spoken = ({ turn, remark, speaker, reply }) =>

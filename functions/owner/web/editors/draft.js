@@ -1,9 +1,9 @@
 // An edit that has not been saved: a part of an agent's config as it was loaded, and as the person wants it.
 
+import { copy, isSame, isTable, ownerExact, parseExact } from "../console/exact.js";
 /** @import { Schemas } from "../wire.js" */
 import { hasStatus } from "../http.js";
 import { forget, keep, typed } from "../ui/typed.js";
-import { copy, isSame, isTable, ownerExact, parseExact } from "./exact.js";
 
 /** @typedef {Schemas["EditFault"]} Fault */
 /** @typedef {Pick<Schemas["BarCheck"], "faults" | "conflicts" | "rebased">} Check */

@@ -1,9 +1,9 @@
 // The values that a step can use, for the editor's lists. A tool's result has no known shape until a trial shows one.
 
+import { isTable } from "../console/exact.js";
 /** @import { Run } from "../wire.js" */
 /** @import { Flow, Step } from "./mentions.js" */
 import { keep, typed } from "../ui/typed.js";
-import { isTable } from "./exact.js";
 import { allMentions, rootOf } from "./mentions.js";
 
 const MAX_DEPTH = 4;

@@ -1,5 +1,6 @@
 // The controls that a flow's inputs, steps and reply share.
 
+import { copy } from "../console/exact.js";
 /** @import { Schemas } from "../wire.js" */
 /** @import { Draft } from "./draft.js" */
 /** @import { earlierValues } from "./earlier.js" */
@@ -9,7 +10,6 @@ import { fill, h } from "../ui/dom.js";
 import { input, select, textarea } from "../ui/forms.js";
 import { prose } from "../ui/text.js";
 import { controlsOf } from "./controls.js";
-import { copy } from "./exact.js";
 import { carryMentions, whyNotNamed } from "./mentions.js";
 
 /** @typedef {Draft<Flow, Schemas["FlowCheck"]>} FlowDraft */

@@ -3,7 +3,7 @@
 /** @import { Schemas } from "../wire.js" */
 /** @import { Fault } from "./draft.js" */
 /** @import { Flow } from "./mentions.js" */
-import { isTable, parseExact } from "./exact.js";
+import { isTable, parseExact } from "../console/exact.js";
 import { onlyMention } from "./mentions.js";
 
 /** @type {Record<string, {name: string, fits: (value: unknown) => boolean}>} */

@@ -1,7 +1,7 @@
 // Where a flow mentions its inputs and its steps' results: in `{{…}}`, in a condition's paths and in an expression.
 
 /** @import { Schemas } from "../wire.js" */
-import { isTable } from "./exact.js";
+import { isTable } from "../console/exact.js";
 
 /** @typedef {Schemas["Flow"]} Flow */
 /** @typedef {Schemas["Step"]} Step */
@@ -49,7 +49,7 @@ const inStep = (step, change) => ({
 });
 
 /** What a step, or a reply, mentions. @param {Step | string | null} user */
-export function mentionsIn(user) {
+function mentionsIn(user) {
   /** @type {{path: string, isInExpression: boolean}[]} */
   const found = [];
   /** @type {Change} */

@@ -1,9 +1,9 @@
 // Loads the part that an editor works on, and keeps its draft told of other owners' changes.
 
+import { ownerExact } from "../console/exact.js";
 /** @import { Fault } from "./draft.js" */
 import { live } from "../ui/live.js";
 import { Draft } from "./draft.js";
-import { ownerExact } from "./exact.js";
 
 const LOOK_MS = 30_000;
 

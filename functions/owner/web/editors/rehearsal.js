@@ -3,14 +3,14 @@
 /** @import { Schemas } from "../wire.js" */
 /** @import { BarDraft } from "./bar-form.js" */
 import { path } from "../console/api.js";
-import { priceFirst } from "../console/item.js";
+import { isSame } from "../console/exact.js";
 import { card } from "../console/page.js";
+import { priceFirst } from "../console/terms.js";
 import { h } from "../ui/dom.js";
 import { redrawing } from "../ui/live.js";
 import { badge, statusBadge } from "../ui/states.js";
 import { count, label, when } from "../ui/text.js";
 import { facts } from "../ui/values.js";
-import { isSame } from "./exact.js";
 import { settingInWords } from "./saving.js";
 
 /** @typedef {Schemas["Rehearsal"]} Rehearsal */

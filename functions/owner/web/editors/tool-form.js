@@ -1,5 +1,6 @@
 // What a step that calls a tool needs: the tool, and where each argument comes from.
 
+import { isTable } from "../console/exact.js";
 /** @import { Schemas } from "../wire.js" */
 /** @import { Bench } from "./flow-parts.js" */
 /** @import { Step } from "./mentions.js" */
@@ -7,7 +8,6 @@ import { h } from "../ui/dom.js";
 import { check, input, select, textarea, toggle } from "../ui/forms.js";
 import { asText } from "../ui/values.js";
 import { changing, controlsOf, placeOf } from "./controls.js";
-import { isTable } from "./exact.js";
 import { optionsOf, wordsSetting } from "./flow-parts.js";
 import { literal, typeName } from "./literals.js";
 import { onlyMention } from "./mentions.js";

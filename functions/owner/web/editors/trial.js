@@ -3,6 +3,7 @@
 /** @import { Fields, Schemas } from "../wire.js" */
 /** @import { Bench } from "./flow-parts.js" */
 import { owner, path } from "../console/api.js";
+import { copy, isSame, isTable } from "../console/exact.js";
 import { graph } from "../console/graph.js";
 import { card } from "../console/page.js";
 import { fill, focus, h } from "../ui/dom.js";
@@ -13,7 +14,6 @@ import { keeping } from "../ui/typed.js";
 import { data, folded } from "../ui/values.js";
 import { callerFields, callerIn } from "./caller.js";
 import { lines } from "./controls.js";
-import { copy, isSame, isTable } from "./exact.js";
 import { literal, typeName } from "./literals.js";
 
 /** @typedef {Schemas["FlowTrialResult"]} Result */

@@ -81,10 +81,9 @@ async function load(id) {
 export async function render({ id, query, signal }) {
   /** @typedef {Awaited<ReturnType<typeof load>>} Loaded */
   const [top, apps, side] = [h("div", "stack"), h("div", "stack"), h("div", "stack wide")];
-  const host = { refresh: () => state.refresh(), signal };
   const [drawTop, drawSide] = [redrawing(top, overview), redrawing(side, about)];
   const drawApps = redrawing(apps, (/** @type {Loaded["apps"]} */ { grants, known, isCut }) => [
-    grantsCard(grants, host, known),
+    grantsCard(grants, () => state.refresh(), known),
     isCut && h("p", "hint", "There are more apps than these. A contact's page has all of its own."),
   ]);
   /** @param {Loaded} loaded */

@@ -1,6 +1,6 @@
 /** @import { Context } from "../console/page.js" */
 /** @import { Auction, Schemas } from "../wire.js" */
-import { path, retryKeys, signedIn } from "../console/api.js";
+import { path, retryHeader, signedIn } from "../console/api.js";
 import { AUCTIONS, auctionBadge, NEW_AUCTION } from "../console/bids.js";
 import { inputField, inputIn } from "../console/job.js";
 import { capabilityField } from "../console/offers.js";
@@ -57,12 +57,11 @@ const tender = ({ title, description, requiredCapability, priority, seconds, max
 
 /** @param {AbortSignal} signal */
 function tenderForm(signal) {
-  const keys = retryKeys();
   const capability = capabilityField("requiredCapability", "With none, every peer is asked.", signal);
   const asking = form(
     async (values, element) => {
       const job = tender(values);
-      const headers = { Accept: "text/event-stream", ...keys.headerFor(job) };
+      const headers = { Accept: "text/event-stream", ...retryHeader(NEW_AUCTION, job) };
       const { taskId } = await opened(await signedIn("POST", AUCTIONS, job, headers));
       element.reset();
       if (!signal.aborted) location.hash = path`#/auction/${taskId}`;
@@ -70,7 +69,7 @@ function tenderForm(signal) {
     field("Title", input("title", { required: true, maxlength: 200 })),
     h("div", "stack tight", capability.element, capability.offers),
     field("Requirements", textarea("description", { required: true }), "Every bidder sees these."),
-    inputField("JSON that only the winner gets."),
+    inputField("Words or JSON that only the winner gets."),
     h(
       "div",
       "columns",

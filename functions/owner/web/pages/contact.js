@@ -111,11 +111,11 @@ export async function render({ id, agents, signal }) {
     part(who, (contact) => contact?.isOwnerNamed && admitting(agent.id, refresh, contact.name)),
     part(
       (loaded) => who(loaded) && { name: loaded.contact.name, keys: loaded.keys },
-      (held) => held && keysCard(held.keys, held.name, { refresh, signal }),
+      (held) => held && keysCard(held.keys, held.name, refresh),
     ),
     part(
       (loaded) => who(loaded) && loaded.grants,
-      (grants) => grants && grantsCard(grants, { refresh, signal }),
+      (grants) => grants && grantsCard(grants, refresh),
     ),
     part(
       (loaded) => who(loaded) && { id, isDeclared: loaded.contact.isDeclared, attributes: loaded.contact.attributes },

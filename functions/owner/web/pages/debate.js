@@ -1,14 +1,14 @@
 /** @import { Context } from "../console/page.js" */
 /** @import { Debate } from "../wire.js" */
-import { call, path, retryKeys, signedIn } from "../console/api.js";
+import { call, path, retryHeader, signedIn } from "../console/api.js";
 import { liveHeading, shortened } from "../console/own.js";
 import { back, card, toast } from "../console/page.js";
-import { capital, decided, GO_ON, seated, summed, transcriptOf } from "../console/transcript.js";
+import { decided, GO_ON, seated, summed, transcriptOf } from "../console/transcript.js";
 import { hasStatus } from "../http.js";
 import { focus, h } from "../ui/dom.js";
 import { field, form, submit, textarea } from "../ui/forms.js";
 import { live, redrawing } from "../ui/live.js";
-import { count, quote } from "../ui/text.js";
+import { capital, count, quote } from "../ui/text.js";
 import { keep, keeping, typed } from "../ui/typed.js";
 import { folded } from "../ui/values.js";
 
@@ -25,7 +25,7 @@ function nextSpeaker({ next, participants }) {
  * @param {Context} context @param {() => Promise<void>} refresh @param {() => void} onHeard
  */
 function turnForm({ id, me }, refresh, onHeard) {
-  const [keys, typedKey] = [retryKeys(), `debate.${id}.remark`];
+  const typedKey = `debate.${id}.remark`;
   const box = textarea("content", { rows: 2, maxlength: 8000 });
   const [next, speaking] = [submit(""), h("p", { class: "speaking", role: "status" })];
   const unheard = h("p", "note wait", "The debate is over, so nobody has heard this remark.");
@@ -44,7 +44,7 @@ function turnForm({ id, me }, refresh, onHeard) {
     speaking.textContent = `${capital(speaker)} is speaking…`;
     try {
       // After a failure, the button retries the same turn for as long as it names that turn.
-      await signedIn("POST", "/api/a2a/messages", remark, keys.headerFor({ remark, turn }));
+      await signedIn("POST", "/api/a2a/messages", remark, retryHeader(`debate.${id}.turn`, { remark, turn }));
       clear(said);
       await refresh();
     } catch (error) {
@@ -118,7 +118,13 @@ export async function render(context) {
   }
 
   const load = () => call("GET", path`/api/a2a/debates/${id}`);
-  const { trouble, refresh } = await live({ load, show, everyMs: POLL_MS, signal });
+  const { trouble, refresh } = await live({
+    load,
+    show,
+    everyMs: POLL_MS,
+    signal,
+    isFinal: (debate) => debate.next === null,
+  });
   const aside = h("div", "stack wide", summary, card("Your decision", decision, decisionForm(id, refresh)), seats);
   const halves = h("div", "halves", card("Transcript", transcript, turning.element), aside);
   return [back("#/debate", "Debates"), top.element, topic, trouble, halves];

@@ -1,7 +1,8 @@
 /** @import { Context } from "../console/page.js" */
 /** @import { Schemas } from "../wire.js" */
-import { path, retryKeys, signedIn } from "../console/api.js";
+import { path, retryHeader, signedIn } from "../console/api.js";
 import { DELEGATIONS, progressBadge } from "../console/delegated.js";
+import { isTable } from "../console/exact.js";
 import { badInput, inputField, inputIn } from "../console/job.js";
 import { capabilityField } from "../console/offers.js";
 import { noPeers, ownPage } from "../console/own.js";
@@ -9,8 +10,8 @@ import { read } from "../http.js";
 import { h } from "../ui/dom.js";
 import { field, form, select, submit, textarea } from "../ui/forms.js";
 import { keeping } from "../ui/typed.js";
-import { isFields } from "../ui/values.js";
 
+const TYPED = "delegation";
 const [ANY, PEER] = ["any", "peer:"];
 
 /** @param {Schemas["ListedDelegation"]} delegation */
@@ -25,7 +26,7 @@ const row = ({ taskId, prompt, status, peer, updatedAt }) => ({
 /** @param {Record<string, string>} values */
 function delegation({ peer, capability, prompt, inputData }) {
   const more = inputIn(inputData) ?? {};
-  if (!isFields(more)) throw badInput('The input must have named fields, such as `{"policy": "allow *"}`.');
+  if (!isTable(more)) throw badInput('The input must have named fields, such as `{"policy": "allow *"}`.');
   if ("prompt" in more) throw badInput("The job's words are sent as `prompt`, so give that field another name.");
   const who = peer === ANY ? { capability: capability.trim() } : { peer: peer.slice(PEER.length) };
   return { ...who, input: { ...more, prompt } };
@@ -33,7 +34,6 @@ function delegation({ peer, capability, prompt, inputData }) {
 
 /** @param {string[]} peers @param {AbortSignal} signal */
 function jobForm(peers, signal) {
-  const keys = retryKeys();
   const named = peers.map((peer) => [PEER + peer, peer]);
   const who = select("peer", [["", "Choose…"], ...named, [ANY, "Whoever offers a capability"]]);
   who.required = true;
@@ -45,7 +45,7 @@ function jobForm(peers, signal) {
     const body = delegation(values);
     waiting.textContent = "Waiting for the answer. The job goes on if you leave this page.";
     try {
-      const { taskId } = await read(await signedIn("POST", DELEGATIONS, body, keys.headerFor(body)));
+      const { taskId } = await read(await signedIn("POST", DELEGATIONS, body, retryHeader(TYPED, body)));
       element.reset();
       if (!signal.aborted) location.hash = path`#/delegations/${taskId}`;
     } finally {
@@ -66,7 +66,7 @@ function jobForm(peers, signal) {
     h("div", "actions", submit("Give the job")),
     waiting,
   );
-  keeping("delegation", giving);
+  keeping(TYPED, giving);
   who.addEventListener("change", fitToChoice);
   fitToChoice();
   return giving;

@@ -35,9 +35,11 @@ function drawing(agents) {
 }
 
 /** @param {Context} context */
-export async function render({ agents }) {
+export async function render({ agents, query }) {
+  const asked = agents.filter(({ id }) => id === query.get("agent"));
+  const shown = asked.length > 0 ? asked : agents;
   /** @type {Agent[]} */
-  const described = await Promise.all(agents.map(({ id }) => owner("GET", path`agents/${id}`)));
+  const described = await Promise.all(shown.map(({ id }) => owner("GET", path`agents/${id}`)));
   const flows = await Promise.all(described.flatMap((agent) => agent.flows.map((flow) => flowWithRuns(agent, flow))));
   const none = empty("No flows yet", "A flow joins tools, peers and people into one skill.");
   const title = heading("Flows", "Steps run from the top. Dashed arrows carry results.", drawing(described));

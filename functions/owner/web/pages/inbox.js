@@ -2,7 +2,7 @@
 /** @import { Context } from "../console/page.js" */
 /** @import { Shortcut } from "../console/shortcuts.js" */
 /** @import { Item, Page, Session } from "../wire.js" */
-import { place, queryOf, remember } from "../console/address.js";
+import { queryOf } from "../console/address.js";
 import { owner, path } from "../console/api.js";
 import { bulkBar } from "../console/bulk.js";
 import { articleOf, cardList, waitsSince } from "../console/cards.js";
@@ -12,7 +12,9 @@ import { KINDS } from "../console/item.js";
 import { merged, PAGE_SIZE } from "../console/merge.js";
 import { onAnswers, undo } from "../console/outbox.js";
 import { heading } from "../console/page.js";
+import { pageCount } from "../console/paged.js";
 import { moves, shortcuts } from "../console/shortcuts.js";
+import { hasStatus } from "../http.js";
 import { focus, h, setText } from "../ui/dom.js";
 import { button, check, toggle } from "../ui/forms.js";
 import { live, redrawing } from "../ui/live.js";
@@ -46,7 +48,7 @@ export async function render(context) {
   const { filters } = bar;
   /** @type {Set<string>} The cut items that the person has asked to read. Each load reads them whole again. */
   const opened = new Set();
-  let pages = place().pages ?? 1;
+  const pages = pageCount();
   let [hasMore, isLooking] = [false, false];
 
   const [lead, none] = [h("span", { role: "status" }), h("div", "panel")];
@@ -95,15 +97,14 @@ export async function render(context) {
 
   async function showMore() {
     const seen = cards.shown();
-    remember({ pages: ++pages });
+    pages.add();
     await refresh();
     const first = cards.shown().find((card) => !seen.includes(card)) ?? (hasMore ? null : seen.at(-1));
     if (first) focus(articleOf(first));
   }
 
   function restart() {
-    pages = 1;
-    remember({ pages });
+    pages.reset();
     // A shortcut must not answer a card that the new filters leave out.
     cards.show([]);
     isLooking = true;
@@ -126,7 +127,7 @@ export async function render(context) {
     const { items, next } = await merged({
       agents: agentsFor(agents, filters),
       route,
-      pages,
+      pages: pages.get(),
       rank: waitsSince,
       isRanked,
     });
@@ -175,7 +176,13 @@ export async function render(context) {
 
 /** The item that this one's session has now, uncut, if it has any. @param {Listed} item @returns {Promise<Listed[]>} */
 async function whole({ sessionId, agentName }) {
-  /** @type {Session} */
-  const { item } = await owner("GET", path`sessions/${sessionId}`);
-  return item ? [{ ...item, agentName }] : [];
+  try {
+    /** @type {Session} */
+    const { item } = await owner("GET", path`sessions/${sessionId}`);
+    return item ? [{ ...item, agentName }] : [];
+  } catch (error) {
+    // The session has expired, or has been erased with its contact.
+    if (hasStatus(error, 404)) return [];
+    throw error;
+  }
 }

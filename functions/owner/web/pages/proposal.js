@@ -4,20 +4,21 @@ import { call, path } from "../console/api.js";
 import { liveHeading } from "../console/own.js";
 import { back, card } from "../console/page.js";
 import { dropTyped, questionCard } from "../console/question.js";
-import { isOpen, PROPOSALS, stateBadge, termLine, termList, titleOf } from "../console/sent.js";
+import { isOpen, PROPOSALS, stateBadge, termLine, titleOf } from "../console/sent.js";
+import { termList } from "../console/terms.js";
 import { hasStatus } from "../http.js";
 import { fill, focus, h } from "../ui/dom.js";
 import { live, redrawing } from "../ui/live.js";
 import { receiptCard } from "../ui/receipt.js";
 import { explain } from "../ui/states.js";
-import { moment, prose } from "../ui/text.js";
+import { capital, moment, prose } from "../ui/text.js";
 import { asText, isFields } from "../ui/values.js";
 
 const POLL_MS = 2000;
 const CHECKED = "The peer signed it. Postern has checked it against the peer's keys and these terms.";
 
 /** An outcome such as `declined: not_a_fit`, as a sentence. @param {string} outcome */
-const ending = (outcome) => `${outcome.charAt(0).toUpperCase()}${outcome.slice(1).replaceAll("_", " ")}.`;
+const ending = (outcome) => `${capital(outcome).replaceAll("_", " ")}.`;
 
 /** @param {Attempt} attempt */
 const tried = ({ peer, terms, outcome }) =>

@@ -1,9 +1,9 @@
 /** @import { Context } from "../console/page.js" */
 /** @import { AgentSummary, SentProposal } from "../wire.js" */
-import { path, retryKeys, signedIn } from "../console/api.js";
+import { path, retryHeader, signedIn } from "../console/api.js";
 import { noPeers, ownPage } from "../console/own.js";
 import { PROPOSALS, stateBadge, termLine, titleOf } from "../console/sent.js";
-import { Failure, read } from "../http.js";
+import { Failure, hasStatus, read } from "../http.js";
 import { h } from "../ui/dom.js";
 import { field, form, input, select, submit, textarea } from "../ui/forms.js";
 import { prose } from "../ui/text.js";
@@ -13,6 +13,7 @@ import { folded } from "../ui/values.js";
 const TYPED = "proposal";
 /** The most that the server takes. */
 const MAX_PEERS = 20;
+const SENT_ALREADY = "This proposal has been sent already, with another limit. It is in your list.";
 
 /** @param {SentProposal} proposal */
 const row = (proposal) => ({
@@ -70,9 +71,19 @@ function proposalIn(values) {
   };
 }
 
+/** @param {ReturnType<typeof proposalIn>} body @returns {Promise<SentProposal>} */
+async function post(body) {
+  // The limit is never stored, so a retry that changes only the limit has the same key, and the server refuses it.
+  const header = retryHeader(TYPED, { ...body, price: { ...body.price, limit: undefined } });
+  try {
+    return (await read(await signedIn("POST", PROPOSALS, body, header))).proposal;
+  } catch (error) {
+    throw hasStatus(error, 409) ? new Error(SENT_ALREADY) : error;
+  }
+}
+
 /** @param {string[]} peers @param {AgentSummary[]} agents @param {AbortSignal} signal */
 function sendForm(peers, agents, signal) {
-  const keys = retryKeys();
   const notifiers = [["", "Your own address"], ...agents.map(({ id, name }) => [id, name])];
   const priceHelp =
     "The price is sent as `fee`, unless you name another term below. " +
@@ -80,10 +91,9 @@ function sendForm(peers, agents, signal) {
     "Postern accepts a counter inside it without asking you. No peer is told it, and it is not shown again.";
   const sending = form(
     async (values, element) => {
-      const body = proposalIn(values);
-      const { proposal } = await read(await signedIn("POST", PROPOSALS, body, keys.headerFor(body)));
+      const { id } = await post(proposalIn(values));
       element.reset();
-      if (!signal.aborted) location.hash = path`#/proposals/${proposal.id}`;
+      if (!signal.aborted) location.hash = path`#/proposals/${id}`;
     },
     peerChoices(peers),
     field("Kind", input("kind", { required: true, maxlength: 100, autocapitalize: "none" }), "Such as `booking`."),

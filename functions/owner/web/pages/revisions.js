@@ -70,7 +70,7 @@ export async function render({ id, me, agents, signal }) {
     const effect =
       "Its bar, rules, contacts and owners come back at once, as a new revision. The agent's files do not change.";
     const key = input("key", { type: "password", required: true });
-    openDialog(`Roll back to revision ${revision}?`, signal, (close) =>
+    openDialog(`Roll back to revision ${revision}?`, (close) =>
       form(
         async (values) => {
           const record = await rollBack(id, revision, values.key.trim());

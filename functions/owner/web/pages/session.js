@@ -5,6 +5,7 @@ import { graph } from "../console/graph.js";
 import { itemCard } from "../console/item.js";
 import { isAnswered, onAnswers } from "../console/outbox.js";
 import { agentName, back, card, contactLink, heading, selfNamed } from "../console/page.js";
+import { termList } from "../console/terms.js";
 import { timeline } from "../console/timeline.js";
 import { fill, focus, h } from "../ui/dom.js";
 import { button, copyable } from "../ui/forms.js";
@@ -14,8 +15,8 @@ import { moment, prose } from "../ui/text.js";
 
 const POLL_MS = 4000;
 
-/** @param {string} id */
-function sharing(id) {
+/** @param {string} id @param {boolean} offersConfirming */
+function sharing(id, offersConfirming) {
   const shown = h("div", "panel");
   /** @param {boolean} confirm */
   const make = (confirm) => async () => {
@@ -28,7 +29,7 @@ function sharing(id) {
     "div",
     "actions even",
     button("Make a link", make(false)),
-    button("Make a link that confirms", make(true)),
+    offersConfirming && button("Make a link that confirms", make(true)),
   );
   return card("Share", h("p", "quiet", "Give a person a page for this task, with no sign-in."), actions, shown);
 }
@@ -38,6 +39,9 @@ function notesCard(notes) {
   const lines = notes.map((note) => h("li", "said", prose(note)));
   return card("Notes", h("p", "hint", "The caller is not shown these notes."), h("ul", "rows", lines));
 }
+
+/** A proposal has an outcome, and makes no write. @param {Told} told */
+const mayWrite = ({ state, outcome }) => !outcome && !hasEnded(state);
 
 /** Whether nothing more can happen. @param {[Session, Ledger]} loaded */
 function isFinal([{ item, told }]) {
@@ -51,6 +55,7 @@ export async function render({ id, agents, signal }) {
   const load = () => Promise.all([owner("GET", path`sessions/${id}`), owner("GET", path`sessions/${id}/ledger`)]);
   const [who, about, state] = [h("span"), h("span"), h("div", { role: "status" })];
   const [item, run, notes] = [h("div", "panel"), h("div", "panel"), h("div", "panel")];
+  const [deal, share] = [h("div", "panel"), h("div")];
   const chain = h("section", "card stack");
   /** @type {Item | null} */
   let waiting = null;
@@ -64,6 +69,11 @@ export async function render({ id, agents, signal }) {
   const showItem = redrawing(
     item,
     (/** @type {Item | null} */ asked) => asked && itemCard(asked, agentName(agents, asked.agent)),
+  );
+  const showDeal = redrawing(
+    deal,
+    (/** @type {Told} */ { outcome, terms }) =>
+      outcome === "accepted" && terms && card("Agreed terms", termList(terms)),
   );
   const showNotes = redrawing(notes, (/** @type {string[]} */ lines) => lines.length > 0 && notesCard(lines));
   const showRun = redrawing(
@@ -86,6 +96,9 @@ export async function render({ id, agents, signal }) {
     showAbout({ to: agentName(agents, session.agent), isSelfNamed });
     showState(session.told);
     showUnanswered();
+    showDeal(session.told);
+    // It is drawn once, as a link that it has made is shown only there.
+    if (!share.hasChildNodes()) fill(share, sharing(id, mayWrite(session.told)));
     showNotes(session.notes ?? []);
     showRun(session.run);
     showChain([ledger, contactName]);
@@ -105,6 +118,6 @@ export async function render({ id, agents, signal }) {
     heading(who, about, state),
     trouble,
     item,
-    h("div", "halves", h("div", "stack wide", notes, run, sharing(id)), chain),
+    h("div", "halves", h("div", "stack wide", deal, notes, run, share), chain),
   ];
 }

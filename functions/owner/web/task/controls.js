@@ -9,7 +9,7 @@ import { keeping } from "../ui/typed.js";
 import { facts } from "../ui/values.js";
 import { saveJson } from "./files.js";
 import { table } from "./table.js";
-import { inWords, withNamesInWords } from "./words.js";
+import { nameInWords, withNamesInWords } from "./words.js";
 
 /** @typedef {(name: "choose" | "submit" | "confirm" | "decline", source: string, context?: Fields) => Promise<void>} Act */
 /** @typedef {Pick<TaskPage, "taskId" | "surfaceId" | "controls" | "confirms" | "declines" | "receipt" | "result" | "steps">} Surface */
@@ -21,7 +21,7 @@ const BOOLEANS = new Map(Object.entries({ true: "Yes", false: "No" }));
 export const typedKey = (taskId) => `task.${taskId}`;
 
 /** @param {Labelled[]} all */
-const listed = (all) => facts(all.map(({ label, value }) => [inWords(label), value || h("span", "quiet", "None")]));
+const listed = (all) => facts(all.map(({ label, value }) => [nameInWords(label), value || h("span", "quiet", "None")]));
 
 /** @param {FormField} asked */
 function asking({ name, label, type, options = [] }) {
@@ -37,7 +37,7 @@ function asking({ name, label, type, options = [] }) {
 
 /** @param {Confirmation} write @param {Surface} surface @param {Act} act */
 const confirmation = ({ skill, purpose, arguments: given, why, evidence }, { confirms, steps }, act) => [
-  h("h2", {}, inWords(purpose || skill)),
+  h("h2", {}, nameInWords(purpose || skill)),
   listed(given),
   // In a flow, it only repeats what the steps above show.
   why && !steps && h("p", "hint", prose(withNamesInWords(why))),
@@ -57,7 +57,7 @@ function drawControl(control, surface, act) {
     case "table":
       return table(control);
     case "chart":
-      return chart(inWords(control.title), control.points);
+      return chart(nameInWords(control.title), control.points);
     case "details":
       return listed(control.fields);
     case "choice":

@@ -4,11 +4,10 @@
 import { h } from "../ui/dom.js";
 import { hasEnded } from "../ui/states.js";
 import { prose, quote } from "../ui/text.js";
-import { inWords, withNamesInWords } from "./words.js";
+import { nameInWords, withNamesInWords } from "./words.js";
 
 const COMPLETED = "TASK_STATE_COMPLETED";
-/** What the server says when a tool has run. */
-const DONE = "Done.";
+const ALL_DONE = "All done";
 const BY_A_PERSON = ["user_response", "escalated_user_response"];
 /** @type {Record<string, string>} */
 const TITLES = {
@@ -21,14 +20,14 @@ const TITLES = {
 };
 
 /** A completed task may still be a no, so the title claims success only where that is known. @param {TaskPage} page */
-function titleOf({ state, waitingFor, attribution, steps, receipt, controls, text }) {
+function titleOf({ state, waitingFor, attribution, steps, receipt, controls, result }) {
   if (state !== COMPLETED) return TITLES[waitingFor ?? state] ?? "Working on it";
   if (receipt) return "You have a deal";
   // A flow runs to its end whatever a person in it has answered.
   if (steps) return "Here is the outcome";
-  // A person's own words come with no result. What a tool has done does.
-  const isInWords = BY_A_PERSON.includes(attribution) && controls.length === 0 && text !== DONE;
-  return isInWords ? "Here is the answer" : "All done";
+  // With no result to show, only the text says whether a person has confirmed a write or turned it down.
+  const isInWords = BY_A_PERSON.includes(attribution) && result === null && controls.length === 0;
+  return isInWords ? "Here is the answer" : ALL_DONE;
 }
 
 /** The part of the page that `drawStatus` needs. @param {TaskPage} page */
@@ -39,7 +38,9 @@ export function statusOf(page) {
   const skipped = state === COMPLETED ? (steps ?? []).filter(({ status }) => status === "skipped") : [];
   const said = hasStopped ? withNamesInWords(text) : text;
   const hasFailed = state === "TASK_STATE_FAILED";
-  return { title: titleOf(page), text: said === DONE && !steps ? "" : said, steps, skipped, asked, hasFailed };
+  const title = titleOf(page);
+  const repeatsTitle = title === ALL_DONE && said === "Done.";
+  return { title, text: repeatsTitle ? "" : said, steps, skipped, asked, hasFailed };
 }
 
 /** @param {RunStep} step */
@@ -47,7 +48,7 @@ const progress = ({ id, status }) =>
   h(
     "li",
     { class: status, "aria-current": status === "current" && "step" },
-    inWords(id),
+    nameInWords(id),
     h("span", "unseen", `: ${status}`),
   );
 
@@ -57,6 +58,6 @@ export const drawStatus = ({ title, text, steps, skipped, asked, hasFailed }) =>
   h("h1", {}, title),
   text && h("p", "said", prose(text)),
   hasFailed && h("p", "quiet", "For help, ask whoever sent you this link."),
-  skipped.length > 0 && h("p", "note wait", `Not carried out: ${skipped.map(({ id }) => inWords(id)).join(", ")}.`),
+  skipped.length > 0 && h("p", "note wait", `Not carried out: ${skipped.map(({ id }) => nameInWords(id)).join(", ")}.`),
   asked && h("div", "stack tight", h("p", "eyebrow", "What was said"), quote(asked)),
 ];

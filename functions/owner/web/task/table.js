@@ -5,7 +5,7 @@ import { button, field, input } from "../ui/forms.js";
 import { count } from "../ui/text.js";
 import { saveCsv } from "./files.js";
 import { isNumber, searching, sorted } from "./rows.js";
-import { inWords } from "./words.js";
+import { nameInWords } from "./words.js";
 
 /** Only this many rows are drawn at once, so that a large table stays quick. */
 const PAGE_ROWS = 50;
@@ -37,7 +37,7 @@ const leftOut = (more) =>
 
 /** @param {Table} control */
 export function table({ title, columns, rows, more }) {
-  const [name, headings] = [inWords(title || "Results"), columns.map(inWords)];
+  const [name, headings] = [nameInWords(title || "Results"), columns.map(nameInWords)];
   const areFigures = columns.map((_name, at) => rows.every((cells) => cells[at] === "" || isNumber(cells[at])));
   const [search, find] = [input(`search.${title}`, { type: "search" }), searching(rows)];
   const [body, tally] = [h("tbody"), h("p", { class: "hint", role: "status" })];

@@ -84,6 +84,7 @@ export async function live({ load, show, everyMs, signal, isFinal = () => false 
       if (mine === loads) set(value);
     } catch (error) {
       if (mine !== loads) return;
+      rests = false;
       showTrouble(error instanceof Error ? error.message : String(error));
       // An agent may have been removed, or someone else may have signed in from another tab.
       if (hasStatus(error, 403) || hasStatus(error, 404)) dispatchEvent(new Event("access-in-doubt"));

@@ -19,14 +19,14 @@ export function later(content) {
 }
 
 /**
- * Opens a dialog for a form, which no redraw of the page can disturb. Closing it, or leaving the page, removes it.
- * @param {string} title @param {AbortSignal} signal @param {(close: () => void) => Child} draw
+ * Opens a dialog, which no redraw of the page can disturb. Closing it, or leaving the page, removes it.
+ * @param {string} title @param {(close: () => void) => Child} draw
  */
-export function openDialog(title, signal, draw) {
+export function openDialog(title, draw) {
   const id = newId();
   const dialog = h("dialog", { "aria-labelledby": id });
   const close = () => dialog.close();
   dialog.addEventListener("close", () => dialog.remove());
-  signal.addEventListener("abort", close);
   document.body.appendChild(fill(dialog, h("div", "stack", h("h2", { id }, title), draw(close)))).showModal();
+  return dialog;
 }

@@ -1,7 +1,7 @@
 /** @import { Child } from "./dom.js" */
 /** @import { Told } from "../wire.js" */
 import { h } from "./dom.js";
-import { label, prose } from "./text.js";
+import { capital, label, prose } from "./text.js";
 
 /** @typedef {"good" | "wait" | "bad" | "info" | "plain"} Tone */
 
@@ -58,7 +58,7 @@ export const notice = (title, help, ...actions) =>
 /** The server's messages are lower-case clauses. @param {unknown} error */
 export function explain(error) {
   const text = error instanceof Error ? error.message : String(error);
-  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?!]$/.test(text) ? "" : ".");
+  return capital(text) + (/[.?!]$/.test(text) ? "" : ".");
 }
 
 /** @param {unknown} error */

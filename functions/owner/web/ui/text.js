@@ -1,13 +1,16 @@
 /** @import { Evidence } from "../wire.js" */
 import { h } from "./dom.js";
 
+/** The rest stays as it is. @param {string} text */
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
 /** `set_length`, `orderId` and `NO_BIDS` as words. @param {string} name */
 export function label(name) {
   const words = name
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .replaceAll("_", " ")
     .toLowerCase();
-  return words.charAt(0).toUpperCase() + words.slice(1);
+  return capital(words);
 }
 
 /** @param {number} number @param {string} noun */

@@ -2,7 +2,7 @@
 // page and a reload. Signing out clears it.
 
 const PREFIX = "postern.typed.";
-/** A password, and anything inside `data-unkept`, is never stored. */
+/** A password, and anything inside `data-unkept`, is never stored. No form has a radio button or a file to restore. */
 const CONTROLS = ":is(input, textarea, select)[name]:not([type=password], [data-unkept], [data-unkept] *)";
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement} Control */
@@ -23,7 +23,7 @@ export function keep(key, value) {
 export const forget = (key) => sessionStorage.removeItem(PREFIX + key);
 
 /** @param {Control} control @returns {control is HTMLInputElement} */
-const isTicked = (control) => control.type === "checkbox";
+const isCheckbox = (control) => control.type === "checkbox";
 
 /** @param {Element} element */
 const controlsIn = (element) => /** @type {Control[]} */ ([...element.querySelectorAll(CONTROLS)]);
@@ -38,14 +38,14 @@ export function keeping(key, element) {
   const before = new Map(Object.entries(typed(key) ?? {}));
   for (const control of controlsIn(element).filter(({ name }) => before.has(name))) {
     const value = before.get(control.name);
-    if (isTicked(control)) control.checked = value;
+    if (isCheckbox(control)) control.checked = value;
     else if (!("options" in control) || [...control.options].some((one) => one.value === value)) control.value = value;
     control.closest("details")?.setAttribute("open", "");
   }
   element.dataset.typed = key;
   element.addEventListener("input", ({ target }) => {
     const control = controlsIn(element).find((one) => one === target);
-    if (control) keep(key, { ...typed(key), [control.name]: isTicked(control) ? control.checked : control.value });
+    if (control) keep(key, { ...typed(key), [control.name]: isCheckbox(control) ? control.checked : control.value });
   });
   element.addEventListener("reset", () => forget(key));
   return element;

@@ -1,10 +1,10 @@
 // JSON whose numbers stay as they were written. An edit holds a part exactly as it was loaded, and to JavaScript `1.0` is
 // `1` and a long id is a rounded one.
 
-/** @import { Fields } from "../wire.js" */
-import { signedIn } from "../console/api.js";
 import { unreachable } from "../http.js";
 import { isFields } from "../ui/values.js";
+/** @import { Fields } from "../wire.js" */
+import { signedIn } from "./api.js";
 
 const raw = /** @type {{rawJSON?: (text: string) => unknown, isRawJSON?: (value: unknown) => boolean}} */ (JSON);
 
