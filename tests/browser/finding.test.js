@@ -306,6 +306,7 @@ test("sessions say who, what and how much, merge in time order, and come back wi
   await rows.last().click();
   await heading(page, "Timeline").waitFor();
   assert.equal((await factsIn(page.locator(".card", { has: heading(page, "Agreed terms") }))).Fee, "18,000 USD");
+  await page.getByRole("link", { name: "Save the receipt" }).waitFor();
   assert.equal(await button(page, "Make a link that confirms").count(), 0);
   await page.locator(".back").click();
   await sees(page, /^31 sessions found/);
@@ -318,7 +319,7 @@ test("sessions say who, what and how much, merge in time order, and come back wi
   await hit(page, "Remove filter: Clay & Co orders");
   await hit(page, "Filters");
   await page.getByLabel("Kind").selectOption("Proposal");
-  await sees(page, /^\d sessions found/);
+  await sees(page, /^\d sessions? found/);
   await auditNow(page, "sessions-filters");
 
   // To cause this takes 2,000 sessions that do not match.
@@ -358,6 +359,18 @@ test("the inbox heals with no reload when an agent is removed, or another owner 
   await itemFrom(page, "Early").waitFor();
   assert.equal(await page.locator("[role=alert]:visible, dialog").count(), 0);
   assert.doesNotMatch(await page.evaluate(() => JSON.stringify(sessionStorage)), /own words/);
+});
+
+test("trusting a stranger asks first and names its namesake, and an item's age keeps up", async (t) => {
+  await stack.contact("shop", "Bo's assistant");
+  await stack.knock("shop", "bo’s assistant", "Hello");
+  const page = await open(t, "inbox?q=assistant");
+  await page.clock.fastForward("08:00");
+  await sees(page.getByRole("article"), /[89] minutes ago/);
+  await hit(page, "Trust");
+  await sees(page.getByRole("dialog"), "You already have a contact called Bo's assistant");
+  await hit(page.getByRole("dialog"), "Trust");
+  await sees(page, "Trusting: bo’s assistant");
 });
 
 test("a half-typed reply to a contact who is then erased does not break the inbox", async (t) => {

@@ -279,8 +279,10 @@ test("a confirmation says what it does, and a person can say no to it or to a qu
   await page.getByRole("heading", { level: 2, name: /^Cancel an? / }).waitFor();
   await sees(page.locator("blockquote"), "Please cancel order 7");
   assert.doesNotMatch(await page.getByRole("main").textContent(), /cancelOrder/);
+  assert.equal(await page.locator("dt").count(), 1, "the order's number is given once");
   await press(button(page, "No, stop here"));
   await heading(page, "This request was stopped").waitFor();
+  assert.doesNotMatch(await page.getByRole("main").textContent(), /canceled/);
 
   await page.goto(await stack.taskLink(question.id));
   await heading(page, "Over to you").waitFor();

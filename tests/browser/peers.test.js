@@ -62,6 +62,7 @@ test("an auction shows its date and input, and names no pay when nothing ran", a
   await type(page.getByLabel("Input"), '{"policy": "allow *"}');
   await press(button(page, "Ask for bids"));
   await sees(page, "auditor won at a price of 45.65. It has done the job.");
+  await sees(page, "That is more than it bid.");
   await page.reload();
   await sees(page, "grants by wildcard");
   await sees(page, /^Opened \d+ \w+ \d{4}/);
@@ -101,6 +102,7 @@ test("an unclear top price is refused, and an auction with no input whose answer
   await page.getByLabel("Top price").fill("6.000");
   await press(button(page, "Ask for bids"));
   await page.getByLabel("Top price").and(page.locator("[aria-invalid]")).waitFor();
+  await sees(page.getByRole("alert"), /^Top price: /);
 
   await page.getByLabel("Top price").fill("6000");
   await loseNextAnswer(page, "**/a2a/auction");

@@ -63,7 +63,15 @@ test("markup in any of the hosted page's controls shows as text", async (t) => {
     },
   ];
   const agent = { name: markup("agent"), color: null, logo: null };
-  const json = { agent, state: "TASK_STATE_COMPLETED", text: "", surfaceId: "s", expiresAt: new Date(), controls };
+  const json = {
+    agent,
+    taskId: "t",
+    state: "TASK_STATE_COMPLETED",
+    text: "",
+    surfaceId: "s",
+    expiresAt: new Date(),
+    controls,
+  };
   const page = await openPage(t, browser);
   await page.route("**/v1/page", (route) => route.fulfill({ json }));
   await page.goto(`${stack.url}/dashboard/a2a/task#token`);

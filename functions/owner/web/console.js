@@ -13,6 +13,7 @@ import { byId, fill, focus, h } from "./ui/dom.js";
 import { button } from "./ui/forms.js";
 import { explain, notice } from "./ui/states.js";
 import { guardTaps } from "./ui/taps.js";
+import { updateAges } from "./ui/text.js";
 
 /** Each page's module, by its name with a `/` for each id that follows. */
 const PAGES = new Map(
@@ -44,6 +45,7 @@ const PAGES = new Map(
 );
 const NEED_NO_AGENT = ["proposals", "auction", "delegations", "debate"];
 const OF_AGENTS = ["contacts", "bar", "revisions"];
+const AGES_MS = 30_000;
 const WANTED = "postern.wanted";
 const SUBJECT = "postern.subject";
 const SIGN_IN_FAULTS = new Map([
@@ -176,6 +178,7 @@ byId("sign-out").addEventListener("click", async () => {
 });
 guardTaps();
 showTray();
+setInterval(updateAges, AGES_MS);
 addEventListener("signed-out", showSignedOut);
 addEventListener("access-in-doubt", checkPerson);
 addEventListener("visibilitychange", checkPerson);

@@ -1,12 +1,13 @@
 // The answers that an inbox item takes.
 
-/** @import { CounterPreview, Fields, Item } from "../wire.js" */
+/** @import { Contact, CounterPreview, Fields, Item, Page } from "../wire.js" */
 import { fill, h } from "../ui/dom.js";
 import { button, field, form, submit, textarea } from "../ui/forms.js";
 import { explain } from "../ui/states.js";
 import { prose } from "../ui/text.js";
 import { forget, keep, keeping, typed } from "../ui/typed.js";
-import { owner, path } from "./api.js";
+import { owner, page, path } from "./api.js";
+import { contactsRoute } from "./contacts.js";
 import { draftKey, give as giveAll } from "./outbox.js";
 import { isSure } from "./page.js";
 import { counterSummary, termBoxes } from "./terms.js";
@@ -39,7 +40,7 @@ function counterForm({ id, contactName }, offered, give) {
     /** @type {CounterPreview} */
     const deal = await owner("POST", path`inbox/${id}/counter-preview`, { terms });
     const summary = [counterSummary(offered, deal.terms), h("p", {}, "If they accept, these terms are signed.")];
-    if (await isSure(`Send this counter to ${contactName}?`, summary, "Send"))
+    if (await isSure(`Send this counter to ${contactName}?`, summary, "Send", "primary"))
       give({ action: "counter", terms }, "Counter sent");
   };
   return form(send, boxes.element, h("div", "actions", submit("Send counter")));
@@ -73,6 +74,22 @@ function opening(item, panel, text, action, makeForm) {
   return opener;
 }
 
+/** Names that differ only in case, accents or punctuation pass for each other. */
+const { compare: compareNames } = new Intl.Collator("en", { sensitivity: "base", ignorePunctuation: true });
+
+/** What to know before trusting a stranger. @param {Item} item */
+async function aboutTrusting({ agent, contact, contactName, isSelfNamed }) {
+  const [firstWord = ""] = contactName.match(/[\p{L}\p{N}]+/u) ?? [];
+  /** @type {Page<Contact>} */
+  const { items } = await page(contactsRoute(agent, firstWord), null);
+  const namesake = items.find(({ id, name }) => id !== contact && compareNames(name, contactName) === 0);
+  return [
+    namesake && h("p", "note wait", `You already have a contact called ${namesake.name}. This is another one.`),
+    isSelfNamed && h("p", {}, "It chose its own name, so it may not be who it says."),
+    h("p", {}, "It gets all that the agent allows trusted contacts. Approve would only make it a known contact."),
+  ];
+}
+
 /** @param {Item} item */
 export function answers(item) {
   const { kind, proposal, draft, write, choices = [], contactName, warning } = item;
@@ -86,6 +103,11 @@ export function answers(item) {
   async function block() {
     const consequence = "All that they have waiting is turned down, and they can send nothing more.";
     if (await isSure(`Block ${contactName}?`, consequence, "Block")) give({ action: "block" }, "Blocked");
+  }
+
+  async function trust() {
+    if (await isSure(`Trust ${contactName}?`, await aboutTrusting(item), "Trust"))
+      give({ action: "approve", tier: "trusted" }, "Approved as trusted");
   }
 
   /** @param {string} warning */
@@ -103,8 +125,8 @@ export function answers(item) {
   function main() {
     if (isOutcomeUnknown(item)) return [button("I have checked", () => give({ action: "dismiss" }, "Checked"))];
     if (kind === "approval") {
-      const trust = direct("Trust", { action: "approve", tier: "trusted" }, "Approved as trusted");
-      return [direct("Approve", { action: "approve" }, "Approved"), trust, proposal ? decline : reply()];
+      const approve = direct("Approve", { action: "approve" }, "Approved");
+      return [approve, button("Trust", trust), proposal ? decline : reply()];
     }
     if (proposal) {
       const accept = item.isDateClosed ? [] : [direct("Accept", { action: "accept" }, "Accepted")];
@@ -119,9 +141,17 @@ export function answers(item) {
   const offered = main();
   const advised = offered.find((one) => one.dataset.action === item.recommendation.action) ?? offered[0];
   if (choices.length === 0 && !warning) advised.classList.add("primary");
+  const toRefuse = kind === "confirmation" && h("p", "hint", "To say no, dismiss it. The caller is told.");
   const lesser = [
     direct("Tomorrow", { action: "defer" }, "Put off for a day"),
     !isOutcomeUnknown(item) && [direct("Dismiss", { action: "dismiss" }, "Dismissed"), button("Block", block)],
   ];
-  return h("div", "stack tight", h("div", "actions even", offered), panel, h("div", "actions lesser", lesser));
+  return h(
+    "div",
+    "stack tight",
+    h("div", "actions even", offered),
+    panel,
+    h("div", "actions lesser", lesser),
+    toRefuse,
+  );
 }

@@ -28,6 +28,10 @@ const SINCE = {
   EXECUTION_FAILED: "It did not finish the job.",
 };
 
+const ABOVE_THE_BID =
+  "That is more than it bid. A winner's price is the one at which it would have tied with the runner-up, " +
+  "up to your top price, so that no bidder gains by misstating its own.";
+
 export const AUCTIONS = "/api/a2a/auction";
 /** The key under which the form for a new auction is kept. */
 export const NEW_AUCTION = "auction";
@@ -81,6 +85,7 @@ export function bids(auction) {
         h("b", {}, winningBid.agentName),
         ` won at a price of ${figure(clearingPrice ?? 0)}. ${SINCE[status]}`,
       ),
+    winningBid && (clearingPrice ?? 0) > winningBid.price && h("p", "hint", ABOVE_THE_BID),
     allBids.length > 0 &&
       chart(
         "Scores, best first",

@@ -31,9 +31,9 @@ export const advice = ({ action, why, rule }) =>
   h(
     "p",
     "advice",
-    action !== "review" && h("b", {}, `Advice: ${action}. `),
+    action !== "review" && h("b", {}, `Advice: ${action === "respond" ? "reply" : action}. `),
     prose(why),
-    typeof rule === "number" && ` (Rule ${rule})`,
+    typeof rule === "number" && [" ", h("span", "unbroken", `(Rule ${rule})`)],
   );
 
 /** @param {Content} content */

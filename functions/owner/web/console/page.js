@@ -88,10 +88,11 @@ export function toast(text) {
 
 /**
  * Asks before something that cannot be taken back.
- * @param {string} question @param {Child} consequence @param {string} verb @returns {Promise<boolean>}
+ * @param {string} question @param {Child} consequence @param {string} verb
+ * @param {"danger" | "primary"} [look] Of the button that goes ahead. @returns {Promise<boolean>}
  */
-export function isSure(question, consequence, verb) {
-  const answers = [h("button", { value: "" }, "Cancel"), h("button", { value: "yes", class: "danger" }, verb)];
+export function isSure(question, consequence, verb, look = "danger") {
+  const answers = [h("button", { value: "" }, "Cancel"), h("button", { value: "yes", class: look }, verb)];
   const body = [h("div", "quiet stack tight", consequence), h("div", "actions", answers)];
   const dialog = openDialog(question, () => h("form", { method: "dialog", class: "stack" }, body));
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes")));

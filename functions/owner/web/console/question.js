@@ -42,7 +42,7 @@ function acceptForm({ peer, terms, priceTerm }, deal, give) {
     async ({ limit = "" }) => {
       const moved = limit.trim() && ` Your limit becomes ${limit.trim()}, for this peer only.`;
       const summary = [counterSummary(terms, deal), h("p", {}, "If the peer then agrees, the deal is made.", moved)];
-      if (await isSure(`Accept the counter from ${peer}?`, summary, "Accept"))
+      if (await isSure(`Accept the counter from ${peer}?`, summary, "Accept", "primary"))
         await give({ action: "accept", limit: limit.trim() || undefined });
     },
     priceTerm && field("New limit (optional)", input("limit", { inputmode: "decimal", "data-unkept": true }), help),
@@ -63,7 +63,7 @@ function termsForm({ peer, terms: offered, question }, names, action, give) {
     const terms = boxes.changes();
     if (Object.keys(terms).length === 0) throw new Error("Change at least one term.");
     const summary = [counterSummary(offered, { ...offered, ...terms }), h("p", {}, consequence)];
-    if (await isSure(ask, summary, verb)) await give({ action, terms });
+    if (await isSure(ask, summary, verb, "primary")) await give({ action, terms });
   };
   const sending = h("button", { type: "submit", class: areMissing && "primary" }, caption);
   return form(send, boxes.element, h("div", "actions", sending));

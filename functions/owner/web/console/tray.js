@@ -30,9 +30,12 @@ function faultRow({ item, answer, why }) {
   return h("li", "stack tight", h("p", {}, session, ": ", prose(why)), words, data(answer.terms));
 }
 
+/** @param {Fault["answer"]} answer */
+const doing = ({ action, tier }) => (tier === "trusted" ? "Trusting" : DOING[String(action)]);
+
 function progress() {
   const [undoable, ended] = [latest(), entriesThatAre("sent", "failed").length];
-  if (undoable.length > 0) return `${DOING[String(undoable[0].answer.action)]}: ${whom(undoable)}`;
+  if (undoable.length > 0) return `${doing(undoable[0].answer)}: ${whom(undoable)}`;
   if (outbox.entries.length === 0) return "";
   return outbox.entries.length > 1 ? `Sending: ${ended} of ${outbox.entries.length} done` : "Sending…";
 }

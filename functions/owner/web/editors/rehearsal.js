@@ -26,7 +26,9 @@ const differs = ({ before, after }) => !isSame(before, after);
 const termsInWords = (terms) =>
   Object.entries(priceFirst(terms))
     .map(([name, value]) => `${label(name)}: ${settingInWords(value)}`)
-    .join(" · ");
+    .join(" · ")
+    .split(/(\d{4}-\d\d-\d\d)/)
+    .map((piece, at) => (at % 2 ? h("span", "unbroken", piece) : piece));
 
 /** @param {Rehearsal["after"]} reply */
 const decided = ({ outcome, counter }) =>

@@ -10,6 +10,7 @@ import { timeline } from "../console/timeline.js";
 import { fill, focus, h } from "../ui/dom.js";
 import { button, copyable } from "../ui/forms.js";
 import { live, redrawing } from "../ui/live.js";
+import { receiptCard } from "../ui/receipt.js";
 import { hasEnded, standing } from "../ui/states.js";
 import { moment, prose } from "../ui/text.js";
 
@@ -34,6 +35,13 @@ function sharing(id, offersConfirming) {
   return card("Share", h("p", "quiet", "Give a person a page for this task, with no sign-in."), actions, shown);
 }
 
+/** @param {string} id @param {Told} told */
+const agreed = (id, { outcome, terms, receipt }) =>
+  outcome === "accepted" && [
+    card("Agreed terms", termList(terms ?? {})),
+    receipt && receiptCard(id, receipt, "It is signed proof of these terms. The caller has the same one."),
+  ];
+
 /** What the rules did, or what an upstream gave as its reason. @param {string[]} notes */
 function notesCard(notes) {
   const lines = notes.map((note) => h("li", "said", prose(note)));
@@ -55,7 +63,7 @@ export async function render({ id, agents, signal }) {
   const load = () => Promise.all([owner("GET", path`sessions/${id}`), owner("GET", path`sessions/${id}/ledger`)]);
   const [who, about, state] = [h("span"), h("span"), h("div", { role: "status" })];
   const [item, run, notes] = [h("div", "panel"), h("div", "panel"), h("div", "panel")];
-  const [deal, share] = [h("div", "panel"), h("div")];
+  const [deal, share] = [h("div", "panel stack wide"), h("div")];
   const chain = h("section", "card stack");
   /** @type {Item | null} */
   let waiting = null;
@@ -70,11 +78,7 @@ export async function render({ id, agents, signal }) {
     item,
     (/** @type {Item | null} */ asked) => asked && itemCard(asked, agentName(agents, asked.agent)),
   );
-  const showDeal = redrawing(
-    deal,
-    (/** @type {Told} */ { outcome, terms }) =>
-      outcome === "accepted" && terms && card("Agreed terms", termList(terms)),
-  );
+  const showDeal = redrawing(deal, (/** @type {Told} */ told) => agreed(id, told));
   const showNotes = redrawing(notes, (/** @type {string[]} */ lines) => lines.length > 0 && notesCard(lines));
   const showRun = redrawing(
     run,

@@ -41,7 +41,7 @@ const confirmation = ({ skill, purpose, arguments: given, why, evidence }, { con
   listed(given),
   // In a flow, it only repeats what the steps above show.
   why && !steps && h("p", "hint", prose(withNamesInWords(why))),
-  evidence.length > 0 &&
+  evidence.some(({ label, value }) => !given.some((one) => one.label === label && one.value === value)) &&
     h("div", "inset stack tight", h("p", "eyebrow", "From the request's own words"), listed(evidence)),
   confirms
     ? [
@@ -55,7 +55,7 @@ const confirmation = ({ skill, purpose, arguments: given, why, evidence }, { con
 function drawControl(control, surface, act) {
   switch (control.type) {
     case "table":
-      return table(control);
+      return table(control, surface.taskId);
     case "chart":
       return chart(nameInWords(control.title), control.points);
     case "details":

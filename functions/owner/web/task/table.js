@@ -35,8 +35,8 @@ const leftOut = (more) =>
     `${count(more, "more row")} did not fit here. Searching, sorting and the CSV leave out what did not fit. The whole result has it all.`,
   );
 
-/** @param {Table} control */
-export function table({ title, columns, rows, more }) {
+/** @param {Table} control @param {string} taskId Its start tells one download from another. */
+export function table({ title, columns, rows, more }, taskId) {
   const [name, headings] = [nameInWords(title || "Results"), columns.map(nameInWords)];
   const areFigures = columns.map((_name, at) => rows.every((cells) => cells[at] === "" || isNumber(cells[at])));
   const [search, find] = [input(`search.${title}`, { type: "search" }), searching(rows)];
@@ -57,7 +57,7 @@ export function table({ title, columns, rows, more }) {
   const previous = button("Previous", () => drawFrom(first - PAGE_ROWS));
   const next = button("Next", () => drawFrom(first + PAGE_ROWS));
   const pager = h("div", "row", previous, next);
-  const download = button("Download CSV", () => saveCsv(name, [headings, ...found]));
+  const download = button("Download CSV", () => saveCsv(`${taskId.slice(0, 8)} ${name}`, [headings, ...found]));
 
   /** @param {number} row */
   function drawFrom(row) {

@@ -4,6 +4,13 @@ import { h, newId } from "./dom.js";
 import { problem } from "./states.js";
 import { prose } from "./text.js";
 
+/** The server begins a refusal with its own name for the field. @param {unknown} error @param {unknown} control */
+function withLabel(error, control) {
+  const label = control instanceof HTMLElement && control.closest(".field")?.querySelector("label")?.textContent;
+  if (!label || !(error instanceof Failure)) return error;
+  return error.message.replace(/^`?[\w.]+`?: /, () => `${label.replace(" (optional)", "")}: `);
+}
+
 /**
  * Runs one action at a time in the form or card around `control`, and shows a failure there.
  * Nothing is `disabled` meanwhile, as that would drop the keyboard's place.
@@ -18,9 +25,9 @@ async function attempt(control, action) {
   try {
     await action();
   } catch (error) {
-    const shown = scope.appendChild(h("div", "failure", problem(error)));
     const name = error instanceof Failure && error.field?.replace(/^(action\.context|proposal)\./, "");
     const field = name && scope.querySelector(`[name="${CSS.escape(name)}"]`);
+    const shown = scope.appendChild(h("div", "failure", problem(withLabel(error, field))));
     shown.scrollIntoView({ block: "nearest" });
     if (field instanceof HTMLElement) {
       field.setAttribute("aria-invalid", "true");

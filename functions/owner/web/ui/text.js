@@ -1,5 +1,5 @@
 /** @import { Evidence } from "../wire.js" */
-import { h } from "./dom.js";
+import { h, setText } from "./dom.js";
 
 /** The rest stays as it is. @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -47,9 +47,18 @@ const UNITS = [
 ];
 
 /** Such as "5 minutes ago" or "in 2 days". @param {string} at */
-export function when(at) {
+function fromNow(at) {
   const ahead = Date.parse(at) - Date.now();
   const [unit, size] = UNITS.find(([, size]) => Math.abs(ahead) >= size) ?? [];
-  const text = unit && size ? new Intl.RelativeTimeFormat("en").format(Math.round(ahead / size), unit) : "just now";
-  return h("time", { datetime: at, title: moment(at) }, text);
+  return unit && size ? new Intl.RelativeTimeFormat("en").format(Math.round(ahead / size), unit) : "just now";
+}
+
+/** @param {string} at */
+export const when = (at) => h("time", { datetime: at, title: moment(at), "data-from-now": true }, fromNow(at));
+
+/** Brings each `when` on the page up to date. */
+export function updateAges() {
+  for (const time of document.querySelectorAll("time")) {
+    if ("fromNow" in time.dataset) setText(time, fromNow(time.dateTime));
+  }
 }
