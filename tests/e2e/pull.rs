@@ -109,6 +109,8 @@ async fn a_setting_that_both_sides_changed_is_for_a_person_to_settle() {
     assert_eq!(bar(&admin).await.pointer(FLOOR).unwrap(), 3500);
 
     save(&app, &[(FLOOR, json!(3300))]).await;
+    app.write("other/agents/bo.toml", "name = 'Bo'");
+    assert!(app.refusal("apply other --prune").await.contains("the whole agent"));
     app.json("rollback --agent ada").await;
     assert_eq!(admin.get("/api/owner/v1/agents/ada").await["hasEdits"], false);
 }

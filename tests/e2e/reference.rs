@@ -83,11 +83,11 @@ async fn an_unknown_query_parameter_on_the_owner_api_is_named_in_the_warnings() 
     let admin = app.holder_of(&app.token);
     let get = async |path: &str| admin.get(&format!("/api/owner/v1/agents/ada{path}")).await;
 
-    let listed = get("/inbox?all=true&kind=message").await;
+    let listed = get("/inbox?all=true&tier=known").await;
 
     assert_eq!(listed["items"].as_array().unwrap().len(), 1);
-    let warning =
-        "`kind` is not a query parameter of this route, and was ignored; it takes `after`, `all`, `limit`, `view`";
+    let warning = "`tier` is not a query parameter of this route, and was ignored; it takes `after`, `all`, `contact`, \
+        `kind`, `limit`, `order`, `q`, `since`, `until`, `view`";
     assert_eq!(listed["warnings"], json!([warning]));
     assert!(get("?x=1").await["warnings"][0].as_str().unwrap().ends_with("it takes none"));
     assert_eq!(get("/inbox?all=true").await.body.get("warnings"), None);

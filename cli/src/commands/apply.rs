@@ -71,7 +71,7 @@ pub struct Planned {
 pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
     let (config, client) = folder.load_for_apply().await?;
     // Look at every agent first, so that a refusal leaves the whole deployment as it was.
-    for (id, undone) in undone_edits(&client, &config).await? {
+    for (id, undone) in undone_edits(&client, &config, options).await? {
         ensure!(options.force, "`{id}`: {}", would_undo(&undone));
         eprintln!("warning: `{id}` loses its changes from the console to {}", inert(&listed(undone)));
     }
@@ -99,10 +99,18 @@ pub async fn run(Args { folder, options }: Args, output: Output) -> Result<()> {
 }
 
 /// For each agent, the settings that an owner has changed in the console and that `config` would change again.
-pub async fn undone_edits(client: &Client, config: &Config) -> Result<BTreeMap<AgentId, Vec<String>>> {
+pub async fn undone_edits(
+    client: &Client,
+    config: &Config,
+    options: Options,
+) -> Result<BTreeMap<AgentId, Vec<String>>> {
     let mut all = BTreeMap::new();
     for record in client.list::<AgentRecord>("agents").await? {
-        let Some(agent) = config.agents.get(&record.id) else { continue };
+        let Some(agent) = config.agents.get(&record.id) else {
+            let is_lost = options.prune && record.edited_since.is_some();
+            all.extend(is_lost.then(|| (record.id, vec!["(the whole agent)".to_owned()])));
+            continue;
+        };
         // A config that cannot be read must not stop the one that replaces it. The deployment checks again.
         if let Ok(Some(edits)) = console_edits(client, &record).await {
             let undone = edits.undone_by(&agent.config);

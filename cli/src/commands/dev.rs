@@ -108,7 +108,7 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
     let mut config = pin(&client, config, &args.config.unwrap_or_default(), &vars).await?;
     report_warnings(&config, &args.vars);
     // The stack must start even so, since `pull` needs it.
-    let undone = undone_edits(&client, &config).await?;
+    let undone = undone_edits(&client, &config, Options::default()).await?;
     let edited: Vec<_> = config.agents.extract_if(.., |id, _| undone.contains_key(id)).collect();
     for (id, settings) in &undone {
         eprintln!("warning: the file of `{id}` is not applied: {}", inert(&would_undo(settings)));

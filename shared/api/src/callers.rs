@@ -64,7 +64,7 @@ pub struct HostedPage {
     pub text: String,
     /// Who decided the reply. A person's answer completes a task even if it is a no.
     pub attribution: Attribution,
-    /// The start of what the caller asked for in words.
+    /// The start of what the caller asked for in words, unless that started a flow.
     pub asked: Option<String>,
     /// The whole of the result that `controls` show.
     pub result: Option<serde_json::Value>,

@@ -8,8 +8,6 @@ import { nameInWords, withNamesInWords } from "./words.js";
 
 const COMPLETED = "TASK_STATE_COMPLETED";
 const ALL_DONE = "All done";
-/** Above a request to cancel something, these words would read as a yes. */
-const CANCELED = "This task was canceled.";
 const BY_A_PERSON = ["user_response", "escalated_user_response"];
 /** @type {Record<string, string>} */
 const TITLES = {
@@ -38,7 +36,7 @@ export function statusOf(page) {
   // Only Postern's words for why a task stopped are changed. An answer may quote a code that must stay as it is.
   const hasStopped = hasEnded(state) && state !== COMPLETED;
   const skipped = state === COMPLETED ? (steps ?? []).filter(({ status }) => status === "skipped") : [];
-  const said = hasStopped ? withNamesInWords(text.replace(CANCELED, "Nothing more will be done.")) : text;
+  const said = hasStopped ? withNamesInWords(text) : text;
   const hasFailed = state === "TASK_STATE_FAILED";
   const title = titleOf(page);
   const repeatsTitle = title === ALL_DONE && said === "Done.";

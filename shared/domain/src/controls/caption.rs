@@ -34,6 +34,8 @@ pub fn caption(status: &Status) -> String {
             return question.replace('`', "");
         }
         (_, None, Some(Decision { skill: Some(skill), .. })) if text == format!("`{skill}` has run.") => "Done.",
+        // To someone who has said no to canceling an order, "canceled" would read as a yes.
+        _ if let Some(rest) = text.strip_prefix("This task was canceled.") => return format!("Nothing more will be done.{rest}"),
         _ => return without_api_talk(&text),
     }
     .to_owned()

@@ -430,7 +430,7 @@ impl Transition<'_> {
             (relay.held, *state) = (None, before);
             self.give_up("The agent behind this door sent more than a task can hold.");
         } else if state.has_draft() {
-            let why = "The backend asks you to check its answer. `approve` sends it. `respond` sends your own words.";
+            let why = "The backend asks you to check its answer. Approve to send it, or reply in your own words.";
             self.ask_owner(ItemKind::Review, Advice::Review, why);
         } else {
             self.effects.push(Effect::Release(pieces));
@@ -491,7 +491,7 @@ impl Transition<'_> {
 fn draft_from(finding: Finding) -> (Recommendation, Option<Draft>) {
     match finding {
         Finding::Answer(content) => (
-            Recommendation::new(Advice::Approve, "`approve` sends the draft. `respond` sends your own words."),
+            Recommendation::new(Advice::Approve, "Approve to send the draft, or reply in your own words."),
             Some(Draft::Reply(content)),
         ),
         Finding::Write(write) | Finding::Approved(write) => (about_write(&write), Some(Draft::Write(write))),
@@ -502,7 +502,7 @@ fn draft_from(finding: Finding) -> (Recommendation, Option<Draft>) {
         Finding::Flow(_) => (
             Recommendation::new(
                 Advice::Approve,
-                "`approve` starts the flow. Its writes and its result will come to you, but its questions go straight to the caller.",
+                "Approving starts the flow. Its writes and its result will come to you, but its questions go straight to the caller.",
             ),
             Some(Draft::Flow),
         ),
@@ -515,7 +515,7 @@ fn draft_from(finding: Finding) -> (Recommendation, Option<Draft>) {
 fn about_write(write: &Write) -> Recommendation {
     Recommendation::new(
         Advice::Review,
-        format!("`{}` makes a change. `confirm` runs it once, with exactly these arguments.", write.skill),
+        format!("`{}` makes a change. Confirming runs it once, with exactly these arguments.", write.skill),
     )
 }
 

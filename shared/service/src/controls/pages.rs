@@ -160,6 +160,8 @@ pub async fn show(app: &App, Visitor { link, caller }: &Visitor) -> Result<Hoste
         None => controls::caption(status),
     };
     let run = session.request().and_then(|request| request.run.as_ref());
+    // A flow's words hold the answers to its questions too, which make no sense alone.
+    let words = session.request().filter(|_| run.is_none()).map(|request| excerpt(&request.words, 500));
     Ok(HostedPage {
         success: true,
         agent: Branding {
@@ -172,7 +174,7 @@ pub async fn show(app: &App, Visitor { link, caller }: &Visitor) -> Result<Hoste
         waiting_for: reply.waiting_for,
         text,
         attribution: reply.attribution,
-        asked: session.request().map(|request| excerpt(&request.words, 500)).filter(|words| words.contains(' ')),
+        asked: words.filter(|words| words.contains(' ')),
         result: reply.result.filter(|result| session.request().is_some() && File::of(result).is_none()),
         receipt: if let SessionReply::Proposal(reply) = &status.reply { reply.receipt.clone() } else { None },
         declines: can_decline(session),
