@@ -74,6 +74,7 @@ AMPLIFIED: Json = {"message": {"parts": [{"text": "Where is order 7?"}], "metada
 DELEGATION: Json = {"peer": "shop", "input": {"prompt": "Get order 7", "data": HOLE}}
 ANSWER: Json = {"action": "terms", "terms": {"rider": HOLE}}
 # One for each function that reads a body.
+FLOW = {"id": "f", "description": "D", "steps": [{"id": "s", "tools": ["getOrder"], "arguments": {"id": HOLE}}]}
 MAIN = [
     Route("terms", calls.represent(DESK, booking(rider=HOLE))),
     Route("data part", send(SHOP, parts=[calls.skill("getOrder", {"id": 7, "note": HOLE})])),
@@ -93,4 +94,5 @@ OTHERS = [
     Route("proposal", proposal(terms={"rider": HOLE})),
     Route("proposal's answer", Call("auction", f"{calls.PROPOSALS}/{uuid.UUID(int=0)}", PERSON, ANSWER)),
     Route("rollback", calls.owner(ADMIN, "/agents/desk/rollback", {"to": 1, "note": HOLE})),
+    Route("flow", calls.owner(ADMIN, "/agents/shop/flows/check", {"now": FLOW})),
 ]
