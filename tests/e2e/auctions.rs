@@ -95,12 +95,7 @@ async fn the_best_score_wins_at_the_second_price_and_only_the_winner_sees_the_in
     assert_eq!([saw_input(&cheap), saw_input(&dear), saw_input(&other)], [vec![false, true], vec![false], vec![]]);
 
     let task = auction["taskId"].as_str().unwrap();
-    let mut reopened = person.get(&format!("{AUCTION}/{task}")).await.body;
-    assert_eq!(
-        reopened["auction"].as_object_mut().unwrap().remove("inputData").unwrap(),
-        tender(json!({}))["inputData"]
-    );
-    assert_eq!(reopened, run.body);
+    assert_eq!(person.get(&format!("{AUCTION}/{task}")).await.body, run.body);
     assert_eq!(app.person("eve").get(&format!("{AUCTION}/{task}")).await.gist(), "403 FORBIDDEN");
     app.chain(task).await;
     let again = app.json(&format!("auction recount {task} ledger.jsonl --jwks jwks.json")).await;

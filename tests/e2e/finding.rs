@@ -166,7 +166,7 @@ async fn a_person_finds_their_own_work_again_and_nobody_elses() {
     let listed = app.run_with("auction list --json", &[("POSTERN_TOKEN", &ada.key)]).await.stdout;
     let id = serde_json::from_str::<Value>(&listed).unwrap()[0]["taskId"].take();
     assert_eq!(
-        ada.get(&format!("/api/a2a/auction/{}", id.as_str().unwrap())).await["auction"]["inputData"],
+        ada.get(&format!("/api/a2a/auction/{}?input=true", id.as_str().unwrap())).await["auction"]["inputData"],
         json!({"a": 1})
     );
     for line in ["debate list", "delegate --list"] {

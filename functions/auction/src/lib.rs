@@ -25,6 +25,8 @@ use postern_platform::runtime::trace;
 use postern_service::access::sign_in::{self, Allowance, Presented};
 use postern_service::peer_tasks::{self, Submission, delegation, earlier};
 use postern_service::{App, Error, auction};
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::mpsc;
 
@@ -118,12 +120,37 @@ async fn list_delegations(
     Ok(Json(earlier::delegations(&app, &user, list.cursor()).await?))
 }
 
-async fn get_auction(app: Shared, PathId(id): PathId<SessionId>, SignIn(person): SignIn) -> Reply<AuctionAnswer> {
-    Ok(Json(earlier::auction(&app, &read(&app, id, &person).await?).await?.ok_or_else(no_task)?))
+#[derive(Deserialize, JsonSchema)]
+struct WithInput {
+    /// Whether to add what the peer was given: an auction's `inputData`, or a delegation's `prompt`.
+    #[serde(default)]
+    input: bool,
 }
 
-async fn get_delegation(app: Shared, PathId(id): PathId<SessionId>, SignIn(person): SignIn) -> Reply<DelegationAnswer> {
-    Ok(Json(earlier::delegation(&app, read(&app, id, &person).await?).await?.ok_or_else(no_task)?))
+async fn get_auction(
+    app: Shared,
+    PathId(id): PathId<SessionId>,
+    SignIn(person): SignIn,
+    Query(WithInput { input }): Query<WithInput>,
+) -> Reply<AuctionAnswer> {
+    let mut answer = AuctionAnswer::of(&read(&app, id, &person).await?).ok_or_else(no_task)?;
+    if input {
+        answer.auction.input_data = earlier::input_of(&app, &answer.auction.task_id).await?;
+    }
+    Ok(Json(answer))
+}
+
+async fn get_delegation(
+    app: Shared,
+    PathId(id): PathId<SessionId>,
+    SignIn(person): SignIn,
+    Query(WithInput { input }): Query<WithInput>,
+) -> Reply<DelegationAnswer> {
+    let mut answer = DelegationAnswer::of(read(&app, id, &person).await?).ok_or_else(no_task)?;
+    if input {
+        answer.prompt = Some(earlier::prompt_of(&app, &answer.task_id).await?);
+    }
+    Ok(Json(answer))
 }
 
 async fn read(app: &App, id: Option<SessionId>, person: &Presented) -> Result<PeerTask, Error> {

@@ -39,7 +39,7 @@ pub struct DelegationAnswer {
     pub status: Progress,
     pub result: PeerResult,
     pub updated_at: Timestamp,
-    /// What the peer was asked. It is given when the delegation is read again.
+    /// What the peer was asked. It is given only for `?input=true`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
 }
@@ -126,7 +126,7 @@ pub struct AuctionView {
     pub description: String,
     pub required_capability: Option<String>,
     pub priority: Priority,
-    /// What only the winner gets. It is given when the auction is read again.
+    /// What only the winner gets. It is given only for `?input=true`.
     #[serde(skip_serializing_if = "Value::is_null")]
     pub input_data: Value,
     pub max_price: Option<Figure>,

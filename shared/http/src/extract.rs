@@ -195,7 +195,8 @@ impl<T: DeserializeOwned + JsonSchema, S: Send + Sync> FromRequestParts<S> for Q
 
     async fn from_request_parts(head: &mut Parts, _: &S) -> Result<Self, ApiError> {
         warnings::note_known::<T>(head);
-        let remedy = "give each parameter once, a date as in 2027-05-08, and `all` or `force` as `true` or `false`";
+        let remedy =
+            "give each parameter once, a date as in 2027-05-08, and a switch such as `all` as `true` or `false`";
         let query = axum::extract::Query::try_from_uri(&head.uri);
         Ok(Self(query.map_err(|_| Invalid::new("", "the query is not valid", remedy))?.0))
     }

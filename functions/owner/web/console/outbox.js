@@ -147,7 +147,7 @@ function whyNot(error) {
   if (hasStatus(error, 401)) return "Not sent. You had been signed out.";
   const mayHaveActed = error instanceof Failure && (error.status === 0 || error.status >= 500);
   // The API's name for the second question means nothing here.
-  return `${mayHaveActed ? "Perhaps not sent" : "Not sent"}. ${explain(error).replace(" (`despiteWarning`)", "")}`;
+  return `${mayHaveActed ? "Perhaps not sent" : "Not sent"}. ${explain(error).replace(/ \(`despiteWarning`.*\)/, "")}`;
 }
 
 /** @param {Entry} entry */

@@ -68,7 +68,7 @@ export async function render({ id, signal }) {
     showJob({ taskTitle, description, requiredCapability, priority, maxPrice, inputData });
   }
 
-  const load = async () => (await call("GET", AUCTIONS + path`/${id}`)).auction;
+  const load = async () => (await call("GET", AUCTIONS + path`/${id}?input=true`)).auction;
   const { trouble } = await live({ load, show, everyMs: POLL_MS, signal, isFinal: (auction) => !isOpen(auction) });
   return [back("#/auction", "Auctions"), top.element, trouble, h("div", "halves", outcome, asked)];
 }

@@ -26,7 +26,7 @@ export async function render({ id, signal }) {
   const [top, body] = [liveHeading(), h("div", "stack wide")];
   const showBody = redrawing(body, drawn);
   const { trouble } = await live({
-    load: () => call("GET", DELEGATIONS + path`/${id}`),
+    load: () => call("GET", DELEGATIONS + path`/${id}?input=true`),
     show(/** @type {Delegation} */ delegation) {
       const { peer, status, updatedAt } = delegation;
       top.show(`A job for ${peer}`, `Last changed ${moment(updatedAt)}`, progressBadge(status));

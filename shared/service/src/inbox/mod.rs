@@ -132,7 +132,7 @@ async fn try_answer(app: &App, by: Answerer<'_>, id: &InboxId, answer: &Answer) 
                 && let Some(warning) = writes::warning(app, &contact.id, &edit.session.keys).await?
             {
                 return Err(Error::conflict(format!(
-                    "{warning} Dismiss it, or confirm it despite this warning (`despiteWarning`)"
+                    "{warning} Dismiss it, or confirm it despite this warning (`despiteWarning`, or `--despite-warning`)"
                 )));
             }
             let user = tools::User { app, agent: &agent, contact: &contact };

@@ -6,7 +6,6 @@ use postern_domain::base::chains;
 use postern_domain::base::ids::SessionId;
 use postern_domain::base::page::Page;
 use postern_domain::base::text::{as_words, excerpt};
-use postern_domain::peer_tasks::PeerTask;
 use serde_json::Value;
 
 use super::is_kept;
@@ -37,17 +36,14 @@ pub async fn delegations(app: &App, user: &User, after: Option<&str>) -> Result<
     Ok(Page { items, next, warnings })
 }
 
-/// Returns `None` if `task` is a delegation.
-pub async fn auction(app: &App, task: &PeerTask) -> Result<Option<AuctionAnswer>, Error> {
-    let Some(mut answer) = AuctionAnswer::of(task) else { return Ok(None) };
-    answer.auction.input_data = opening(app, &task.id).await?.get_mut("inputData").map(Value::take).unwrap_or_default();
-    Ok(Some(answer))
+/// The caller must have checked that the auction is the person's.
+pub async fn input_of(app: &App, auction: &SessionId) -> Result<Value, Error> {
+    Ok(opening(app, auction).await?.get_mut("inputData").map(Value::take).unwrap_or_default())
 }
 
-/// Returns `None` if `task` is an auction.
-pub async fn delegation(app: &App, task: PeerTask) -> Result<Option<DelegationAnswer>, Error> {
-    let Some(answer) = DelegationAnswer::of(task) else { return Ok(None) };
-    Ok(Some(DelegationAnswer { prompt: Some(prompt(&opening(app, &answer.task_id).await?)), ..answer }))
+/// The caller must have checked that the delegation is the person's.
+pub async fn prompt_of(app: &App, delegation: &SessionId) -> Result<String, Error> {
+    Ok(prompt(&opening(app, delegation).await?))
 }
 
 async fn opening(app: &App, id: &SessionId) -> Result<Value, Error> {
