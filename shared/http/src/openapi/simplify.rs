@@ -5,10 +5,21 @@ use schemars::transform::{ReplaceBoolSchemas, Transform, transform_subschemas};
 use serde_json::Value;
 
 pub(crate) fn simplify(schema: &mut Schema) {
+    replace_booleans(schema);
+    join_constants(schema);
+}
+
+/// Generators take `true` and `false` only as `additionalProperties`. Skipping that keyword skips what is inside it too.
+fn replace_booleans(schema: &mut Schema) {
     let mut booleans = ReplaceBoolSchemas::default();
     booleans.skip_additional_properties = true;
     booleans.transform(schema);
-    join_constants(schema);
+    let mut inside = |inner: &mut Schema| {
+        if inner.as_object().is_some() {
+            replace_booleans(inner);
+        }
+    };
+    transform_subschemas(&mut inside, schema);
 }
 
 /// An enum whose variants have doc comments comes as a `oneOf`. This makes it a plain `enum`, with the comments in
