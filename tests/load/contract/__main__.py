@@ -103,7 +103,9 @@ async def run(options: argparse.Namespace, scratch: Path) -> list[str]:
             # The desk again, with a calendar that can be read and one that cannot.
             feeds = f'[represent]\ncalendars = [{{ url = "{webhook_url}/diary.ics" }}, {{ url = "{webhook_url}" }}]'
             desk = (folder / "agents/desk.toml").read_text()
-            (folder / "agents/diary.toml").write_text(desk.replace("[represent]", feeds))
+            (folder / "agents/diary.toml").write_text('editable = ["represent"]\n' + desk.replace("[represent]", feeds))
+            shop = (folder / "agents/shop.toml").read_text()
+            (folder / "agents/studio.toml").write_text('editable = ["flows"]\n' + shop)
             await stack.cli("apply", folder, *config.variables(stack, api_url))
             faults = await exercise(stack, webhook_url, options, scratch)
             try:

@@ -211,6 +211,17 @@ def for_erasure(world: World, method: str) -> Sample:
     return Sample({"contact": made["contact"]})
 
 
+def for_edits(world: World, method: str, path: str) -> Sample:
+    if "/bar" in path:
+        was, now = (world.owner("/agents/diary/bar")["bar"] for _ in range(2))
+        now["window_days"] = world.random.randint(1, 60)
+        return Sample({"agent": "diary"}, {"was": was, "now": now} if method == "POST" else None)
+    step = {"id": "order", "tools": ["getOrder"], "arguments": {"id": "{{input.id}}"}}
+    edit = {"now": {"id": f"f{world.name()}", "description": "Look up", "inputs": {"id": "integer"}, "steps": [step]}}
+    trial = {"edit": edit, "tier": "trusted", "input": {"id": 7}}
+    return Sample({"agent": "studio"}, None if method == "GET" else trial if path.endswith("/try") else edit)
+
+
 def for_owners(world: World, method: str, path: str) -> Sample:
     if path == "/agents/{agent}" and method != "GET":
         # Replacing or removing an agent that is in use would turn the rest of the run into 404s.
@@ -221,6 +232,8 @@ def for_owners(world: World, method: str, path: str) -> Sample:
         return for_audits(world, path)
     if path == "/contacts/{contact}/erasure":
         return for_erasure(world, method)
+    if path.startswith(("/agents/{agent}/bar", "/agents/{agent}/flows")):
+        return for_edits(world, method, path)
     if path == "/agents/{agent}/calendars":
         return Sample({"agent": "diary"})
     answers: list[Json] = [{"action": "accept"}, {"action": "decline"}, {"action": "counter", "terms": {"fee": 6000}}]
