@@ -1453,7 +1453,7 @@ Resources:
               Resource: !GetAtt StateTable.Arn
               Condition:
                 ForAllValues:StringLike:
-                  dynamodb:LeadingKeys: ["keys#*", "grants#*", "subjects#*"]
+                  dynamodb:LeadingKeys: ["keys#*", "grants#*", "invites#*", "subjects#*"]
             - Effect: Allow
               Action: sqs:SendMessage
               Resource: [!GetAtt JobQueue.Arn, !GetAtt DeadLetterQueue.Arn]

@@ -243,7 +243,7 @@ locals {
       {
         Action    = "dynamodb:DeleteItem"
         Resource  = aws_dynamodb_table.state.arn
-        Condition = { "ForAllValues:StringLike" = { "dynamodb:LeadingKeys" = ["keys#*", "grants#*", "subjects#*"] } }
+        Condition = { "ForAllValues:StringLike" = { "dynamodb:LeadingKeys" = ["keys#*", "grants#*", "invites#*", "subjects#*"] } }
       },
       { Action = "sqs:SendMessage", Resource = [aws_sqs_queue.jobs.arn, aws_sqs_queue.dead_letters.arn] },
       {

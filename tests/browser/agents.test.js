@@ -122,6 +122,19 @@ test("an agent's page", async (t) => {
     await sees(page, "No app has access");
     assert.ok((await grant()).endedAt);
   });
+
+  await t.test("shows that an invitation was used, and withdraws one that was not", async () => {
+    await sees(cardOf(page, "Invitations"), "Used");
+    await stack.admin("agents/shop/invitations", { name: "Bo" });
+    await visit(page, "agents/shop");
+    await cardOf(page, "Invitations")
+      .getByRole("button", { name: /^Withdraw invitation/ })
+      .click();
+    await choose(dialog(page), "Withdraw");
+    await sees(cardOf(page, "Invitations"), "Withdrawn");
+    const { items } = await stack.admin("agents/shop/invitations");
+    assert.deepEqual(items.map(({ status }) => status).sort(), ["used", "withdrawn"]);
+  });
 });
 
 test("a contact's page", async (t) => {

@@ -73,6 +73,10 @@ impl Caller {
         Answer::to(self.http.get(format!("{}{path}", self.url)).bearer_auth(&self.key)).await
     }
 
+    pub async fn delete(&self, path: &str) -> Answer {
+        Answer::to(self.http.delete(format!("{}{path}", self.url)).bearer_auth(&self.key)).await
+    }
+
     pub async fn post(&self, path: &str, body: impl Into<reqwest::Body>) -> Answer {
         Answer::to(self.http.post(format!("{}{path}", self.url)).bearer_auth(&self.key).body(body)).await
     }

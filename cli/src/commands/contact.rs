@@ -70,6 +70,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
                 ("contact", "/contact"),
                 ("tier", "/tier"),
                 ("expires", "/expiresAt"),
+                ("id", "/id"),
             ];
             output.record(&issued, &columns)?;
         }

@@ -19,6 +19,7 @@ mod guest;
 mod history;
 mod inbox;
 mod init;
+mod invitation;
 mod key;
 mod ledger;
 mod link;
@@ -86,6 +87,9 @@ enum Command {
     /// Contacts and their tiers
     #[command(subcommand)]
     Contact(contact::Command),
+    /// The codes with which people can connect an assistant
+    #[command(subcommand)]
+    Invitation(invitation::Command),
     /// The assistants that people have connected by OAuth
     #[command(subcommand)]
     Grant(grant::Command),
@@ -180,6 +184,7 @@ async fn run(command: Command, output: Output) -> Result<()> {
         Command::Key(command) => key::run(command, output).await,
         Command::AdminKey(command) => admin_key::run(command, output).await,
         Command::Contact(command) => contact::run(command, output).await,
+        Command::Invitation(command) => invitation::run(command, output).await,
         Command::Grant(command) => grant::run(command, output).await,
         Command::Inbox(command) => inbox::run(command, output).await,
         Command::Dates(command) => dates::run(command, output).await,

@@ -6,7 +6,7 @@ use postern_api::access::{
     AdminKeyView, ContactView, Invitation, IssuedAdminKey, IssuedKey, KeyView, Me, NewAdminKey, NewAttributes,
     NewInvitation, NewKey, NewSecret, NewTier, SecretView, SignInSettings,
 };
-use postern_api::oauth::{GrantView, IssuedInvite, NewInvite, NewScopes};
+use postern_api::oauth::{GrantView, InviteView, IssuedInvite, NewInvite, NewScopes};
 use postern_domain::access::Erasure;
 use postern_domain::base::ids::{AdminKeyId, AgentId, ContactId, KeyId, SecretName};
 use postern_domain::base::page::Page;
@@ -18,7 +18,7 @@ use postern_service::access::sign_in::{self, Allowance};
 use postern_service::access::{admin_keys, invitations};
 use postern_service::config::secrets;
 use postern_service::console::views;
-use postern_service::contacts::{self, erasure, grants};
+use postern_service::contacts::{self, erasure, grants, invites};
 
 use crate::lists::{ContactsQuery, OfContactQuery};
 
@@ -36,6 +36,8 @@ pub fn routes(routes: &mut impl Routes) {
     routes.post("/agents/{agent}/keys", "Make a key", create_key);
     routes.delete("/keys/{key}", "Revoke a key", revoke_key);
     routes.post("/agents/{agent}/invitations", "Make a one-time code for the consent page", invite_contact);
+    routes.get("/agents/{agent}/invitations", "List the codes that have not expired", list_invites);
+    routes.delete("/invitation-codes/{invitation}", "Withdraw a code that has not been used", withdraw_invite);
     routes.get("/agents/{agent}/grants", "List OAuth grants", list_grants);
     routes.put("/grants/{grant}/scopes", "Set a grant's scopes", set_grant_scopes);
     routes.delete("/grants/{grant}", "End a grant", end_grant);
@@ -114,7 +116,19 @@ async fn invite_contact(
     Theirs(admin, agent): Theirs<AgentId>,
     Sent(new): Sent<NewInvite>,
 ) -> Reply<IssuedInvite> {
-    Ok(Json(contacts::invite(&app, &admin.writing()?, &agent, &new).await?))
+    Ok(Json(invites::create(&app, &admin.writing()?, &agent, &new).await?))
+}
+
+async fn list_invites(
+    app: Shared,
+    Theirs(admin, agent): Theirs<AgentId>,
+    Query(query): Query<OfContactQuery>,
+) -> Reply<Page<InviteView>> {
+    Ok(Json(invites::list(&app, &admin, (&agent, query.contact(&agent)?.as_ref()), query.list.cursor()).await?))
+}
+
+async fn withdraw_invite(app: Shared, Theirs(admin, invitation): Theirs<KeyId>) -> Reply<InviteView> {
+    Ok(Json(invites::withdraw(&app, &admin.writing()?, &invitation).await?))
 }
 
 async fn list_grants(

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use postern_domain::access::{Credential, Grant, Scope, Tier, Via};
+use postern_domain::access::{Credential, Grant, ListedInvite, Scope, Tier, Via};
 use postern_domain::base::ids::{ContactId, KeyId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -103,9 +103,35 @@ pub struct IssuedInvite {
     pub code: Credential,
     /// What the person gives their assistant.
     pub url: String,
+    /// The id under which it is listed, and can be withdrawn.
+    pub id: KeyId,
     pub contact: ContactId,
     pub tier: Tier,
     pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct InviteView {
+    pub id: KeyId,
+    pub contact: ContactId,
+    pub status: InviteStatus,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum InviteStatus {
+    Open,
+    Used,
+    Withdrawn,
+}
+
+impl InviteView {
+    pub fn new(ListedInvite { id, created_at, expires_at, .. }: ListedInvite, status: InviteStatus) -> Self {
+        Self { contact: id.contact(), id, status, created_at, expires_at }
+    }
 }
 
 impl From<Grant> for GrantView {

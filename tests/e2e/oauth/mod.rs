@@ -2,6 +2,7 @@
 
 mod clients;
 mod consent;
+mod invitations;
 mod issuers;
 mod tokens;
 

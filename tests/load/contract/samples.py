@@ -180,6 +180,8 @@ def owners_id(world: World, path: str) -> dict[str, str]:
             return {"key": world.contact()["id"]}
         case "grants":
             return {"grant": oauth.grant_of(world.code())}
+        case "invitation-codes":
+            return {"invitation": world.owner("/agents/shop/invitations", {"name": world.name()})["id"]}
         case "admin-keys":
             return {"key": world.owner("/admin-keys", {"name": world.name()})["id"]}
         case "chunks":

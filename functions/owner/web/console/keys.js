@@ -1,4 +1,4 @@
-// Keys and OAuth grants, as lists from which an owner can end them.
+// Keys, invitations and OAuth grants, as lists from which an owner can end them.
 
 /** @import { Child } from "../ui/dom.js" */
 /** @import { Key, Schemas } from "../wire.js" */
@@ -7,7 +7,7 @@ import { h } from "../ui/dom.js";
 import { button, form, submit } from "../ui/forms.js";
 import { capped, openDialog } from "../ui/pieces.js";
 import { badge } from "../ui/states.js";
-import { count, moment, when } from "../ui/text.js";
+import { count, label, moment, when } from "../ui/text.js";
 import { folded } from "../ui/values.js";
 import { owner, path } from "./api.js";
 import { linkToContact } from "./contacts.js";
@@ -15,6 +15,7 @@ import { card, isSure, toast } from "./page.js";
 import { scopeBoxes, scopeNames, scopesIn } from "./scopes.js";
 
 /** @typedef {Schemas["GrantView"]} Grant */
+/** @typedef {Schemas["InviteView"]} Invite */
 
 const SHOWN = 8;
 /** @type {Record<Grant["via"], string>} */
@@ -22,6 +23,8 @@ const VIA = { key: "with a key", invitation: "by invitation", sign_in: "by signi
 
 /** @param {string | null | undefined} at */
 const hasPassed = (at) => Boolean(at && Date.parse(at) <= Date.now());
+/** @param {{createdAt: string}} a @param {{createdAt: string}} b */
+const newestFirst = (a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt);
 /** @param {Key} key */
 const keyEnd = ({ revokedAt, expiresAt }) => (revokedAt ? "Revoked" : hasPassed(expiresAt) && "Expired");
 /** @param {Grant} grant */
@@ -33,7 +36,7 @@ const grantEnd = ({ endedAt, expiresAt }) => (endedAt ? "Ended" : hasPassed(expi
  * @param {T[]} items @param {(item: T) => string | false} endOf @param {(item: T) => Child} row @param {string} noun
  */
 function listed(items, endOf, row, noun) {
-  const sorted = items.toSorted((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+  const sorted = items.toSorted(newestFirst);
   const [working, ended] = [sorted.filter((item) => !endOf(item)), sorted.filter(endOf)];
   const rows = (/** @type {T[]} */ some) => h("ul", "rows", some.map(row));
   return [
@@ -61,6 +64,28 @@ export function keysCard(keys, name, refresh) {
     return h("li", "spread middle", h("div", {}, h("p", "mono", tail), about), control);
   }
   return card("Keys", listed(keys, keyEnd, row, "key"));
+}
+
+/** @param {Invite[]} invites @param {() => unknown} refresh @param {People} [known] With this, each row names its contact. */
+export function invitesCard(invites, refresh, known) {
+  /** @param {Invite} invite */
+  function row({ id, contact, status, createdAt, expiresAt }) {
+    const [tail, isOpen] = [`…${id.slice(-6)}`, status === "open"];
+    const withdraw = async () => {
+      const consequence = "Its code stops working at once. The contact's keys and apps still work.";
+      if (!(await isSure("Withdraw this invitation?", consequence, "Withdraw"))) return;
+      await owner("DELETE", path`invitation-codes/${id}`).finally(refresh);
+      toast("The invitation is withdrawn.");
+    };
+    const whose = known ? h("div", "row", linkToContact(known, contact)) : h("p", "mono", tail);
+    const about = h("p", "hint", "Made ", when(createdAt), isOpen && [" · expires ", moment(expiresAt)]);
+    const control = isOpen ? button("Withdraw", withdraw, { "aria-label": `Withdraw invitation ${tail}` }) : badge(label(status));
+    return h("li", "spread middle", h("div", {}, whose, about), control);
+  }
+  const isOpen = (/** @type {Invite} */ invite) => Number(invite.status === "open");
+  const sorted = invites.toSorted((a, b) => isOpen(b) - isOpen(a) || newestFirst(a, b));
+  const rows = (/** @type {Invite[]} */ some) => h("ul", "rows", some.map(row));
+  return invites.length > 0 && card("Invitations", capped(sorted, SHOWN, rows));
 }
 
 /** @param {Grant} grant @param {() => unknown} refresh */

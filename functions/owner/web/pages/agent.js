@@ -5,7 +5,7 @@ import { queryOf } from "../console/address.js";
 import { admitting } from "../console/admit.js";
 import { owner, pages, path } from "../console/api.js";
 import { contactList, people } from "../console/contacts.js";
-import { grantsCard } from "../console/keys.js";
+import { grantsCard, invitesCard } from "../console/keys.js";
 import { back, card, heading } from "../console/page.js";
 import { h } from "../ui/dom.js";
 import { live, redrawing } from "../ui/live.js";
@@ -16,7 +16,7 @@ import { facts, folded, json } from "../ui/values.js";
 
 const POLL_MS = 30_000;
 const SKILLS_SHOWN = 12;
-const MAX_GRANT_PAGES = 5;
+const MAX_PAGES = 5;
 
 /** @param {Skill} skill */
 function skillRow({ id, description, tags = [] }) {
@@ -68,13 +68,15 @@ function about(agent) {
 
 /** @param {string} id */
 async function load(id) {
-  /** @type {[Agent, Page<Schemas["GrantView"]>]} */
-  const [agent, { items, next }] = await Promise.all([
+  /** @type {[Agent, Page<Schemas["GrantView"]>, Page<Schemas["InviteView"]>]} */
+  const [agent, grants, invites] = await Promise.all([
     owner("GET", path`agents/${id}`),
-    pages(path`agents/${id}/grants`, MAX_GRANT_PAGES),
+    pages(path`agents/${id}/grants`, MAX_PAGES),
+    pages(path`agents/${id}/invitations`, MAX_PAGES),
   ]);
-  const holders = items.map(({ contact }) => contact);
-  return { agent, apps: { grants: items, known: await people(id, holders), isCut: next !== null } };
+  const holders = [...grants.items, ...invites.items].map(({ contact }) => contact);
+  const isCut = grants.next !== null || invites.next !== null;
+  return { agent, apps: { grants: grants.items, invites: invites.items, known: await people(id, holders), isCut } };
 }
 
 /** @param {Context} context */
@@ -82,9 +84,10 @@ export async function render({ id, query, signal }) {
   /** @typedef {Awaited<ReturnType<typeof load>>} Loaded */
   const [top, apps, side] = [h("div", "stack"), h("div", "stack"), h("div", "stack wide")];
   const [drawTop, drawSide] = [redrawing(top, overview), redrawing(side, about)];
-  const drawApps = redrawing(apps, (/** @type {Loaded["apps"]} */ { grants, known, isCut }) => [
+  const drawApps = redrawing(apps, (/** @type {Loaded["apps"]} */ { grants, invites, known, isCut }) => [
+    invitesCard(invites, () => state.refresh(), known),
     grantsCard(grants, () => state.refresh(), known),
-    isCut && h("p", "hint", "There are more apps than these. A contact's page has all of its own."),
+    isCut && h("p", "hint", "There are more than these. A contact's page has all of its own."),
   ]);
   /** @param {Loaded} loaded */
   function show({ agent, apps }) {
@@ -96,6 +99,7 @@ export async function render({ id, query, signal }) {
     live({ load: () => load(id), show, everyMs: POLL_MS, signal }),
     contactList(id, query, signal),
   ]);
-  const who = h("div", "stack wide", admitting(id, contacts.refresh), contacts.element);
+  const refresh = () => Promise.all([contacts.refresh(), state.refresh()]);
+  const who = h("div", "stack wide", admitting(id, refresh), contacts.element);
   return [back("#/agents", "Agents"), top, state.trouble, h("div", "halves", who, h("div", "stack wide", apps, side))];
 }

@@ -7,7 +7,7 @@ import { all, owner, path } from "../console/api.js";
 import { attributesCard } from "../console/attributes.js";
 import { nameOf, TIERS, tierBadge } from "../console/contacts.js";
 import { eraseCard, erasureCard } from "../console/erasure.js";
-import { grantsCard, keysCard } from "../console/keys.js";
+import { grantsCard, invitesCard, keysCard } from "../console/keys.js";
 import { back, heading, selfNamed, toast } from "../console/page.js";
 import { sessionPreview } from "../console/session-list.js";
 import { usageCard } from "../console/usage.js";
@@ -62,7 +62,7 @@ function sessions(agent, contact, signal) {
   return h("section", "stack", h("h2", {}, "Sessions"), later(state.then(({ trouble }) => [trouble, list])));
 }
 
-/** @typedef {{contact: Contact, keys: Key[], grants: Schemas["GrantView"][]}} Loaded */
+/** @typedef {{contact: Contact, keys: Key[], invites: Schemas["InviteView"][], grants: Schemas["GrantView"][]}} Loaded */
 
 /** @param {Context} context */
 export async function render({ id, agents, signal }) {
@@ -114,6 +114,10 @@ export async function render({ id, agents, signal }) {
       (held) => held && keysCard(held.keys, held.name, refresh),
     ),
     part(
+      (loaded) => who(loaded) && loaded.invites,
+      (invites) => invites && invitesCard(invites, refresh),
+    ),
+    part(
       (loaded) => who(loaded) && loaded.grants,
       (grants) => grants && grantsCard(grants, refresh),
     ),
@@ -126,12 +130,13 @@ export async function render({ id, agents, signal }) {
 
   async function load() {
     const theirs = (/** @type {string} */ list) => all(path`agents/${agent.id}/${list}?contact=${id}`);
-    const [contact, keys, grants] = await Promise.all([
+    const [contact, keys, invites, grants] = await Promise.all([
       owner("GET", path`contacts/${id}`),
       theirs("keys"),
+      theirs("invitations"),
       theirs("grants"),
     ]);
-    return { contact, keys, grants };
+    return { contact, keys, invites, grants };
   }
   const show = (/** @type {Loaded} */ loaded) => parts.map((draw) => draw(loaded));
   const state = await live({ load, show, everyMs: POLL_MS, signal });

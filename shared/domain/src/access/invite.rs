@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::access::{Credential, TokenKind};
 use crate::base::dates::{after, days_after};
 use crate::base::digest::Digest;
-use crate::base::ids::{ContactId, Random};
+use crate::base::ids::{ContactId, KeyId, Random};
 use crate::base::text::fold;
 
 const DAYS: u16 = 7;
@@ -15,6 +15,23 @@ const DAYS: u16 = 7;
 pub struct Invite {
     pub contact: ContactId,
     pub expires_at: Timestamp,
+}
+
+/// What an owner sees of an invitation. It outlasts the [`Invite`], which is deleted when its code is used.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ListedInvite {
+    pub id: KeyId,
+    pub hash: Digest,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    pub withdrawn_at: Option<Timestamp>,
+}
+
+impl ListedInvite {
+    pub fn new(invite: &Invite, hash: Digest, now: Timestamp) -> Self {
+        let id = KeyId::new(&invite.contact, &hash);
+        Self { id, hash, created_at: now, expires_at: invite.expires_at, withdrawn_at: None }
+    }
 }
 
 impl Invite {

@@ -16,7 +16,7 @@ mod user;
 pub use contact::{Contact, Origin, Tier};
 pub use erasure::Erasure;
 pub use grants::{Claim, CodeProof, Exchange, Grant, Token, TokenKind, Via};
-pub use invite::Invite;
+pub use invite::{Invite, ListedInvite};
 pub use issuers::{OutsideIssuer, Subject};
 pub use keys::{AdminKey, Credential, DEFAULT_SCOPES, HashedKey, Key, Scope};
 pub use link::{Link, NewLink};

@@ -65,6 +65,7 @@ pub enum Event {
     KeyCreated,
     KeyRevoked,
     ContactInvited,
+    InvitationWithdrawn,
     SubjectSeen,
     GrantCreated,
     GrantChanged,

@@ -66,8 +66,8 @@ id!(
     ContactId, "a contact id", "copy one from `postern contact list`", is_contact
 );
 id!(
-    /// A contact key's id: the contact's id and the start of the key's hash. A grant's id has the same form.
-    KeyId, "a key id", "copy one from `postern key list` or `postern grant list`",
+    /// A contact key's id: the contact's id and the start of the key's hash. The ids of grants and invitations have the same form.
+    KeyId, "a key id", "copy one from `postern key list`, `grant list` or `invitation list`",
     |id| id.rsplit_once('.').is_some_and(|(contact, hash)| is_contact(contact) && is_short_hash(hash))
 );
 id!(

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use postern_domain::access::{AdminKey, Contact, Erasure, Grant, Invite, Key, Link, SealedSecret, Token, UserId};
+use postern_domain::access::{AdminKey, Contact, Erasure, Grant, Invite, Key, Link, ListedInvite, SealedSecret, Token, UserId};
 use postern_domain::agent::AgentRecord;
 use postern_domain::agent::config::Channel;
 use postern_domain::agent::feed::Feed;
@@ -154,6 +154,18 @@ pub fn token(hash: Digest) -> Place<Token> {
 
 pub fn invite(hash: Digest) -> Place<Invite> {
     Place::new(format!("invite#{hash}"), "invite")
+}
+
+pub fn listed_invite(id: &KeyId) -> Place<ListedInvite> {
+    Place::new(format!("invites#{}", id.contact().agent()), id.as_str())
+}
+
+pub fn invites(agent: &AgentId) -> KeyRange<ListedInvite> {
+    KeyRange::all(format!("invites#{agent}"))
+}
+
+pub fn invites_of(contact: &ContactId) -> KeyRange<ListedInvite> {
+    KeyRange::new(format!("invites#{}", contact.agent()), contact.as_str(), contact.as_str())
 }
 
 pub fn client(id: &str) -> Place<Client> {

@@ -35,7 +35,7 @@ pub use ledger::PayloadWas;
 pub use migration::{Migrated, Pruned};
 pub use queue::QUEUED_LEAVES_AT_ONCE;
 pub use rate::Block;
-pub use read::{Batch, Extent, PrefetchedItems};
+pub use read::{BATCH_ITEMS, Batch, Extent, PrefetchedItems};
 pub use record::Record;
 pub use row::{EXPIRES, Etag, PARTITION_KEY, SORT_KEY, Stored};
 pub use slots::HeldSlot;

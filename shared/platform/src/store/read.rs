@@ -18,6 +18,8 @@ use super::row::{Etag, Row, Stored, WEIGHT, number_in, text};
 use crate::store::Record;
 use crate::{Outage, locked};
 
+/// The most items that DynamoDB reads in one batch.
+pub const BATCH_ITEMS: u8 = 100;
 /// The most JSON in one page. Lambda limits a response to 6 MB, and JSON grows when it is escaped into one.
 const PAGE_BYTES: usize = 1024 * 1024;
 
@@ -98,6 +100,10 @@ impl Batch<'_> {
         PrefetchedItems(Mutex::new(addresses.into_iter().map(with_row).map(|(row, address)| (address, row)).collect()))
     }
 
+    pub fn has<T>(&self, place: &Place<T>) -> bool {
+        self.rows.contains_key(place.address())
+    }
+
     pub async fn take<T: Record>(&mut self, place: &Place<T>) -> Result<Option<Stored<T>>, Outage> {
         match self.rows.remove(place.address()) {
             Some(row) => self.store.decode(&self.store.tables.state, row).await.map(Some),
@@ -174,7 +180,7 @@ impl Store {
         Ok(Calendar { holds: self.all(&super::layout::holds(agent, &dates)).await?, read: Some(dates) })
     }
 
-    /// Reads up to 100 items. Returns those that exist and can be read, in the order of `places`.
+    /// Reads up to [`BATCH_ITEMS`]. Returns those that exist and can be read, in the order of `places`.
     pub async fn get_all<T: Record>(&self, places: &[Place<T>]) -> Result<Page<T>, Outage> {
         Ok(self.rows_at(places).await?.listed())
     }

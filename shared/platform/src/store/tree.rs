@@ -92,7 +92,7 @@ impl Store {
 
         let unfound = found.iter_mut().filter(|(_, index)| index.is_none());
         let mut unfound: Vec<_> = unfound.map(|((chain, seq), index)| (queue::index_of(chain, *seq), index)).collect();
-        for some in unfound.chunks_mut(100) {
+        for some in unfound.chunks_mut(super::BATCH_ITEMS.into()) {
             let mut rows = self.batch(&some.iter().map(|(place, _)| place.address()).collect::<Vec<_>>()).await?;
             for (place, index) in some {
                 **index = rows.take(place).await?.map(|stored| stored.value).map(|LeafIndex(_, index)| index);

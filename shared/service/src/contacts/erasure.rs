@@ -237,6 +237,7 @@ async fn erase_the_rest(app: &App, contact: &ContactId) -> Result<(), Error> {
     store.delete_chunks_of(contact).await?;
     store.discard_all(&layout::keys_of(contact)).await?;
     store.discard_all(&layout::grants_of(contact)).await?;
+    store.discard_all(&layout::invites_of(contact)).await?;
     if access::contact(app, contact).await?.value.origin == Origin::Issued {
         store.discard_where(&layout::subjects(&contact.agent()), |named| named.0 == *contact).await?;
     }

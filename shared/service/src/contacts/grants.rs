@@ -9,15 +9,12 @@ use postern_domain::base::invalid::Invalid;
 use postern_domain::base::page::Page;
 use postern_ledger::Entry;
 use postern_platform::random;
-use postern_platform::store::{Commit, Stored, layout};
+use postern_platform::store::{BATCH_ITEMS, Commit, Stored, layout};
 use serde_json::{Value, json};
 
 use crate::access::admins::{Admin, Owner};
 use crate::app::retry::{Attempt, until_committed};
 use crate::{App, Error, agent};
-
-/// The most items that DynamoDB reads in one batch.
-const PAGE: u8 = 100;
 
 pub async fn list(
     app: &App,
@@ -27,7 +24,7 @@ pub async fn list(
 ) -> Result<Page<GrantView>, Error> {
     agent::applied(app, agent).await?;
     let page =
-        app.store.short_page(&contact.map_or_else(|| layout::grants(agent), layout::grants_of), after, PAGE).await?;
+        app.store.short_page(&contact.map_or_else(|| layout::grants(agent), layout::grants_of), after, BATCH_ITEMS).await?;
     let ids: std::collections::BTreeSet<_> = page.items.iter().filter_map(|grant| grant.key.as_ref()).collect();
     let keys = app.store.get_all(&ids.into_iter().map(layout::key).collect::<Vec<_>>()).await?.items;
     Ok(page.map(|grant| {

@@ -3,11 +3,11 @@
 pub(crate) mod declared;
 pub mod erasure;
 pub mod grants;
+pub mod invites;
 
 use postern_api::access::{ContactView, IssuedKey, KeyView, NewAttributes, NewKey};
-use postern_api::oauth::{IssuedInvite, NewInvite};
 use postern_domain::access::attributes::check_attributes;
-use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Invite, Key, Origin, Tier};
+use postern_domain::access::{Contact, Credential, DEFAULT_SCOPES, HashedKey, Key, Origin, Tier};
 use postern_domain::agent::config::AgentConfig;
 use postern_domain::base::audit::Event;
 use postern_domain::base::chains;
@@ -125,30 +125,6 @@ pub async fn create_key(app: &App, owner: &Owner, agent: &AgentId, new: &NewKey)
         commit.put(layout::key(&key.id), &key, None);
         let issued =
             IssuedKey { key: credential, contact: contact.id, id: key.id, tier: contact.tier, scopes: key.scopes };
-        Ok(Attempt::of(app.store.commit(commit).await?, issued))
-    })
-    .await?;
-    if new.tier.is_some() {
-        settle::after_change_of_tier(app, owner, &issued.contact).await?;
-    }
-    Ok(issued)
-}
-
-/// Makes a one-time code for the consent page, and its contact if the name is new.
-pub async fn invite(app: &App, owner: &Owner, agent: &AgentId, new: &NewInvite) -> Result<IssuedInvite, Error> {
-    filled(200, "name", &new.name)?;
-    agent::applied(app, agent).await?;
-    let declaring = &readable(app, agent).await?;
-    let issued = until_committed(move || async move {
-        let (read, mut contact) = named(app, agent, declaring.as_ref(), &new.name, new.tier).await?;
-        let (code, invite) = (Invite::code(random()), Invite::new(contact.id.clone(), app.clock.now()));
-        let payload = json!({"name": contact.name, "tier": contact.tier, "expiresAt": invite.expires_at});
-        let entry = append_to_contact(app, &mut contact, owner, Event::ContactInvited, payload);
-        let mut commit = Commit::new(&entry);
-        put_named(&mut commit, &contact, read.as_ref());
-        commit.put(layout::invite(Invite::hash(&code)), &invite, None);
-        let url = app.settings.public_url.mcp(agent);
-        let issued = IssuedInvite { code, url, contact: contact.id, tier: contact.tier, expires_at: invite.expires_at };
         Ok(Attempt::of(app.store.commit(commit).await?, issued))
     })
     .await?;

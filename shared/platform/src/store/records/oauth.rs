@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use postern_domain::access::{CodeProof, Grant, Invite, Scope, Token, Via};
+use postern_domain::access::{CodeProof, Grant, Invite, ListedInvite, Scope, Token, Via};
 use postern_domain::base::dates::days_after;
 use postern_domain::base::digest::Digest;
 use postern_domain::base::ids::{ContactId, KeyId};
@@ -104,4 +104,26 @@ pub struct StoredInvite {
     expires_at: Timestamp,
 }
 
-shapes!(StoredGrant => Grant, StoredToken => Token, StoredCodeProof => CodeProof, StoredClient => Client, StoredInvite => Invite);
+impl Record for ListedInvite {
+    const NAME: &'static str = "listed invite";
+    type Shape = StoredListedInvite;
+
+    fn expires(&self) -> Option<Timestamp> {
+        Some(self.expires_at)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "ListedInvite", rename_all = "camelCase")]
+pub struct StoredListedInvite {
+    id: KeyId,
+    hash: Digest,
+    created_at: Timestamp,
+    expires_at: Timestamp,
+    withdrawn_at: Option<Timestamp>,
+}
+
+shapes!(
+    StoredGrant => Grant, StoredToken => Token, StoredCodeProof => CodeProof, StoredClient => Client,
+    StoredInvite => Invite, StoredListedInvite => ListedInvite,
+);

@@ -40,6 +40,7 @@ fn every_stored_value_is_read_and_written_back_unchanged() {
     holds::<Grant>();
     holds::<Token>();
     holds::<Invite>();
+    holds::<postern_domain::access::ListedInvite>();
     holds::<postern_domain::oauth::Client>();
     holds::<AdminKey>();
     holds::<Link>();
