@@ -196,6 +196,33 @@ async fn without_editable_a_flow_can_only_be_checked_and_copied() {
 }
 
 #[tokio::test]
+async fn edits_cannot_grow_a_config_past_the_limit_but_can_shrink_a_file_that_is() {
+    let settings = format!("{OWNERS}\neditable = ['flows']");
+    let shop = Shop::open(&settings, None).await;
+    let owner = shop.person("ada");
+    let asking = |id: &str, prompt: &str, choices: usize| {
+        let choices: Vec<_> = (0..choices).map(|number| number.to_string()).collect();
+        let step = json!({"id": "ask", "ask": "caller", "prompt": prompt, "choices": choices});
+        json!({"now": {"id": id, "description": "Asks", "steps": [step]}})
+    };
+    assert_eq!(owner.post_json(FLOWS, asking("first", "Which?", 6000)).await.status, 200);
+    for too_much in [asking("second", "Which?", 6000), asking("second", &"Why? ".repeat(50_000), 0)] {
+        let refused = owner.post_json(FLOWS, too_much).await;
+        assert_eq!(refused["field"], "now");
+        assert!(refused.body.to_string().contains("over 256 KiB or 10000 values"), "{}", refused.body);
+    }
+
+    let step = format!("{{ id = 'ask', ask = 'caller', prompt = '{}' }}", "Why? ".repeat(60_000));
+    let large = format!("{settings}\n[[flows]]\nid = 'large'\ndescription = 'Asks why'\nsteps = [{step}]\n");
+    let shop = Shop::open(&large, None).await;
+    let owner = shop.person("ada");
+    let was = owner.get(FLOWS).await.body["flows"][0].take();
+    for (description, status) in [("Asks why, at length", 400), ("Asks", 200)] {
+        assert_eq!(owner.post_json(FLOWS, edit(&was, &[("/description", json!(description))])).await.status, status);
+    }
+}
+
+#[tokio::test]
 async fn an_owner_cannot_loosen_a_flow_that_wraps_a_tool() {
     let step = "{ id = 'order', tools = ['getOrder'], arguments = { id = 7 } }";
     let flow = format!("[[flows]]\nid = 'f'\ndescription = 'D'\nwraps = ['getOrder']\nsteps = [{step}]");

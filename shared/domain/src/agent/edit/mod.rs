@@ -18,6 +18,11 @@ use crate::represent::Bar;
 pub use changes::{Change, Edits, Settings, would_undo};
 pub use merge::Conflict;
 
+/// The most that edits may bring an agent's bar and flows to, together. Every function holds the config in memory, and
+/// serves other owners' agents too.
+const MAX_EDITED_BYTES: usize = 256 * 1024;
+const MAX_EDITED_VALUES: usize = 10_000;
+
 pub enum Edit {
     Bar {
         was: Bar,
@@ -76,8 +81,11 @@ impl Edit {
             Self::Bar { was, now } => with_bar(config.clone(), was, now),
             Self::Flow { was, now } => with_flow(config.clone(), was.as_ref(), now.as_ref()),
         };
-        let is_writable = |edited: Edited| in_toml::check_writable(&edited.merged).map(|()| edited);
-        edited.and_then(is_writable).map_err(|fault| fault.under("now"))
+        let checked = |edited: Edited| {
+            check_growth(config, &edited.config)?;
+            in_toml::check_writable(&edited.merged).map(|()| edited)
+        };
+        edited.and_then(checked).map_err(|fault| fault.under("now"))
     }
 }
 
@@ -99,6 +107,18 @@ impl Edited {
 /// The bar as an owner is shown it.
 pub fn shown_bar(config: &AgentConfig) -> Option<Bar> {
     config.represent.clone().map(|bar| Bar { calendars: Vec::new(), ..bar })
+}
+
+/// A file may hold more than the limits, and an edit that adds nothing to it passes.
+fn check_growth(before: &AgentConfig, after: &AgentConfig) -> Result<(), Invalid> {
+    let [before, after] = [before, after].map(|config| json!([config.represent, config.flows]));
+    let outgrows = |size: fn(&Value) -> usize, limit: usize| size(&after) > limit.max(size(&before));
+    if outgrows(|parts| json::write(parts).len(), MAX_EDITED_BYTES) || outgrows(json::count_values, MAX_EDITED_VALUES) {
+        let (size, values) = (MAX_EDITED_BYTES / 1024, MAX_EDITED_VALUES);
+        let problem = format!("would bring the agent's bar and flows to over {size} KiB or {values} values");
+        return Err(Invalid::new("", problem, "shorten it, or remove a flow"));
+    }
+    Ok(())
 }
 
 fn with_bar(mut config: AgentConfig, was: &Bar, now: &Bar) -> Result<Edited, Invalid> {
