@@ -206,3 +206,21 @@ async fn an_erasure_does_not_end_while_the_index_lags_behind_it() {
         );
     }
 }
+
+#[tokio::test]
+async fn an_erasure_whose_own_entry_never_shows_stops_waiting_for_it() {
+    let app = App::with(ADA).await;
+    let caller = app.caller(MARK).await;
+    caller.propose("booking", json!({"venue": MARK})).await;
+    let (admin, path) = (app.holder_of(&app.token), format!("/api/owner/v1/contacts/{}/erasure", caller.contact));
+    admin.post(&path, "").await;
+    let is_its_entry = |row: &std::collections::BTreeMap<String, _>| row.contains_key("by_time") && format!("{row:?}").contains("contact_erased");
+    let mut row = app.stored().await.into_iter().find(is_its_entry).unwrap();
+    row.remove("by_time");
+    app.put_row(&app.settings.tables.ledger, row).await;
+    for (seconds, has_ended) in [(5, false), (16 * 60, true)] {
+        after(&app, seconds).await;
+        assert_eq!(admin.get(&path).await["endedAt"].is_string(), has_ended);
+    }
+    assert_eq!(app.rows_with(MARK).await, [""; 0]);
+}
