@@ -11,7 +11,7 @@ use postern_domain::base::json;
 use postern_domain::represent::{self, Kind};
 use postern_domain::tools::{Arguments, Tool, has_portable_ending};
 use postern_platform::runtime::deadline::Deadline;
-use postern_service::a2a::messages::Options;
+use postern_service::a2a::messages::{MessageId, Options};
 use postern_service::a2a::{discovery, follow};
 use postern_service::access::gates::Caller;
 use postern_service::request::writes;
@@ -56,8 +56,8 @@ impl Calls {
         parts: Vec<Part>,
     ) -> Result<Snapshot, Error> {
         self.caller.require(&[Scope::Mcp])?;
-        let has_request_id = request_id.is_some();
-        let options = Options { has_request_id, is_unrepeatable: !has_request_id, ..Options::default() };
+        let message_id = if request_id.is_some() { MessageId::Callers } else { MessageId::Random };
+        let options = Options { message_id, ..Options::default() };
         let message = user_message(request_id, task.map(|task| task.to_string()), parts);
         Box::pin(follow::send_and_wait(&self.app, &self.caller, message, &options, self.deadline)).await
     }

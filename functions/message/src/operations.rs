@@ -14,7 +14,7 @@ use postern_domain::request::{RelayOptions, is_file_for_a_task};
 use postern_domain::session::task;
 use postern_platform::store::TaskFilter;
 use postern_service::Error;
-use postern_service::a2a::messages::{self, Options};
+use postern_service::a2a::messages::{self, MessageId, Options};
 use postern_service::a2a::streams::StreamPermit;
 use postern_service::a2a::task_lists::{self, TaskPage};
 use postern_service::a2a::{discovery, follow, push_configs};
@@ -117,8 +117,7 @@ impl Call {
         };
         let options = Options {
             answers_step: None,
-            has_request_id: true,
-            is_unrepeatable: false,
+            message_id: MessageId::Callers,
             is_deferred: may_defer && wanted.is_some_and(|wanted| wanted.return_immediately == Some(true)),
             relay_options: RelayOptions {
                 output_modes: wanted.and_then(|wanted| wanted.accepted_output_modes.clone()),

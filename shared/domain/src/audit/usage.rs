@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Noted, Told};
+use crate::base::dates::rounded_down;
 use crate::base::ids::ContactId;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,7 +23,7 @@ pub struct Count(pub Told, pub u64);
 
 impl Usage {
     pub fn hour_of(time: Timestamp) -> Timestamp {
-        Timestamp::from_second(time.as_second() - time.as_second().rem_euclid(3600)).unwrap_or(time)
+        rounded_down(time, SignedDuration::from_hours(1))
     }
 
     /// Sorts the replies among `entries` by contact and hour, each with an empty count to add them to.

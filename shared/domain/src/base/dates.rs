@@ -31,8 +31,12 @@ pub fn today(now: Timestamp) -> Date {
 
 /// When the UTC day of `now` ends.
 pub fn next_midnight(now: Timestamp) -> Timestamp {
-    const DAY_SECONDS: i64 = 24 * 3600;
-    Timestamp::from_second((now.as_second().div_euclid(DAY_SECONDS) + 1) * DAY_SECONDS).unwrap_or(Timestamp::MAX)
+    days_after(rounded_down(now, SignedDuration::from_hours(24)), 1)
+}
+
+/// The start of the minute, the hour or other whole `period` that holds `time`.
+pub fn rounded_down(time: Timestamp, period: SignedDuration) -> Timestamp {
+    Timestamp::from_second(time.as_second() - time.as_second().rem_euclid(period.as_secs())).unwrap_or(time)
 }
 
 pub fn days_after(now: Timestamp, days: u16) -> Timestamp {

@@ -151,7 +151,7 @@ impl Store {
         let outcome = is_new.map(|is_new| if is_new { Committed::Yes } else { Committed::Overtaken });
         let committed = self.outcome_for(entry, outcome).await?;
         if committed == Committed::Yes {
-            self.put_new(item).await?;
+            self.put_unchanged(item, None).await?;
         }
         Ok(committed)
     }
@@ -192,8 +192,7 @@ impl Store {
 
     /// Like [`Self::cache`], unless the item has changed since `read`. Returns whether it was written.
     pub async fn claim<T: Record>(&self, place: &Place<T>, value: &T, read: Option<&Etag>) -> Result<bool, Outage> {
-        let row = self.with_content(&self.tables.state, Encoded::after(place, value, read)).await?;
-        self.put_if(&self.tables.state, row, Condition::unchanged_since(read)).await
+        self.put_unchanged(Encoded::after(place, value, read), read).await
     }
 
     /// Writes an item that [should have followed its entry](Commit::may_follow_entry), unless it has by now.
@@ -206,12 +205,12 @@ impl Store {
     ) -> Result<(), Outage> {
         let mut item = Encoded::after(place, value, None);
         item.ownership = Some(Ownership { contact: Some(contact.clone()), at });
-        self.put_new(item).await
+        self.put_unchanged(item, None).await.map(drop)
     }
 
-    async fn put_new(&self, item: Encoded) -> Result<(), Outage> {
+    async fn put_unchanged(&self, item: Encoded, read: Option<&Etag>) -> Result<bool, Outage> {
         let row = self.with_content(&self.tables.state, item).await?;
-        self.put_if(&self.tables.state, row, Condition::unchanged_since(None)).await.map(drop)
+        self.put_if(&self.tables.state, row, Condition::unchanged_since(read)).await
     }
 
     /// Writes a row outside a transaction. Returns whether its condition held.

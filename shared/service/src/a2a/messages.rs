@@ -31,14 +31,23 @@ use crate::{App, Error, agent, request};
 pub struct Options {
     /// The caller will not wait, so anything slow is left to the worker.
     pub is_deferred: bool,
-    /// Whether the message's id is the caller's own, so that a retry would be recognised.
-    pub has_request_id: bool,
-    /// Whether Postern made up the message's id at random, so that it can never be replayed.
-    pub is_unrepeatable: bool,
+    pub message_id: MessageId,
     pub push_config: Option<PushConfig>,
     pub relay_options: RelayOptions,
     /// The step whose reply the message answers, if it must still be the task's latest.
     pub answers_step: Option<u64>,
+}
+
+/// Where a message's id comes from.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub enum MessageId {
+    /// The caller chose it, so a retry is recognised.
+    Callers,
+    /// Postern made it up at random, so the message can never come again.
+    Random,
+    /// It may be either.
+    #[default]
+    Unknown,
 }
 
 /// A message that is not an explicit proposal, with its options. It may still turn out to be a proposal's turn.
@@ -61,7 +70,7 @@ pub async fn send(app: &App, caller: &Caller, message: Message, options: &Option
     let mut task: Option<SessionId> =
         message.task_id.as_deref().map(str::parse).transpose().map_err(|_| Error::NoSession)?;
     let mut incoming = match message.clone() {
-        message if options.is_unrepeatable => Incoming::unrepeatable(message),
+        message if options.message_id == MessageId::Random => Incoming::unrepeatable(message),
         message => Incoming::message(message, None),
     };
     let mut ask = read(config, &message);
@@ -203,7 +212,7 @@ async fn try_message(
         is_deferred: options.is_deferred && !agent.record.catalog.is_empty(),
     };
     let had_item = edit.session.question.is_some();
-    if edit.session.turns == 0 && options.has_request_id && !agent.config.rules.is_empty() {
+    if edit.session.turns == 0 && options.message_id == MessageId::Callers && !agent.config.rules.is_empty() {
         edit.session.request_id = incoming.message_id().map(|id| Digest::of(id).short());
     }
     request::handle(app, agent, contact, &mut edit, event(turn)).await?;

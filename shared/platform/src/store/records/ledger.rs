@@ -1,6 +1,7 @@
 //! The stored shapes of the ledger's items. Entries and batches are read exactly as an export shows them.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use postern_domain::base::dates::rounded_down;
 use postern_domain::base::versions::{Needs, Upgrade};
 use postern_ledger::Entry;
 use postern_ledger::tree::{Batch, Leaf};
@@ -50,7 +51,7 @@ impl Span {
     }
 
     pub fn minute_of(time: Timestamp) -> Timestamp {
-        Timestamp::from_second(time.as_second() - time.as_second().rem_euclid(60)).unwrap_or(time)
+        rounded_down(time, SignedDuration::from_mins(1))
     }
 }
 
