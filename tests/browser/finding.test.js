@@ -311,6 +311,7 @@ test("sessions say who, what and how much, merge in time order, and come back wi
   await page.locator(".back").click();
   await sees(page, /^31 sessions found/);
   assert.deepEqual([filtersIn(page), await page.evaluate(() => scrollY)], [{ q: "acme" }, scroll]);
+  assert.ok(await rows.last().evaluate((row) => row.contains(document.activeElement)), "the keyboard is on that row");
 
   await shop.send({ skill: "stopShipment", arguments: { id: 7 } });
   await visit(page, "sessions?agent=shop&flow=stopShipment");

@@ -66,7 +66,9 @@ function show(content) {
   const heading = main.querySelector("h1");
   document.title = `${heading?.textContent} · Postern`;
   scrollTo(0, place().scroll ?? 0);
-  focus(heading, { preventScroll: true });
+  const followed = [...main.querySelectorAll("a")].find(({ href }) => href === place().followed);
+  followed?.focus({ preventScroll: true });
+  if (document.activeElement !== followed) focus(heading, { preventScroll: true });
 }
 
 /** @param {string} name */
@@ -187,6 +189,9 @@ history.scrollRestoration = "manual";
 addEventListener("scrollend", rememberScroll);
 // Safari has no `scrollend`.
 addEventListener("click", rememberScroll, { capture: true });
+main.addEventListener("click", ({ target }) => {
+  if (target instanceof Element) remember({ followed: target.closest("a")?.href });
+});
 addEventListener("hashchange", ({ oldURL }) => {
   if (history.state === null && oldURL) remember({ from: new URL(oldURL).hash });
   route();

@@ -1,6 +1,9 @@
 // The address holds the page and its filters, as in `#/inbox?agent=ada`. The history entry holds the place in the page.
 
-/** @typedef {{from?: string, scroll?: number, pages?: number}} Place `from` is the address that led here. */
+/**
+ * `from` is the address that led here, and `followed` the link by which the person left.
+ * @typedef {{from?: string, followed?: string, scroll?: number, pages?: number}} Place
+ */
 
 /** @param {string} hash */
 export function readAddress(hash = location.hash) {
