@@ -214,7 +214,9 @@ async fn an_erasure_whose_own_entry_never_shows_stops_waiting_for_it() {
     caller.propose("booking", json!({"venue": MARK})).await;
     let (admin, path) = (app.holder_of(&app.token), format!("/api/owner/v1/contacts/{}/erasure", caller.contact));
     admin.post(&path, "").await;
-    let is_its_entry = |row: &std::collections::BTreeMap<String, _>| row.contains_key("by_time") && format!("{row:?}").contains("contact_erased");
+    let is_its_entry = |row: &std::collections::BTreeMap<String, _>| {
+        row.contains_key("by_time") && format!("{row:?}").contains("contact_erased")
+    };
     let mut row = app.stored().await.into_iter().find(is_its_entry).unwrap();
     row.remove("by_time");
     app.put_row(&app.settings.tables.ledger, row).await;

@@ -92,7 +92,9 @@ async fn an_owner_answers_for_their_own_agents_and_no_others() {
     let item = format!("/api/owner/v1/inbox/{}", app.item_for(escalated.session()).await["id"].as_str().unwrap());
 
     assert_eq!(bo.get("/api/owner/v1/agents").await["items"].as_array().unwrap().len(), 1);
-    for path in ["agents/ada/inbox", "agents/ada/keys", "agents/ada/invitations", &format!("sessions/{}", escalated.session())] {
+    for path in
+        ["agents/ada/inbox", "agents/ada/keys", "agents/ada/invitations", &format!("sessions/{}", escalated.session())]
+    {
         let path = format!("/api/owner/v1/{path}");
         assert_eq!([ada.get(&path).await.status, bo.get(&path).await.status], [200, 404]);
     }

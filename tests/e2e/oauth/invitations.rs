@@ -15,7 +15,8 @@ async fn invite(app: &App, name: &str) -> (String, String) {
 /// Each invitation's contact and status, as in `Bo open`.
 async fn listed(app: &App) -> Vec<String> {
     let line = |it: &Value| format!("{} {}", it["name"].as_str().unwrap(), it["status"].as_str().unwrap());
-    let mut lines: Vec<_> = app.json("invitation list --agent ada").await.as_array().unwrap().iter().map(line).collect();
+    let mut lines: Vec<_> =
+        app.json("invitation list --agent ada").await.as_array().unwrap().iter().map(line).collect();
     lines.sort();
     lines
 }

@@ -5,7 +5,9 @@ use std::ops::RangeInclusive;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
-use postern_domain::access::{AdminKey, Contact, Erasure, Grant, Invite, Key, Link, ListedInvite, SealedSecret, Token, UserId};
+use postern_domain::access::{
+    AdminKey, Contact, Erasure, Grant, Invite, Key, Link, ListedInvite, SealedSecret, Token, UserId,
+};
 use postern_domain::agent::AgentRecord;
 use postern_domain::agent::config::Channel;
 use postern_domain::agent::feed::Feed;

@@ -23,8 +23,10 @@ pub async fn list(
     after: Option<&str>,
 ) -> Result<Page<GrantView>, Error> {
     agent::applied(app, agent).await?;
-    let page =
-        app.store.short_page(&contact.map_or_else(|| layout::grants(agent), layout::grants_of), after, BATCH_ITEMS).await?;
+    let page = app
+        .store
+        .short_page(&contact.map_or_else(|| layout::grants(agent), layout::grants_of), after, BATCH_ITEMS)
+        .await?;
     let ids: std::collections::BTreeSet<_> = page.items.iter().filter_map(|grant| grant.key.as_ref()).collect();
     let keys = app.store.get_all(&ids.into_iter().map(layout::key).collect::<Vec<_>>()).await?.items;
     Ok(page.map(|grant| {
