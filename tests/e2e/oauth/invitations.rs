@@ -1,9 +1,11 @@
 //! An owner lists invitations, and takes back one whose code has gone astray.
 
-use postern_tests::{App, Assistant, Shop};
+use postern_tests::{App, Assistant};
 use serde_json::Value;
 
 use super::status_with;
+use crate::erasure::erase;
+use crate::shop::Shop;
 
 /// Returns its id and its code.
 async fn invite(app: &App, name: &str) -> (String, String) {
@@ -64,7 +66,7 @@ async fn a_code_that_is_entered_as_it_is_withdrawn_is_one_or_the_other() {
 async fn an_erasure_takes_its_contacts_invitations_off_the_list() {
     let shop = Shop::open("", None).await;
     let ((id, code), _) = (invite(&shop, "Bo").await, invite(&shop, "Cy").await);
-    shop.json(&format!("contact erase {} --yes", id.rsplit_once('.').unwrap().0)).await;
+    erase(&shop, id.rsplit_once('.').unwrap().0).await;
     assert_eq!(listed(&shop).await, ["Cy open"]);
     assert_eq!(Assistant::new(&shop).await.enter(&code).await.status, 403);
 }
