@@ -124,7 +124,8 @@ async fn a_flood_costs_another_contact_and_the_owners_first_page_no_more_reads()
         app.tap.take_reads();
         assert_eq!(partner.book(3700, "2027-05-08").await.gist(), ESCALATED);
         let of_request = app.tap.take_reads();
-        assert_eq!(owner.get(INBOX).await["items"].as_array().unwrap().len(), 50);
+        // In the default order, which contacts the page names depends on their random ids.
+        assert_eq!(owner.get(&format!("{INBOX}?order=oldest")).await["items"].as_array().unwrap().len(), 50);
         let of_page = app.tap.take_reads();
         app.deliver(&json!({"measure": true})).await;
         (of_request, of_page, app.tap.take_reads())
