@@ -129,7 +129,7 @@ test("an agent's page", async (t) => {
     await visit(page, "agents/shop");
     await cardOf(page, "Invitations")
       .getByRole("button", { name: /^Withdraw invitation/ })
-      .click();
+      .press("Enter");
     await choose(dialog(page), "Withdraw");
     await sees(cardOf(page, "Invitations"), "Withdrawn");
     const { items } = await stack.admin("agents/shop/invitations");

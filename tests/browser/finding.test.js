@@ -221,6 +221,8 @@ test("an answer that fails after the delay is seen on any page, and what was typ
   await visit(page, "sessions");
   await sendNow(page);
   await page.reload();
+  // A page takes the focus when it is drawn.
+  await heading(page, "Sessions").waitFor();
   await sees(faults(page), "Rui: Not sent");
   await sees(faults(page), "It left on Monday.");
 

@@ -79,7 +79,9 @@ export function invitesCard(invites, refresh, known) {
     };
     const whose = known ? h("div", "row", linkToContact(known, contact)) : h("p", "mono", tail);
     const about = h("p", "hint", "Made ", when(createdAt), isOpen && [" · expires ", moment(expiresAt)]);
-    const control = isOpen ? button("Withdraw", withdraw, { "aria-label": `Withdraw invitation ${tail}` }) : badge(label(status));
+    const control = isOpen
+      ? button("Withdraw", withdraw, { "aria-label": `Withdraw invitation ${tail}` })
+      : badge(label(status));
     return h("li", "spread middle", h("div", {}, whose, about), control);
   }
   const isOpen = (/** @type {Invite} */ invite) => Number(invite.status === "open");
