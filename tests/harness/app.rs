@@ -10,7 +10,6 @@ use axum::Router;
 use jiff::{SignedDuration, Timestamp};
 use postern::local::{self, JobQueue, LocalAws, LocalIssuer};
 use postern_api::access::NewAdminKey;
-use postern_platform::aws;
 use postern_platform::runtime::clock::{Clock, SystemClock};
 use postern_platform::runtime::deadline::Deadline;
 use postern_platform::settings::{self, Settings};
@@ -93,8 +92,7 @@ impl App {
     pub async fn configured(configure: impl FnOnce(&mut Settings)) -> Self {
         let now = "2027-01-04T09:00:00Z".parse().unwrap();
         let mut app = Self::launch(tempfile::tempdir().unwrap(), 0, now, configure).await;
-        let service =
-            postern_service::App::new(app.settings.clone(), &aws::at_endpoint(&app.cloud.endpoint), app.clock.clone());
+        let service = postern_service::App::new(app.settings.clone(), &app.cloud.sdk_config(), app.clock.clone());
         let new = NewAdminKey { name: "test".to_owned(), read_only: false };
         let admin = admin_keys::create(&service, &Owner::bootstrapping(), &new).await.unwrap();
         admin.key.reveal().clone_into(&mut app.cli.token);
@@ -115,7 +113,7 @@ impl App {
 
     async fn launch(folder: TempDir, port: u16, now: Timestamp, configure: impl FnOnce(&mut Settings)) -> Self {
         let mut cloud = LocalAws::start(&folder.path().join("data"), false).await.unwrap();
-        let tap = Tap::before(&cloud.endpoint).await;
+        let tap = Tap::before(&cloud).await;
         let clock = Arc::new(TestClock(Mutex::new(now)));
         let (listener, url) = local::listen(port).await.unwrap();
         let mut settings = cloud.provision(url.parse().unwrap()).await.unwrap();
@@ -284,11 +282,11 @@ impl App {
 
     /// The tables, reached without the tap.
     pub fn store(&self) -> Store {
-        Store::new(&aws::at_endpoint(&self.cloud.endpoint), self.settings.tables.clone(), self.settings.storage_format)
+        Store::new(&self.cloud.sdk_config(), self.settings.tables.clone(), self.settings.storage_format)
     }
 
     pub fn dynamodb(&self) -> aws_sdk_dynamodb::Client {
-        aws_sdk_dynamodb::Client::new(&aws::at_endpoint(&self.cloud.endpoint))
+        aws_sdk_dynamodb::Client::new(&self.cloud.sdk_config())
     }
 
     /// Writes a row straight to a table, without going through Postern.

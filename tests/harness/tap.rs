@@ -51,9 +51,9 @@ pub struct Tap {
 }
 
 impl Tap {
-    pub async fn before(aws: &str) -> Self {
+    pub async fn before(aws: &local::LocalAws) -> Self {
         let state = Arc::new(Mutex::new(State::default()));
-        let (aws, shared, client) = (aws.to_owned(), state.clone(), http());
+        let (dynamodb, others, shared, client) = (aws.dynamodb.clone(), aws.endpoint.clone(), state.clone(), http());
         let relay = async move |method: Method, uri: Uri, headers: HeaderMap, body: Bytes| {
             let action = action_of(&method, &headers, &body);
             shared.lock().unwrap().authorize(&headers, &action, &body);
@@ -61,6 +61,8 @@ impl Tap {
             if let Some(response) = fault.and_then(|fault| instead_of_the_call(fault, &body)) {
                 return response;
             }
+            let is_dynamodb = headers.get("x-amz-target").is_some_and(|it| it.as_bytes().starts_with(b"DynamoDB"));
+            let aws = if is_dynamodb { dynamodb } else { others };
             let response =
                 client.request(method, format!("{aws}{uri}")).headers(headers).body(body).send().await.unwrap();
             if fault.is_some() {

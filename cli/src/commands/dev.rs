@@ -10,7 +10,6 @@ use postern_domain::agent::edit::would_undo;
 use postern_domain::base::egress::Egress;
 use postern_domain::base::ids::AgentId;
 use postern_domain::base::public_url::PublicUrl;
-use postern_platform::aws;
 use postern_platform::runtime::clock::SystemClock;
 use postern_platform::runtime::logs;
 use postern_platform::settings::{self, Settings};
@@ -95,7 +94,7 @@ pub async fn run(args: Args, output: Output) -> Result<()> {
         egress: args.egress_allow.unwrap_or(provisioned.egress.clone()),
         ..provisioned
     };
-    let aws = aws::at_endpoint(&cloud.endpoint);
+    let aws = cloud.sdk_config();
     let app = App::new(settings, &aws, Arc::new(SystemClock));
     let worker = tokio::spawn(cloud.job_queue()?.feed(Worker::new(app.clone(), &aws, cloud.worker_settings())));
     let admin_key = admin_key(&app, &args.data).await?;

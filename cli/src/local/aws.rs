@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use aws_types::SdkConfig;
+use aws_types::service_config::{LoadServiceConfig, ServiceConfigKey};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, Path as UrlPath};
@@ -15,6 +17,7 @@ use axum::routing::{post, put};
 use dynoxide::Database;
 use postern_domain::base::egress::Egress;
 use postern_domain::base::public_url::PublicUrl;
+use postern_platform::aws::at_endpoint;
 use postern_platform::settings::{Settings, WorkerSettings};
 use postern_platform::store::Tables;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -28,6 +31,8 @@ use crate::http::http_client;
 /// A running stand-in for AWS, which stops when it is dropped.
 pub struct LocalAws {
     pub endpoint: String,
+    /// The embedded DynamoDB itself, to which `endpoint` relays.
+    pub dynamodb: String,
     kms: Arc<Kms>,
     database: Database,
     sent_by_worker: Option<UnboundedReceiver<String>>,
@@ -54,14 +59,14 @@ impl LocalAws {
         let messaging = Arc::new(Messaging::new(data, jobs));
 
         let (listener, endpoint) = listen(0).await?;
-        let (http, keys) = (http_client(&dynamodb)?, kms.clone());
+        let (http, keys, relayed_to) = (http_client(&dynamodb)?, kms.clone(), dynamodb.clone());
         let dispatch = async move |headers: HeaderMap, body: Bytes| {
             let target = headers.get("x-amz-target").and_then(|target| target.to_str().ok()).unwrap_or_default();
             match target.split_once('.') {
                 Some(("TrentService", action)) => keys.respond(action, &body),
                 Some(("AmazonSQS", action)) => messaging.sqs(action, &body),
                 Some(("AWSCognitoIdentityProviderService", action)) => messaging.cognito(action, &body),
-                Some(_) => relay(http.post(dynamodb).headers(headers).body(body)).await,
+                Some(_) => relay(http.post(relayed_to).headers(headers).body(body)).await,
                 None => messaging.sns(&body),
             }
         };
@@ -80,13 +85,18 @@ impl LocalAws {
             .route("/{bucket}/checkpoints/{name}", put(put_object))
             .layer(DefaultBodyLimit::disable());
         tasks.spawn(async { _ = serve(listener, router).await });
-        Ok(Self { endpoint, kms, database, sent_by_worker: Some(sent_by_worker), _tasks: tasks, _lock: lock })
+        Ok(Self { endpoint, dynamodb, kms, database, sent_by_worker: Some(sent_by_worker), _tasks: tasks, _lock: lock })
+    }
+
+    /// The SDK's configuration for this stand-in. Most calls are DynamoDB's, and they skip the relay.
+    pub fn sdk_config(&self) -> SdkConfig {
+        at_endpoint(&self.endpoint).into_builder().service_config(DynamoDbAt(self.dynamodb.clone())).build()
     }
 
     /// Does what the template does on AWS: makes the tables, and gives the functions' settings.
     pub async fn provision(&self, public_url: PublicUrl) -> Result<Settings> {
         let tables = Tables::of_stack(STACK);
-        let dynamodb = aws_sdk_dynamodb::Client::new(&postern_platform::aws::at_endpoint(&self.endpoint));
+        let dynamodb = aws_sdk_dynamodb::Client::new(&self.sdk_config());
         tables::create(&dynamodb, &tables, &public_url).await?;
         let mut other_signing_keys = self.kms.signing_key_arns();
         let settings = Settings::new(
@@ -111,6 +121,15 @@ impl LocalAws {
     pub fn job_queue(&mut self) -> Result<JobQueue> {
         let sent_by_worker = self.sent_by_worker.take().context("the job queue already has a reader")?;
         JobQueue::open(self.database.clone(), &Tables::of_stack(STACK).state, sent_by_worker)
+    }
+}
+
+#[derive(Debug)]
+struct DynamoDbAt(String);
+
+impl LoadServiceConfig for DynamoDbAt {
+    fn load_config(&self, key: ServiceConfigKey<'_>) -> Option<String> {
+        (key.service_id() == "DynamoDB" && key.profile() == "endpoint_url").then(|| self.0.clone())
     }
 }
 
