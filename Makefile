@@ -10,7 +10,7 @@ TOOLS := $(CURDIR)/target/tools
 
 .PHONY: build run test api lint interop browser test-infra test-terraform test-model test-openapi test-package
 .PHONY: bench bench-openapi bench-routing bench-auction bench-verify soak soak-short limits contract fuzz
-.PHONY: build-tests lint-rust lint-others dist package deploy
+.PHONY: interop-quick build-tests lint-rust lint-others dist package deploy
 
 # Always the whole workspace, so that every target shares one build of the dependencies.
 build:
@@ -46,6 +46,11 @@ lint-others:
 
 interop: build
 	$(MAKE) -C tests/interop test
+
+# The part of `interop` and `test-openapi` that fits in CI's half hour.
+interop-quick: build
+	$(MAKE) -C tests/interop test-quick
+	$(MAKE) -C tests/openapi test-examples
 
 # Needs Chromium: on the PATH, or named in CHROMIUM.
 browser: build

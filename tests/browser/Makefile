@@ -1,4 +1,4 @@
-# The console and the hosted page in headless Chromium. Needs Node 20+, and `chromium` on the PATH or in CHROMIUM.
+# The console and the hosted page in headless Chromium. Needs Node 20+, and Chromium on the PATH or in CHROMIUM.
 
 POSTERN ?= ../../target/debug/postern
 WEB := ../../functions/owner/web

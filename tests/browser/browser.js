@@ -11,11 +11,13 @@ export const PHONE = { width: 360, height: 780 };
 export const DESKTOP = { width: 1280, height: 800 };
 /** Enough to cross two pages of inbox cards. */
 const MAX_TABS = 350;
+/** The first has the same engine and no window, and so takes a third less CPU. */
+const PROGRAMS = ["chromium-headless-shell", "chromium"];
 
 export function launch() {
-  const onPath = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  const onPath = PROGRAMS.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
   const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  assert.ok(executablePath, "put `chromium` on the PATH, or set CHROMIUM to a browser's path");
+  assert.ok(executablePath, `put ${PROGRAMS.join(" or ")} on the PATH, or set CHROMIUM to a browser's path`);
   // No name resolves, so the browser reaches only the loopback servers that a test starts.
   const onlyLoopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic", onlyLoopback] });

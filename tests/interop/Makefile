@@ -12,9 +12,11 @@ WITH_STACK := $(VENV)/bin/python with_stack.py $(POSTERN)
 RUST_CLIENT := --locked --manifest-path rust/Cargo.toml --target-dir ../../target/tools/rust
 
 .PHONY: test test-python test-python-v03 test-frameworks test-openapi test-js test-rust test-model lint
-.PHONY: test-oauth test-conformance browser-tools
+.PHONY: test-quick test-oauth test-conformance browser-tools
 
-test: test-python test-python-v03 test-js test-oauth test-conformance test-rust test-openapi test-frameworks
+test: test-quick test-rust test-frameworks
+
+test-quick: test-python test-python-v03 test-js test-oauth test-conformance test-openapi
 
 test-python: $(VENV)/ready node_modules/.ready
 	$(WITH_STACK) $(VENV)/bin/pytest
@@ -61,7 +63,7 @@ $(VENV_OPENAPI)/ready: requirements-openapi.txt
 $(VENV_FRAMEWORKS)/ready: requirements-frameworks.txt
 $(VENV)/ready $(VENV_V03)/ready $(VENV_OPENAPI)/ready $(VENV_FRAMEWORKS)/ready:
 	python3 -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --requirement $<
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
 
 node_modules/.ready: package.json package-lock.json

@@ -61,12 +61,12 @@ lint: $(VENV)/ready
 
 $(VENV)/ready: requirements.txt peer/requirements.txt
 	python3 -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --requirement $<
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
 
 $(SCHEMATHESIS)/ready: requirements-contract.txt
 	python3 -m venv --clear $(@D)
-	$(@D)/bin/pip install --quiet --requirement $<
+	$(@D)/bin/pip install --quiet --no-compile --requirement $<
 	touch $@
 
 $(PEER)/ready: $(VENV)/ready
