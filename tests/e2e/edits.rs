@@ -220,6 +220,9 @@ async fn edits_cannot_grow_a_config_past_the_limit_but_can_shrink_a_file_that_is
     for (description, status) in [("Asks why, at length", 400), ("Asks", 200)] {
         assert_eq!(owner.post_json(FLOWS, edit(&was, &[("/description", json!(description))])).await.status, status);
     }
+    let shop = Shop::open(&large.replace("editable = ['flows']", ""), None).await;
+    let drawn = shop.person("ada").post_json(&format!("{FLOWS}/check"), asking("small", "Which?", 2)).await;
+    assert!(drawn.text("toml").contains("Which?"));
 }
 
 #[tokio::test]

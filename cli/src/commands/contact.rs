@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use postern_api::access::{ContactView, NewAttributes, NewTier};
-use postern_api::oauth::{IssuedInvite, NewInvite};
+use postern_api::oauth::NewInvite;
 use postern_domain::access::{Erasure, Tier};
 use postern_domain::base::ids::{AgentId, ContactId};
 use serde_json::{Value, json};
@@ -62,8 +62,7 @@ pub async fn run(command: Command, output: Output) -> Result<()> {
     let client = Client::from_env().await?;
     match command {
         Command::Invite { agent, name, tier } => {
-            let issued: IssuedInvite =
-                client.post(&format!("agents/{agent}/invitations"), &NewInvite { name, tier }).await?;
+            let issued: Value = client.post(&format!("agents/{agent}/invitations"), &NewInvite { name, tier }).await?;
             let columns = [
                 ("code", "/code"),
                 ("url", "/url"),

@@ -60,13 +60,17 @@ let drawnFor = "";
 /** Whose answers the outbox holds. */
 let answering = "";
 
+/** @param {string} wanted */
+const linksTo = (wanted) => [...main.querySelectorAll("a")].filter(({ href }) => href === wanted);
+
 /** @param {Child} content */
 function show(content) {
   fill(main, content).removeAttribute("data-loading");
   const heading = main.querySelector("h1");
   document.title = `${heading?.textContent} · Postern`;
   scrollTo(0, place().scroll ?? 0);
-  const followed = [...main.querySelectorAll("a")].find(({ href }) => href === place().followed);
+  const [href = "", nth = 0] = place().followed ?? [];
+  const followed = linksTo(href).at(nth);
   followed?.focus({ preventScroll: true });
   if (document.activeElement !== followed) focus(heading, { preventScroll: true });
 }
@@ -153,6 +157,12 @@ function rememberScroll() {
   if (!main.hasAttribute("data-loading")) remember({ scroll: scrollY });
 }
 
+/** @param {Event} event */
+function rememberLink({ target }) {
+  const link = target instanceof Element ? target.closest("a") : null;
+  if (link) remember({ followed: main.contains(link) ? [link.href, linksTo(link.href).indexOf(link)] : undefined });
+}
+
 function showSignedOut() {
   leave();
   drawnFor = "";
@@ -189,9 +199,7 @@ history.scrollRestoration = "manual";
 addEventListener("scrollend", rememberScroll);
 // Safari has no `scrollend`.
 addEventListener("click", rememberScroll, { capture: true });
-main.addEventListener("click", ({ target }) => {
-  if (target instanceof Element) remember({ followed: target.closest("a")?.href });
-});
+addEventListener("click", rememberLink, { capture: true });
 addEventListener("hashchange", ({ oldURL }) => {
   if (history.state === null && oldURL) remember({ from: new URL(oldURL).hash });
   route();

@@ -1,8 +1,9 @@
 // The address holds the page and its filters, as in `#/inbox?agent=ada`. The history entry holds the place in the page.
 
 /**
- * `from` is the address that led here, and `followed` the link by which the person left.
- * @typedef {{from?: string, followed?: string, scroll?: number, pages?: number}} Place
+ * `from` is the address that led here, and `followed` the link by which the person left: its address, and which of the
+ * links to that it was.
+ * @typedef {{from?: string, followed?: [string, number], scroll?: number, pages?: number}} Place
  */
 
 /** @param {string} hash */

@@ -56,10 +56,15 @@ pub async fn list(
     page.items.retain(|listed| app.clock.now() < listed.expires_at);
     let codes: Vec<_> = page.items.iter().map(|listed| layout::invite(listed.hash)).collect();
     let unused = app.store.batch(&codes.iter().map(layout::Place::address).collect::<Vec<_>>()).await?;
+    let is_unused = |listed: &ListedInvite| unused.has(&layout::invite(listed.hash));
+    // A code that is gone may have been withdrawn since the page was read, so those are read again.
+    let gone = page.items.iter().filter(|listed| !is_unused(listed));
+    let gone =
+        app.store.get_all(&gone.map(|listed| layout::listed_invite(&listed.id)).collect::<Vec<_>>()).await?.items;
     Ok(page.map(|listed| {
-        let status = match listed.withdrawn_at {
+        let status = match gone.iter().find(|gone| gone.id == listed.id).and_then(|gone| gone.withdrawn_at) {
             Some(_) => InviteStatus::Withdrawn,
-            None if unused.has(&layout::invite(listed.hash)) => InviteStatus::Open,
+            None if is_unused(&listed) => InviteStatus::Open,
             None => InviteStatus::Used,
         };
         InviteView::new(listed, status)

@@ -18,7 +18,7 @@ use crate::represent::Bar;
 pub use changes::{Change, Edits, Settings, would_undo};
 pub use merge::Conflict;
 
-/// The most that edits may bring an agent's bar and flows to, together. Every function holds the config in memory, and
+/// The most that edits may bring an agent's bar to, and all its flows to. Every function holds the config in memory, and
 /// serves other owners' agents too.
 const MAX_EDITED_BYTES: usize = 256 * 1024;
 const MAX_EDITED_VALUES: usize = 10_000;
@@ -82,7 +82,12 @@ impl Edit {
             Self::Flow { was, now } => with_flow(config.clone(), was.as_ref(), now.as_ref()),
         };
         let checked = |edited: Edited| {
-            check_growth(config, &edited.config)?;
+            // A flow that can only be copied to the file adds nothing here, so it is measured alone.
+            if self.part() == EditablePart::Flows && config.editable.contains(&EditablePart::Flows) {
+                check_growth("the agent's flows", &json!(config.flows), &json!(edited.config.flows))?;
+            } else {
+                check_growth("it", &edited.current, &edited.merged)?;
+            }
             in_toml::check_writable(&edited.merged).map(|()| edited)
         };
         edited.and_then(checked).map_err(|fault| fault.under("now"))
@@ -110,13 +115,12 @@ pub fn shown_bar(config: &AgentConfig) -> Option<Bar> {
 }
 
 /// A file may hold more than the limits, and an edit that adds nothing to it passes.
-fn check_growth(before: &AgentConfig, after: &AgentConfig) -> Result<(), Invalid> {
-    let [before, after] = [before, after].map(|config| json!([config.represent, config.flows]));
-    let outgrows = |size: fn(&Value) -> usize, limit: usize| size(&after) > limit.max(size(&before));
+fn check_growth(what: &str, before: &Value, after: &Value) -> Result<(), Invalid> {
+    let outgrows = |size: fn(&Value) -> usize, limit: usize| size(after) > limit.max(size(before));
     if outgrows(|parts| json::write(parts).len(), MAX_EDITED_BYTES) || outgrows(json::count_values, MAX_EDITED_VALUES) {
         let (size, values) = (MAX_EDITED_BYTES / 1024, MAX_EDITED_VALUES);
-        let problem = format!("would bring the agent's bar and flows to over {size} KiB or {values} values");
-        return Err(Invalid::new("", problem, "shorten it, or remove a flow"));
+        let problem = format!("would bring {what} to over {size} KiB or {values} values");
+        return Err(Invalid::new("", problem, "take something out"));
     }
     Ok(())
 }
