@@ -13,6 +13,8 @@ from soak.clients import Clients, answer_from_mcp
 from soak.record import Connection, Use
 
 ENDINGS = ["kept", "code replayed", "revoked", "code raced", "ended by the owner"]
+# About as long as a consent takes, so that either may come first.
+WITHDRAWAL_SPREAD_SECONDS = 0.3
 
 
 class Assistant:
@@ -25,7 +27,10 @@ class Assistant:
     async def consent(self, is_invited: bool) -> str | None:
         """Returns a code. The contact is new, so none nears its limit of grants."""
         clients, name = self.clients, f"Person {self.number}"
-        secret = await (clients.invite if is_invited else clients.new_contact)("shop", name)
+        if is_invited:
+            secret = (await clients.invite("shop", name) or {}).get("code")
+        else:
+            secret = await clients.new_contact("shop", name)
         if not secret:
             return None
         # An invitation is entered in two browsers at once, and the rival may have spent it.
@@ -34,6 +39,21 @@ class Assistant:
         codes = [oauth.code_in(reply) for reply in replies if reply and reply.status == 303]
         self.connection.browsers = len(codes)
         return next(iter(codes), None)
+
+    async def race_a_withdrawal(self) -> None:
+        """Never may both succeed. Both may be refused, when a consent's answer is lost and it is sent again."""
+        clients = self.clients
+        if not (made := await clients.invite("shop", f"Person {self.number}")):
+            return
+        call = replace(calls.owner(clients.admin_key, f"/invitation-codes/{made['id']}"), verb="DELETE")
+
+        async def withdraw() -> Reply | None:
+            await asyncio.sleep(self.random.random() * WITHDRAWAL_SPREAD_SECONDS)
+            return await clients.expect(call, 200, 409)
+
+        entered, withdrawn = await asyncio.gather(self.enter(made["code"], (303, 400)), withdraw())
+        if entered and withdrawn and (entered.status, withdrawn.status) == (303, 200):
+            clients.record.surprises.append(f"the invitation {made['id']} was both used and withdrawn")
 
     async def enter(self, secret: str, statuses: tuple[int, ...]) -> Reply | None:
         page = oauth.consent_page(self.clients.url, self.clients.oauth_id)

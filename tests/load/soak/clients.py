@@ -116,10 +116,9 @@ class Clients:
         made = await self.exchange(calls.new_key(self.admin_key, agent, name))
         return made["key"] if made else None
 
-    async def invite(self, agent: str, name: str) -> str | None:
+    async def invite(self, agent: str, name: str) -> Json | None:
         wanted = {"name": name, "tier": "trusted"}
-        made = await self.exchange(calls.owner(self.admin_key, f"/agents/{agent}/invitations", wanted))
-        return made["code"] if made else None
+        return await self.exchange(calls.owner(self.admin_key, f"/agents/{agent}/invitations", wanted))
 
     async def inbox_item(self, session: str) -> str | None:
         shown = await self.exchange(calls.owner(self.admin_key, f"/sessions/{session}"))

@@ -31,6 +31,7 @@ WEIGHTS: dict[str, float] = {
     "talk": 2,
     "send_out": 1,
     "edit_flows": 0.05,
+    "withdraw_invitation": 0.1,
     # Rare, since each pass of an erasure reads the last minutes of the ledger again.
     "erase": 0.03,
 }
@@ -242,6 +243,9 @@ class Story:
 
     async def erase(self) -> None:
         await asyncio.gather(*(Leaver(self.clients, self.number, agent, self.send).run() for agent in ("shop", "desk")))
+
+    async def withdraw_invitation(self) -> None:
+        await Assistant(self.clients, self.number, self.random).race_a_withdrawal()
 
     async def connect(self) -> None:
         """The number picks the way in and the ending, so that a few stories in a row have each."""

@@ -17,7 +17,7 @@ STORIES_PER_CAST = 2000
 STORIES_PER_SWEEP = 20
 PROGRESS_SECONDS = 60
 # Format 1 cannot be erased, and an older release has no editor.
-AFTER_UPGRADE = ("erase", "edit_flows")
+AFTER_UPGRADE = ("erase", "edit_flows", "withdraw_invitation")
 
 
 class Traffic:
