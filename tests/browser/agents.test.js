@@ -132,6 +132,7 @@ test("an agent's page", async (t) => {
       .press("Enter");
     await choose(dialog(page), "Withdraw");
     await sees(cardOf(page, "Invitations"), "Withdrawn");
+    await audit(page, "invitations");
     const { items } = await stack.admin("agents/shop/invitations");
     assert.deepEqual(items.map(({ status }) => status).sort(), ["used", "withdrawn"]);
   });
